@@ -1,7 +1,7 @@
 import { SETTLING_MS, type Observed } from '../applications/observed.ts';
 import type { Write } from '../applications/writes.ts';
 import { giveSpec, refresh, refreshTries, restoreSpec, type Occasion } from './actions.ts';
-import type { Present } from './assess.ts';
+import { hasLasted, type Present } from './assess.ts';
 import type { Errand } from './errands.ts';
 
 const FIRST_RETRY_MS = 1_000;
@@ -63,9 +63,8 @@ export class Agenda {
     this.add(application.member.live, restoreSpec(application));
   }
 
-  /** The start may come from another clock. One that lies ahead is not waited for. */
   waited(start: number | undefined, duration: number): boolean {
-    return start === undefined || start >= this.occasion.now + duration || this.reached(start + duration);
+    return hasLasted(start, duration, this.occasion.now) || this.reached((start ?? 0) + duration);
   }
 
   /** A refresh that is already under way may have begun before the release, so ours waits for its end. */

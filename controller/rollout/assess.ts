@@ -104,7 +104,7 @@ function areSame(a: Grounds, b: Grounds): boolean {
 function assessOn(member: Member, { known, key, pinned, complete, dismissal }: Grounds): Assessed {
   const { live, target } = member;
   const kept = known ?? { spec: target?.fingerprint ?? '', joined: complete || undefined };
-  const before = kept.step === member.step ? kept : { ...kept, step: member.step };
+  const before = kept.step === member.step ? kept : inStep(kept, member);
   if (!target) return { member, memory: before, state: 'invalid', wanted: '' };
 
   const wanted = wantedVersion(target, pinned);
@@ -121,19 +121,26 @@ function assessOn(member: Member, { known, key, pinned, complete, dismissal }: G
   return { member, memory: { ...memory, passed: wanted, unproven }, state, wanted };
 }
 
+function inStep(memory: Memory, { step, live }: Member): Memory {
+  return { ...memory, step, brought: memory.step === undefined ? undefined : live?.record.given };
+}
+
 /** Whether the Application was given this version by a sync, or was seen to have it. */
 export function runs(memory: Memory, version: Version): boolean {
   if (memory.passed === version && !memory.unproven) return true;
   return memory.synced === version || (memory.sync === version && memory.failed === undefined);
 }
 
+/** The start may come from another clock. One that lies far ahead is not waited for. */
+export function hasLasted(start: number | undefined, duration: number, now: number): boolean {
+  return start === undefined || Math.abs(now - start) >= duration;
+}
+
 /** Whether the comparison is known to be younger than the last operation. Argo CD writes `Succeeded` first. */
 export function isFresh({ operation, comparison, record, refreshing }: Observed, memory: Memory): boolean {
   if (!operation) return true;
   const { after, at = 0 } = record.refresh ?? {};
-  // An end that lies far ahead comes from another clock.
-  const early = Math.abs(at - (operation.at ?? -Infinity)) < SETTLING_MS;
-  if (after === operation.mark && !early && !refreshing) return true;
+  if (after === operation.mark && hasLasted(operation.at, SETTLING_MS, at) && !refreshing) return true;
   if (operation.running) return false;
   // Health comes from the comparison that found the operation's own version in place.
   // What was recreated as it was looked Synced before, too.
@@ -194,14 +201,15 @@ function stateOf(memory: Memory, subject: Subject): State {
   if (operation?.forced && operation.failing && operation.release === release) return 'failed';
   const byHand = memory.byHand === wanted;
   if (live.fingerprint !== target.fingerprint) return byHand ? 'byHand' : 'needsSpec';
-  if (memory.failed !== undefined && (memory.failed === release || hadItsSync(live, release, wanted))) return 'failed';
+  if (memory.failed !== undefined && (memory.failed === release || hadItsSync(live, memory, release, wanted)))
+    return 'failed';
   const state = doubtAbout(memory, subject) ?? comparedState(memory, subject);
   // A refresh under way puts off what would move the rollout, but lifts no halt until it has ended.
   return live.refreshing && MOVING.includes(state) ? 'stale' : state;
 }
 
-export function hadItsSync({ record }: Observed, release: string, wanted: Version): boolean {
-  return record.sync?.release === release && record.sync.version === wanted;
+export function hadItsSync({ record }: Observed, memory: Memory, release: string, wanted: Version): boolean {
+  return !memory.overruled && record.sync?.release === release && record.sync.version === wanted;
 }
 
 /** Refreshes in a row after which a status that still doesn't fit is reported as a failure. */
@@ -225,7 +233,7 @@ function comparedState(memory: Memory, subject: Subject): State {
   const inSync = isInSync(live, target, memory);
   const due = memory.failed !== undefined || memory.owed === true || !(inSync || runs(memory, wanted));
   if (due && memory.byHand === wanted) return 'byHand';
-  if (due && !hadItsSync(live, release, wanted))
+  if (due && !hadItsSync(live, memory, release, wanted))
     return exact && wouldPruneAll(live, target) ? 'wouldPruneAll' : 'needsSync';
   if (due || (exact && !inSync)) return live.health === 'Degraded' ? 'unhealthy' : 'outOfSync';
   if (target.treatment?.restartOnConfigChange && live.record.restart && !live.record.restart.done) return 'restarting';

@@ -11,8 +11,12 @@ export interface Memory {
   spec: string;
   /** The step that people can have seen it in. A change is stored before anything rests on it. */
   step?: number;
+  /** The release that it had been given when it came to that step, which has not begun by that. */
+  brought?: string;
   /** The start of its uid, once it exists. */
   uid?: string;
+  /** It was deleted and made anew in mid-release, and has had no sync since. */
+  remade?: boolean;
   /** It came after the release was complete, or was left behind by it. */
   joined?: boolean;
   /** The last finished operation and the last history entry that are accounted for. */
@@ -28,12 +32,14 @@ export interface Memory {
   broken?: boolean;
   /** Someone synced it to something else while this version was wanted. */
   byHand?: Version;
+  /** A promotion has overruled that, so it may get the release a second time. */
+  overruled?: boolean;
   /** The version at which it was last seen in sync. */
   synced?: Version;
   /** It has been seen in sync since its last operation. */
   settled?: boolean;
   passed?: Version;
-  /** It passed by being in sync with a later revision, which says nothing of the release's own. */
+  /** It passed by being in sync with a later revision, which says nothing of the release's own. The doubt outlasts the pass. */
   unproven?: boolean;
   /** Since when its step has been waiting for it, for the deadline. */
   awaited?: number;
@@ -67,8 +73,9 @@ export function noteOperations(memory: Memory, live: Observed | undefined, momen
   if (memory.uid !== uid) {
     // Its workloads may outlive it, and look fine though its sync failed or was cut short.
     const atRest = moment.complete && memory.passed === moment.wanted;
-    const owed = memory.owed ?? ((memory.uid !== undefined && !atRest) || undefined);
-    next = { spec: memory.spec, step: memory.step, uid, joined: moment.complete || undefined, owed };
+    const remade = memory.remade ?? ((memory.uid !== undefined && !atRest) || undefined);
+    const owed = memory.owed ?? remade;
+    next = { spec: memory.spec, step: memory.step, uid, joined: moment.complete || undefined, owed, remade };
   }
   if (!live) return next;
 
@@ -103,7 +110,7 @@ function hiddenSync(memory: Memory, { record: { sync }, history }: Observed): Fi
   return { effect: 'full', version: history.version, byHand: true, failing: false };
 }
 
-function noted(memory: Memory, operation: Finished, { release, wanted }: Moment): Memory {
+function noted(memory: Memory, operation: Finished, { release, complete, wanted }: Moment): Memory {
   const { effect, version } = operation;
   if (effect === 'none') return memory;
   const repeats = version === memory.synced;
@@ -112,9 +119,23 @@ function noted(memory: Memory, operation: Finished, { release, wanted }: Moment)
   if (effect === 'partial' && (repair || inPlace)) return { ...memory, settled: undefined };
 
   const strays = operation.byHand && version !== wanted && !(repeats && sameRevisions(version, wanted));
-  const { spec, step, uid, joined, history, operation: mark, awaited, cleared, broken } = memory;
+  const { spec, step, brought, uid, joined, history, operation: mark, awaited, cleared, broken } = memory;
   const synced = repeats ? version : undefined;
-  const base = { spec, step, uid, joined, history, operation: mark, awaited, cleared, broken, synced };
+  const unproven = complete ? memory.unproven : undefined;
+  const base = {
+    spec,
+    step,
+    brought,
+    uid,
+    joined,
+    history,
+    operation: mark,
+    awaited,
+    cleared,
+    broken,
+    synced,
+    unproven,
+  };
   if (effect === 'partial') {
     return { ...base, failed: memory.failed, owed: true, byHand: strays ? wanted : memory.byHand };
   }

@@ -7,7 +7,7 @@ import { timed, tolerating, underOrders, withDeadline, type Clock } from './excu
 import { NO_GATES, type GatesByStep } from './gates.ts';
 import type { Member } from './member.ts';
 import { changeOf, type Ledger } from './memory.ts';
-import { brokenStep, isPending, openStep, unprovenBefore, type OpenStep } from './open-step.ts';
+import { brokenStep, isPending, lapsedBefore, openStep, unprovenBefore, type OpenStep } from './open-step.ts';
 import type { Orders } from './orders.ts';
 import { undoesFrom, type Current } from './release.ts';
 import { judge, type Scene, type Verdict } from './report.ts';
@@ -99,6 +99,10 @@ function firstOpen(assessed: Assessed[], context: Context): { all: Assessed[]; o
     );
   };
 
+  const lapsed = current.release.completedAt ? lapsedBefore(open, all) : [];
+  if (lapsed.length > 0) {
+    return changing(lapsed, (app) => ({ ...app, memory: { ...app.memory, unproven: undefined, joined: true } }));
+  }
   const unproven = unprovenBefore(open, all);
   if (unproven.length > 0 && mustProve(unproven, context)) {
     return changing(unproven, (app) => owingASync(app, current, dismissed));

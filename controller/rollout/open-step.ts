@@ -46,7 +46,8 @@ export function openStep(steps: Step[], all: Assessed[], current: Current, order
   const step = steps.find((candidate) => candidate.number === number);
   if (!step) return undefined;
 
-  const inOrder = (app: Assessed): boolean => wasGiven(app, current) && !orders.promotes(app.member);
+  const inOrder = (app: Assessed): boolean =>
+    wasGiven(app, current) && app.memory.brought !== current.key && !orders.promotes(app.member);
   const members = all.filter(({ member }) => member.step === number);
   const begun = current.release.completedAt !== undefined || members.some(inOrder);
   const relapses = begun ? [] : all.filter((app) => app.member.step < number && !app.excuse && isDegraded(app));
@@ -69,9 +70,17 @@ export function brokenStep(steps: Step[], open: OpenStep | undefined): Step | un
  * sync. Being in sync after a revert looks just the same, so the release's own revision may never have run there.
  */
 export function unprovenBefore(open: OpenStep, all: Assessed[]): Present[] {
+  return doubtfulBefore(open, all).filter(({ state }) => state === 'passed');
+}
+
+/** Those that have lost even that pass since the release was complete, and so must be waited for again. */
+export function lapsedBefore(open: OpenStep, all: Assessed[]): Present[] {
+  return doubtfulBefore(open, all).filter(({ memory }) => memory.passed === undefined);
+}
+
+function doubtfulBefore(open: OpenStep, all: Assessed[]): Present[] {
   const doubtful = all.filter(
-    ({ member, memory, state, excuse }) =>
-      memory.unproven && !excuse && state === 'passed' && member.step < open.step.number,
+    ({ member, memory, excuse }) => memory.unproven && !excuse && member.step < open.step.number,
   );
   if (doubtful.length === 0) return [];
   const due = open.pending.filter(({ state }) => state === 'needsSync');

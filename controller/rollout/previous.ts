@@ -21,17 +21,19 @@ export function wasReached(live: Observed, memory: Memory | undefined, since: nu
   if (live.operation?.running && live.operation.effect === 'full' && live.operation.release !== undefined) return true;
   if (!memory || memory.byHand !== undefined) return false;
   if (spec === live.fingerprint && fingerprintIn(memory.passed ?? '') !== spec) return true;
-  const returned = sync?.version === previous?.version && memory.failed === undefined;
-  if (returned) return false;
+  if (!sync) return false;
+  const returned = sync.version === previous?.version && memory.failed === undefined;
   const cleared = memory.cleared === undefined || memory.cleared === changeOf(live);
-  return sync !== undefined && memory.sync === sync.version && (memory.passed === undefined || !cleared);
+  return !returned && memory.sync === sync.version && (memory.passed === undefined || !cleared);
 }
 
 /** What to keep as the previous version when the Application is given something. */
 export function previousOf({ member: { live }, memory }: Present, since: number): AppRecord['previous'] {
   const { given = '', previous } = live.record;
   if (wasReached(live, memory, since) && (previous || startOf(given) >= since)) return previous;
-  const version = (memory.unproven ? memory.synced : memory.passed) ?? live.history?.version ?? memory.synced;
+  // One that was made anew in mid-release may be in sync with the very change that a rollback is to undo.
+  const found = memory.remade ? undefined : memory.synced;
+  const version = (memory.unproven ? memory.synced : memory.passed) ?? live.history?.version ?? found;
   const known = version !== undefined && fingerprintIn(version) === live.fingerprint;
   return known ? { version, pin: live.history?.pin } : undefined;
 }

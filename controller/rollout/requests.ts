@@ -27,14 +27,17 @@ export function carryOut(
     case 'Rollback':
       return { release: { ...release, completedAt: undefined }, ledger: edited(() => ({ awaited: undefined })) };
     case 'Promote':
-      return { release, ledger: edited((app) => (concerns(action, app.member) ? PROMOTED : {})) };
+      return { release, ledger: edited((app) => (concerns(action, app.member) ? promoted(app) : {})) };
     default:
       return { release, ledger: state.ledger };
   }
 }
 
 const OWING: Partial<Memory> = { owed: true, broken: true, joined: true, passed: undefined, unproven: undefined };
-const PROMOTED: Partial<Memory> = { byHand: undefined, joined: true };
+
+function promoted({ memory }: Assessed): Partial<Memory> {
+  return { byHand: undefined, joined: true, ...(memory.byHand !== undefined && { overruled: true }) };
+}
 
 function hasFailed(app: Assessed, current: Current): boolean {
   if (app.excuse === 'Held' || app.excuse === 'Skipped' || app.restart?.failed) return false;

@@ -23,7 +23,7 @@ export class Slots {
   ) {
     const isOrdered = ({ member: { name } }: Present): boolean => unconfirmed.has(name) || agenda.given.has(name);
     const awaitsSync = (app: Present): boolean =>
-      isQueued(app) && !isOrdered(app) && !hadItsSync(app.member.live, current.key, app.wanted);
+      isQueued(app) && !isOrdered(app) && !hadItsSync(app.member.live, app.memory, current.key, app.wanted);
     const active = pending.filter((app) => isUpdating(app, current) || isOrdered(app));
     this.limit = limit;
     this.active = new Set(active);

@@ -43,6 +43,21 @@ describe('the controls', () => {
   });
 
   scenario(
+    'promote brings an Application back to a release that it was synced away from by hand',
+    async (s) => {
+      await s.settle();
+      const hotfix = await s.repository.commitOn('hotfix', s.files.deployments({ prod: 'hotfix' }));
+      await s.syncByHand('prod', { revision: hotfix });
+      await s.rollout({ phase: 'Completed', warning: 'SyncedByHand' });
+      await steer(s, 'promote', '--app', s.nameOf('prod'));
+      await s.happened('Deployment prod deployed v1');
+      await s.rollout({ phase: 'Completed', progress: '2/2' });
+      expect((await s.history()).syncs).to.eql(['prod', 'prod']);
+    },
+    DEV_AND_PROD,
+  );
+
+  scenario(
     'a held cluster is neither touched nor waited for and catches up later; approve opens maxUpdate 0 and confirms a deletion',
     async (s) => {
       const [dev, prod] = steps('dev', 'prod');

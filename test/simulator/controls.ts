@@ -26,7 +26,11 @@ function ask(
   edit(simulation, ({ requests = [] }) => ({
     requests: [...requests.filter(({ release }) => release === id), { ...request, at }],
   }));
-  guarantees.gates.asked.push({ ...request, shown: { sources, wishes: guarantees.gates.shownWishes } });
+  guarantees.gates.asked.push({
+    ...request,
+    version: simulation.api.version,
+    shown: { sources, wishes: guarantees.gates.shownWishes },
+  });
   return `a person asks release ${id} for: ${action}${step ? ` step ${step}` : ''}${application ? ` ${application}` : ''}`;
 }
 

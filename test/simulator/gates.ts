@@ -16,13 +16,15 @@ export interface Asked {
   release: number;
   step?: number;
   application?: string;
+  /** The API server's version once it was made. */
+  version: number;
   shown: { sources: { targetRevision: string; revision: string }[]; wishes?: Wish[] };
 }
 
 export class Gates {
   readonly asked: Asked[] = [];
   /** When the release in force was stored. */
-  began = { version: 0, at: 0, generation: 0 };
+  began = { version: 0, at: 0, generation: 0, startedAt: '' };
   /** The Applications that the last stored status was made from. */
   shownWishes?: Wish[];
 
@@ -88,7 +90,7 @@ export class Gates {
       if (wish.step <= step || wish.step === Infinity || !argo.applications.has(wish.name)) return false;
       const returning = this.guarantees.lastSync(wish.name)?.purpose === 'rollback';
       const unsound = !knowledge.since(view, wish.name).some(({ sound }) => sound);
-      return this.awaitsRollback(wish.name, view) && (returning ? unsound : this.ranSomethingBefore(wish.name));
+      return this.awaitsRollback(wish.name, view) && (returning ? unsound : this.needsASyncBack(wish.name, view));
     });
     if (later) this.guarantees.fail('rollback', `${name} returns before ${later.name}, of a later step, has`);
   }
@@ -100,10 +102,13 @@ export class Gates {
         step !== Infinity &&
         this.awaitsRollback(name, view) &&
         this.guarantees.lastSync(name).purpose !== 'rollback' &&
-        this.ranSomethingBefore(name) &&
-        !this.rendersNothing(name) &&
-        !(this.mayNeedNoSync(name, view) && this.isWhereItWas(name)),
+        this.needsASyncBack(name, view),
     )?.name;
+  }
+
+  private needsASyncBack(name: string, view: View) {
+    const returned = this.rendersNothing(name) || (this.mayNeedNoSync(name, view) && this.isWhereItWas(name));
+    return this.ranSomethingBefore(name) && !returned;
   }
 
   private rendersNothing(name: string) {
@@ -129,7 +134,11 @@ export class Gates {
     const { release } = after;
     const renewed = before?.release?.id !== release?.id;
     if (renewed && before?.release) this.judgeTakeover(view, before, release);
-    if (renewed) this.began = { version: api.version, at: clock.now, generation: view.set.metadata.generation };
+    // An ApplicationSetRollout that is made anew may go on with its predecessor's release.
+    if (renewed && release?.startedAt !== this.began.startedAt) {
+      const { generation } = view.set.metadata;
+      this.began = { version: api.version, at: clock.now, generation, startedAt: release?.startedAt };
+    }
     this.shownWishes = view.wishes;
     if (after.reason === 'Overdue' && clock.now - this.began.at < DEADLINE_MS - 5_000) {
       this.guarantees.fail('deadline', 'an Application is overdue before its deadline');
@@ -218,7 +227,9 @@ export class Gates {
     const { argo, rolloutDeletions } = this.simulation;
     const { version, facts } = order.completions[0] ?? {};
     const since = knowledge.all(name).filter((fact) => fact.version >= version);
-    const passed = version < this.began.version && facts.get(name)?.at(-1)?.sound && since.every(({ spec }) => spec);
+    const then = facts?.get(name)?.at(-1);
+    const passed =
+      version < this.began.version && then?.sound && then.applied.workload && since.every(({ spec }) => spec);
     return passed && rolloutDeletions === 0 && !argo.applications.get(name).edited;
   }
 

@@ -43,7 +43,7 @@ export class Guarantees {
   private lastCompletion?: string;
   readonly gifts: Gift[] = [];
   /** For each Application that a person has synced: how things stood then. */
-  readonly fixes = new Map<string, { synced?: string; changes: number; version: number }>();
+  readonly fixes = new Map<string, { synced?: string; to: string; changes: number; version: number }>();
 
   constructor(private readonly simulation: Simulation) {
     this.knowledge = new Knowledge(simulation);
@@ -61,10 +61,16 @@ export class Guarantees {
     return this.gifts.findLast((gift) => gift.uid === uid && gift.synced);
   }
 
-  syncedByHand(name: string) {
-    const { version } = this.simulation.api;
+  syncedByHand(name: string, revisions: string[]) {
+    const { api } = this.simulation;
+    const to = `${specOf(api.get(APPS, name))} ${revisions.join()}`;
     this.deploymentOf(name).updating = false;
-    this.fixes.set(name, { synced: this.lastSync(name)?.synced, changes: this.knowledge.changes.length, version });
+    this.fixes.set(name, {
+      synced: this.lastSync(name)?.synced,
+      to,
+      changes: this.knowledge.changes.length,
+      version: api.version,
+    });
   }
 
   /** Wraps a write, so that it is judged when it lands by what was known when it was sent. */
@@ -207,19 +213,29 @@ export class Guarantees {
       (gift) => gift.uid === uid && gift.synced === synced && gift.purpose !== 'rollback',
     );
     const retries = gates.asked.filter(({ action }) => action === 'Retry' || action === 'Promote').length;
+    const fix = this.fixes.get(name);
+    const overruling = gates.asked.some(
+      ({ action, version }) => action === 'Promote' && version > this.lastSync(name)?.version,
+    );
+    const overruled =
+      overruling && fix?.version > this.lastSync(name).version && gates.purposeOf(name, view) === 'promotion';
     if (
       earlier.length >= Math.max(1, releases.length) + retries + this.simulation.rolloutDeletions ||
-      earlier.some((gift) => gift.attempt === view.attempt)
+      (!overruled && earlier.some((gift) => gift.attempt === view.attempt))
     ) {
       this.fail('G3', `${name} is synced again in one release`);
     }
 
-    const fix = this.fixes.get(name);
     const manifests = this.simulation.git.render(name, values, revisionsOf(operation.sync));
     const standing =
       fix?.synced === synced && fix.changes === knowledge.changes.length && this.lastSync(name)?.version < fix.version;
     const unasked = gates.purposeOf(name, view) === 'turn' && this.lastSync(name)?.attempt === view.attempt;
-    if (standing && (unasked || retries === 0) && !holds(this.deploymentOf(name).applied, manifests)) {
+    if (
+      standing &&
+      fix.to !== synced &&
+      (unasked || retries === 0) &&
+      !holds(this.deploymentOf(name).applied, manifests)
+    ) {
       this.fail('G6', `a person's sync of ${name} is undone`);
     }
   }

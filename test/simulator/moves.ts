@@ -157,25 +157,30 @@ export const MOVES = {
     return `a sync window closes for ${name}, for five minutes`;
   }),
 
-  syncByHand: on(({ name, object }, { to = 0, kind }, { git, api, clock, guarantees, status }) => {
-    if (object.operation || object.metadata.deletionTimestamp) return undefined;
-    const revisions = sourcesOf(object.spec).map(({ targetRevision: branch }) => {
-      const pinned = status?.release?.sources.find(({ targetRevision }) => targetRevision === branch);
-      return to === 'release' ? (pinned?.revision ?? git.tip(branch)) : git.ancestor(branch, to);
-    });
-    const sync = {
-      ...naming(object.spec, revisions),
-      ...(kind === 'partial' && { resources: [resourceRef('workload', name)] }),
-      ...(kind === 'dryRun' && { dryRun: true }),
-    };
-    clock.now += SECOND;
-    guarantees.syncedByHand(name);
-    api.patch(APPS, name, {
-      operation: { initiatedBy: { username: 'admin' }, sync },
-      status: { operationState: null },
-    });
-    return `a person syncs ${name} to ${short(revisions)}${kind ? ` (${kind})` : ''}`;
-  }),
+  syncByHand: on(
+    ({ name, object, deployment }, { to = 0, kind }, { git, api, clock, guarantees, status, restedAt }) => {
+      if (object.operation || object.metadata.deletionTimestamp) return undefined;
+      // A partial sync is in no history, so a dry run that follows before the controller has noted it leaves no trace of it.
+      if (kind === 'dryRun' && deployment.hooksSkipped && guarantees.fixes.get(name)?.version >= restedAt)
+        return undefined;
+      const revisions = sourcesOf(object.spec).map(({ targetRevision: branch }) => {
+        const pinned = status?.release?.sources.find(({ targetRevision }) => targetRevision === branch);
+        return to === 'release' ? (pinned?.revision ?? git.tip(branch)) : git.ancestor(branch, to);
+      });
+      const sync = {
+        ...naming(object.spec, revisions),
+        ...(kind === 'partial' && { resources: [resourceRef('workload', name)] }),
+        ...(kind === 'dryRun' && { dryRun: true }),
+      };
+      clock.now += SECOND;
+      guarantees.syncedByHand(name, revisions);
+      api.patch(APPS, name, {
+        operation: { initiatedBy: { username: 'admin' }, sync },
+        status: { operationState: null },
+      });
+      return `a person syncs ${name} to ${short(revisions)}${kind ? ` (${kind})` : ''}`;
+    },
+  ),
   terminate: on(({ name, object }, _parameters, { api }) => {
     if (object.status?.operationState?.phase !== 'Running') return undefined;
     api.patch(APPS, name, { status: { operationState: { phase: 'Terminating' } } });

@@ -53,7 +53,7 @@ async function settle(simulation: Simulation, order: number) {
   const given = gifts.length;
   await poll(simulation, order);
   // The first poll after a sync can still tell the controller something.
-  if (gifts.length > given && simulation.status.reason !== 'Completed') await poll(simulation, order);
+  if (gifts.length > given) await poll(simulation, order);
 }
 
 async function poll(simulation: Simulation, order: number) {

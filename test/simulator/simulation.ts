@@ -35,6 +35,8 @@ export class Simulation {
   readonly platform = new Platform(this);
   readonly policy;
   rolloutDeletions = 0;
+  /** The API server's version when everything last came to rest. */
+  restedAt = 0;
   readonly git: Git;
   readonly argo: ArgoCD;
   /** By the generation of the set. */
@@ -165,6 +167,7 @@ export class Simulation {
       else clock.now += leapMs;
       quietMs = operating || guarantees.writes > writes ? 0 : quietMs + leapMs;
     }
+    this.restedAt = this.api.version;
     const flaw = !guarantees.violation && flawAtRest(this, poll);
     if (flaw) guarantees.fail('G5', flaw);
   }

@@ -318,6 +318,54 @@ const SCRIPTS: Record<string, Script> = {
       { do: 'run', until: 'ended', order: 4340 },
     ],
   },
+  'an Application that is made anew in mid-release is not rolled back to that release': {
+    setup: { steps: [{ size: 1 }, { size: 1 }] },
+    moves: [
+      { do: 'commit', flaw: 'degraded' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'deleteApplication', app: 0, orphan: true },
+      { do: 'run', until: 'queued' },
+      { do: 'rollback' },
+      { do: 'run', steps: 5, order: 877 },
+    ],
+  },
+  'a promotion overrules a sync by hand that came after the release': {
+    setup: { steps: [{ size: 1 }, { size: 1 }] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'syncByHand', app: 0, to: 1 },
+      { do: 'promote', app: 0 },
+    ],
+  },
+  'a failure where a complete release never ran holds those that catch up with it': {
+    setup: { steps: [{ size: 2 }, { size: 1 }] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 4 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'commit', flaw: 'empty' },
+      { do: 'run' },
+      { do: 'mishap', app: 0, at: 'apply' },
+      { do: 'forcePush' },
+      { do: 'syncByHand', app: 0 },
+    ],
+  },
+  'a step has not begun because an Application has moved into it with the release': {
+    setup: { steps: [{ size: 2 }, { size: 1 }] },
+    moves: [
+      { do: 'commit', only: [1] },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 1 },
+      { do: 'element', app: 2 },
+      { do: 'run', until: 'ended' },
+      { do: 'sicken', app: 0 },
+      { do: 'run', steps: 1 },
+      { do: 'restep', app: 1, step: 2 },
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
