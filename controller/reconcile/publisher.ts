@@ -5,7 +5,7 @@ import { apiVersionOf, type OwnerReference } from '../api/kubernetes.ts';
 import { ROLLOUTS, type ApplicationSetRollout, type RolloutStatus } from '../api/rollout.ts';
 import { mergePatch } from '../applications/merge-patch.ts';
 import { controllerOf } from '../applications/observed.ts';
-import type { KubeApi, ObjectRef } from '../kube/api.ts';
+import { hasStatus, type KubeApi, type ObjectRef } from '../kube/api.ts';
 import type { Ledger } from '../rollout/memory.ts';
 import type { RolloutState } from '../rollout/planner.ts';
 import { pastRelease } from '../rollout/release.ts';
@@ -26,6 +26,15 @@ class Pace {
   private at = -Infinity;
   private news = '';
 
+  isNews(news: string): boolean {
+    return news !== this.news;
+  }
+
+  /** What was let through has not arrived. */
+  forget(): void {
+    this.news = '';
+  }
+
   /** When the next look is due, or nothing if it is due now. */
   defer(news: string, intervalMs: number, now: number): number | undefined {
     if (news === this.news && now < this.at + intervalMs) return this.at + intervalMs;
@@ -42,6 +51,9 @@ export class Publisher {
   private encoded?: { ledger: Ledger; text: string };
   private readonly rolloutPace = new Pace();
   private readonly setPace = new Pace();
+  /** The write of mere progress that is under way. It never rejects. */
+  private progress?: Promise<void>;
+  private progressIsOwed = false;
   private writingSet = false;
   private setIsOwed = false;
 
@@ -53,7 +65,7 @@ export class Publisher {
   /** The state to plan from. What the cluster holds wins whenever it is not what we last wrote. */
   load(set: ApplicationSet): RolloutState {
     const status = this.rolloutOf(set)?.status;
-    if (!status || status === this.stored) return this.state;
+    if (!status || status === this.stored || this.progress) return this.state;
     const ours = status.ledger === this.stored?.ledger && canonical(status.release) === canonical(this.stored?.release);
     if (!ours) {
       const ledger = decodeLedger(status.ledger);
@@ -86,10 +98,24 @@ export class Publisher {
     const cause = verdict?.phase === 'Progressing' ? '' : verdict?.reason;
     const standing = [set.metadata.generation, verdict?.phase, cause, fault?.reason].join();
     const news = [standing, this.state.release?.id, plan?.step, warnings.length, outcome.followed].join();
-    const rolloutDue = this.rolloutPace.defer(news, Math.min(250 + size, 10_000), now);
     const setDue = this.publishSet(set, outcome, standing);
-    if (rolloutDue === undefined) await this.writeRollout(set, owner, outcome, this.state);
+    const urgent = this.rolloutPace.isNews(news);
+    this.progressIsOwed = this.progress !== undefined && !urgent;
+    if (this.progressIsOwed) return setDue;
+    const rolloutDue = this.rolloutPace.defer(news, Math.min(250 + size, 10_000), now);
+    if (urgent) await this.writeRollout(set, owner, outcome, this.state);
+    else if (rolloutDue === undefined) this.progress = this.writeProgress(set, owner, outcome);
     return Math.min(rolloutDue ?? Infinity, setDue);
+  }
+
+  /** No pass waits for it, since the next may have a step to open. If it fails, the next pass writes and reports. */
+  private async writeProgress(set: ApplicationSet, owner: OwnerReference, outcome: Outcome): Promise<void> {
+    const failed = await this.writeRollout(set, owner, outcome, this.state).then(
+      () => false,
+      () => true,
+    );
+    this.progress = undefined;
+    if (failed || this.progressIsOwed) this.world.wake(keyOf(set.metadata), 0);
   }
 
   private rolloutOf({ metadata: { namespace = '', name } }: ApplicationSet): ApplicationSetRollout | undefined {
@@ -105,6 +131,7 @@ export class Publisher {
     const { namespace = '', name } = set.metadata;
     const ref = { resource: ROLLOUTS, namespace, name };
     const { verdict } = outcome;
+    if (this.progress) await this.progress;
     const basis = this.stored;
     try {
       if (!verdict) {
@@ -131,6 +158,7 @@ export class Publisher {
       announce(this.world, set, previous, status);
       notify(this.world, set, outcome.policy, previous, status);
     } catch (error) {
+      this.rolloutPace.forget();
       const live = await this.api.get<ApplicationSetRollout>(ref).catch(() => undefined);
       if (live) this.world.rollouts.accept(live);
       throw error;
@@ -196,12 +224,13 @@ export class Publisher {
     status: ApplicationSetStatus,
     outcome: Outcome,
   ): Promise<void> {
-    const { namespace, name, uid } = set.metadata;
+    const { namespace, name, resourceVersion } = set.metadata;
     const key = keyOf(set.metadata);
     this.writingSet = true;
     try {
       const ref = { resource: APPLICATION_SETS, namespace, name, subresource: 'status' } as const;
-      this.world.sets.accept(await this.api.patch(ref, { metadata: { uid }, status: patch }));
+      // The version keeps a write that got no answer from landing on a later one.
+      this.world.sets.accept(await this.api.patch(ref, { metadata: { resourceVersion }, status: patch }));
       const trouble = status.conditions?.find(
         ({ type, status }) => (type === 'ResourcesUpToDate' && status === 'False') || type === 'InvalidRolloutConfig',
       );
@@ -210,7 +239,8 @@ export class Publisher {
         say(this.world, set, 'Warning', outcome.fault?.reason ?? trouble.reason, trouble.message);
       if (this.setIsOwed) this.world.wake(key, 0);
     } catch (error) {
-      this.world.log.warn("Cannot write the set's status", { applicationset: key, error: messageOf(error) });
+      const level = hasStatus(error, 404, 409) ? 'debug' : 'warn';
+      this.world.log[level]("Cannot write the set's status", { applicationset: key, error: messageOf(error) });
       this.world.wake(key, RETRY_MS);
     } finally {
       this.writingSet = false;

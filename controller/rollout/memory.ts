@@ -79,8 +79,8 @@ export function noteOperations(memory: Memory, live: Observed | undefined, momen
   }
   if (!live) return next;
 
-  // Operations from before we first saw it are nobody's word against this release.
-  const known = memory.uid === uid;
+  // Operations from before we first saw it are nobody's word against this release, unless they followed its sync.
+  const known = memory.uid === uid || live.record.sync?.release === moment.release;
   const note = (from: Memory, operation: Finished): Memory =>
     known
       ? noted(from, operation, moment)

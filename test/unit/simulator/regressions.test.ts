@@ -366,6 +366,34 @@ const SCRIPTS: Record<string, Script> = {
       { do: 'restep', app: 1, step: 2 },
     ],
   },
+  'a sync by hand still counts after the Application has left the set and come back': {
+    setup: { steps: [{ size: 1 }, { size: 1 }] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'syncByHand', app: 0, to: 1 },
+      { do: 'leave', app: 0, count: 2 },
+      { do: 'run', steps: 1, order: 1 },
+      { do: 'join', step: 1 },
+      { do: 'run', steps: 1, order: 2192 },
+    ],
+  },
+  "a write to the set's status that lands late does not undo a later one": {
+    setup: { steps: [{ size: 1 }, { size: 1 }], alone: true },
+    moves: [
+      { do: 'commit', extra: true },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 1 },
+      { do: 'fault', fault: 'refused', on: 'application' },
+      { do: 'commit' },
+      { do: 'forcePush' },
+      { do: 'fault', fault: 'late', on: 'any' },
+      { do: 'join', step: 3 },
+      { do: 'rollback' },
+      { do: 'run', until: 'refreshing', order: 1 },
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
