@@ -88,7 +88,7 @@ export const SETTINGS = {
   ),
   maxConcurrentRequests: preset(
     '16',
-    ours('max-concurrent-requests', integer(1, 1000), 'requests to the API server at once'),
+    ours('max-concurrent-requests', integer(1, 1000), 'requests to the API server at once; one set gets a quarter'),
   ),
   watchIdleTimeoutMs: preset(
     '90s',

@@ -1,4 +1,5 @@
 /** Kubernetes' verbs as HTTP requests. How a request is queued and retried is up to whoever performs it. */
+import { setImmediate } from 'node:timers/promises';
 import { apiVersionOf, type KubeObject, type Resource } from '../api/kubernetes.ts';
 import { ApiError, hasStatus, type KubeApi, type ListQuery, type ObjectRef } from './api.ts';
 import { collectionPath, objectPath, queryString } from './paths.ts';
@@ -48,27 +49,25 @@ export class Client implements KubeApi {
   /** It names no resourceVersion, so the snapshot is at least as new as every write that has been answered. */
   async *pages<T extends KubeObject>(query: ListQuery, signal?: AbortSignal): AsyncGenerator<Page<T>> {
     const { resource, namespace, labelSelector, fieldSelector } = query;
-    let token: string | undefined;
-    do {
+    const read = (token?: string): Promise<ListAnswer<T>> => {
       const parameters = { labelSelector, fieldSelector, limit: String(PAGE_SIZE), continue: token };
       const path = collectionPath(resource, namespace) + queryString(parameters);
-      const { items, metadata }: ListAnswer<T> = await this.perform({
-        verb: 'list',
-        method: 'GET',
-        resource,
-        path,
-        signal,
-      });
+      return this.perform({ verb: 'list', method: 'GET', resource, path, signal });
+    };
+    for (let next: ReturnType<typeof read> | undefined = read(); next;) {
+      const { items, metadata }: ListAnswer<T> = await next;
       // Taking something else for an empty list would look as if everything had been deleted.
       if (items === undefined)
         throw new ApiError(0, `the answer of the API server is not a list of ${resource.plural}`);
+      next = metadata?.continue ? read(metadata.continue) : undefined;
+      // The server prepares the next page while the caller takes this one, for which the request must go out first.
+      if (next) await Promise.race([next.catch(() => undefined), setImmediate()]);
       for (const item of items ?? []) {
         item.apiVersion ??= apiVersionOf(resource);
         item.kind ??= resource.kind;
       }
-      token = metadata?.continue;
       yield { items: items ?? [], resourceVersion: metadata?.resourceVersion ?? '' };
-    } while (token);
+    }
   }
 
   async create<T extends KubeObject>(resource: Resource, object: T): Promise<T> {

@@ -24,6 +24,8 @@ export interface RequestRecord {
 
 export interface ConnectOptions extends KubeFlags, Surroundings {
   maxConcurrentRequests?: number;
+  /** How many of those one caller may have. */
+  maxRequestsPerCaller?: number;
   /** The default is just over the API server's own limit, so that a write we give up on can't land later. */
   requestTimeoutMs?: number;
   watchIdleTimeoutMs?: number;
@@ -71,7 +73,10 @@ export class Connection extends Client {
     private readonly options: ConnectOptions,
   ) {
     super((call) => this.queue(call.resource.plural, call));
-    this.slots = new Slots(options.maxConcurrentRequests ?? DEFAULTS.maxConcurrentRequests);
+    this.slots = new Slots(
+      options.maxConcurrentRequests ?? DEFAULTS.maxConcurrentRequests,
+      options.maxRequestsPerCaller,
+    );
     this.watchIdleTimeoutMs = options.watchIdleTimeoutMs ?? DEFAULTS.watchIdleTimeoutMs;
     setMaxListeners(0, this.closing.signal);
   }

@@ -17,6 +17,8 @@ const SCHEMA_PERIOD_MS = 600_000;
 const SCHEMA_RETRY = { firstMs: 200, maxMs: 10_000 };
 /** How long passes under way may take to end, which keeps a handover under two seconds. */
 const DRAIN_MS = 800;
+/** A busy set that took every request would keep a queue in the API server, where the other sets can't pass it. */
+const SHARE_OF_ONE_SET = 1 / 4;
 
 /** Resolves to the exit code, once a signal has come or the Lease is lost. */
 export async function runController(options: ControllerOptions, env: NodeJS.ProcessEnv): Promise<number> {
@@ -52,6 +54,7 @@ class Process {
     const connection = await connect({
       ...options.kube,
       longLived: true,
+      maxRequestsPerCaller: Math.ceil(options.kube.maxConcurrentRequests * SHARE_OF_ONE_SET),
       mayWrite: () => !options.dryRun && isLeader(),
       onRequest: (record) => metrics.observeRequest(record),
     });

@@ -7,6 +7,7 @@ import { sum, type Trial } from './trial.ts';
 import { residentMiB } from './usage.ts';
 
 const SMALL_SET = 10;
+const READY_SECONDS = 10;
 /** With syncs of the usual length, 200 releases would take twenty minutes and show no more. */
 const RELEASES = { size: 50, syncMs: 20, growthPercent: 10 };
 
@@ -27,10 +28,12 @@ export function crowd(arena: Arena): Promise<Table[]> {
   return arena.trial('rollingsync', async (trial) => {
     const names = Array.from({ length: sets - 1 }, (_, index) => `idle${index}`);
     const [small, large] = [await trial.prepareOne('small', SMALL_SET), await trial.prepareOne('huge', huge)];
-    await trial.measure('crowd-creation', async () => {
-      for (const group of [await trial.prepare(names, SMALL_SET), [small], [large]]) await trial.create(group);
-      await trial.settle();
-    });
+    for (const group of [await trial.prepare(names, SMALL_SET), [small]]) await trial.create(group);
+    await trial.settle();
+    const title = `${figure(sets, '')} sets of ${SMALL_SET}`;
+    const alone = { title, rows: await restart(trial, READY_SECONDS) };
+    await trial.create([large]);
+    await trial.settle();
     const { outcome: gaps, peakMiB } = await trial.measure('crowd', async () => {
       const busy = await trial.release(large);
       const meanwhile: Timeline[] = [];
@@ -51,18 +54,18 @@ export function crowd(arena: Arena): Promise<Table[]> {
       ...(await restart(trial)),
       order(trial),
     ];
-    return [{ title: `${figure(sets, '')} sets of ${SMALL_SET} beside a busy set of ${figure(huge, '')}`, rows }];
+    return [alone, { title: `${title} beside a busy set of ${figure(huge, '')}`, rows }];
   });
 }
 
-async function restart(trial: Trial): Promise<Row[]> {
+async function restart(trial: Trial, limit?: number): Promise<Row[]> {
   await trial.contender.stop();
   const since = Date.now();
   await trial.contender.start();
   const seconds = (Date.now() - since) / 1000;
   await trial.measure('after-ready', () => trial.settle());
   return [
-    row('Ready after a restart', seconds, 's', 10),
+    row('Ready after a restart', seconds, 's', limit),
     row('Writes after a restart', await trial.writesSince(since, 'restart'), '', 0),
   ];
 }

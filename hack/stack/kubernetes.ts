@@ -33,6 +33,9 @@ export async function startEtcd({ folder }: StackDescription, launch: Launch): P
       `--initial-advertise-peer-urls=${peers}`,
       `--initial-cluster=default=${peers}`,
       '--unsafe-no-fsync',
+      // The API server serves a consistent list from its cache once it knows that cache to be current. It asks a
+      // present-day etcd, but conda-forge's is too old for that and must say so unasked.
+      '--experimental-watch-progress-notify-interval=1s',
       '--log-level=warn',
     ],
     ready: () => isListening(port),

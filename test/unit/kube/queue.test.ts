@@ -105,6 +105,23 @@ describe('request slots', () => {
     expect([order.indexOf('other'), order.length, most, slots.waiting]).to.deep.equal([5, 2005, 4, 0]);
   });
 
+  it('keep a caller to its share, so that another need not wait at all', async () => {
+    const [slots, started, ends] = [new Slots(4, 2), [], []];
+    const request = (caller) =>
+      slots.run(caller, () => {
+        started.push(caller);
+        return new Promise((end) => ends.push(end));
+      });
+    for (const caller of ['busy', 'busy', 'busy', 'other', 'third', 'fourth']) void request(caller);
+    expect(started).to.deep.equal(['busy', 'busy', 'other', 'third']);
+    ends[2]();
+    await turn();
+    expect(started.slice(4)).to.deep.equal(['fourth']);
+    ends[0]();
+    await turn();
+    expect([started.slice(5), slots.waiting]).to.deep.equal([['busy'], 0]);
+  });
+
   it('are given back by a request that fails', async () => {
     const slots = new Slots(1);
     const results = await Promise.allSettled([
