@@ -13,6 +13,7 @@ import { announce, say } from './announcements.ts';
 import { decodeLedger, encodeLedger } from './ledger.ts';
 import { notify } from './notifications.ts';
 import type { Outcome } from './outcome.ts';
+import { Pace } from './pace.ts';
 import { rolloutStatusOf } from './rollout-status.ts';
 import { setStatusOf } from './set-status.ts';
 import { keyOf, type World } from './world.ts';
@@ -20,28 +21,6 @@ import { keyOf, type World } from './world.ts';
 export const NO_STATE: RolloutState = { ledger: new Map(), history: [] };
 
 const RETRY_MS = 1_000;
-
-/** Lets news through at once, and mere progress at a rate that falls with its cost. */
-class Pace {
-  private at = -Infinity;
-  private news = '';
-
-  isNews(news: string): boolean {
-    return news !== this.news;
-  }
-
-  /** What was let through has not arrived. */
-  forget(): void {
-    this.news = '';
-  }
-
-  /** When the next look is due, or nothing if it is due now. */
-  defer(news: string, intervalMs: number, now: number): number | undefined {
-    if (news === this.news && now < this.at + intervalMs) return this.at + intervalMs;
-    [this.at, this.news] = [now, news];
-    return undefined;
-  }
-}
 
 /** The one writer of a set's two statuses, and the keeper of the state that one of them stores. */
 export class Publisher {
@@ -105,7 +84,7 @@ export class Publisher {
     const rolloutDue = this.rolloutPace.defer(news, Math.min(250 + size, 10_000), now);
     if (urgent) await this.writeRollout(set, owner, outcome, this.state);
     else if (rolloutDue === undefined) this.progress = this.writeProgress(set, owner, outcome);
-    return Math.min(rolloutDue ?? Infinity, setDue);
+    return Math.min(rolloutDue ?? Infinity, setDue, this.rolloutPace.recheckAt(now), this.setPace.recheckAt(now));
   }
 
   /** No pass waits for it, since the next may have a step to open. If it fails, the next pass writes and reports. */
@@ -155,9 +134,11 @@ export class Publisher {
       if (previous && !mergePatch(previous, status)) return;
       this.world.rollouts.accept(await this.api.replace({ ...ref, subresource: 'status' }, { ...rollout, status }));
       this.stored = status;
+      this.rolloutPace.succeeded();
       announce(this.world, set, previous, status);
       notify(this.world, set, outcome.policy, previous, status);
     } catch (error) {
+      this.rolloutPace.failed(this.world.now());
       this.rolloutPace.forget();
       const live = await this.api.get<ApplicationSetRollout>(ref).catch(() => undefined);
       if (live) this.world.rollouts.accept(live);
@@ -231,6 +212,7 @@ export class Publisher {
       const ref = { resource: APPLICATION_SETS, namespace, name, subresource: 'status' } as const;
       // The version keeps a write that got no answer from landing on a later one.
       this.world.sets.accept(await this.api.patch(ref, { metadata: { resourceVersion }, status: patch }));
+      this.setPace.succeeded();
       const trouble = status.conditions?.find(
         ({ type, status }) => (type === 'ResourcesUpToDate' && status === 'False') || type === 'InvalidRolloutConfig',
       );
@@ -239,6 +221,7 @@ export class Publisher {
         say(this.world, set, 'Warning', outcome.fault?.reason ?? trouble.reason, trouble.message);
       if (this.setIsOwed) this.world.wake(key, 0);
     } catch (error) {
+      this.setPace.failed(this.world.now());
       const level = hasStatus(error, 404, 409) ? 'debug' : 'warn';
       this.world.log[level]("Cannot write the set's status", { applicationset: key, error: messageOf(error) });
       this.world.wake(key, RETRY_MS);

@@ -30,7 +30,10 @@ export class Slots {
     this.unsynced = new Set(active.filter(awaitsSync));
     this.broken = new Set(pending.filter((app) => !this.active.has(app) && wasLeftBroken(app)));
     this.untended = new Set([...this.broken].filter(({ member }) => !member.live.operation?.byHand));
-    this.mending = pending.filter(({ memory }) => memory.broken).length > maxFailures;
+    const crowded = this.untended.size >= limit && [...this.untended].every(({ memory }) => !memory.broken);
+    // One that a person has tended can't be waited for while it waits for the slots of the untended.
+    const failed = pending.filter((app) => app.memory.broken && !(crowded && this.broken.has(app)));
+    this.mending = failed.length > maxFailures;
   }
 
   /** Those that hold a slot go first, and the rest keep their order. */

@@ -23,8 +23,8 @@ export interface Asked {
 
 export class Gates {
   readonly asked: Asked[] = [];
-  /** When the release in force was stored. */
-  began = { version: 0, at: 0, generation: 0, startedAt: '' };
+  /** When the release in force was stored, and whether the one before it had yet to finish. */
+  began = { version: 0, at: 0, generation: 0, startedAt: '', midway: false };
   /** The Applications that the last stored status was made from. */
   shownWishes?: Wish[];
 
@@ -118,7 +118,7 @@ export class Gates {
   /** A release that takes over from another is undone together with it, and may itself have been the way back. */
   private mayNeedNoSync(name: string, { release }: View) {
     const specReturned = this.guarantees.gifts.findLast((gift) => gift.name === name).purpose === 'rollback';
-    return specReturned || release.continuesFrom || release.takeovers > 0;
+    return specReturned || release.continuesFrom || release.takeovers > 0 || this.began.midway;
   }
 
   private isWhereItWas(name: string) {
@@ -137,7 +137,8 @@ export class Gates {
     // An ApplicationSetRollout that is made anew may go on with its predecessor's release.
     if (renewed && release?.startedAt !== this.began.startedAt) {
       const { generation } = view.set.metadata;
-      this.began = { version: api.version, at: clock.now, generation, startedAt: release?.startedAt };
+      const midway = before?.release !== undefined && !before.release.completedAt;
+      this.began = { version: api.version, at: clock.now, generation, startedAt: release?.startedAt, midway };
     }
     this.shownWishes = view.wishes;
     if (after.reason === 'Overdue' && clock.now - this.began.at < DEADLINE_MS - 5_000) {

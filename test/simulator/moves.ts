@@ -160,9 +160,9 @@ export const MOVES = {
   syncByHand: on(
     ({ name, object, deployment }, { to = 0, kind }, { git, api, clock, guarantees, status, restedAt }) => {
       if (object.operation || object.metadata.deletionTimestamp) return undefined;
-      // A partial sync is in no history, so a dry run that follows before the controller has noted it leaves no trace of it.
-      if (kind === 'dryRun' && deployment.hooksSkipped && guarantees.fixes.get(name)?.version >= restedAt)
-        return undefined;
+      // A partial or failed sync is in no history, so one that is overwritten before the controller has noted it leaves no trace.
+      const untraceable = kind && (deployment.lastSyncFailed || (kind === 'dryRun' && deployment.hooksSkipped));
+      if (untraceable && guarantees.fixes.get(name)?.version >= restedAt) return undefined;
       const revisions = sourcesOf(object.spec).map(({ targetRevision: branch }) => {
         const pinned = status?.release?.sources.find(({ targetRevision }) => targetRevision === branch);
         return to === 'release' ? (pinned?.revision ?? git.tip(branch)) : git.ancestor(branch, to);

@@ -394,6 +394,34 @@ const SCRIPTS: Record<string, Script> = {
       { do: 'run', until: 'refreshing', order: 1 },
     ],
   },
+  'one that failed by hand and one that holds a slot do not wait for each other': {
+    setup: { steps: [{ size: 3, maxUpdate: 1 }, { size: 1 }], selfHeal: true },
+    moves: [
+      { do: 'template' },
+      { do: 'drift', app: 1 },
+      { do: 'run', steps: 5 },
+      { do: 'mishap', app: 0, at: 'apply' },
+      { do: 'commit' },
+      { do: 'syncByHand', app: 0, to: 'release' },
+    ],
+  },
+  'a status that lands after its write was given up is put right': {
+    setup: { steps: [{ size: 1, maxUpdate: 0 }, { size: 1 }, { size: 1 }] },
+    moves: [
+      { do: 'commit', only: [] },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 1 },
+      { do: 'fault', fault: 'late', on: 'any', skip: 3 },
+      { do: 'commit' },
+      { do: 'run', steps: 1 },
+      { do: 'webhook' },
+      { do: 'run', until: 'refreshing', order: 1 },
+      { do: 'revert' },
+      { do: 'webhook' },
+      { do: 'revert' },
+      { do: 'run', until: 'refreshing' },
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
