@@ -190,6 +190,8 @@ function keepCompared(app: Present, open: OpenStep | undefined, { current, dismi
   if (pending || app.excuse) return;
   const edited = live.fingerprint !== target.fingerprint && app.state !== 'byHand' && !operation?.running;
   if (edited && !orders.paused) agenda.restoreSpec(app);
+  // No refresh makes the report on an edited spec fit the release.
+  if (edited) return;
   if (dismissed.has(live.name) && comparison.status === 'OutOfSync' && namesAnotherRevision(app)) agenda.refresh(live);
 }
 

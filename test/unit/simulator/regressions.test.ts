@@ -422,6 +422,16 @@ const SCRIPTS: Record<string, Script> = {
       { do: 'run', until: 'refreshing' },
     ],
   },
+  'a spec that is edited during a pause is not refreshed without end': {
+    setup: { steps: [{ size: 2 }, { size: 1 }] },
+    moves: [
+      { do: 'sicken', app: 1 },
+      { do: 'retry' },
+      { do: 'run', steps: 5 },
+      { do: 'pause' },
+      { do: 'editSpec', app: 0 },
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
