@@ -77,7 +77,7 @@ export interface PlanInput extends Surroundings {
 
 export interface Plan {
   state: RolloutState;
-  /** The release, its membership or its orders have changed, and must be stored before any write is made. */
+  /** The release has begun or ended, or its membership or orders have changed. That must be stored before any write. */
   storeFirst: boolean;
   dismissed: Dismissed;
   writes: Write[];
@@ -236,13 +236,14 @@ function conclude(moves: Moves, input: PlanInput): Plan {
   const { generatorSources } = input;
   const decisive = all.some(({ member, memory }) => mustBeStored(input.state.ledger.get(member.name), memory));
   const release = moving ? advanced(current.release, open?.step.number, failedCheck, input.now) : current.release;
+  const completes = release.completedAt !== current.release.completedAt;
   return {
     state: {
       ...input.state,
       release: { ...release, generatorSources },
       ledger: ledgerAfter(moves, input.state.ledger),
     },
-    storeFirst: input.tips !== undefined || decisive,
+    storeFirst: input.tips !== undefined || decisive || completes,
     dismissed: input.dismissed,
     writes: [...agenda.writes.values()],
     errands: agenda.errands,
@@ -257,7 +258,7 @@ function conclude(moves: Moves, input: PlanInput): Plan {
     applications: () => all.map((app) => ({ ...progressOf(app, moves), wanted: app.wanted })),
     standings: () => all.map((app) => ({ name: app.member.name, step: app.member.step, reason: reasonIn(app, moves) })),
     // The commits that waited for the release's end have their turn at once.
-    wakeAt: release.completedAt === current.release.completedAt ? agenda.wakeAt : input.now,
+    wakeAt: completes ? input.now : agenda.wakeAt,
     starved: agenda.starved,
   };
 }

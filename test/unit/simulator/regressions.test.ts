@@ -432,6 +432,16 @@ const SCRIPTS: Record<string, Script> = {
       { do: 'editSpec', app: 0 },
     ],
   },
+  'a completion that could not be stored is not announced once it is untrue': {
+    setup: { steps: [{ size: 2 }, { size: 1 }, { size: 2 }], adopted: true, hooks: true },
+    early: true,
+    moves: [
+      { do: 'run', steps: 27, order: 1 },
+      { do: 'syncByHand', app: 0 },
+      { do: 'approve' },
+      { do: 'run', order: 2511 },
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
