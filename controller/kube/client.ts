@@ -3,10 +3,13 @@ import { setImmediate } from 'node:timers/promises';
 import { apiVersionOf, type KubeObject, type Resource } from '../api/kubernetes.ts';
 import { ApiError, hasStatus, type KubeApi, type ListQuery, type ObjectRef } from './api.ts';
 import { collectionPath, objectPath, queryString } from './paths.ts';
-import { CLIENT_NAME, type Exchange } from './transport.ts';
+import { CLIENT_NAME, parseAnswer, type Exchange } from './transport.ts';
 
 /** Small enough that a page of Applications, parsed, takes a few megabytes. */
 const PAGE_SIZE = 200;
+/** A list of custom resources has its metadata last. */
+const TRAILING_TOKEN = /"continue":"([\w-]+)"[^{}]*\}\}\s*$/;
+const TAIL_LENGTH = 2_000;
 const WRITE_QUERY = queryString({ fieldManager: CLIENT_NAME });
 
 export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete';
@@ -29,7 +32,7 @@ interface ListAnswer<T> {
 }
 
 export class Client implements KubeApi {
-  constructor(private readonly perform: (call: Call) => Promise<object>) {}
+  constructor(private readonly send: (call: Call) => Promise<string>) {}
 
   async get<T extends KubeObject>(ref: ObjectRef): Promise<T | undefined> {
     try {
@@ -49,24 +52,28 @@ export class Client implements KubeApi {
   /** It names no resourceVersion, so the snapshot is at least as new as every write that has been answered. */
   async *pages<T extends KubeObject>(query: ListQuery, signal?: AbortSignal): AsyncGenerator<Page<T>> {
     const { resource, namespace, labelSelector, fieldSelector } = query;
-    const read = (token?: string): Promise<ListAnswer<T>> => {
+    const read = (token?: string): Promise<string> => {
       const parameters = { labelSelector, fieldSelector, limit: String(PAGE_SIZE), continue: token };
       const path = collectionPath(resource, namespace) + queryString(parameters);
-      return this.perform({ verb: 'list', method: 'GET', resource, path, signal });
+      return this.send({ verb: 'list', method: 'GET', resource, path, signal });
     };
-    for (let next: ReturnType<typeof read> | undefined = read(); next;) {
-      const { items, metadata }: ListAnswer<T> = await next;
+    for (let next: Promise<string> | undefined = read(); next;) {
+      const text: string = await next;
+      // The server prepares the next page while this one is parsed, for which the request must go out first.
+      const glimpsed = TRAILING_TOKEN.exec(text.slice(-TAIL_LENGTH))?.[1];
+      next = glimpsed ? read(glimpsed) : undefined;
+      if (next) await Promise.race([next.catch(() => undefined), setImmediate()]);
+      const { items, metadata } = parseAnswer(text) as ListAnswer<T>;
       // Taking something else for an empty list would look as if everything had been deleted.
       if (items === undefined)
         throw new ApiError(0, `the answer of the API server is not a list of ${resource.plural}`);
-      next = metadata?.continue ? read(metadata.continue) : undefined;
-      // The server prepares the next page while the caller takes this one, for which the request must go out first.
-      if (next) await Promise.race([next.catch(() => undefined), setImmediate()]);
+      if (metadata?.continue !== glimpsed) next = undefined;
       for (const item of items ?? []) {
         item.apiVersion ??= apiVersionOf(resource);
         item.kind ??= resource.kind;
       }
       yield { items: items ?? [], resourceVersion: metadata?.resourceVersion ?? '' };
+      if (metadata?.continue) next ??= read(metadata.continue);
     }
   }
 
@@ -89,6 +96,10 @@ export class Client implements KubeApi {
   async delete(ref: ObjectRef, preconditions: { uid: string; resourceVersion?: string }): Promise<void> {
     const body = { apiVersion: 'v1', kind: 'DeleteOptions', preconditions };
     await this.perform({ verb: 'delete', method: 'DELETE', resource: ref.resource, path: objectPath(ref), body });
+  }
+
+  private async perform(call: Call): Promise<object> {
+    return parseAnswer(await this.send(call));
   }
 }
 

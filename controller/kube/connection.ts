@@ -96,7 +96,7 @@ export class Connection extends Client {
 
   /** For the Lease: requests that are sent at once and only once, whatever `mayWrite` says. */
   unqueued(timeoutMs: number): KubeApi {
-    return new Client(async (call) => parseAnswer(await this.attempt(call, { timeoutMs })));
+    return new Client((call) => this.attempt(call, { timeoutMs }));
   }
 
   /**
@@ -124,13 +124,13 @@ export class Connection extends Client {
   }
 
   /** A request keeps its slot while it waits to retry, so a struggling server gets fewer requests, not more. */
-  private queue(caller: string, call: Call): Promise<object> {
+  private queue(caller: string, call: Call): Promise<string> {
     const timeoutMs = this.options.requestTimeoutMs ?? DEFAULTS.requestTimeoutMs;
     const permitted = call.method === 'GET' ? undefined : this.options.mayWrite;
     return this.slots.run(caller, async () => {
       for (let attempts = 1; ; attempts++) {
         try {
-          return parseAnswer(await this.attempt(call, { timeoutMs, permitted }));
+          return await this.attempt(call, { timeoutMs, permitted });
         } catch (error) {
           if (!(error instanceof ApiError) || !mayRetry(call, error, attempts)) throw error;
           await pause(jittered(error.retryAfterMs ?? delayAfter(attempts, RETRY)), call.signal ?? this.closing.signal);

@@ -25,6 +25,7 @@ export interface Contender {
   /** Whether its own status says that every rollout is over. */
   done(): Promise<boolean>;
   lastLines(): string;
+  secondsToReady?(): number;
   probe?(request: ProbeRequest): Promise<string>;
 }
 
@@ -46,6 +47,7 @@ export async function ours(stack: Stack, command: string, name: string, options:
       return rollouts.every(({ status }) => status?.phase === 'Completed');
     },
     lastLines: () => controller.logs().slice(-20).join('\n'),
+    secondsToReady: () => controller.secondsToReady,
     probe(request) {
       if (!controller.pid) throw new Error('The controller has exited');
       rmSync(join(folder, 'answer'), { force: true });

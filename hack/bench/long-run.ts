@@ -8,6 +8,7 @@ import { residentMiB } from './usage.ts';
 
 const SMALL_SET = 10;
 const READY_SECONDS = 10;
+const OPENING_SECONDS = 1;
 /** With syncs of the usual length, 200 releases would take twenty minutes and show no more. */
 const RELEASES = { size: 50, syncMs: 20, growthPercent: 10 };
 
@@ -49,7 +50,8 @@ export function crowd(arena: Arena): Promise<Table[]> {
     });
     const rows = [
       row(`A small set’s step opens, mean of ${gaps.length}`, sum(gaps) / gaps.length, 's'),
-      row('A small set’s step opens, slowest', Math.max(...gaps), 's', 1),
+      row('A small set’s step opens, slowest', Math.max(...gaps), 's', OPENING_SECONDS),
+      row(`Those that took over ${OPENING_SECONDS} s`, gaps.filter((gap) => gap > OPENING_SECONDS).length, ''),
       row('Peak memory', peakMiB, 'MiB'),
       ...(await restart(trial)),
       order(trial),
@@ -62,10 +64,9 @@ async function restart(trial: Trial, limit?: number): Promise<Row[]> {
   await trial.contender.stop();
   const since = Date.now();
   await trial.contender.start();
-  const seconds = (Date.now() - since) / 1000;
   await trial.measure('after-ready', () => trial.settle());
   return [
-    row('Ready after a restart', seconds, 's', limit),
+    row('Ready after a restart', trial.contender.secondsToReady?.() ?? NaN, 's', limit),
     row('Writes after a restart', await trial.writesSince(since, 'restart'), '', 0),
   ];
 }

@@ -41,6 +41,8 @@ export async function buildCommand(): Promise<string> {
 export class Controller {
   #daemon: Daemon | undefined;
   #options: ControllerOptions = {};
+  /** From the last start of its process until it was ready. */
+  secondsToReady = NaN;
 
   private constructor(
     private readonly stack: Stack,
@@ -105,7 +107,9 @@ export class Controller {
       ],
       ready: async () => (await fetch(`http://${this.addresses.probe}/readyz`)).ok,
     });
+    const startedAt = performance.now();
     await this.#daemon.start();
+    this.secondsToReady = (performance.now() - startedAt) / 1000;
   }
 
   /** `kill -9` unless told otherwise. Resolves to the exit code. */

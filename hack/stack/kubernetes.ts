@@ -35,7 +35,7 @@ export async function startEtcd({ folder }: StackDescription, launch: Launch): P
       '--unsafe-no-fsync',
       // The API server serves a consistent list from its cache once it knows that cache to be current. It asks a
       // present-day etcd, but conda-forge's is too old for that and must say so unasked.
-      '--experimental-watch-progress-notify-interval=1s',
+      '--experimental-watch-progress-notify-interval=250ms',
       '--log-level=warn',
     ],
     ready: () => isListening(port),
