@@ -442,6 +442,19 @@ const SCRIPTS: Record<string, Script> = {
       { do: 'run', order: 2511 },
     ],
   },
+  "a comparison that follows a sync at once is not believed while Argo CD's cache may lag": {
+    setup: { steps: [{ size: 1 }, { size: 1, approval: true }, { size: 1 }] },
+    order: 4507,
+    moves: [
+      { do: 'template' },
+      { do: 'run', until: 'refreshing', app: 1 },
+      { do: 'rollback' },
+      { do: 'lag', app: 0 },
+      { do: 'run', steps: 6 },
+      { do: 'template', back: true },
+      { do: 'revert' },
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
