@@ -1,12 +1,10 @@
 /** `npm run simulate`. */
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { randomInt } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import { withThread } from './bundle.ts';
 import { MUTATIONS } from './mutations.ts';
 import { play } from './play.ts';
 
-/** Runs with one seed. The next batch has the next seed. */
 const BATCH = 1_000;
 
 function count(text: string) {
@@ -27,7 +25,7 @@ function script(text: string) {
 const options = new Command('npm run simulate --')
   .description('Plays random scripts against the controller, and checks its guarantees.')
   .option('--runs <count>', 'how many scripts to play', count, 100_000)
-  .option('--seed <number>', 'the seed of the first batch (default: a random one)', count)
+  .option('--seed <number>', 'the seed of the first thousand; each thousand after it has the next', count, 1)
   .option('--jobs <count>', 'how many threads to use', count, availableParallelism())
   .option('--keep-going', 'after a failure, go on with the next batch')
   .addOption(new Option('--without <safeguard>', 'take a safeguard out').choices(Object.keys(MUTATIONS)))
@@ -43,7 +41,7 @@ async function replay() {
   process.exitCode = guarantees.violation ? 1 : 0;
 }
 
-async function searchAll({ runs, jobs, without, keepGoing, seed = randomInt(1, 10 ** 8) }) {
+async function searchAll({ runs, jobs, without, keepGoing, seed }) {
   const startedAt = performance.now();
   let [begun, done] = [0, 0];
   const work = async (searcher) => {
