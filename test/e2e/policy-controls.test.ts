@@ -49,7 +49,7 @@ describe('the controls', () => {
       const hotfix = await s.repository.commitOn('hotfix', s.files.deployments({ prod: 'hotfix' }));
       await s.syncByHand('prod', { revision: hotfix });
       await s.rollout({ phase: 'Completed', warning: 'SyncedByHand' });
-      await steer(s, 'promote', '--app', s.nameOf('prod'));
+      await steer(s, 'promote', '--app', s.nameOf('prod'), '--reason', 'the hotfix is no longer needed');
       await s.happened('Deployment prod deployed v1');
       await s.rollout({ phase: 'Completed', progress: '2/2' });
       expect((await s.history()).syncs).to.eql(['prod', 'prod']);
