@@ -12,6 +12,9 @@ const stall = (actor: string, app?: number) => ({ do: 'stall', actor, app }) as 
 /** A step in which app-a has failed before the others have had the release. */
 const halted = (flaw: string) => [{ do: 'commit', flaw }, webhook, stall('compare', 1), stall('compare', 2), run, rest];
 
+/** A commit that only app-a notices, played until the controller asks for a refresh. */
+const noticedByFirst = [commit, { do: 'refresh', app: 0 }, { do: 'run', until: 'refreshing' }] as const;
+
 const SCRIPTS: Record<string, Script> = {
   'a sync by hand is not held against a release that began after it': {
     setup: one,
@@ -239,21 +242,12 @@ const SCRIPTS: Record<string, Script> = {
   },
   'a sync by hand past a finishing release is not repeated by the next': {
     setup: { steps: [{ size: 3 }, { size: 1, approval: true }], finish: true },
-    moves: [
-      { do: 'commit' },
-      { do: 'refresh', app: 0 },
-      { do: 'run', until: 'refreshing' },
-      { do: 'commit' },
-      { do: 'rest' },
-      { do: 'syncByHand', app: 0 },
-    ],
+    moves: [...noticedByFirst, { do: 'commit' }, { do: 'rest' }, { do: 'syncByHand', app: 0 }],
   },
   'an Application that is made anew in mid-rollback owes a sync': {
     setup: { steps: [{ size: 1 }, { size: 1 }] },
     moves: [
-      { do: 'commit' },
-      { do: 'refresh', app: 0 },
-      { do: 'run', until: 'refreshing' },
+      ...noticedByFirst,
       { do: 'rollback' },
       { do: 'run', until: 'applied' },
       { do: 'commit', flaw: 'empty' },
@@ -332,13 +326,7 @@ const SCRIPTS: Record<string, Script> = {
   },
   'a promotion overrules a sync by hand that came after the release': {
     setup: { steps: [{ size: 1 }, { size: 1 }] },
-    moves: [
-      { do: 'commit' },
-      { do: 'refresh', app: 0 },
-      { do: 'run', until: 'refreshing' },
-      { do: 'syncByHand', app: 0, to: 1 },
-      { do: 'promote', app: 0 },
-    ],
+    moves: [...noticedByFirst, { do: 'syncByHand', app: 0, to: 1 }, { do: 'promote', app: 0 }],
   },
   'a failure where a complete release never ran holds those that catch up with it': {
     setup: { steps: [{ size: 2 }, { size: 1 }] },
@@ -369,9 +357,7 @@ const SCRIPTS: Record<string, Script> = {
   'a sync by hand still counts after the Application has left the set and come back': {
     setup: { steps: [{ size: 1 }, { size: 1 }] },
     moves: [
-      { do: 'commit' },
-      { do: 'refresh', app: 0 },
-      { do: 'run', until: 'refreshing' },
+      ...noticedByFirst,
       { do: 'syncByHand', app: 0, to: 1 },
       { do: 'leave', app: 0, count: 2 },
       { do: 'run', steps: 1, order: 1 },
