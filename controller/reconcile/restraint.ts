@@ -43,7 +43,8 @@ export function restrained(
     const name = nameOf(write);
     const live = write.kind === 'create' ? undefined : write.live;
     const member = members.get(name) ?? { name, step: UNSELECTED, live };
-    if (isHeld(member)) {
+    // The deletion guard's verdict must outlast the hold, and others wait until it is on record.
+    if (isHeld(member) && write.kind !== 'mark') {
       // Left on, automated sync would touch it in our place.
       const patch = live && isAutomated(live.spec) && disarmingPatch(live, installation.supportsAutomatedEnabled);
       return patch ? [{ kind: 'update', live, patch }] : [];

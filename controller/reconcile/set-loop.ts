@@ -237,7 +237,7 @@ export class SetLoop {
     set: ApplicationSet,
     terms: Terms,
     { members, dropped }: Roll,
-    { requests = [] }: RolloutSpec,
+    orders: RolloutSpec,
   ): ReturnType<typeof removeDropped> {
     if (dropped.length === 0) return { writes: [], warnings: [] };
     const { spec } = set;
@@ -250,7 +250,7 @@ export class SetLoop {
         dropped,
         owned: dropped.length + members.filter(({ live }) => live).length,
         threshold: Number(deletionThresholdOf(set, this.world.settings)),
-        approved: requests.flatMap(({ action, token }) => (action === 'ApproveDeletions' ? (token ?? []) : [])),
+        orders,
         isPreview: (name) => allPreviews || this.previews.has(name),
       },
     );

@@ -142,7 +142,7 @@ function detail(assessed: Assessed, live: Observed, reason: ApplicationReason, w
     case 'SyncedByHand':
       return (
         'was synced by hand to something other than the release, and is left alone until a newer release reaches it. ' +
-        `To bring it back now: ${syncCommand(assessed, live)}`
+        `To bring it back now: ${wayBack(assessed, live)}`
       );
     case 'OutOfSync':
       return (
@@ -183,6 +183,12 @@ function window(wait: Wait | undefined): string {
   const when =
     wait.opensAt === undefined ? "once the AppProject's syncWindows allow it" : `at ${timestamp(wait.opensAt)}`;
   return `waits for a sync window: ${wait.why}. It goes on ${when}.`;
+}
+
+/** A sync by hand would deploy the spec that it has. */
+function wayBack(assessed: Assessed, live: Observed): string {
+  const hasSpec = live.fingerprint === assessed.member.target?.fingerprint;
+  return hasSpec ? syncCommand(assessed, live) : `"rollingsync promote", which also gives it the release's spec.`;
 }
 
 function syncCommand({ wanted }: Assessed, { name, namespace, spec }: Observed): string {

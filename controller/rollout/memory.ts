@@ -140,7 +140,9 @@ function noted(memory: Memory, operation: Finished, { release, complete, wanted 
     return { ...base, failed: memory.failed, owed: true, byHand: strays ? wanted : memory.byHand };
   }
   const failed = operation.failing ? (operation.release ?? release) : undefined;
-  return { ...base, sync: version, failed, byHand: strays ? wanted : undefined };
+  // A person who repeats their own fix has not withdrawn it.
+  const standing = operation.byHand && version !== wanted ? memory.byHand : undefined;
+  return { ...base, sync: version, failed, byHand: strays ? wanted : standing };
 }
 
 function sameRevisions(a: Version, b: Version): boolean {

@@ -86,6 +86,28 @@ describe('the controls', () => {
   );
 
   scenario(
+    'a held Application among a mass deletion stays until unhold, and holds up neither the rest nor a newcomer',
+    async (s) => {
+      await s.settle({ ...s.files.deployments('v1'), ...s.files.deployments({ qa: 'v1' }) });
+      await steer(s, 'hold', s.nameOf('prod'));
+      await s.apply({ generators: listOf('qa'), steps: steps('dev', 'qa', 'prod') });
+      await s.happened('Deployment qa deployed v1');
+      expect((await s.rollout({ warning: 'DeletionHeld' })).heldDeletion.count).to.equal(2);
+
+      await steer(s, 'approve', '--deletions');
+      await s.happened('Application dev deleted');
+      const { warnings } = await s.rollout({ warning: 'Deleting' });
+      expect(warnings.find(({ reason }) => reason === 'Deleting').message)
+        .to.include(s.nameOf('prod'))
+        .and.include('unhold');
+      expect((await s.application('prod')).metadata.deletionTimestamp).to.equal(undefined);
+      await steer(s, 'unhold', s.nameOf('prod'));
+      await s.happened('Application prod deleted');
+    },
+    DEV_AND_PROD,
+  );
+
+  scenario(
     'abort ends our running operation and sends nothing on, and retry runs the failed sync again',
     async (s) => {
       await s.settle({ ...s.files.deployments('v1'), ...s.files.smokeTests('v1') });

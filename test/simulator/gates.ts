@@ -235,7 +235,7 @@ export class Gates {
   }
 
   private firstGiftOf(name: string, { release }: View) {
-    const first = this.guarantees.gifts.find((gift) => gift.name === name && gift.attempt.startsWith(`${release.id}/`));
+    const first = this.guarantees.gifts.find((gift) => gift.name === name && gift.attempt.endsWith(release.startedAt));
     return first?.version ?? this.simulation.api.version - 1;
   }
 

@@ -1,4 +1,5 @@
 /** Judges each of the controller's writes as it lands, by what the model knows to have been deployed. */
+import { DELETION_ANNOTATION } from '../../controller/api/rollout.ts';
 import { mergePatch } from '../../controller/applications/merge-patch.ts';
 import { APPS, ROLLOUTS } from './api-server.ts';
 import { REFRESH, revisionsOf } from './argocd.ts';
@@ -104,6 +105,7 @@ export class Guarantees {
     if (sync) this.say(`${sync.resources ? 'heals' : 'syncs'} ${name} at ${short(revisionsOf(sync))}`);
 
     const gated = (respecified && wish?.step !== Infinity) || sync || verb === 'delete';
+    if (isDeletionMark(body)) return;
     this.gates.judgeRestraint(name, view, gated || (terminates && !view.stop));
     if (verb === 'delete') return this.judgeDeletion(name, view);
     const automated = after.spec.syncPolicy?.automated;
@@ -292,6 +294,11 @@ export class Guarantees {
   private say(text: string) {
     this.simulation.clock.note(`  controller ${text}`);
   }
+}
+
+function isDeletionMark({ metadata = {}, ...rest }) {
+  const { resourceVersion: _guard, annotations = {}, ...others } = metadata;
+  return Object.keys({ ...rest, ...others, ...annotations }).join() === DELETION_ANNOTATION;
 }
 
 function changeOf({ verb, plural, name }: Request, before = {}, after = {}) {

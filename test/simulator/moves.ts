@@ -173,7 +173,7 @@ export const MOVES = {
         ...(kind === 'dryRun' && { dryRun: true }),
       };
       clock.now += SECOND;
-      guarantees.syncedByHand(name, revisions);
+      if (kind !== 'dryRun') guarantees.syncedByHand(name, revisions);
       api.patch(APPS, name, {
         operation: { initiatedBy: { username: 'admin' }, sync },
         status: { operationState: null },

@@ -125,7 +125,8 @@ function flawInCompletion(simulation: Simulation, polled: boolean) {
   const dropped = api
     .list(APPS)
     .find(({ metadata }) => !metadata.deletionTimestamp && !wishes.some(({ name }) => name === metadata.name));
-  const spared =
-    orders.paused || warns('DeletionHeld') || (dropped && guarantees.gates.excuses(dropped.metadata.name, view));
-  return dropped && !spared ? `${dropped.metadata.name} stays though it is not generated` : undefined;
+  if (!dropped || warns('DeletionHeld')) return undefined;
+  const { name } = dropped.metadata;
+  if (!orders.paused && !guarantees.gates.excuses(name, view)) return `${name} stays though it is not generated`;
+  return warns('Deleting') ? undefined : `nothing says why ${name} is not deleted`;
 }

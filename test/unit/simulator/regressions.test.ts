@@ -441,6 +441,37 @@ const SCRIPTS: Record<string, Script> = {
       { do: 'revert' },
     ],
   },
+  'a confirmed deletion does not wait for the mark on a held Application': {
+    setup: { steps: [{ size: 1 }, { size: 1 }] },
+    moves: [
+      { do: 'hold', app: 1 },
+      { do: 'leave', app: 0, count: 2 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'confirmDeletion' },
+    ],
+  },
+  'a creation does not wait for the mark on a held Application': {
+    setup: { steps: [{ size: 1 }, { size: 1 }] },
+    moves: [
+      { do: 'hold', app: 0 },
+      { do: 'midPass', calls: 0, move: { do: 'leave', app: 0, count: 2 } },
+      { do: 'join', step: 1 },
+      { do: 'run', until: 'refreshing' },
+    ],
+  },
+  "an edited spec that is synced by hand twice is still a person's fix": {
+    setup: { steps: [{ size: 1 }, { size: 1 }] },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', steps: 1 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'syncByHand', app: 0 },
+      { do: 'editSpec', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'syncByHand', app: 0 },
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
