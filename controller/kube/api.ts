@@ -50,3 +50,8 @@ export interface KubeApi {
   patch<T extends KubeObject>(ref: ObjectRef, patch: object): Promise<T>;
   delete(ref: ObjectRef, preconditions: { uid: string; resourceVersion?: string }): Promise<void>;
 }
+
+/** The API server has turned the request down, so it can't land later. */
+export function wasRefused(error: unknown): boolean {
+  return error instanceof ApiError && error.status >= 400 && error.status < 500;
+}

@@ -1,3 +1,5 @@
+import { wasRefused } from '../kube/api.ts';
+
 /** The API server gives a request up after a minute. */
 const LANDING_MS = 65_000;
 const RECHECK_MS = 2_000;
@@ -7,6 +9,28 @@ export class Pace {
   private at = -Infinity;
   private news = '';
   private failedAt = -Infinity;
+  private owed = false;
+  /** The write that no pass waits for, while it is under way. It never rejects. */
+  writing?: Promise<void>;
+
+  /** `wake` is called at its end, if it has failed or has put another write off. */
+  inBackground(write: Promise<void>, wake: (failed: boolean) => void): void {
+    const end = (failed: boolean): void => {
+      this.writing = undefined;
+      if (failed || this.owed) wake(failed);
+    };
+    this.owed = false;
+    this.writing = write.then(
+      () => end(false),
+      () => end(true),
+    );
+  }
+
+  /** Whether a write must wait for the one in the background. */
+  putsOff(): boolean {
+    this.owed = this.writing !== undefined;
+    return this.owed;
+  }
 
   isNews(news: string): boolean {
     return news !== this.news;
@@ -23,8 +47,8 @@ export class Pace {
     this.failedAt = -Infinity;
   }
 
-  failed(now: number): void {
-    this.failedAt = now;
+  failed(error: unknown, now: number): void {
+    if (!wasRefused(error)) this.failedAt = now;
   }
 
   /** Makes news of whatever comes next. */
@@ -32,7 +56,7 @@ export class Pace {
     this.news = '';
   }
 
-  /** Until another has succeeded, a write that failed may still land, with words that are no longer true. */
+  /** Until another has succeeded, a write that got no answer may still land, with words that are no longer true. */
   recheckAt(now: number): number {
     return now < this.failedAt + LANDING_MS ? now + RECHECK_MS : Infinity;
   }

@@ -30,11 +30,6 @@ export class Publisher {
   private encoded?: { ledger: Ledger; text: string };
   private readonly rolloutPace = new Pace();
   private readonly setPace = new Pace();
-  /** The write of mere progress that is under way. It never rejects. */
-  private progress?: Promise<void>;
-  private progressIsOwed = false;
-  private writingSet = false;
-  private setIsOwed = false;
 
   constructor(
     private readonly world: World,
@@ -44,7 +39,7 @@ export class Publisher {
   /** The state to plan from. What the cluster holds wins whenever it is not what we last wrote. */
   load(set: ApplicationSet): RolloutState {
     const status = this.rolloutOf(set)?.status;
-    if (!status || status === this.stored || this.progress) return this.state;
+    if (!status || status === this.stored || this.rolloutPace.writing) return this.state;
     const ours = status.ledger === this.stored?.ledger && canonical(status.release) === canonical(this.stored?.release);
     if (!ours) {
       const ledger = decodeLedger(status.ledger);
@@ -79,22 +74,15 @@ export class Publisher {
     const news = [standing, this.state.release?.id, plan?.step, warnings.length, outcome.followed].join();
     const setDue = this.publishSet(set, outcome, standing);
     const urgent = this.rolloutPace.isNews(news);
-    this.progressIsOwed = this.progress !== undefined && !urgent;
-    if (this.progressIsOwed) return setDue;
+    if (!urgent && this.rolloutPace.putsOff()) return setDue;
     const rolloutDue = this.rolloutPace.defer(news, Math.min(250 + size, 10_000), now);
-    if (urgent) await this.writeRollout(set, owner, outcome, this.state);
-    else if (rolloutDue === undefined) this.progress = this.writeProgress(set, owner, outcome);
+    if (rolloutDue === undefined) {
+      const write = this.writeRollout(set, owner, outcome, this.state);
+      // No pass waits for mere progress, since the next may have a step to open. If it fails, the next writes and reports.
+      if (urgent) await write;
+      else this.rolloutPace.inBackground(write, () => this.world.wake(keyOf(set.metadata), 0));
+    }
     return Math.min(rolloutDue ?? Infinity, setDue, this.rolloutPace.recheckAt(now), this.setPace.recheckAt(now));
-  }
-
-  /** No pass waits for it, since the next may have a step to open. If it fails, the next pass writes and reports. */
-  private async writeProgress(set: ApplicationSet, owner: OwnerReference, outcome: Outcome): Promise<void> {
-    const failed = await this.writeRollout(set, owner, outcome, this.state).then(
-      () => false,
-      () => true,
-    );
-    this.progress = undefined;
-    if (failed || this.progressIsOwed) this.world.wake(keyOf(set.metadata), 0);
   }
 
   private rolloutOf({ metadata: { namespace = '', name } }: ApplicationSet): ApplicationSetRollout | undefined {
@@ -110,7 +98,7 @@ export class Publisher {
     const { namespace = '', name } = set.metadata;
     const ref = { resource: ROLLOUTS, namespace, name };
     const { verdict } = outcome;
-    if (this.progress) await this.progress;
+    if (this.rolloutPace.writing) await this.rolloutPace.writing;
     const basis = this.stored;
     try {
       if (!verdict) {
@@ -138,7 +126,7 @@ export class Publisher {
       announce(this.world, set, previous, status);
       notify(this.world, set, outcome.policy, previous, status);
     } catch (error) {
-      this.rolloutPace.failed(this.world.now());
+      this.rolloutPace.failed(error, this.world.now());
       this.rolloutPace.forget();
       const live = await this.api.get<ApplicationSetRollout>(ref).catch(() => undefined);
       if (live) this.world.rollouts.accept(live);
@@ -185,8 +173,7 @@ export class Publisher {
   private publishSet(stale: ApplicationSet, outcome: Outcome, news: string): number {
     const { world } = this;
     if (world.settings.onlyManaged || outcome.verdict?.reason === 'CompetingController') return Infinity;
-    this.setIsOwed = this.writingSet;
-    if (this.writingSet) return Infinity;
+    if (this.setPace.putsOff()) return Infinity;
     const due = this.setPace.defer(news, Math.min(250 + 5 * outcome.size, 30_000), world.now());
     const set = world.sets.get(stale.metadata.namespace ?? '', stale.metadata.name);
     if (due !== undefined || !set) return due ?? Infinity;
@@ -194,7 +181,9 @@ export class Publisher {
     const patch = mergePatch(set.status ?? {}, status);
     // Older CRDs drop these two, and neither changes unless a list or a condition does.
     if (patch && Object.keys(patch).some((field) => field !== 'health' && field !== 'resourcesCount')) {
-      void this.writeSet(set, patch, status, outcome);
+      this.setPace.inBackground(this.writeSet(set, patch, status, outcome), (failed) =>
+        world.wake(keyOf(set.metadata), failed ? RETRY_MS : 0),
+      );
     }
     return Infinity;
   }
@@ -206,8 +195,6 @@ export class Publisher {
     outcome: Outcome,
   ): Promise<void> {
     const { namespace, name, resourceVersion } = set.metadata;
-    const key = keyOf(set.metadata);
-    this.writingSet = true;
     try {
       const ref = { resource: APPLICATION_SETS, namespace, name, subresource: 'status' } as const;
       // The version keeps a write that got no answer from landing on a later one.
@@ -219,14 +206,14 @@ export class Publisher {
       const told = set.status?.conditions?.some(({ message }) => message === trouble?.message);
       if (trouble && !told && !outcome.verdict)
         say(this.world, set, 'Warning', outcome.fault?.reason ?? trouble.reason, trouble.message);
-      if (this.setIsOwed) this.world.wake(key, 0);
     } catch (error) {
-      this.setPace.failed(this.world.now());
+      this.setPace.failed(error, this.world.now());
       const level = hasStatus(error, 404, 409) ? 'debug' : 'warn';
-      this.world.log[level]("Cannot write the set's status", { applicationset: key, error: messageOf(error) });
-      this.world.wake(key, RETRY_MS);
-    } finally {
-      this.writingSet = false;
+      this.world.log[level]("Cannot write the set's status", {
+        applicationset: keyOf(set.metadata),
+        error: messageOf(error),
+      });
+      throw error;
     }
   }
 }

@@ -3,7 +3,7 @@ import { APPLICATION_SETS, type ApplicationSet } from '../api/applicationset.ts'
 import { messageOf } from '../api/errors.ts';
 import { excerpt } from '../applications/messages.ts';
 import { nameOf, type Write } from '../applications/writes.ts';
-import { ApiError, hasStatus, type KubeApi, type ObjectRef } from '../kube/api.ts';
+import { ApiError, hasStatus, wasRefused, type KubeApi, type ObjectRef } from '../kube/api.ts';
 import { delayAfter } from '../kube/backoff.ts';
 import { surveyed } from './survey.ts';
 import { keyOf, type World } from './world.ts';
@@ -113,7 +113,7 @@ export class Writer {
 
   private noteFailure(set: ApplicationSet, name: string, write: Write, error: unknown): void {
     const raced = hasStatus(error, 404, 409);
-    const definite = error instanceof ApiError && error.status >= 400 && error.status < 500;
+    const definite = wasRefused(error);
     if (!definite && (write.kind === 'sync' || write.kind === 'spec')) {
       this.unanswered.set(name, write.live.resourceVersion);
     }

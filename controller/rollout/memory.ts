@@ -79,8 +79,9 @@ export function noteOperations(memory: Memory, live: Observed | undefined, momen
   }
   if (!live) return next;
 
-  // Operations from before we first saw it are nobody's word against this release, unless they followed its sync.
-  const known = memory.uid === uid || live.record.sync?.release === moment.release;
+  // Operations from before we first saw it are nobody's word against this release, unless they followed our sync to it.
+  const { sync } = live.record;
+  const known = memory.uid === uid || sync?.release === moment.release || sync?.version === moment.wanted;
   const note = (from: Memory, operation: Finished): Memory =>
     known
       ? noted(from, operation, moment)

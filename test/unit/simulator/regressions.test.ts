@@ -472,6 +472,19 @@ const SCRIPTS: Record<string, Script> = {
       { do: 'syncByHand', app: 0 },
     ],
   },
+  'a fix by hand outlasts the loss of the ApplicationSetRollout': {
+    setup: { steps: [{ size: 1 }, { size: 1 }] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 1 },
+      { do: 'run', steps: 8 },
+      { do: 'syncByHand', app: 0, to: 1 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'deleteRollout' },
+      { do: 'kill' },
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
@@ -481,6 +494,13 @@ describe('faults that the controller once had', () => {
       expect(guarantees.violation, clock.story()).to.equal(undefined);
     });
   }
+
+  it('a sync by hand is not offered as the way back where it would deploy an edited spec', async () => {
+    const edited = [{ do: 'pause' }, run, { do: 'editSpec' }, { do: 'syncByHand' }, run, { do: 'resume' }];
+    const { guarantees, clock } = await play({ setup: one, moves: [{ do: 'template' }, ...edited] });
+    expect(guarantees.violation, clock.story()).to.equal(undefined);
+    expect(clock.story()).to.include('To bring it back now: "rollingsync promote"');
+  });
 
   it('the same script always tells the same story', async () => {
     const script = { setup: { steps: [{ size: 2 }, { size: 2 }], hooks: true }, moves: [commit, webhook], order: 7 };
