@@ -115,7 +115,7 @@ function assessOn(member: Member, { known, key, pinned, complete, dismissal }: G
   const subject = { live, target, wanted, release: key, complete, dismissed: contradicted };
   const compared = noteComparison(noted, subject);
   const state = stateOf(compared, subject);
-  const memory = noteBreakage(compared, live, state);
+  const memory = noteBreakage(compared, subject, state);
   if (state !== 'passed' || memory.passed === wanted) return { member, memory, state, wanted };
   const unproven = !runs(memory, wanted) || undefined;
   return { member, memory: { ...memory, passed: wanted, unproven }, state, wanted };
@@ -180,10 +180,20 @@ function noteComparison(memory: Memory, { live, target, wanted, complete, dismis
   return next;
 }
 
-function noteBreakage(memory: Memory, { record, health, operation }: Observed, state: State): Memory {
-  if (state === 'passed') return memory.broken ? { ...memory, broken: undefined } : memory;
+function noteBreakage(memory: Memory, subject: Subject, state: State): Memory {
+  if (state === 'passed' || hasRecovered(memory, subject))
+    return memory.broken ? { ...memory, broken: undefined } : memory;
+  const { record, health, operation } = subject.live;
   const failing = health === 'Degraded' || memory.failed !== undefined || operation?.failing === true;
   return failing && record.given !== undefined && !memory.broken ? { ...memory, broken: true } : memory;
+}
+
+/** What an earlier release gave it has turned out well while it waits for this one. */
+function hasRecovered(memory: Memory, { live, release }: Subject): boolean {
+  const { record, health, operation } = live;
+  if (!memory.broken || record.given === release || memory.failed !== undefined || memory.owed) return false;
+  const troubled = operation && (operation.running || operation.failing || operation.byHand);
+  return !troubled && health === 'Healthy' && isFresh(live, memory);
 }
 
 const MOVING: State[] = ['passed', 'needsSync', 'restarting'];

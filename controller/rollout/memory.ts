@@ -28,7 +28,7 @@ export interface Memory {
   failed?: string;
   /** It needs a full sync even if it looks Synced. */
   owed?: boolean;
-  /** Something that we gave it has failed, and it has not passed since. This is stored before anything rests on it. */
+  /** Something that we gave it has failed, and it has neither passed nor recovered since. This is stored before anything rests on it. */
   broken?: boolean;
   /** Someone synced it to something else while this version was wanted. */
   byHand?: Version;

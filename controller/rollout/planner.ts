@@ -113,7 +113,9 @@ export function plan(input: PlanInput): Plan | undefined {
   const awaited = state.release.completedAt && (input.awaitedSince ?? 0) > Date.parse(state.release.startedAt);
   if (change || awaited || promotions.length > 0) {
     if (!tips) return undefined;
-    const moved = hasMoved(current, tips) && (promotions.length > 0 || !finishes(input));
+    // A source that is read only now may hold what the release's other sources have yet to get.
+    const widened = change && [...tips.keys()].some((key) => !current.pinned.has(key));
+    const moved = hasMoved(current, tips) && (promotions.length > 0 || widened || !finishes(input));
     const renewed = change === 'changed' || (change && current.pinned.size === 0) || moved;
     if (renewed) return begin(input, tips, change ? 'Spec' : 'Commit', input.halt, promotions);
     if (awaited) return begin(input, tips, 'Dependant', undefined, promotions);

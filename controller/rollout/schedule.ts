@@ -4,7 +4,7 @@ import type { Agenda } from './agenda.ts';
 import { isFresh, isPresent, type Assessed, type Present } from './assess.ts';
 import { isHydratedPast } from './open-step.ts';
 import type { Current } from './release.ts';
-import { isQueued, Slots } from './slots.ts';
+import { isQueued, mayBeWell, Slots } from './slots.ts';
 import type { syncWindowOf } from './windows.ts';
 
 export type WindowOf = (live: Observed) => ReturnType<typeof syncWindowOf>;
@@ -64,6 +64,7 @@ export function schedule({ limit, barrier, admits = () => true, ...turn }: Turn,
     const wait = barrier ?? waitOf(app, limit, slots.hasOneFor(app), scheduling);
     if (wait) {
       waits.set(app.member.name, wait);
+      if (wait.on === 'slot' && mayBeWell(app)) agenda.refreshAfterOperation(app.member.live);
       continue;
     }
     agenda.given.add(app.member.name);

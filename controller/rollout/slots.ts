@@ -66,6 +66,7 @@ export class Slots {
   }
 
   private brokenBefore(app: Present): number {
+    if (this.broken.has(app) && mayBeWell(app)) return this.broken.size - 1;
     if (this.untended.has(app)) return 0;
     return this.broken.has(app) ? this.untended.size : this.broken.size;
   }
@@ -79,6 +80,11 @@ export function isQueued({ state }: Assessed): boolean {
 /** An Application takes a slot from the moment that it is given the release until it passes. */
 export function isUpdating(app: Assessed, current: Current): boolean {
   return app.state !== 'passed' && (app.member.live?.operation?.running === true || wasGiven(app, current));
+}
+
+/** Its status is older than its last operation. It keeps its slot, but that is no ground to go before others that hold one. */
+export function mayBeWell({ member: { live }, memory }: Present): boolean {
+  return !memory.broken && !isFresh(live, memory);
 }
 
 /** An earlier release gave it something that has not turned out well, or not yet. It keeps that slot. */

@@ -4,7 +4,7 @@ import { assess, isPresent, type Assessed } from './assess.ts';
 import { withRestartFinding } from './errands.ts';
 import { underOrders } from './excuses.ts';
 import { promote, tend, type Context, type Moves } from './moves.ts';
-import type { OpenStep } from './open-step.ts';
+import { isPending, type OpenStep } from './open-step.ts';
 import { wasReached } from './previous.ts';
 import { judge, type Verdict } from './report.ts';
 import { assessBack } from './rollback.ts';
@@ -29,15 +29,12 @@ export function movesAfter(stop: Action, context: Context): Moves {
     return done ? { ...app, excuse: 'RolledBack' as const } : app;
   });
 
-  const open = lastStepOf(
-    all.filter((app) => app.returning && !app.excuse),
-    all,
-    context,
-  );
+  const open = lastStepOf(all, context);
   promote(all, context);
   if (open) {
     const limit = maxUpdateOf(open.step, open.members.length) || open.members.length;
-    schedule({ pending: open.pending, limit, barrier: orders.paused ? { on: 'pause' } : undefined }, context);
+    const barrier = orders.paused ? ({ on: 'pause' } as const) : undefined;
+    schedule({ pending: open.pending, limit, barrier, admits: ({ returning }) => returning === true }, context);
   }
   for (const app of all) settle(app, open, context);
 
@@ -52,10 +49,14 @@ export function movesAfter(stop: Action, context: Context): Moves {
   return { ...scene, agenda, verdict, blockers };
 }
 
-function lastStepOf(pending: Assessed[], all: Assessed[], { steps }: Context): OpenStep | undefined {
-  const step = steps.findLast(({ number }) => pending.some(({ member }) => member.step === number));
-  const inStep = ({ member }: Assessed): boolean => member.step === step?.number;
-  return step && { step, members: all.filter(inStep), pending: pending.filter(inStep), soaking: [], stoppedBy: [] };
+/** The last step with an Application that has yet to return. Those that are promoted share its slots. */
+function lastStepOf(all: Assessed[], { steps, orders, current }: Context): OpenStep | undefined {
+  const isDue = ({ returning, excuse }: Assessed): boolean => returning === true && !excuse;
+  const due = all.filter(isDue);
+  const step = steps.findLast(({ number }) => due.some(({ member }) => member.step === number));
+  const members = all.filter(({ member }) => member.step === step?.number);
+  const pending = members.filter((app) => isDue(app) || (orders.promotes(app.member) && isPending(app, current)));
+  return step && { step, members, pending, soaking: [], stoppedBy: [] };
 }
 
 function settle(app: Assessed, open: OpenStep | undefined, context: Context): void {

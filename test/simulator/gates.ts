@@ -108,7 +108,7 @@ export class Gates {
 
   private needsASyncBack(name: string, view: View) {
     const returned = this.rendersNothing(name) || (this.mayNeedNoSync(name, view) && this.isWhereItWas(name));
-    return this.ranSomethingBefore(name) && !returned;
+    return this.ranSomethingBefore(name, view) && !returned;
   }
 
   private rendersNothing(name: string) {
@@ -222,11 +222,12 @@ export class Gates {
     );
   }
 
-  /** It had passed the first release, and nobody has edited it or made it anew since. */
-  private ranSomethingBefore(name: string) {
+  /** It had passed the first release, which this one doesn't carry on, and nobody has edited it or made it anew since. */
+  private ranSomethingBefore(name: string, { release }: View) {
     const { knowledge, order } = this.guarantees;
     const { argo, rolloutDeletions } = this.simulation;
-    const { version, facts } = order.completions[0] ?? {};
+    const { version, facts, startedAt } = order.completions[0] ?? {};
+    if (release.continuesFrom === startedAt) return false;
     const since = knowledge.all(name).filter((fact) => fact.version >= version);
     const then = facts?.get(name)?.at(-1);
     const passed =

@@ -10,7 +10,7 @@ type Pins = Map<string, string>;
 
 export class Order {
   /** How each Application stood whenever a release was called complete. */
-  readonly completions: { version: number; facts: Map<string, Fact[]> }[] = [];
+  readonly completions: { version: number; startedAt: string; facts: Map<string, Fact[]> }[] = [];
 
   constructor(private readonly simulation: Simulation) {}
 
@@ -28,7 +28,7 @@ export class Order {
     // The view was taken before this status put the newest orders on the record.
     const blocker = wishes.length > 0 && this.blockerAmong(wishes, { ...view, ...ordersIn(release) }, new Map());
     if (blocker) this.guarantees.fail('G5', `the release is called complete, though ${blocker}`);
-    this.completions.push({ version: this.simulation.api.version, facts });
+    this.completions.push({ version: this.simulation.api.version, startedAt: release.startedAt, facts });
   }
 
   /** A new Application deploys nothing, so a failure beside it need not hold it back. */

@@ -485,6 +485,57 @@ const SCRIPTS: Record<string, Script> = {
       { do: 'kill' },
     ],
   },
+  'an Application that has recovered while it waited has no claim to a slot': {
+    setup: { steps: [{ size: 3, maxUpdate: 1 }, { size: 1 }] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0, how: 'cached' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'sicken', app: 5 },
+      { do: 'retry' },
+      { do: 'run', until: 'ended' },
+      { do: 'template', flaw: 'stuck' },
+      { do: 'hold', app: 1 },
+    ],
+  },
+  "a newcomer's source is not pinned at a later moment than those of a release that must finish": {
+    setup: { steps: [{ size: 1 }, { size: 1 }], layout: 'stable', finish: true },
+    moves: [
+      { do: 'template' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 2, order: 1 },
+      { do: 'commit' },
+      { do: 'join', step: 2 },
+    ],
+  },
+  'an Application with an old status does not take the slot of one that has failed': {
+    setup: { steps: [{ size: 2, maxUpdate: 1 }, { size: 1 }, { size: 1 }], hooks: true, prune: true },
+    moves: [
+      { do: 'commit', only: [0] },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 1 },
+      { do: 'run', steps: 4 },
+      { do: 'element', app: 0 },
+      { do: 'sicken', app: 1 },
+      { do: 'commit', extra: true },
+      { do: 'webhook' },
+      { do: 'rest', order: 9790 },
+      { do: 'promote', app: 0 },
+      { do: 'retry' },
+    ],
+  },
+  'a promotion takes a slot from a rollback': {
+    setup: { steps: [{ size: 2, maxUpdate: 1 }, { size: 1 }, { size: 1 }] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 1 },
+      { do: 'rest' },
+      { do: 'rollback' },
+      { do: 'run', until: 'refreshing', app: 0 },
+      { do: 'promote', app: 0 },
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
