@@ -50,7 +50,9 @@ export function planGuardedDeletions(dropped: Dropped[], guard: Guard): Deletion
       .map((live) => ({ kind: 'mark', live, patch: annotating({ [DELETION_ANNOTATION]: value }) }));
 
   if (confirmations.includes(token) && unconfirmed.length > 0) return { writes: mark(token), awaited: [] };
-  if (!isMassDeletion(unconfirmed, guard)) return planDeletions(dropped);
+  // What doesn't count is no part of the set either, or it would turn "all of the set" into "most of it".
+  const owned = guard.owned - (dropped.length - counted.length);
+  if (!isMassDeletion(unconfirmed, { ...guard, owned })) return planDeletions(dropped);
   return { writes: mark(HELD), held: { token, names: unconfirmed.map((live) => live.name).sort() }, awaited: [] };
 }
 

@@ -226,8 +226,8 @@ export class Gates {
   private ranSomethingBefore(name: string, { release }: View) {
     const { knowledge, order } = this.guarantees;
     const { argo, rolloutDeletions } = this.simulation;
-    const { version, facts, startedAt } = order.completions[0] ?? {};
-    if (release.continuesFrom === startedAt) return false;
+    const { version, facts, startedAt, excused } = order.completions[0] ?? {};
+    if (release.continuesFrom === startedAt || excused?.includes(name)) return false;
     const since = knowledge.all(name).filter((fact) => fact.version >= version);
     const then = facts?.get(name)?.at(-1);
     const passed =

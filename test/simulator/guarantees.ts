@@ -257,8 +257,11 @@ export class Guarantees {
     if (!wishes) return this.fail('G6', `${name} is deleted while the generator fails`);
     const isWished = (other: string) => wishes.some((wish) => wish.name === other);
     if (isWished(name)) return this.fail('G6', `${name} is deleted though it is generated`);
-    const owned = this.simulation.api.list(APPS).map(({ metadata }) => metadata);
-    const dropped = owned.filter((one) => one.name === name || !(one.deletionTimestamp || isWished(one.name)));
+    const owned = this.simulation.api
+      .list(APPS)
+      .map(({ metadata }) => metadata)
+      .filter((one) => one.name === name || !one.deletionTimestamp || isWished(one.name));
+    const dropped = owned.filter((one) => !isWished(one.name));
     const mass = dropped.length >= DELETION_THRESHOLD || (dropped.length >= 2 && dropped.length === owned.length);
     if (mass && !set.metadata.annotations['rollingsync.dev/confirm-deletion']) {
       this.fail('G6', `${name} is one of ${dropped.length} deleted unasked`);

@@ -10,7 +10,7 @@ type Pins = Map<string, string>;
 
 export class Order {
   /** How each Application stood whenever a release was called complete. */
-  readonly completions: { version: number; startedAt: string; facts: Map<string, Fact[]> }[] = [];
+  readonly completions: { version: number; startedAt: string; excused: string[]; facts: Map<string, Fact[]> }[] = [];
 
   constructor(private readonly simulation: Simulation) {}
 
@@ -19,16 +19,18 @@ export class Order {
   }
 
   noteCompletion(view: View, release) {
-    const { knowledge } = this.guarantees;
+    const { knowledge, gates } = this.guarantees;
     const facts = new Map((view.wishes ?? []).map(({ name }) => [name, knowledge.since(view, name)]));
     // A status that could not be written at first may come after an Application has joined.
     const late = Date.parse(release.completedAt) < this.simulation.clock.now;
     const known = ({ name }: Wish) => !late || knowledge.all(name).length > 0;
     const wishes = (view.wishes ?? []).filter((wish) => wish.step !== Infinity && known(wish));
     // The view was taken before this status put the newest orders on the record.
-    const blocker = wishes.length > 0 && this.blockerAmong(wishes, { ...view, ...ordersIn(release) }, new Map());
+    const ordered = { ...view, ...ordersIn(release) };
+    const blocker = wishes.length > 0 && this.blockerAmong(wishes, ordered, new Map());
     if (blocker) this.guarantees.fail('G5', `the release is called complete, though ${blocker}`);
-    this.completions.push({ version: this.simulation.api.version, startedAt: release.startedAt, facts });
+    const excused = [...facts.keys()].filter((name) => gates.excuses(name, ordered));
+    this.completions.push({ version: this.simulation.api.version, startedAt: release.startedAt, excused, facts });
   }
 
   /** A new Application deploys nothing, so a failure beside it need not hold it back. */

@@ -536,6 +536,17 @@ const SCRIPTS: Record<string, Script> = {
       { do: 'promote', app: 0 },
     ],
   },
+  'an Application that is being deleted does not hide that all of the set would go': {
+    setup: { steps: [{ size: 1 }, { size: 2 }] },
+    moves: [
+      { do: 'webhook' },
+      { do: 'syncByHand', app: 0 },
+      { do: 'run', steps: 1, order: 1 },
+      { do: 'leave', app: 0, count: 3 },
+      { do: 'deleteApplication', app: 1 },
+      { do: 'run', steps: 8, order: 3636 },
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
