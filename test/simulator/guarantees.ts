@@ -29,6 +29,8 @@ export interface Gift {
   synced?: string;
   /** It follows a sync that has failed. */
   mends: boolean;
+  /** The Application already took a slot. */
+  slotted: boolean;
   purpose: 'turn' | 'promotion' | 'rollback';
 }
 
@@ -153,7 +155,9 @@ export class Guarantees {
     }
     if (before.operation) this.fail('G3', `${name} gets an operation while it has one`);
     if (deletionTimestamp) this.fail('G3', `${name} gets an operation while it is being deleted`);
-    if (view.wishes && !view.wishes.some((wish) => wish.name === name && wish.step !== Infinity)) {
+    // While the generator fails, a rollback goes by the Applications that exist.
+    const blind = setup.gitGenerator && this.knowledge.cutOff && view.stop?.action === 'Rollback';
+    if (view.wishes && !blind && !view.wishes.some((wish) => wish.name === name && wish.step !== Infinity)) {
       this.fail('G1', `${name} is synced though no step selects it`);
     }
     if (view.closed.includes(name) && argo.isClosed(name)) this.fail('G1', `${name} is synced in a closed window`);
@@ -253,16 +257,16 @@ export class Guarantees {
     }
   }
 
-  private judgeDeletion(name: string, { wishes, set }: View) {
+  private judgeDeletion(name: string, view: View) {
+    const { wishes, set } = view;
     if (!wishes) return this.fail('G6', `${name} is deleted while the generator fails`);
     const isWished = (other: string) => wishes.some((wish) => wish.name === other);
     if (isWished(name)) return this.fail('G6', `${name} is deleted though it is generated`);
-    const owned = this.simulation.api
+    const dropped = this.simulation.api
       .list(APPS)
-      .map(({ metadata }) => metadata)
-      .filter((one) => one.name === name || !one.deletionTimestamp || isWished(one.name));
-    const dropped = owned.filter((one) => !isWished(one.name));
-    const mass = dropped.length >= DELETION_THRESHOLD || (dropped.length >= 2 && dropped.length === owned.length);
+      .filter(({ metadata: one }) => one.name === name || !(one.deletionTimestamp || isWished(one.name)));
+    const someStay = wishes.some((wish) => this.knowledge.since(view, wish.name).some(({ spec }) => spec));
+    const mass = dropped.length >= (someStay ? DELETION_THRESHOLD : 2);
     if (mass && !set.metadata.annotations['rollingsync.dev/confirm-deletion']) {
       this.fail('G6', `${name} is one of ${dropped.length} deleted unasked`);
     }
@@ -286,8 +290,9 @@ export class Guarantees {
 
   private note({ metadata: { uid, name } }, wish: Wish | undefined, { attempt }: View, purpose, synced?: string) {
     const version = this.simulation.api.version - 1;
-    const mends = this.deploymentOf(name).updating && this.knowledge.all(name).at(-2).failed;
-    this.gifts.push({ uid, name, step: wish?.step, version, attempt, purpose, synced, mends });
+    const slotted = this.deploymentOf(name).updating;
+    const mends = slotted && this.knowledge.all(name).at(-2).failed;
+    this.gifts.push({ uid, name, step: wish?.step, version, attempt, purpose, synced, mends, slotted });
   }
 
   private deploymentOf(name: string) {

@@ -47,6 +47,8 @@ export class Knowledge {
   readonly readings: Reading[] = [];
   /** The commit at which the git generator was last read. */
   generatedAt?: string;
+  /** Git has failed to answer since, so the generator may have too. */
+  cutOff = false;
   /** Each time that the controller found Git or the specs changed. No release can begin between two of these. */
   readonly changes: { reading: Reading; wishes: Wish[] }[] = [];
   private readonly facts = new Map<string, Fact[]>();

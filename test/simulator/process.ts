@@ -198,7 +198,7 @@ export class Process {
 
   private readElements(revision: string) {
     const { git, guarantees, setup } = this.reachGit();
-    guarantees.knowledge.generatedAt = revision;
+    Object.assign(guarantees.knowledge, { generatedAt: revision, cutOff: false });
     const { elements } = git.tree(revision);
     const text = elements ? JSON.stringify(elements.map((element) => parametersOf(setup, element))) : '[';
     return new Map([['elements.json', Buffer.from(text)]]);
@@ -206,6 +206,7 @@ export class Process {
 
   private reachGit() {
     this.simulation.network.call(this);
+    this.simulation.guarantees.knowledge.cutOff ||= !this.simulation.git.reachable;
     if (!this.simulation.git.reachable) throw new Error('the repository does not answer');
     return this.simulation;
   }
