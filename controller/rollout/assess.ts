@@ -188,10 +188,10 @@ function noteBreakage(memory: Memory, subject: Subject, state: State): Memory {
   return failing && record.given !== undefined && !memory.broken ? { ...memory, broken: true } : memory;
 }
 
-/** What an earlier release gave it has turned out well while it waits for this one. */
+/** What an earlier release gave it has turned out well before this one's sync. */
 function hasRecovered(memory: Memory, { live, release }: Subject): boolean {
   const { record, health, operation } = live;
-  if (!memory.broken || record.given === release || memory.failed !== undefined || memory.owed) return false;
+  if (!memory.broken || record.sync?.release === release || memory.failed !== undefined || memory.owed) return false;
   const troubled = operation && (operation.running || operation.failing || operation.byHand);
   return !troubled && health === 'Healthy' && isFresh(live, memory);
 }

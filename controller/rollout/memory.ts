@@ -28,6 +28,8 @@ export interface Memory {
   failed?: string;
   /** It needs a full sync even if it looks Synced. */
   owed?: boolean;
+  /** It owes that only to prove this release's revision, so the next release lets it off. */
+  proving?: boolean;
   /** Something that we gave it has failed, and it has neither passed nor recovered since. This is stored before anything rests on it. */
   broken?: boolean;
   /** Someone synced it to something else while this version was wanted. */
@@ -54,6 +56,17 @@ export type Ledger = ReadonlyMap<string, Memory>;
 /** Whether losing this change could open a gate. */
 export function mustBeStored(before: Memory | undefined, after: Memory): boolean {
   return before?.step !== after.step || (after.broken === true && !before?.broken);
+}
+
+/** What the next release starts from. A pass at some later revision was good only for the release that it came after. */
+export function carriedOver(memory: Memory, wanted: Version | undefined): Memory {
+  return {
+    ...memory,
+    joined: undefined,
+    awaited: undefined,
+    ...(memory.proving && { owed: undefined, proving: undefined }),
+    ...(memory.unproven && memory.passed === wanted && { passed: undefined, unproven: undefined }),
+  };
 }
 
 interface Moment {

@@ -132,7 +132,12 @@ function owingASync(app: Assessed, current: Current, dismissed: Dismissed): Asse
   const { member, memory, wanted } = app;
   if (memory.byHand === wanted) return { ...app, state: 'byHand' };
   const joined = current.release.completedAt !== undefined || undefined;
-  return assess(member, { ...memory, passed: undefined, unproven: undefined, owed: true, joined }, current, dismissed);
+  return assess(
+    member,
+    { ...memory, passed: undefined, unproven: undefined, owed: true, proving: true, joined },
+    current,
+    dismissed,
+  );
 }
 
 function give({ step, members, pending }: OpenStep, context: Context): void {

@@ -17,7 +17,7 @@ import type { Write } from '../applications/writes.ts';
 import { reportOf, type Dismissed } from './assess.ts';
 import type { Errand } from './errands.ts';
 import type { Member } from './member.ts';
-import { mustBeStored, noteOperations, type Ledger, type Memory } from './memory.ts';
+import { carriedOver, mustBeStored, noteOperations, type Ledger, type Memory } from './memory.ts';
 import { contextOf, movesWithin, type Moves, type Surroundings } from './moves.ts';
 import {
   actionOf,
@@ -38,6 +38,7 @@ import {
   revisionsFor,
   stopOf,
   timestamp,
+  wantedVersion,
   type Current,
   type Tips,
 } from './release.ts';
@@ -188,14 +189,14 @@ function begin(input: PlanInput, tips: Tips, cause: ReleaseCause, halt?: string,
     promotions.map((request) => actionOf(request, state.ledger, now)),
   );
   const past = state.release ? [pastRelease(state.release, halt, now)] : [];
-  const ledger = handedOver(state, members);
+  const ledger = handedOver(state, members, tips);
   const begun = { ...state, release, ledger, history: [...past, ...state.history].slice(0, HISTORY_LIMIT) };
   const made = plan({ ...input, state: begun, dismissed: new Map(), poll: false, halt: undefined, awaitedSince: 0 });
   return { ...(made as Plan), storeFirst: true };
 }
 
 /** The ledger for the next release. An operation that has ended by now belongs to the last one, and not to that. */
-function handedOver({ release, ledger }: RolloutState, members: Member[]): Ledger {
+function handedOver({ release, ledger }: RolloutState, members: Member[], tips: Tips): Ledger {
   const last = release && currentOf(release);
   const entries = members.map(({ name, live, target }): [string, Memory] => {
     let memory = ledger.get(name);
@@ -203,10 +204,8 @@ function handedOver({ release, ledger }: RolloutState, members: Member[]): Ledge
       const wanted = versionOf(memory.spec, revisionsFor(target, last.pinned));
       memory = noteOperations(memory, live, { release: last.key, complete: false, wanted });
     }
-    return [
-      name,
-      { ...memory, spec: target?.fingerprint ?? memory?.spec ?? '', joined: undefined, awaited: undefined },
-    ];
+    const spec = target?.fingerprint ?? memory?.spec ?? '';
+    return [name, carriedOver({ ...memory, spec }, target && wantedVersion(target, tips))];
   });
   return new Map(entries);
 }

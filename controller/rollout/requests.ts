@@ -33,7 +33,14 @@ export function carryOut(
   }
 }
 
-const OWING: Partial<Memory> = { owed: true, broken: true, joined: true, passed: undefined, unproven: undefined };
+const OWING: Partial<Memory> = {
+  owed: true,
+  proving: undefined,
+  broken: true,
+  joined: true,
+  passed: undefined,
+  unproven: undefined,
+};
 
 function promoted({ memory }: Assessed): Partial<Memory> {
   return { byHand: undefined, joined: true, ...(memory.byHand !== undefined && { overruled: true }) };

@@ -24,11 +24,14 @@ export class Slots {
     const isOrdered = ({ member: { name } }: Present): boolean => unconfirmed.has(name) || agenda.given.has(name);
     const awaitsSync = (app: Present): boolean =>
       isQueued(app) && !isOrdered(app) && !hadItsSync(app.member.live, app.memory, current.key, app.wanted);
-    const active = pending.filter((app) => isUpdating(app, current) || isOrdered(app));
+    const begun = new Set(pending.filter((app) => isUpdating(app, current) || isOrdered(app)));
+    this.broken = new Set(pending.filter((app) => !begun.has(app) && wasLeftBroken(app)));
+    // One that is well and has only its spec gives way to the broken ones that have yet to be synced.
+    const urgent = this.broken.size > 0 || [...begun].some((app) => awaitsSync(app) && wasLeftBroken(app));
+    const active = [...begun].filter((app) => !urgent || !awaitsSync(app) || wasLeftBroken(app));
     this.limit = limit;
     this.active = new Set(active);
     this.unsynced = new Set(active.filter(awaitsSync));
-    this.broken = new Set(pending.filter((app) => !this.active.has(app) && wasLeftBroken(app)));
     this.untended = new Set([...this.broken].filter(({ member }) => !member.live.operation?.byHand));
     const crowded = this.untended.size >= limit && [...this.untended].every(({ memory }) => !memory.broken);
     // One that a person has tended can't be waited for while it waits for the slots of the untended.

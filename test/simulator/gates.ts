@@ -27,6 +27,8 @@ export class Gates {
   began = { version: 0, at: 0, generation: 0, startedAt: '', midway: false };
   /** The Applications that the last stored status was made from. */
   shownWishes?: Wish[];
+  /** The starts of the releases that a later one has carried on. */
+  private readonly carriedOn = new Set<string>();
 
   constructor(private readonly simulation: Simulation) {}
 
@@ -108,7 +110,7 @@ export class Gates {
 
   private needsASyncBack(name: string, view: View) {
     const returned = this.rendersNothing(name) || (this.mayNeedNoSync(name, view) && this.isWhereItWas(name));
-    return this.ranSomethingBefore(name, view) && !returned;
+    return this.ranSomethingBefore(name) && !returned;
   }
 
   private rendersNothing(name: string) {
@@ -140,6 +142,7 @@ export class Gates {
       const midway = before?.release !== undefined && !before.release.completedAt;
       this.began = { version: api.version, at: clock.now, generation, startedAt: release?.startedAt, midway };
     }
+    if (release?.continuesFrom) this.carriedOn.add(release.continuesFrom);
     this.shownWishes = view.wishes;
     if (after.reason === 'Overdue' && clock.now - this.began.at < DEADLINE_MS - 5_000) {
       this.guarantees.fail('deadline', 'an Application is overdue before its deadline');
@@ -222,12 +225,12 @@ export class Gates {
     );
   }
 
-  /** It had passed the first release, which this one doesn't carry on, and nobody has edited it or made it anew since. */
-  private ranSomethingBefore(name: string, { release }: View) {
+  /** It had passed the first release, which no other has carried on, and nobody has edited it or made it anew since. */
+  private ranSomethingBefore(name: string) {
     const { knowledge, order } = this.guarantees;
     const { argo, rolloutDeletions } = this.simulation;
     const { version, facts, startedAt, excused } = order.completions[0] ?? {};
-    if (release.continuesFrom === startedAt || excused?.includes(name)) return false;
+    if (this.carriedOn.has(startedAt) || excused?.includes(name)) return false;
     const since = knowledge.all(name).filter((fact) => fact.version >= version);
     const then = facts?.get(name)?.at(-1);
     const passed =

@@ -29,8 +29,6 @@ export interface Gift {
   synced?: string;
   /** It follows a sync that has failed. */
   mends: boolean;
-  /** The Application already took a slot. */
-  slotted: boolean;
   purpose: 'turn' | 'promotion' | 'rollback';
 }
 
@@ -290,9 +288,8 @@ export class Guarantees {
 
   private note({ metadata: { uid, name } }, wish: Wish | undefined, { attempt }: View, purpose, synced?: string) {
     const version = this.simulation.api.version - 1;
-    const slotted = this.deploymentOf(name).updating;
-    const mends = slotted && this.knowledge.all(name).at(-2).failed;
-    this.gifts.push({ uid, name, step: wish?.step, version, attempt, purpose, synced, mends, slotted });
+    const mends = this.deploymentOf(name).updating && this.knowledge.all(name).at(-2).failed;
+    this.gifts.push({ uid, name, step: wish?.step, version, attempt, purpose, synced, mends });
   }
 
   private deploymentOf(name: string) {

@@ -55,7 +55,7 @@ export class Order {
 
   judgeSlots({ name, step }: Wish, view: View, purpose: Gift['purpose']) {
     const { argo } = this.simulation;
-    const { gates, knowledge, gifts } = this.guarantees;
+    const { gates, knowledge } = this.guarantees;
     const members = view.wishes.filter((one) => one.step === step).map((one) => one.name);
     const opened = purpose !== 'turn' || view.record.some((one) => one.action === 'Approve' && one.step === step);
     const slots = slotsOf(view.design.maxUpdates[step - 1], members.length) || (opened ? Infinity : 0);
@@ -64,10 +64,7 @@ export class Order {
     const failed = taken.filter((member) => this.mayHaveFailed(knowledge.since(view, member), step));
     const tolerated = purpose === 'rollback' ? 0 : Math.min(failed.length, this.budgetOf(step));
     // Among Applications that are all out of order already, only the syncs of this attempt count against each other.
-    const kept = gifts.some(
-      (gift) => gift.name === name && gift.attempt === view.attempt && !gift.synced && gift.slotted,
-    );
-    const ailing = kept || purpose === 'rollback' || knowledge.all(name).at(-1).reportedHealth === 'Degraded';
+    const ailing = purpose === 'rollback' || knowledge.all(name).at(-1).reportedHealth === 'Degraded';
     const counted = ailing ? taken.filter((one) => this.guarantees.lastSync(one)?.attempt === view.attempt) : taken;
     if (slots === 0 || (!counted.includes(name) && counted.length - tolerated >= slots)) {
       this.guarantees.fail('G4', `${name} is synced while [${counted}] take the ${slots} slots of step ${step}`);
