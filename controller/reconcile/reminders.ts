@@ -7,6 +7,7 @@ import { annotating, type Write } from '../applications/writes.ts';
 const SILENCE_MS = 3_000;
 /** An older refresh is taken to be someone else's, which matters only if the rollout waits for it. */
 const OUR_REFRESH_MS = 600_000;
+const AWAITING_REFRESH: ApplicationProgress['reason'][] = ['Comparing', 'Hydrating', 'Overdue'];
 
 /**
  * Argo CD copies the answer to each of its own writes into its cache, even over a newer version. An order that follows
@@ -20,7 +21,7 @@ export class Reminders {
   private answered = new Map<string, number>();
 
   writes(children: Iterable<Observed>, blockers: ApplicationProgress[], now: number): Write[] {
-    const awaited = new Set(blockers.flatMap(({ name, reason }) => (reason === 'Comparing' ? name : [])));
+    const awaited = new Set(blockers.flatMap(({ name, reason }) => (AWAITING_REFRESH.includes(reason) ? name : [])));
     const unheeded = this.unheededAmong(children, awaited, now);
     const before = this.waiting;
     const seen = ({ name, record }: Observed): number | undefined =>

@@ -608,6 +608,15 @@ const SCRIPTS: Record<string, Script> = {
       { do: 'run', until: 'refreshing', order: 1 },
     ],
   },
+  'Argo CD is reminded of a refresh that it has overlooked for longer than the deadline': {
+    setup: { steps: [{ size: 1, deadline: true }, { size: 1 }, { size: 1 }], layout: 'stable', gitGenerator: true },
+    moves: [
+      { do: 'fault', fault: 'overlooked', on: 'any' },
+      { do: 'template' },
+      { do: 'midPass', calls: 6, move: { do: 'wait', seconds: 660 } },
+      { do: 'run', steps: 6 },
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
