@@ -64,7 +64,9 @@ export function schedule({ limit, barrier, admits = () => true, ...turn }: Turn,
     const wait = barrier ?? waitOf(app, limit, slots.hasOneFor(app), scheduling);
     if (wait) {
       waits.set(app.member.name, wait);
-      if (wait.on === 'slot' && mayBeWell(app)) agenda.refreshAfterOperation(app.member.live);
+      // The refresh settles whether it takes a slot: it renews the status, and no earlier write can land after it.
+      const inDoubt = mayBeWell(app) || scheduling.unconfirmed.has(app.member.name);
+      if (wait.on === 'slot' && inDoubt) agenda.refreshAfterOperation(app.member.live);
       continue;
     }
     agenda.given.add(app.member.name);

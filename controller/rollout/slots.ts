@@ -1,3 +1,4 @@
+import type { Observed } from '../applications/observed.ts';
 import { hadItsSync, isFresh, type Assessed, type Present } from './assess.ts';
 import { wasGiven } from './open-step.ts';
 import type { Current } from './release.ts';
@@ -14,6 +15,7 @@ export class Slots {
   /** Until those that failed have passed, nobody knows whether this release holds what broke them. */
   private readonly mending: boolean;
   private readonly limit: number;
+  private readonly unconfirmed: ReadonlySet<string>;
   private reserved = 0;
 
   constructor(
@@ -30,9 +32,10 @@ export class Slots {
     const urgent = this.broken.size > 0 || [...begun].some((app) => awaitsSync(app) && wasLeftBroken(app));
     const active = [...begun].filter((app) => !urgent || !awaitsSync(app) || wasLeftBroken(app));
     this.limit = limit;
+    this.unconfirmed = unconfirmed;
     this.active = new Set(active);
     this.unsynced = new Set(active.filter(awaitsSync));
-    this.untended = new Set([...this.broken].filter(({ member }) => !member.live.operation?.byHand));
+    this.untended = new Set([...this.broken].filter(({ member }) => !wasTended(member.live)));
     const crowded = this.untended.size >= limit && [...this.untended].every(({ memory }) => !memory.broken);
     // One that a person has tended can't be waited for while it waits for the slots of the untended.
     const failed = pending.filter((app) => app.memory.broken && !(crowded && this.broken.has(app)));
@@ -51,9 +54,11 @@ export class Slots {
 
   hasOneFor(app: Present): boolean {
     const { active, unsynced, limit } = this;
+    const awaitsMending = this.mending && !app.memory.broken;
+    if (awaitsMending && this.unconfirmed.has(app.member.name)) return false;
     if (active.has(app)) return !unsynced.has(app) || active.size - unsynced.size < limit;
     const taken = active.size + this.reserved + this.brokenBefore(app);
-    return taken < limit && (!this.mending || app.memory.broken === true);
+    return taken < limit && !awaitsMending;
   }
 
   take(app: Present): void {
@@ -83,6 +88,10 @@ export function isQueued({ state }: Assessed): boolean {
 /** An Application takes a slot from the moment that it is given the release until it passes. */
 export function isUpdating(app: Assessed, current: Current): boolean {
   return app.state !== 'passed' && (app.member.live?.operation?.running === true || wasGiven(app, current));
+}
+
+function wasTended({ operation }: Observed): boolean {
+  return operation?.byHand === true && operation.effect !== 'none';
 }
 
 /** Its status is older than its last operation. It keeps its slot, but that is no ground to go before others that hold one. */

@@ -50,8 +50,8 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'mending-first': {
     file: 'rollout/slots.ts',
-    from: '!this.mending ||',
-    to: 'true ||',
+    from: 'this.mending && !app.memory.broken',
+    to: 'false',
   },
   'deletion-guard': {
     file: 'applications/deletion.ts',

@@ -617,6 +617,32 @@ const SCRIPTS: Record<string, Script> = {
       { do: 'run', steps: 6 },
     ],
   },
+  'a dry run does not cost a failed Application its place': {
+    setup: { steps: [{ size: 2, maxUpdate: 1 }, { size: 1 }], hooks: true, retries: 0 },
+    moves: [
+      { do: 'commit', flaw: 'degraded', only: [1] },
+      { do: 'webhook' },
+      { do: 'run', steps: 1 },
+      { do: 'run', steps: 1 },
+      { do: 'run', steps: 8 },
+      { do: 'sicken', app: 0 },
+      { do: 'syncByHand', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'syncByHand', app: 1, kind: 'dryRun' },
+      { do: 'sicken', app: 0 },
+    ],
+  },
+  'a sync that got no answer is not sent again past a failure': {
+    setup: { steps: [{ size: 2 }, { size: 1 }, { size: 1 }], hooks: true },
+    moves: [
+      { do: 'template', flaw: 'degraded' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 5 },
+      { do: 'revert' },
+      { do: 'fault', fault: 'late', on: 'sync' },
+      { do: 'run', until: 'applied' },
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
