@@ -334,7 +334,8 @@ export class Managed {
       deployment.hooksSkipped &&= deployment.lastSyncFailed;
     }
     const { initiatedBy, sync } = this.object.operation;
-    this.ended = sync.dryRun ? this.ended : { byHand: !initiatedBy.automated };
+    // Beside an edited spec, nothing says whose the sync was that a dry run has overwritten.
+    this.ended = sync.dryRun && !this.edited ? this.ended : { byHand: !initiatedBy.automated };
     deployment.inDoubt = !deployment.syncing && (deployment.inDoubt || (!initiatedBy.automated && !sync.dryRun));
     this.want(CACHED);
     this.say(`ends its sync: ${phase}${phase === 'Succeeded' ? '' : `, ${message}`}`);
