@@ -60,7 +60,9 @@ export function observeOperation(
   const phase = state?.phase ?? 'Queued';
   const running = phase !== 'Succeeded' && phase !== 'Failed' && phase !== 'Error';
   const results = state?.syncResult?.resources ?? [];
-  const failing = running ? (state?.retryCount ?? 0) > 0 : phase !== 'Succeeded';
+  const effect = effectOf(operation);
+  // A dry run that fails has broken nothing.
+  const failing = effect !== 'none' && (running ? (state?.retryCount ?? 0) > 0 : phase !== 'Succeeded');
   const ours = signatureOf(operation, state);
   const time = running ? state?.startedAt : state?.finishedAt;
   return {
@@ -73,7 +75,7 @@ export function observeOperation(
     ]).slice(0, 8),
     phase,
     running,
-    effect: effectOf(operation),
+    effect,
     version: ours?.version ?? foreignVersion(application, fingerprint, operation, state),
     release: ours?.release,
     byHand: !ours && (operation.initiatedBy?.automated !== true || operation.initiatedBy.username === OPERATOR),

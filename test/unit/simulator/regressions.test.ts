@@ -643,6 +643,15 @@ const SCRIPTS: Record<string, Script> = {
       { do: 'run', until: 'applied' },
     ],
   },
+  'a dry run that fails does not put an Application among the broken': {
+    setup: { steps: [{ size: 3 }, { size: 1 }] },
+    moves: [
+      { do: 'commit', flaw: 'rejected' },
+      { do: 'refresh', app: 1 },
+      { do: 'run', steps: 6 },
+      { do: 'syncByHand', app: 0, kind: 'dryRun' },
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
