@@ -117,11 +117,11 @@ export class Rolling {
       ...given,
       gates: roll.gates,
       generatorSources: roll.errors.length > 0 ? given.state.release?.generatorSources : roll.generatorSources,
-      partial: roll.errors.length > 0,
+      generationError: roll.errors[0]?.message,
       clusterNames: clusterNamesIn(installation),
       poll,
       now,
-      members: selected(roll),
+      members: withMissing(roll, given),
       dismissed: this.dismissed,
       refreshes: this.world.refreshes.available(),
       windowOf: ({ name, spec: { project = '', destination = {} } }) =>
@@ -132,6 +132,17 @@ export class Rolling {
 
 function selected({ members }: Roll): Member[] {
   return members.filter(({ step }) => step !== UNSELECTED);
+}
+
+/** After an error, an Application that is neither generated nor live may still belong, so it keeps its place and its past. */
+function withMissing(roll: Roll, { state, steps }: Pick<PlanInput, 'state' | 'steps'>): Member[] {
+  const problem = roll.errors[0]?.message;
+  if (problem === undefined) return selected(roll);
+  const present = new Set(roll.members.map(({ name }) => name));
+  const missing = [...state.ledger]
+    .filter(([name]) => !present.has(name))
+    .map(([name, { step = 1 }]) => ({ name, step: Math.min(step, steps.length), problem }));
+  return [...selected(roll), ...missing].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 const NOTHING_SELECTED: Verdict = {

@@ -3,7 +3,7 @@ import { SETTLING_MS, type Observed } from '../applications/observed.ts';
 import type { Target } from '../applications/target.ts';
 import { fingerprintIn, type Version } from '../applications/version.ts';
 import type { Member } from './member.ts';
-import { noteOperations, type Memory } from './memory.ts';
+import { noteOperations, noteUnread, type Memory } from './memory.ts';
 import { nextRecreation } from './recreation.ts';
 import { wantedVersion, type Current } from './release.ts';
 
@@ -105,7 +105,7 @@ function assessOn(member: Member, { known, key, pinned, complete, dismissal }: G
   const { live, target } = member;
   const kept = known ?? { spec: target?.fingerprint ?? '', joined: complete || undefined };
   const before = kept.step === member.step ? kept : inStep(kept, member);
-  if (!target) return { member, memory: before, state: 'invalid', wanted: '' };
+  if (!target) return { member, memory: noteUnread(before, live), state: 'invalid', wanted: '' };
 
   const wanted = wantedVersion(target, pinned);
   const noted = noteOperations(before, live, { release: key, complete, wanted });

@@ -22,6 +22,8 @@ export interface Memory {
   /** The last finished operation and the last history entry that are accounted for. */
   operation?: string;
   history?: number;
+  /** It had an operation while it was invalid, which can't be weighed until it is valid again. */
+  unread?: boolean;
   /** What its last full sync went for. */
   sync?: Version;
   /** The release in which its last full sync failed. */
@@ -82,10 +84,10 @@ const EARLIER_RELEASE = 'earlier';
 /** Brings the memory up to date with the operations that have ended. It returns the same object if nothing has. */
 export function noteOperations(memory: Memory, live: Observed | undefined, moment: Moment): Memory {
   const uid = live?.uid.slice(0, 8);
-  let next = memory;
+  let next = memory.unread ? { ...memory, unread: undefined } : memory;
   if (memory.uid !== uid) {
     // Its workloads may outlive it, and look fine though its sync failed or was cut short.
-    const atRest = moment.complete && memory.passed === moment.wanted;
+    const atRest = moment.complete && memory.passed === moment.wanted && !memory.unread;
     const remade = memory.remade ?? ((memory.uid !== undefined && !atRest) || undefined);
     const owed = memory.owed ?? remade;
     next = { spec: memory.spec, step: memory.step, uid, joined: moment.complete || undefined, owed, remade };
@@ -108,6 +110,12 @@ export function noteOperations(memory: Memory, live: Observed | undefined, momen
   }
   const accounted = !(operation?.running && operation.effect === 'full');
   return accounted && history?.id !== next.history ? { ...next, history: history?.id } : next;
+}
+
+/** All that can be noted of an invalid Application, since nothing says what it should run. */
+export function noteUnread(memory: Memory, live: Observed | undefined): Memory {
+  const unread = live?.operation !== undefined && live.operation.mark !== memory.operation;
+  return unread && !memory.unread ? { ...memory, unread } : memory;
 }
 
 /** A full sync whose state was overwritten before we saw its end. Only successful ones reach the history. */

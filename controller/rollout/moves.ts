@@ -7,7 +7,15 @@ import { timed, tolerating, underOrders, withDeadline, type Clock } from './excu
 import { NO_GATES, type GatesByStep } from './gates.ts';
 import type { Member } from './member.ts';
 import { changeOf, type Ledger } from './memory.ts';
-import { brokenStep, isPending, lapsedBefore, openStep, unprovenBefore, type OpenStep } from './open-step.ts';
+import {
+  brokenStep,
+  emptyStepBefore,
+  isPending,
+  lapsedBefore,
+  openStep,
+  unprovenBefore,
+  type OpenStep,
+} from './open-step.ts';
 import type { Orders } from './orders.ts';
 import { undoesFrom, type Current } from './release.ts';
 import { judge, type Scene, type Verdict } from './report.ts';
@@ -32,6 +40,8 @@ export interface Surroundings {
   findings?: Findings;
   /** Why a set that must finish first has not. */
   dependency?: string;
+  /** A generator or the template has failed, so there may be more Applications than these. */
+  generationError?: string;
 }
 
 /** One release, as it stands before the moves. */
@@ -54,10 +64,7 @@ export interface Moves extends Scene, Omit<Trial, 'verdict'> {
 const NOTHING = new Map<never, never>();
 
 /** What every part of one plan works with. */
-export type Context = Position &
-  Required<Omit<Surroundings, 'dependency'>> &
-  Scheduling &
-  Clock & { dependency?: string };
+export type Context = Position & Surroundings & Required<Pick<Surroundings, 'gates' | 'findings'>> & Scheduling & Clock;
 
 export function contextOf(position: Position, world: Surroundings): Context {
   const { current } = position;
@@ -67,19 +74,18 @@ export function contextOf(position: Position, world: Surroundings): Context {
 }
 
 export function movesWithin(context: Context): Moves {
-  const { current, ledger, dismissed, steps, agenda, waits, orders, fixed } = context;
+  const { current, ledger, dismissed, agenda, waits, orders, fixed } = context;
   const assessed = context.members.map((member) => assess(member, ledger.get(member.name), current, dismissed));
   const { open, trial, ...found } = firstOpen(assessed, context);
   const all = context.gates.size > 0 ? found.all.map((app) => timed(app, open?.step.number, context)) : found.all;
-  const broken = brokenStep(steps, open);
+  const held = heldBefore(open, context);
 
   promote(all, context);
-  if (open && !broken && open.stoppedBy.length === 0 && unprovenBefore(open, all).length === 0) give(open, context);
+  if (open && !held && open.stoppedBy.length === 0 && unprovenBefore(open, all).length === 0) give(open, context);
   for (const app of all) if (isPresent(app) && !app.member.live.deleting) tend(app, open, context);
 
   const scene = { current, all, open, waits, orders, fixed };
-  if (!open || broken)
-    return { ...scene, agenda, verdict: broken ? heldBefore(broken) : completed(current), blockers: [] };
+  if (!open || held) return { ...scene, agenda, verdict: held ?? completed(current), blockers: [] };
   if (trial?.verdict) return { ...scene, ...trial, agenda, verdict: trial.verdict, blockers: [] };
   const { blockers, ...verdict } = judge(open, scene);
   return { ...scene, agenda, verdict, blockers };
@@ -200,8 +206,19 @@ function keepCompared(app: Present, open: OpenStep | undefined, { current, dismi
   if (dismissed.has(live.name) && comparison.status === 'OutOfSync' && namesAnotherRevision(app)) agenda.refresh(live);
 }
 
-function heldBefore({ number, problem = '' }: Step): Verdict {
-  return { phase: 'Halted', reason: 'InvalidStep', message: `The rollout holds before step ${number}: ${problem}.` };
+/** The verdict of a step that can't be judged. */
+function heldBefore(open: OpenStep | undefined, { steps, members, generationError }: Context): Verdict | undefined {
+  const before = ({ number }: Step, reason: Verdict['reason'], why: string): Verdict => ({
+    phase: 'Halted',
+    reason,
+    message: `The rollout holds before step ${number}: ${why}.`,
+  });
+  const broken = brokenStep(steps, open);
+  if (broken) return before(broken, 'InvalidStep', broken.problem ?? '');
+  if (!open || generationError === undefined) return undefined;
+  const empty = emptyStepBefore(open, steps, members);
+  const why = `its Applications may be among those that can't be generated: ${generationError}`;
+  return empty && before(empty, 'GenerationFailed', why);
 }
 
 function completed({ release }: Current): Verdict {

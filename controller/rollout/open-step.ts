@@ -1,4 +1,5 @@
 import { isPresent, type Assessed, type Present } from './assess.ts';
+import type { Member } from './member.ts';
 import type { Orders } from './orders.ts';
 import type { Current } from './release.ts';
 import type { Step } from './steps.ts';
@@ -63,6 +64,11 @@ export function openStep(steps: Step[], all: Assessed[], current: Current, order
 /** A step that can't be read holds the rollout before it, even if all of its own Applications have passed. */
 export function brokenStep(steps: Step[], open: OpenStep | undefined): Step | undefined {
   return steps.find((step) => step.problem !== undefined && step.number <= (open?.step.number ?? Infinity));
+}
+
+export function emptyStepBefore(open: OpenStep, steps: Step[], members: Member[]): Step | undefined {
+  const filled = new Set(members.map(({ step }) => step));
+  return steps.find(({ number }) => number < open.step.number && !filled.has(number));
 }
 
 /**

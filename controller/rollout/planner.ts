@@ -62,8 +62,6 @@ export interface PlanInput extends Surroundings {
   tips?: Tips;
   /** The commits at which the git generators were last read without an error. */
   generatorSources?: PinnedSource[];
-  /** A generator or the template has failed, so there may be more Applications than these. */
-  partial?: boolean;
   /** A halted rollout should look for a new commit now, though no Application reports one. */
   poll: boolean;
   /** What the last plan halted with, if it did. */
@@ -231,7 +229,7 @@ function dismissing(dismissed: Dismissed, hints: Hint[]): Dismissed {
 
 function conclude(moves: Moves, input: PlanInput): Plan {
   const { all, open, current, agenda, verdict, blockers, failedCheck } = moves;
-  const done = verdict.phase === 'Completed' && (all.length > 0 || !input.partial);
+  const done = verdict.phase === 'Completed' && (all.length > 0 || input.generationError === undefined);
   const moving = !stopOf(current.release) && (open !== undefined || done);
   // No spec differs at these commits, or another release would have begun.
   const { generatorSources } = input;

@@ -1,6 +1,8 @@
 import { expect } from 'chai';
 import { DEV_AND_PROD, listOf, scenario, steps, waitFor } from './harness/index.ts';
 
+const ALL_BUT_DEV = [{ list: { elements: [], elementsYaml: '[' } }, ...listOf('prod')];
+
 describe('a set that changes in mid-rollout', () => {
   scenario(
     'the rollout waits for an Application that joins an earlier step, and not for one that leaves',
@@ -95,24 +97,55 @@ describe('a set that changes in mid-rollout', () => {
     history.expectSequence('Deployment dev healthy v2-slow', 'Application prod operation');
   });
 
-  scenario(
-    'deleting an Application whose workloads stay does not get a release past its failed smoke test',
-    async (s) => {
-      const options = {
-        syncPolicy: { automated: {}, retry: { limit: 0 } },
-        spec: { syncPolicy: { preserveResourcesOnDeletion: true } },
-      };
-      await s.settle(s.files.deployments('v1'), options);
-      const revision = await s.push({ ...s.files.deployments('v2'), ...s.files.smokeTests({ dev: 'v2-broken' }) });
-      await s.halted('SyncFailed', revision);
-      await s.forget();
-      await s.client.delete('Application', 'argocd', s.nameOf('dev'));
-      await waitFor('a sync', async () => (await s.history()).syncs.length > 0);
-      expect((await s.history()).syncs).to.deep.equal(['dev']);
-      await s.happened('Pod dev-smoke broken v2-broken');
-      await s.halted('SyncFailed', revision);
+  for (const failing of [false, true]) {
+    scenario(
+      `deleting an Application whose workloads stay${failing ? ', while its generator fails,' : ''} does not get a release past its failed smoke test`,
+      async (s) => {
+        const options = {
+          syncPolicy: { automated: {}, retry: { limit: 0 } },
+          spec: { syncPolicy: { preserveResourcesOnDeletion: true } },
+        };
+        await s.settle(s.files.deployments('v1'), options);
+        const revision = await s.push({ ...s.files.deployments('v2'), ...s.files.smokeTests({ dev: 'v2-broken' }) });
+        await s.halted('SyncFailed', revision);
+        await s.forget();
+        if (failing) {
+          await s.apply({ ...options, generators: ALL_BUT_DEV });
+          await s.halted('GenerationFailed', revision);
+        }
+        await s.client.delete('Application', 'argocd', s.nameOf('dev'));
+        if (failing) {
+          await s.happened('Application dev deleted');
+          await s.apply({ ...options, generators: [...ALL_BUT_DEV].reverse() });
+          await waitFor('a pass without dev', async () =>
+            (await s.halted('GenerationFailed')).includes('generators[1]'),
+          );
+          await s.apply(options);
+        }
+        await waitFor('a sync', async () => (await s.history()).syncs.length > 0);
+        expect((await s.history()).syncs).to.deep.equal(['dev']);
+        await s.happened('Pod dev-smoke broken v2-broken');
+        await s.halted('SyncFailed', revision);
 
-      expect((await s.history()).syncs).to.deep.equal(['dev']);
+        expect((await s.history()).syncs).to.deep.equal(['dev']);
+      },
+      DEV_AND_PROD,
+    );
+  }
+
+  scenario(
+    'a step whose generator has never worked is not taken for an empty one',
+    async (s) => {
+      const revision = await s.push(s.files.deployments('v1'), []);
+      await s.apply({ generators: ALL_BUT_DEV });
+      await s.happened('Application prod created');
+      const message = await s.halted('GenerationFailed', revision);
+      expect(message).to.include('before step 1').and.include('spec.generators[0].list.elementsYaml');
+      expect((await s.history()).syncs).to.deep.equal([]);
+
+      await s.apply();
+      await s.completed(revision);
+      (await s.history()).expectRolledOut('v1', ['dev', 'prod']);
     },
     DEV_AND_PROD,
   );

@@ -39,6 +39,7 @@ export class Guarantees {
   violation?: Violation;
   /** The controller's writes, less those that it repeats for as long as a comparison fails. */
   writes = 0;
+  terminations = 0;
   /** What the last of them changed. */
   lastWrite?: () => string;
   private lastCompletion?: string;
@@ -102,6 +103,7 @@ export class Guarantees {
     else if (respecified) this.say(`gives ${name} the spec "${specOf(after)}"`);
     else if (body.metadata?.annotations?.[REFRESH]) this.say(`refreshes ${name}`);
     if (terminates) this.say(`terminates the sync of ${name}`);
+    if (terminates) this.terminations++;
     if (sync) this.say(`${sync.resources ? 'heals' : 'syncs'} ${name} at ${short(revisionsOf(sync))}`);
 
     const gated = (respecified && wish?.step !== Infinity) || sync || verb === 'delete';

@@ -49,11 +49,12 @@ async function run(simulation: Simulation, { steps = Infinity, until, app, order
 async function settle(simulation: Simulation, order: number) {
   simulation.clock.note('the faults stop');
   await simulation.rest(order, false);
-  const { gifts } = simulation.guarantees;
-  const given = gifts.length;
+  const { guarantees } = simulation;
+  const operations = () => guarantees.gifts.length + guarantees.terminations;
+  const before = operations();
   await poll(simulation, order);
-  // The first poll after a sync can still tell the controller something.
-  if (gifts.length > given) await poll(simulation, order);
+  // The first poll after a sync has ended can still tell the controller something.
+  if (operations() > before) await poll(simulation, order);
 }
 
 async function poll(simulation: Simulation, order: number) {

@@ -652,6 +652,39 @@ const SCRIPTS: Record<string, Script> = {
       { do: 'syncByHand', app: 0, kind: 'dryRun' },
     ],
   },
+  'a failed hook is not forgotten when its Application is deleted while the generator fails': {
+    setup: { steps: [{ size: 1 }, { size: 1 }], hooks: true },
+    moves: [
+      { do: 'commit', flaw: 'badHook' },
+      webhook,
+      rest,
+      { do: 'breakGenerator' },
+      rest,
+      { do: 'deleteApplication', orphan: true },
+      run,
+      { do: 'breakGenerator' },
+    ],
+  },
+  'nor is a partial sync that ends while the generator fails': {
+    setup: { steps: [{ size: 2 }, { size: 1 }], gitGenerator: true },
+    moves: [
+      { do: 'commit' },
+      { do: 'syncByHand', app: 0, kind: 'partial' },
+      { do: 'gitOutage' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing', order: 8423 },
+      { do: 'deleteApplication', app: 0, orphan: true },
+    ],
+  },
+  'the poll after a terminated sync may still change the status': {
+    setup: { steps: [{ size: 1 }, { size: 1 }], hooks: true, prune: true },
+    moves: [
+      { do: 'commit', flaw: 'stuck', only: [1] },
+      { do: 'refresh', app: 1 },
+      { do: 'run', until: 'ended' },
+      { do: 'commit', flaw: 'empty' },
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
