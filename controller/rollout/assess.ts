@@ -143,8 +143,9 @@ export function isFresh({ operation, comparison, record, refreshing }: Observed,
   if (after === operation.mark && hasLasted(operation.at, SETTLING_MS, at) && !refreshing) return true;
   if (operation.running) return false;
   // Health comes from the comparison that found the operation's own version in place.
-  // What was recreated as it was looked Synced before, too.
-  const confirms = comparison.status === 'Synced' && comparison.version === operation.version && !operation.forced;
+  // What was recreated as it was looked Synced before, too, and so did what a person synced away and straight back.
+  const inPlace = comparison.status === 'Synced' && comparison.version === operation.version;
+  const confirms = inPlace && !operation.forced && !operation.byHand;
   return confirms || memory.settled === true || comparison.afterOperation;
 }
 

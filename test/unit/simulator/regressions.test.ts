@@ -685,6 +685,20 @@ const SCRIPTS: Record<string, Script> = {
       { do: 'commit', flaw: 'empty' },
     ],
   },
+  'a status from before two syncs by hand does not confirm the second': {
+    setup: { steps: [{ size: 1 }, { size: 1 }, { size: 1 }], layout: 'stable' },
+    moves: [
+      { do: 'template' },
+      { do: 'webhook' },
+      { do: 'run', until: 'ended', order: 7890 },
+      { do: 'commit' },
+      { do: 'syncByHand', app: 1 },
+      { do: 'run', steps: 13, order: 9579 },
+      { do: 'syncByHand', app: 1, to: 'release' },
+      { do: 'run', steps: 1 },
+      { do: 'rest', order: 1 },
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
