@@ -103,5 +103,5 @@ export function mayBeWell({ member: { live }, memory }: Present): boolean {
 function wasLeftBroken({ member: { live }, memory }: Present): boolean {
   if (memory.broken) return true;
   if (live.record.given === undefined) return false;
-  return live.health !== 'Healthy' || !isFresh(live, memory);
+  return memory.failed !== undefined || live.health !== 'Healthy' || !isFresh(live, memory);
 }

@@ -699,6 +699,18 @@ const SCRIPTS: Record<string, Script> = {
       { do: 'rest', order: 1 },
     ],
   },
+  'an Application whose sync fails while it is being deleted keeps its slot': {
+    setup: { steps: [{ size: 2, maxUpdate: 1 }, { size: 1 }], hooks: true },
+    order: 1,
+    moves: [
+      { do: 'commit', flaw: 'badHook' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'deleteApplication', app: 0 },
+      { do: 'promote', app: 0 },
+      commit,
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
