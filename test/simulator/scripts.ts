@@ -14,8 +14,16 @@ const maybe = (percent: number, arbitrary) =>
     { weight: percent, arbitrary },
   );
 const flag = (percent: number) => maybe(percent, fc.constant(true));
-const weighted = (table: [number, fc.Arbitrary<unknown>][]) =>
-  fc.oneof(...table.map(([weight, arbitrary]) => ({ weight, arbitrary })));
+const CHOICES = new Map<fc.Arbitrary<unknown>, fc.Arbitrary<unknown>[]>();
+const choicesOf = (arbitrary: fc.Arbitrary<unknown>) => CHOICES.get(arbitrary) ?? [arbitrary];
+function weighted(table: [number, fc.Arbitrary<unknown>][]) {
+  const choice = fc.oneof(...table.map(([weight, arbitrary]) => ({ weight, arbitrary })));
+  CHOICES.set(
+    choice,
+    table.flatMap(([, arbitrary]) => choicesOf(arbitrary)),
+  );
+  return choice;
+}
 const move = (name: string, parameters = {}) =>
   fc.record({ do: fc.constant(name), ...parameters }, { noNullPrototype: true });
 
@@ -157,6 +165,21 @@ function kind(setups, chances: [number, fc.Arbitrary<unknown>][]) {
   return fc.record({ setup: setups, early: flag(8), opening, story: turns(chances, 8), order: maybe(50, order) });
 }
 
+/** Only a few kinds of move, all as likely, so that rare ones meet and repeat. */
+function narrow(setups) {
+  const moves = [change, trouble, trouble, fault, control].flatMap(choicesOf);
+  return fc.noShrink(fc.array(among(...moves), { minLength: 2, maxLength: 4 })).chain((few) => {
+    const one = fc.oneof(...few);
+    return kind(setups, [
+      [90, one],
+      [40, one],
+      [15, race],
+      [30, notice],
+      [90, pace],
+    ]);
+  });
+}
+
 // prettier-ignore
 export const scripts = weighted([
   [3, kind(plain, [[55, change], [60, notice], [45, trouble], [45, fault], [85, pace]])],
@@ -165,6 +188,8 @@ export const scripts = weighted([
   [2, kind(plain, [[45, race], [50, notice], [90, fault], [50, fault], [95, shortPace]])],
   [3, kind(plain, [[30, change], [40, notice], [20, trouble], [85, control], [25, fault], [90, pace]])],
   [5, kind(governed, [[35, change], [45, notice], [30, trouble], [50, control], [30, fault], [90, pace]])],
+  [4, narrow(plain)],
+  [2, narrow(governed)],
 ]).map(({ opening, story, ...script }) => {
   const moves = [opening, ...story].flat().filter(Boolean);
   return JSON.parse(JSON.stringify({ ...script, moves }));
