@@ -3,7 +3,7 @@ import type { Action, Release } from '../api/rollout.ts';
 import type { Assessed } from './assess.ts';
 import type { Ledger, Memory } from './memory.ts';
 import type { Moves } from './moves.ts';
-import { isDegraded, isStopping } from './open-step.ts';
+import { isDegraded, isStopping, wasGiven } from './open-step.ts';
 import { concerns, withActions } from './orders.ts';
 import { wasReached } from './previous.ts';
 import { stopOf, type Current } from './release.ts';
@@ -21,7 +21,10 @@ export function carryOut(
     case 'Retry': {
       const undone = stopOf(state.release)?.action === 'Rollback';
       const steps = undone ? [] : release.steps.map((times) => ({ ...times, failedCheck: undefined }));
-      const ledger = edited((app) => ({ awaited: undefined, ...(!undone && hasFailed(app, current) && OWING) }));
+      const ledger = edited((app) => ({
+        awaited: undefined,
+        ...(!undone && hasFailed(app, current) && owing(app, current)),
+      }));
       return { release: { ...release, steps }, ledger };
     }
     case 'Rollback':
@@ -33,14 +36,11 @@ export function carryOut(
   }
 }
 
-const OWING: Partial<Memory> = {
-  owed: true,
-  proving: undefined,
-  broken: true,
-  joined: true,
-  passed: undefined,
-  unproven: undefined,
-};
+/** One that is well and has yet to get the release takes no slot from those that are broken. */
+function owing(app: Assessed, current: Current): Partial<Memory> {
+  const broken = wasGiven(app, current) || app.state === 'failed' || isDegraded(app) || app.memory.broken;
+  return { owed: true, proving: undefined, broken, joined: true, passed: undefined, unproven: undefined };
+}
 
 function promoted({ memory }: Assessed): Partial<Memory> {
   return { byHand: undefined, joined: true, ...(memory.byHand !== undefined && { overruled: true }) };
