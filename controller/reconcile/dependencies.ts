@@ -3,6 +3,7 @@ import type { ApplicationSet } from '../api/applicationset.ts';
 import { AWAITED_ANNOTATION, ROLLOUTS, type ApplicationSetRollout, type Release } from '../api/rollout.ts';
 import { sourceKey } from '../applications/sources.ts';
 import type { KubeApi } from '../kube/api.ts';
+import type { Plan } from '../rollout/planner.ts';
 import { currentOf } from '../rollout/release.ts';
 import { policyOf } from './policy.ts';
 import type { World } from './world.ts';
@@ -38,6 +39,10 @@ export function unfinishedAmong(
     if (older && differs) return { why: `${name} has yet to roll out this commit`, behind: rollout };
   }
   return undefined;
+}
+
+export function waitsForAnotherSet(plan: Plan | undefined): boolean {
+  return plan?.blockers.some(({ reason }) => reason === 'Dependency') === true;
 }
 
 /** A commit that changes nothing in a set starts no release there, so one is asked for. */

@@ -8,6 +8,7 @@ import { plan, type Plan, type PlanInput } from '../rollout/planner.ts';
 import type { Verdict } from '../rollout/report.ts';
 import { UNSELECTED } from '../rollout/steps.ts';
 import { syncWindowOf } from '../rollout/windows.ts';
+import { waitsForAnotherSet } from './dependencies.ts';
 import type { Generated } from './generating.ts';
 import type { Roll } from './roster.ts';
 import { readTips } from './tips.ts';
@@ -75,14 +76,15 @@ export class Rolling {
     return { ...planned, wakeAt: this.nextLook(planning.set, planned.plan, pollMs) };
   }
 
-  private nextLook(set: ApplicationSet, { polls, blockers, starved, wakeAt }: Plan, pollMs: number): number {
+  private nextLook(set: ApplicationSet, plan: Plan, pollMs: number): number {
+    const { polls, blockers, starved, wakeAt } = plan;
     if (starved) this.world.refreshes.await(keyOf(set.metadata));
     return Math.min(
       wakeAt,
       polls ? Math.max(this.readAt + pollMs, this.failure?.retryAt ?? 0) : Infinity,
       this.dismissed.size > 0 ? this.readAt + DISMISSAL_MS : Infinity,
       blockers.some(({ reason }) => reason === 'SyncWindow') ? this.world.now() + WINDOW_MS : Infinity,
-      blockers.some(({ reason }) => reason === 'Dependency') ? this.world.now() + DEPENDENCY_MS : Infinity,
+      waitsForAnotherSet(plan) ? this.world.now() + DEPENDENCY_MS : Infinity,
     );
   }
 

@@ -7,7 +7,7 @@ import { usesGenerator } from '../generators/generate.ts';
 import type { KubeApi } from '../kube/api.ts';
 import { untaken } from '../rollout/orders.ts';
 import { finishes, type Plan } from '../rollout/planner.ts';
-import { askForRelease, cycleThrough, unfinishedAmong } from './dependencies.ts';
+import { askForRelease, cycleThrough, unfinishedAmong, waitsForAnotherSet } from './dependencies.ts';
 import { Errands } from './errands.ts';
 import { obstacleTo, obstructed, weigh, type Obstacle } from './findings.ts';
 import { Focus } from './focus.ts';
@@ -182,9 +182,8 @@ export class SetLoop {
       return { roll, held, wakeAt: cycle ? this.world.now() + CYCLE_MS : Infinity };
     }
     const unfinished = unfinishedAmong(dependsOn, namespace, release, this.world);
-    if (unfinished?.behind && release) await askForRelease(unfinished.behind, release, this.api, this.world);
     this.errands.collect();
-    return this.rolling.plan({
+    const planned = await this.rolling.plan({
       ...standing,
       set,
       roll,
@@ -199,6 +198,9 @@ export class SetLoop {
         return { pins: generated.pins, call: () => this.rollOf(set, terms, generated) };
       },
     });
+    const awaited = waitsForAnotherSet(planned.plan) ? unfinished?.behind : undefined;
+    if (awaited && release) await askForRelease(awaited, release, this.api, this.world);
+    return planned;
   }
 
   private async rollOf(set: ApplicationSet, terms: Terms, generated: Generated): Promise<Roll> {

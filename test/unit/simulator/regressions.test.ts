@@ -711,6 +711,32 @@ const SCRIPTS: Record<string, Script> = {
       commit,
     ],
   },
+  'another set is asked for a release only when an Application waits for it': {
+    setup: { steps: [{ size: 1 }, { size: 1 }], dependsOn: true },
+    moves: [
+      { do: 'rollback' },
+      run,
+      commit,
+      { do: 'run', steps: 2 },
+      { do: 'rollback' },
+      { do: 'run', steps: 2, order: 309 },
+      { do: 'revert' },
+    ],
+  },
+  'a retry does not put a well Application that has drifted before a broken one': {
+    setup: { steps: [{ size: 2, maxUpdate: 1 }, { size: 1 }] },
+    moves: [
+      { do: 'commit', only: [] },
+      webhook,
+      { do: 'run', until: 'refreshing' },
+      { do: 'element', app: 1, flaw: 'degraded' },
+      { do: 'run', steps: 8, order: 1 },
+      { do: 'forcePush' },
+      { do: 'drift', app: 0 },
+      { do: 'run', steps: 21 },
+      { do: 'retry' },
+    ],
+  },
 };
 
 describe('faults that the controller once had', () => {
