@@ -180,7 +180,7 @@ describe("the controller's options", () => {
   });
 
   it('are all in the reference, with their variables and defaults', () => {
-    const lines = readFileSync(new URL('../../../docs/configuration.md', import.meta.url), 'utf8').split('\n');
+    const lines = readFileSync(new URL('../../../docs/reference/controller.md', import.meta.url), 'utf8').split('\n');
     for (const { flag, variables, default: preset } of [
       ...Object.values(SETTINGS),
       ...Object.values(KUBE_SETTINGS),

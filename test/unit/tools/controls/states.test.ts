@@ -65,7 +65,7 @@ function cellOf(control, state) {
 }
 
 const [[, ...columns], , ...rows] = /^\| Control +\| In flight[^]*?\n\n/m
-  .exec(readFileSync('docs/controls.md', 'utf8'))[0]
+  .exec(readFileSync('docs/reference/controls.md', 'utf8'))[0]
   .trim()
   .split('\n')
   .map((line) =>
