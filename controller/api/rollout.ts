@@ -1,6 +1,7 @@
 /** The ApplicationSetRollout, whose fields `rollout-schema.ts` defines, and the annotations that we read and write. */
 import type { Static } from 'typebox';
 import type { Condition, KubeObject, Resource } from './kubernetes.ts';
+import type { APPLICATION_REASONS, SET_REASONS, WARNING_REASONS } from './reasons.ts';
 import type * as schema from './rollout-schema.ts';
 
 export const ROLLOUTS: Resource = {
@@ -40,91 +41,15 @@ export const DISCARD_LEDGER_ANNOTATION = 'rollingsync.dev/discard-ledger';
 export const PHASES = ['Progressing', 'Waiting', 'Halted', 'Completed'] as const;
 export type Phase = (typeof PHASES)[number];
 
-/** An Application's state in the rollout, as the status and the commands show it. */
-export type ApplicationReason =
-  | 'Passed'
-  | 'Unselected'
-  | 'EarlierStep'
-  | 'Stopped'
-  | 'MaxUpdate'
-  | 'Creating'
-  | 'Comparing'
-  | 'Hydrating'
-  | 'Syncing'
-  | 'Progressing'
-  | 'Deleting'
-  | 'SyncWindow'
-  | 'ManualSync'
-  | 'Suspended'
-  | 'SyncedByHand'
-  | 'Degraded'
-  | 'SyncFailed'
-  | 'OutOfSync'
-  | 'ComparisonFailed'
-  | 'WouldPruneAll'
-  | 'InvalidApplication'
-  | 'SourceUnresolved'
-  | 'Approval'
-  | 'Dependency'
-  | 'Paused'
-  | 'Overdue'
-  | 'Soaking'
-  | 'Restarting'
-  | 'RestartFailed'
-  | 'Recreating'
-  | 'Skipped'
-  | 'Held'
-  | 'Tolerated'
-  | 'Promoted'
-  | 'RolledBack';
+export type ApplicationReason = (typeof APPLICATION_REASONS)[number];
 
 /**
  * Why the rollout is in its phase: the reason of the first Application in `status.blockers`, or a reason that concerns
  * the whole set.
  */
-export type RolloutReason =
-  | ApplicationReason
-  | 'Completed'
-  | 'InvalidSet'
-  | 'InvalidStep'
-  | 'InvalidPolicy'
-  | 'Checking'
-  | 'CheckFailed'
-  | 'Aborted'
-  | 'RollingBack'
-  | 'NothingSelected'
-  | 'GenerationFailed'
-  | 'WaitingForAnswer'
-  | 'WriteFailed'
-  | 'ReconcileFailed'
-  | 'StateUnreadable'
-  | 'DeletionHeld'
-  | 'ProgressiveSyncsDisabled'
-  | 'SharingPrecondition'
-  | 'CompetingController';
+export type RolloutReason = ApplicationReason | (typeof SET_REASONS)[number];
 
-export type WarningReason =
-  | 'EmptyStep'
-  | 'Overlap'
-  | 'Unselected'
-  | 'Leftovers'
-  | 'SyncedByHand'
-  | 'Drifted'
-  | 'Unhealthy'
-  | 'SelfHealWaiting'
-  | 'SelfHealOff'
-  | 'SourceUnresolved'
-  | 'Starving'
-  | 'UnmatchedPolicyStep'
-  | 'MisspeltPolicyStep'
-  | 'LeftBehind'
-  | 'AcceptedDrift'
-  | 'NothingRestarted'
-  | 'NotRolledBack'
-  | 'Deleting'
-  | 'DeletionHeld'
-  | 'DeletionUnguarded'
-  | 'WaitingForAnswer';
+export type WarningReason = (typeof WARNING_REASONS)[number];
 
 export const RELEASE_CAUSES = ['Initial', 'Spec', 'Commit', 'MovedUp', 'Dependant'] as const;
 export type ReleaseCause = (typeof RELEASE_CAUSES)[number];

@@ -31,6 +31,8 @@ export interface ApplicationView {
   health?: string;
   /** Its destination's name, or else its server. */
   cluster?: string;
+  /** The name of the cluster, where the destination gives only its server and the reader may know the name. */
+  clusterName?: string;
 }
 
 export interface StepView {
@@ -88,6 +90,8 @@ export interface SetView {
   reportedBy: 'ApplicationSetRollout' | 'ApplicationSet';
   /** False while the controller has yet to act on the last change of the set or of the rollout's spec. */
   upToDate: boolean;
+  /** Why no controller keeps this status current, if that seems to be so. All that it reports may then be old. */
+  unattended?: { reason: string; message: string };
   /** Unknown until a controller has reported on the set. */
   phase: Phase | 'Unknown';
   reason: string;
