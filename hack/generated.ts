@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { CRDS } from './crds.ts';
 import { grafanaDashboard } from './grafana.ts';
+import { referencePages } from './reference/pages.ts';
 
 /** A chart can read only its own folder, so it gets copies of these. */
 const SHARED_WITH_CHART = [
@@ -19,7 +20,7 @@ const SHARED_WITH_CHART = [
 ];
 
 export function generatedFiles(): Map<string, string> {
-  const files = new Map<string, string>();
+  const files = referencePages();
   for (const [file, text] of CRDS) files.set(`crds/${file}`, text).set(`config/chart/files/crds/${file}`, text);
   // kustomize knows this name, and `kubectl apply -f crds` passes over a file without an extension.
   const resources = [...CRDS.keys()].map((file) => `  - ${file}\n`).join('');

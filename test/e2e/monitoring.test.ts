@@ -112,7 +112,7 @@ describe('the alerts and the Grafana dashboard, in Prometheus', () => {
 
   it('are in the manual, as is every metric', () => {
     const metrics = controllers.well.registry.getMetricsAsArray().map(({ name }) => name);
-    const manual = read('docs/guides/operations.md');
+    const manual = read('docs/reference/metrics.md');
     expect([...alerts, ...metrics].filter((name) => !manual.includes(`\`${name}\``))).to.deep.equal([]);
   });
 });

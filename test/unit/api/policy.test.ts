@@ -12,7 +12,7 @@ const prometheus = { address: 'http://127.0.0.1:1', query: 'up' };
 
 describe('a RolloutPolicy', () => {
   it('is valid as the docs show it', () => {
-    const [, example] = /```yaml\n(.*?)```/s.exec(readFileSync('docs/reference/policy.md', 'utf8'));
+    const [, example] = /```yaml\n(.*?)```/s.exec(readFileSync('docs/reference/rollout-policy.md', 'utf8'));
     expect(problemsOf(parse(example).spec)).to.eql([]);
   });
 

@@ -187,7 +187,7 @@ describe("the controller's options", () => {
       ...IDLE_SETTINGS,
     ]) {
       const words = [flag && `--${flag}`, ...variables.map((name) => name.replace(STOCK, '…')), preset].filter(Boolean);
-      const listed = lines.some((line) => words.every((word) => line.includes(`\`${word}\``)));
+      const listed = lines.some((line) => words.every((word) => line.split(/[` ]/).includes(word)));
       expect(listed, words.join(' ')).to.equal(true);
     }
   });
