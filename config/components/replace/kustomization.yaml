@@ -1,4 +1,4 @@
-# Takes every set, with the stock controller's Lease and Service. Stop that controller first: see docs/guides/install.md.
+# Takes every set, with the stock controller's Lease and Service. Stop that controller first: see docs/guides/migrate.md.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:

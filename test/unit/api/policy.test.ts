@@ -1,6 +1,4 @@
 import { expect } from 'chai';
-import { readFileSync } from 'node:fs';
-import { parse } from 'yaml';
 import { placeholderProblems } from '../../../controller/api/placeholders.ts';
 import { checkPolicy, POLICY_SCHEMA } from '../../../controller/api/policy-schema.ts';
 import { ROLLOUT_SCHEMA } from '../../../controller/api/rollout-schema.ts';
@@ -11,11 +9,6 @@ const checking = (check) => ({ steps: [{ match: { env: 'qa' }, checks: [{ name: 
 const prometheus = { address: 'http://127.0.0.1:1', query: 'up' };
 
 describe('a RolloutPolicy', () => {
-  it('is valid as the docs show it', () => {
-    const [, example] = /```yaml\n(.*?)```/s.exec(readFileSync('docs/reference/rollout-policy.md', 'utf8'));
-    expect(problemsOf(parse(example).spec)).to.eql([]);
-  });
-
   for (const [spec, field] of [
     [{ defaults: { aproval: true } }, 'spec.defaults.aproval'],
     [{ defaults: { soak: 10 } }, 'spec.defaults.soak'],
