@@ -34,8 +34,8 @@ function collect(schema: Schema, path: string, sections: Sections): void {
 
 function section(schema: Schema, path: string, sections: Sections): string {
   const rows = Object.entries(schema.properties ?? {}).map(([name, field]) => [
-    code(name),
-    typeOf(field, sections) + (schema.required?.includes(name) ? ', required' : ''),
+    code(name) + (schema.required?.includes(name) ? ' (required)' : ''),
+    typeOf(field, sections),
     meaningOf(field),
   ]);
   const rules = schema['x-kubernetes-validations']?.map(({ message }) => `"${message}"`);
