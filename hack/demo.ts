@@ -1,7 +1,10 @@
-/** `npm run demo [-- --keep]`: the price list sample, a good commit and a bad one, on the local stack. */
+/**
+ * `npm run demo [-- --keep]`: the price list sample, a good commit and a bad one, on the local stack.
+ * `npm run demo -- --tutorial`: only the stack, a controller and a repository, for docs/tutorial.md.
+ */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { EXIT } from '../controller/tools/cli/output.ts';
@@ -12,6 +15,7 @@ import { applySample, commitSampleManifests, commitTags } from './stack/samples.
 import { scratchFolder } from './stack/scratch.ts';
 import { discardSet, refresh, waitForRollout } from './stack/sets.ts';
 import { Stack } from './stack/stack.ts';
+import { prepareTutorial, TUTORIAL_FLAGS } from './stack/tutorial.ts';
 
 const SET = 'pricelist';
 const PARTS = ['config', 'db', 'frontend'];
@@ -94,13 +98,23 @@ async function tour(stage: Stage): Promise<void> {
   await start(stage, `kubectl rollingsync history ${SET}`).ended;
 }
 
-async function invite({ stack, controller, repository, bin }: Stage): Promise<void> {
-  const { kubeconfig, path } = stack.description;
-  const programs = path.split(delimiter).filter((folder) => !process.env.PATH?.split(delimiter).includes(folder));
+/** The PATH for another terminal: the command, that terminal's own PATH, and the programs that the stack has installed. */
+function pathFor({ stack, bin }: Stage): string[] {
+  const known = process.env.PATH?.split(delimiter) ?? [];
+  return [bin, '$PATH', ...stack.description.path.split(delimiter).filter((folder) => !known.includes(folder))];
+}
+
+/** The listener stays, since npm passes a Ctrl-C on, and that second signal would cut the clean-up short. */
+function interrupted(): Promise<unknown> {
+  return new Promise((resolve) => process.on('SIGINT', resolve));
+}
+
+async function invite(stage: Stage): Promise<void> {
+  const { stack, controller, repository } = stage;
   heading('The stack stays up until Ctrl-C. In another terminal:');
   console.log(`
-  export KUBECONFIG=${kubeconfig}
-  export PATH=${[bin, '$PATH', ...programs].join(delimiter)}
+  export KUBECONFIG=${stack.description.kubeconfig}
+  export PATH=${pathFor(stage).join(delimiter)}
   rollingsync dashboard
 
 The controller logs to ${controller.logFile}. To mend the rollout:
@@ -109,34 +123,54 @@ The controller logs to ${controller.logFile}. To mend the rollout:
   kubectl annotate application ${SET}-config argocd.argoproj.io/refresh=normal
   rollingsync status ${SET} --watch
 `);
-  await once(process, 'SIGINT');
+  await interrupted();
 }
 
-async function demo(keep: boolean): Promise<void> {
+async function hostTutorial(stage: Stage): Promise<void> {
+  const file = await prepareTutorial(stage.stack, stage.repository, pathFor(stage));
+  // If this process is killed, the link's target goes too, so no shell is pointed at a stack that is gone.
+  const link = join(PROJECT_ROOT, 'tutorial.env');
+  rmSync(link, { force: true });
+  symlinkSync(file, link);
+  heading('Ready. The stack stays up until Ctrl-C. In another terminal:');
+  console.log(
+    `\n  source ${link}\n\nThen follow docs/tutorial.md. The controller logs to ${stage.controller.logFile}.`,
+  );
+  await interrupted();
+  rmSync(link, { force: true });
+}
+
+async function demo({ keep, tutorial }: { keep: boolean; tutorial: boolean }): Promise<void> {
   heading('Starting etcd, the Kubernetes API server, Redis, Argo CD and rollingsync');
   const stack = await Stack.open(process.env);
   let controller: Controller | undefined;
   try {
     const command = await buildCommand();
-    controller = await Controller.create(stack, command, 'demo');
-    await controller.start();
+    controller = await Controller.create(stack, command, tutorial ? 'tutorial' : 'demo');
+    await controller.start({ flags: tutorial ? TUTORIAL_FLAGS : [] });
     const stage = { stack, controller, repository: await Repository.create(stack), bin: install(command) };
     console.log(`\nArgo CD ${stack.description.argocdVersion} is up. There are no nodes: a stand-in reports health.`);
-    await tour(stage);
-    if (keep) await invite(stage);
+    if (tutorial) {
+      await hostTutorial(stage);
+    } else {
+      await tour(stage);
+      if (keep) await invite(stage);
+    }
   } catch (error) {
     console.error(controller?.logs().slice(-20).join('\n'));
     throw error;
   } finally {
     heading('Cleaning up');
     await controller?.stop();
-    if (!stack.owned) await Promise.all([discardSet(stack.client, SET), stack.client.delete('Namespace', '', SET)]);
+    if (!stack.owned && !tutorial)
+      await Promise.all([discardSet(stack.client, SET), stack.client.delete('Namespace', '', SET)]);
     await stack.stop();
   }
 }
 
 try {
-  await demo(parseArgs({ options: { keep: { type: 'boolean', default: false } } }).values.keep);
+  const flag = { type: 'boolean', default: false } as const;
+  await demo(parseArgs({ options: { keep: flag, tutorial: flag } }).values);
 } catch (error) {
   console.error(error instanceof Error ? error.message : error);
   process.exitCode = 1;
