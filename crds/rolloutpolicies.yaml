@@ -35,17 +35,23 @@ spec:
                       type: string
                       description: How long each Application that the release changed must stay Healthy, without a break, before the next step starts or the release completes. A duration such as 90s or 1h30m.
                       maxLength: 40
-                      pattern: ^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$')
+                          message: must be a duration with a unit of ms, s, m or h, such as 90s, 10m or 1h30m (a day is 24h)
                     deadline:
                       type: string
                       description: How long an Application may take to become Synced and Healthy before it counts as failed. Time spent waiting for maxUpdate, a sync window, an approval or a pause does not count. 0 means no limit. A duration such as 90s or 1h30m.
                       maxLength: 40
-                      pattern: ^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$')
+                          message: must be a duration with a unit of ms, s, m or h, such as 90s, 10m or 1h30m (a day is 24h)
                     rollbackAfter:
                       type: string
                       description: 'With onFailure: Rollback, how long a failure must last before the rollback starts. The default is 0, which rolls back at once. A duration such as 90s or 1h30m.'
                       maxLength: 40
-                      pattern: ^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$')
+                          message: must be a duration with a unit of ms, s, m or h, such as 90s, 10m or 1h30m (a day is 24h)
                     approval:
                       type: boolean
                       description: If true, the step starts only after a person has approved the release for it, for example with "rollingsync approve".
@@ -70,7 +76,9 @@ spec:
                             type: string
                             description: How often the check runs. The default is 30s, and the minimum is 1s. A duration such as 90s or 1h30m.
                             maxLength: 40
-                            pattern: ^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$')
+                                message: must be a duration with a unit of ms, s, m or h, such as 90s, 10m or 1h30m (a day is 24h)
                           prometheus:
                             type: object
                             description: A Prometheus instant query. The check passes if the query returns data and every value is within min and max. Set min, max or both.
@@ -214,17 +222,23 @@ spec:
                         type: string
                         description: How long each Application that the release changed must stay Healthy, without a break, before the next step starts or the release completes. A duration such as 90s or 1h30m.
                         maxLength: 40
-                        pattern: ^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$')
+                            message: must be a duration with a unit of ms, s, m or h, such as 90s, 10m or 1h30m (a day is 24h)
                       deadline:
                         type: string
                         description: How long an Application may take to become Synced and Healthy before it counts as failed. Time spent waiting for maxUpdate, a sync window, an approval or a pause does not count. 0 means no limit. A duration such as 90s or 1h30m.
                         maxLength: 40
-                        pattern: ^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$')
+                            message: must be a duration with a unit of ms, s, m or h, such as 90s, 10m or 1h30m (a day is 24h)
                       rollbackAfter:
                         type: string
                         description: 'With onFailure: Rollback, how long a failure must last before the rollback starts. The default is 0, which rolls back at once. A duration such as 90s or 1h30m.'
                         maxLength: 40
-                        pattern: ^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$')
+                            message: must be a duration with a unit of ms, s, m or h, such as 90s, 10m or 1h30m (a day is 24h)
                       approval:
                         type: boolean
                         description: If true, the step starts only after a person has approved the release for it, for example with "rollingsync approve".
@@ -249,7 +263,9 @@ spec:
                               type: string
                               description: How often the check runs. The default is 30s, and the minimum is 1s. A duration such as 90s or 1h30m.
                               maxLength: 40
-                              pattern: ^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h)){1,4})$')
+                                  message: must be a duration with a unit of ms, s, m or h, such as 90s, 10m or 1h30m (a day is 24h)
                             prometheus:
                               type: object
                               description: A Prometheus instant query. The check passes if the query returns data and every value is within min and max. Set min, max or both.

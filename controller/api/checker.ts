@@ -50,6 +50,11 @@ function describe(error: ErrorObject, root: unknown, kind: string): string {
   if (error.keyword === 'additionalProperties') {
     return `${fieldPath([...keys, String(error.params.additionalProperty)], root)}: is not a field of a ${kind}`;
   }
+  // `expected` is our own keyword: what a value must be, in words.
+  const expected: unknown = error.parentSchema?.expected;
+  if (typeof expected === 'string' && ['type', 'pattern'].includes(error.keyword)) {
+    return `${field}: must be ${expected}${error.data === 0 ? '; put 0 in quotes' : ''}`;
+  }
   if (error.keyword !== 'enum' && error.keyword !== 'type') return `${field}: ${error.message ?? 'is invalid'}`;
   const allowed = [error.schema].flat().filter((item) => item !== null && item !== 'null') as string[];
   if (error.keyword === 'enum') return `${field}: must be one of ${allowed.join(', ')}`;

@@ -5,11 +5,28 @@ import { NOTIFY_EVENTS, type Check, type Header, type PolicySpec } from './polic
 import { choice, fields, flag, integerOrText, list, number, rules, text, textMap, type FieldSchema } from './schema.ts';
 
 const NAME = { minLength: 1, maxLength: 253 };
-const URL = { maxLength: 2048, pattern: '^https?://[^\\s/]' };
+
+/** The forms that a text must have, each with the words that an error gives in place of the pattern. */
+const FORMS = {
+  duration: {
+    pattern: '^(0|([0-9]{1,6}(\\.[0-9]{1,3})?(ms|s|m|h)){1,4})$',
+    expected: 'a duration with a unit of ms, s, m or h, such as 90s, 10m or 1h30m (a day is 24h)',
+  },
+  count: { pattern: '^([0-9]{1,9}|(100|[0-9]{1,2})%)$', expected: 'a whole number, or a percentage from 0% to 100%' },
+  url: { pattern: '^https?://[^\\s/]', expected: 'a URL that begins with http:// or https://' },
+  header: { pattern: '^[A-Za-z0-9_-]+$', expected: 'a header name of letters, digits, - and _' },
+};
+
+/**
+ * The API server quotes a `pattern` that fails, but gives the message of a CEL rule. Rules count against a cost limit, so
+ * only durations, whose pattern nobody could read, have one.
+ */
+const DURATION_RULE = rules({ [`must be ${FORMS.duration.expected}`]: `self.matches(r'${FORMS.duration.pattern}')` });
+
+const URL = { maxLength: 2048, pattern: FORMS.url.pattern };
 
 function duration(description: string): { type: 'string' } {
-  const pattern = '^(0|([0-9]{1,6}(\\.[0-9]{1,3})?(ms|s|m|h)){1,4})$';
-  return text(`${description} A duration such as 90s or 1h30m.`, { maxLength: 40, pattern });
+  return text(`${description} A duration such as 90s or 1h30m.`, { maxLength: 40, ...DURATION_RULE });
 }
 
 function eitherOf(a: string, b: string): object {
@@ -25,7 +42,7 @@ export const SECRET = fields(
 export const HEADER = fields(
   'An HTTP header. Set either value or secretRef.',
   {
-    name: text("The header's name.", { maxLength: 253, pattern: '^[A-Za-z0-9_-]+$' }),
+    name: text("The header's name.", { maxLength: 253, pattern: FORMS.header.pattern }),
     value: text("The header's value, in plain text. For a credential, use secretRef instead.", { maxLength: 4096 }),
     secretRef: SECRET,
   },
@@ -74,7 +91,7 @@ export const CHECK = fields(
 
 const MAX_FAILURES = integerOrText(
   "How many of the step's Applications may fail or miss the deadline without halting the rollout: a number, or a percentage such as 5%, which is rounded down.",
-  { pattern: '^([0-9]{1,9}|(100|[0-9]{1,2})%)$', minimum: 0 },
+  { pattern: FORMS.count.pattern, minimum: 0 },
 );
 
 const SETTINGS = {
@@ -189,12 +206,14 @@ export const POLICY_SCHEMA: FieldSchema = fields(
   { spec: SPEC },
 );
 
-/** Unlike the API server, ajv must be told to refuse unknown fields, and what an int-or-string is. */
+/** Unlike the API server, ajv must be told to refuse unknown fields, what an int-or-string is, and what form a text has. */
 function forAjv(schema: unknown): unknown {
-  if (schema === MAX_FAILURES) return { ...MAX_FAILURES, type: ['integer', 'string'] };
+  if (schema === MAX_FAILURES) return { ...MAX_FAILURES, ...FORMS.count, type: ['integer', 'string'] };
   if (!isObject(schema)) return schema;
   const entries = Object.entries(schema).map(([key, value]) => [key, forAjv(value)] as const);
-  return { ...(schema.type === 'object' && { additionalProperties: false }), ...Object.fromEntries(entries) };
+  const isDuration = Object.entries(DURATION_RULE).every(([keyword, value]) => schema[keyword] === value);
+  const form = isDuration ? FORMS.duration : Object.values(FORMS).find(({ pattern }) => pattern === schema.pattern);
+  return { ...(schema.type === 'object' && { additionalProperties: false }), ...form, ...Object.fromEntries(entries) };
 }
 
 const problemsIn = checker({ type: 'object', properties: { spec: forAjv(SPEC) } }, 'RolloutPolicy');

@@ -31,6 +31,17 @@ describe('a RolloutPolicy', () => {
       expect(problemsOf(spec).map((problem) => problem.split(': ')[0])).to.eql([field]);
     });
   }
+
+  it('is told in words what a text must look like', () => {
+    const header = checking({ http: { url: 'example.com', headers: [{ name: 'A B', value: '' }] } });
+    const problems = problemsOf({ defaults: { soak: 10, deadline: '1d', maxFailures: '101%' }, ...header });
+    expect(problems.map((problem) => problem.split(': ')[1])).to.eql([
+      ...Array(2).fill('must be a duration with a unit of ms, s, m or h, such as 90s, 10m or 1h30m (a day is 24h)'),
+      'must be a whole number, or a percentage from 0% to 100%',
+      'must be a URL that begins with http:// or https://',
+      'must be a header name of letters, digits, - and _',
+    ]);
+  });
 });
 
 describe('the schemas of our kinds', () => {
