@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { basename } from 'node:path';
 import { createProgram } from './program.ts';
+import { withKubeFlagsAfterCommand } from './tools/cli/options.ts';
 
 // kubectl finds a plugin and its completion by the names of their executables, which are links to this file.
 const [, executable = '', ...given] = process.argv;
@@ -13,5 +14,5 @@ if (words[0] === '__complete') {
   const { complete } = await import('./tools/cli/completion.ts');
   process.stdout.write(await complete(program, words.slice(1)));
 } else {
-  await program.parseAsync(words, { from: 'user' });
+  await program.parseAsync(withKubeFlagsAfterCommand(words), { from: 'user' });
 }

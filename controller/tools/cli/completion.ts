@@ -1,6 +1,7 @@
 /** The answer to `__complete WORD...`: a candidate on each line, then a line that says whether files are wanted. */
 import type { Command, Option } from 'commander';
 import type { Noun } from './completion-cluster.ts';
+import { withKubeFlagsAfterCommand } from './options.ts';
 
 const FILES = ':0';
 const NO_FILES = ':4';
@@ -25,7 +26,11 @@ interface Typed {
 /** The last word is the one being typed, and may be empty. */
 export async function complete(program: Command, words: string[]): Promise<string> {
   const [, flag, prefix = ''] = /^(?:(--[\w-]+)=)?(.*)$/s.exec(words.at(-1) ?? '') ?? [];
-  const candidates = await candidatesFor(program, [...words.slice(0, -1), ...(flag ? [flag] : [])], prefix);
+  const candidates = await candidatesFor(
+    program,
+    [...withKubeFlagsAfterCommand(words.slice(0, -1)), ...(flag ? [flag] : [])],
+    prefix,
+  );
   // A name from the cluster ends up on someone's command line, so only names without special characters are offered.
   const fitting = (candidates ?? []).filter((line) => line.startsWith(prefix) && /^[\w./:@-]+(\t[ -~]*)?$/.test(line));
   return `${[...fitting, candidates ? NO_FILES : FILES].join('\n')}\n`;

@@ -13,6 +13,25 @@ export function clusterCommand(name: string, description: string): Command {
   return declareKubeOptions(new Command(name).description(description));
 }
 
+/**
+ * As with kubectl, the flags that choose the cluster may come before the command: `-n argocd status`. They belong to
+ * each command, so they are moved behind it.
+ */
+export function withKubeFlagsAfterCommand(words: string[]): string[] {
+  const flags = declareKubeOptions(new Command()).options.flatMap(({ long = '', short }) =>
+    short ? [long, short] : [long],
+  );
+  const hasValue = (word: string): boolean =>
+    flags.some((flag) => word.startsWith(flag.length > 2 ? `${flag}=` : flag));
+  let at = 0;
+  for (let word = words[at] ?? ''; flags.includes(word) || hasValue(word); word = words[at] ?? '') {
+    at += flags.includes(word) ? 2 : 1;
+  }
+  const [command, ...rest] = words.slice(at);
+  if (command === undefined) return [];
+  return command === 'help' ? [command, ...rest] : [command, ...words.slice(0, at), ...rest];
+}
+
 export function withSelection(command: Command): Command {
   return command
     .option('-A, --all-namespaces', 'the sets of every namespace')
