@@ -113,6 +113,7 @@ export interface ApplicationStatus {
   };
   health?: { status?: string; message?: string; lastTransitionTime?: string };
   reconciledAt?: string;
+  controllerNamespace?: string;
   conditions?: { type: string; message: string }[];
   resources?: (ResourceRef & { status?: string; requiresPruning?: boolean; hook?: boolean; syncWave?: number })[];
   history?: (Revisioned & { id: number; deployStartedAt?: string })[];

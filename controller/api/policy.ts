@@ -27,3 +27,8 @@ export type PolicySpec = Static<typeof schema.SPEC>;
 export interface RolloutPolicy extends KubeObject {
   spec?: PolicySpec;
 }
+
+/** Changes whenever the policy's spec does, also if the policy is deleted and made again. */
+export function policyVersionOf({ metadata: { uid, generation } }: RolloutPolicy): string {
+  return `${uid}/${generation}`;
+}

@@ -62,7 +62,17 @@ export const SET_REASONS = [
 ] as const;
 
 /** The reasons that the commands and the dashboard give by themselves, where no controller's status says enough. */
-export const VIEW_REASONS = ['NoStatus', 'NotSynced', 'SetDeleted', 'Forbidden'] as const;
+export const VIEW_REASONS = [
+  'NoStatus',
+  'NotSynced',
+  'SetDeleted',
+  'Forbidden',
+  'NotOptedIn',
+  'NoShard',
+  'NamespaceNotServed',
+  'NoLeader',
+  'NoController',
+] as const;
 
 export const WARNING_REASONS = [
   'EmptyStep',
@@ -78,6 +88,7 @@ export const WARNING_REASONS = [
   'Starving',
   'UnmatchedPolicyStep',
   'MisspeltPolicyStep',
+  'MisspeltPolicyAnnotation',
   'LeftBehind',
   'AcceptedDrift',
   'NothingRestarted',

@@ -246,6 +246,22 @@ const STATUS_FIELDS = {
   policy: text(
     "The name of the RolloutPolicy in use: the policy that the ApplicationSet names, or the controller's default policy.",
   ),
+  invalidPolicy: fields(
+    'While the reason is InvalidPolicy: the RolloutPolicy that the controller looked at.',
+    {
+      namespace: text("The policy's namespace."),
+      version: text("The policy's uid and generation. Absent if there was no such policy."),
+    },
+    ['namespace'],
+  ),
+  controller: fields(
+    'The controller that wrote this status. The commands use it to tell whether the set is still served.',
+    {
+      lease: text('The Lease that the controller holds, as namespace/name. Absent without leader election.'),
+      onlyManaged: flag('True if the controller takes only the sets that have opted in.'),
+      shardSelector: text('The label selector of the sets that the controller takes.'),
+    },
+  ),
   paused: flag('True once the controller has put spec.paused into effect.'),
   holds: HOLDS,
   soakEndsAt: time("When the current step's soak will end, if its Applications stay Healthy."),

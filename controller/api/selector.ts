@@ -27,6 +27,17 @@ export function parameterSelector(selector: LabelSelector | undefined, field: st
   return (labels) => tests.every((test) => test(labels));
 }
 
+/** Takes a selector in the normalised form of `--shard-selector`, such as `a=b,c notin (d,e),!f`. */
+export function matchesSelectorText(selector: string, labels: Record<string, string>): boolean {
+  const map = new Map(Object.entries(labels));
+  const requirements = selector === '' ? [] : selector.split(/,(?![^(]*\))/);
+  return requirements.every((requirement) => {
+    const [, not, key, operator, values = ''] = /^(!?)([^!= ]*)(!=|=| in | notin )?\(?([^)]*)/.exec(requirement) ?? [];
+    if (operator === undefined) return testOf({ key, operator: not ? 'DoesNotExist' : 'Exists' })(map);
+    return testOf({ key, operator: ['=', ' in '].includes(operator) ? 'In' : 'NotIn', values: values.split(',') })(map);
+  });
+}
+
 function expressionsOf(selector: LabelSelector | undefined): LabelExpression[] {
   const labels = Object.entries(selector?.matchLabels ?? {});
   return [

@@ -43,6 +43,8 @@ export interface WatchEvent<T> {
 export interface WatchRequest<T> {
   query: ListQuery;
   resourceVersion: string;
+  /** When the server is to end the watch. The default is about half of the idle timeout. */
+  seconds?: number;
   signal: AbortSignal;
   onEvent: (event: WatchEvent<T>) => void;
 }
@@ -103,9 +105,15 @@ export class Connection extends Client {
    * Resolves when the server ends the watch. We ask the server to end it well within the idle timeout, so a watch that
    * is silent for that long is dead, even if no object has changed.
    */
-  async watch<T extends KubeObject>({ query, resourceVersion, signal, onEvent }: WatchRequest<T>): Promise<void> {
+  async watch<T extends KubeObject>({
+    query,
+    resourceVersion,
+    seconds,
+    signal,
+    onEvent,
+  }: WatchRequest<T>): Promise<void> {
     const { resource, namespace, labelSelector, fieldSelector } = query;
-    const timeoutSeconds = String(Math.max(1, Math.floor(jittered(this.watchIdleTimeoutMs / 2) / 1000)));
+    const timeoutSeconds = String(seconds ?? Math.max(1, Math.floor(jittered(this.watchIdleTimeoutMs / 2) / 1000)));
     const parameters = { watch: 'true', allowWatchBookmarks: 'true', resourceVersion, timeoutSeconds };
     const path = collectionPath(resource, namespace) + queryString({ ...parameters, labelSelector, fieldSelector });
     const onText = splitLines((line) => {
@@ -114,7 +122,7 @@ export class Connection extends Client {
       onEvent(event);
     });
     const call: Call = { verb: 'watch', method: 'GET', resource, path, signal };
-    await this.attempt(call, { timeoutMs: this.watchIdleTimeoutMs, onText });
+    await this.attempt(call, { timeoutMs: seconds ? 2 * seconds * 1000 : this.watchIdleTimeoutMs, onText });
   }
 
   /** Fails the requests in flight and all later requests. */

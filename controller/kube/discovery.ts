@@ -12,6 +12,18 @@ const SELF_SUBJECT_REVIEWS: Resource = {
   plural: 'selfsubjectreviews',
 };
 
+const ACCESS_REVIEWS: Resource = {
+  group: 'authorization.k8s.io',
+  version: 'v1',
+  kind: 'SelfSubjectAccessReview',
+  plural: 'selfsubjectaccessreviews',
+};
+
+interface AccessReview extends KubeObject {
+  spec: object;
+  status?: { allowed?: boolean };
+}
+
 interface SelfSubjectReview extends KubeObject {
   status?: { userInfo?: { username?: string } };
 }
@@ -19,6 +31,19 @@ interface SelfSubjectReview extends KubeObject {
 /** Reads a path that is not an object, such as `/version`. It tries once, and fails with an `ApiError`. */
 export async function readDocument({ transport }: Connection, path: string): Promise<unknown> {
   return parseAnswer((await transport.send({ method: 'GET', path, timeoutMs: TIMEOUT_MS })).text);
+}
+
+/** Whether we may use `verb` on every object of a resource in a namespace, or on the one with this name. */
+export async function mayI(
+  api: KubeApi,
+  verb: string,
+  { group, plural }: Resource,
+  namespace: string,
+  name?: string,
+): Promise<boolean> {
+  const spec = { resourceAttributes: { verb, group, resource: plural, namespace, name } };
+  const review = await api.create<AccessReview>(ACCESS_REVIEWS, { metadata: { name: '' }, spec });
+  return review.status?.allowed === true;
 }
 
 /** Our user name, as the API server sees it. Any user may ask, from Kubernetes 1.28 on. */

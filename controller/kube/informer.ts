@@ -10,6 +10,7 @@ import { Store, type Snapshot } from './store.ts';
 const RETRY: Backoff = { firstMs: 100, maxMs: 5000 };
 /** We never ask for a watch shorter than a second, so a watch that ends sooner without an event was cut off. */
 const SHORTEST_WATCH_MS = 900;
+const CLOCK_TOLERANCE_MS = 100;
 
 export interface InformerOptions<Raw, View> {
   connection: Connection;
@@ -20,6 +21,8 @@ export interface InformerOptions<Raw, View> {
   onChange?: (previous: View | undefined, next: View | undefined) => void;
   /** Given for a resource that the caller can do without: `start` then resolves even if its CRD is missing. */
   onMissingChange?: () => void;
+  /** How long each watch lasts. Given by a caller that reads `freshness`, which advances as each watch ends. */
+  watchSeconds?: number;
   log: Log;
 }
 
@@ -34,9 +37,17 @@ export interface WatchStats {
   failures: number;
 }
 
+export interface Freshness {
+  /** The store has every change up to this time. It is wall-clock time, since the monotonic clock stops while a laptop sleeps. */
+  currentAt: number;
+  /** Why a list or a watch has failed since then. */
+  failure?: string;
+}
+
 export class Informer<Raw extends KubeObject, View> {
   /** The API server has said that it doesn't know the resource, and has not listed it since. */
   missing = false;
+  freshness: Freshness = { currentAt: -Infinity };
   private readonly store: Store<Raw, View>;
   private readonly stopping = new AbortController();
   private firstList?: Promise<void>;
@@ -144,6 +155,7 @@ export class Informer<Raw extends KubeObject, View> {
   private async list(): Promise<void> {
     const { connection, query } = this.options;
     const snapshot: Snapshot<View> = new Map();
+    const startedAt = Date.now();
     let version = '';
     for await (const page of connection.pages<Raw>(query, this.stopping.signal)) {
       for (const raw of page.items) this.store.collect(snapshot, raw);
@@ -151,6 +163,8 @@ export class Informer<Raw extends KubeObject, View> {
       if (this.lists === 0) this.startingAt = performance.now();
     }
     this.mustList = false;
+    // A list shows the moment at which it began. The first counts from its end, or a long one would be of no use.
+    this.freshness = { currentAt: this.lists === 0 ? Date.now() : startedAt };
     this.lists++;
     this.lastContactAt = performance.now();
     this.store.replace(snapshot, version);
@@ -164,16 +178,21 @@ export class Informer<Raw extends KubeObject, View> {
   }
 
   private async watch(): Promise<void> {
-    const { connection, query } = this.options;
+    const { connection, query, watchSeconds: seconds } = this.options;
     const startedAt = performance.now();
+    const dueAt = Date.now() + (seconds ?? Infinity) * 1000;
     await connection.watch<Raw>({
       query,
       resourceVersion: this.store.resourceVersion,
+      seconds,
       signal: this.stopping.signal,
       onEvent: (event) => this.apply(event),
     });
     const cut = this.lastContactAt < startedAt && performance.now() - startedAt < SHORTEST_WATCH_MS;
     if (cut) throw new ApiError(0, 'the watch ended as soon as it began');
+    // A watch that ends early may have left changes unsent. One that ends late, as after this process was suspended,
+    // says nothing about the time after it was due.
+    if (Date.now() >= dueAt - CLOCK_TOLERANCE_MS) this.freshness = { currentAt: dueAt };
     this.recordContact();
   }
 
@@ -193,7 +212,11 @@ export class Informer<Raw extends KubeObject, View> {
   private async recover(error: unknown): Promise<void> {
     const fields = { resource: this.resource, error: messageOf(error) };
     if (hasStatus(error, 410)) this.options.log.debug('The watch expired; listing again', fields);
-    else this.options.log.warn(`Cannot ${this.mustList ? 'list' : 'watch'} ${this.resource}; trying again`, fields);
+    else {
+      const failed = `Cannot ${this.mustList ? 'list' : 'watch'} ${this.resource}`;
+      this.freshness = { ...this.freshness, failure: `${failed}: ${fields.error}` };
+      this.options.log.warn(`${failed}; trying again`, fields);
+    }
     // 410: our version is too old for the server. 504: it is too new. 500: the server can't send what follows it.
     // 404: its CRD is gone, and a new one starts afresh.
     if (hasStatus(error, 404, 410, 500, 504)) this.mustList = true;

@@ -41,6 +41,8 @@ export interface ElectionOptions {
   /** Called once if leadership ends other than by `stop`. This election does not resume: exit, or start a new one. */
   onLost?: () => void;
   identity?: string;
+  /** What the holder adds to the Lease's annotations. */
+  annotations?: (identity: string) => Record<string, string>;
   timing?: Partial<LeaseTiming>;
 }
 
@@ -158,8 +160,9 @@ export class LeaderElection {
     const now = microTime();
     const ours = lease?.spec?.holderIdentity === this.identity;
     const term = { acquireTime: now, leaseTransitions: lease ? (lease.spec?.leaseTransitions ?? 0) + 1 : 0 };
+    const metadata = lease?.metadata ?? { namespace: this.ref.namespace, name: this.ref.name };
     return {
-      metadata: lease?.metadata ?? { namespace: this.ref.namespace, name: this.ref.name },
+      metadata: { ...metadata, annotations: { ...metadata.annotations, ...this.options.annotations?.(this.identity) } },
       spec: {
         ...lease?.spec,
         ...(!ours && term),

@@ -36,6 +36,8 @@ export interface Answer {
 
 export class Transport {
   readonly credentials: Credentials;
+  /** How far the API server's clock is ahead of ours, by the Date of its last answer. That is at most the true lead. */
+  serverClockAheadMs = 0;
   private readonly origin: Pick<RequestOptions, 'protocol' | 'hostname' | 'port'>;
   private readonly prefix: string;
   /** The server and its proxy, as an error names them. */
@@ -84,7 +86,10 @@ export class Transport {
           reject(new Error(`silent for ${exchange.timeoutMs / 1000}s`));
         }, exchange.timeoutMs));
         started.on('error', reject);
-        started.on('response', (response) => void read(response, exchange, silence).then(resolve, reject));
+        started.on('response', (response) => {
+          this.serverClockAheadMs = Date.parse(response.headers.date ?? '') - Date.now() || 0;
+          read(response, exchange, silence).then(resolve, reject);
+        });
       });
     } catch (error) {
       if (error instanceof ApiError) throw error;

@@ -2,7 +2,9 @@
 import type { ApplicationSet } from '../api/applicationset.ts';
 import { placeholderProblems } from '../api/placeholders.ts';
 import { checkPolicy } from '../api/policy-schema.ts';
-import { POLICY_ANNOTATION, type RolloutPolicy } from '../api/policy.ts';
+import { POLICY_ANNOTATION, policyVersionOf, type RolloutPolicy } from '../api/policy.ts';
+import type { Warning } from '../api/rollout.ts';
+import { mistakeIn } from '../api/set-annotations.ts';
 import type { Policy } from '../rollout/topology/set-config.ts';
 import type { World } from './world/world.ts';
 
@@ -21,9 +23,17 @@ export function policyOf({ metadata }: ApplicationSet, world: PolicyWorld): Poli
     const problem = `There is no RolloutPolicy ${JSON.stringify(name.slice(0, 253))} in namespace ${namespace}, so the rollout holds. Create it, or correct ${origin}.`;
     return { name: name.slice(0, 253), namespace, problem };
   }
-  const policy = checked.get(found) ?? { name, namespace, ...validated(found) };
+  const policy = checked.get(found) ?? { name, namespace, version: policyVersionOf(found), ...validated(found) };
   checked.set(found, policy);
   return policy;
+}
+
+/** A set whose annotation is misspelt or misplaced names no policy, so it would lose its gates without a sign. */
+export function policyAnnotationWarnings(set: ApplicationSet): Warning[] {
+  const mistake = mistakeIn(set, POLICY_ANNOTATION);
+  if (mistake === undefined) return [];
+  const message = `${mistake} Until that is corrected, the approvals, soaks and checks of that policy are not in force.`;
+  return [{ reason: 'MisspeltPolicyAnnotation', message }];
 }
 
 function validated(policy: RolloutPolicy): Pick<Policy, 'spec' | 'problem'> {

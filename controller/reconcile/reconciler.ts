@@ -13,7 +13,7 @@ import { DeletionGuard } from './deletion/guard.ts';
 import { EventPredicate } from './event-predicate.ts';
 import { askForRelease } from './other-sets.ts';
 import { PlanRunner } from './plan-runner.ts';
-import { policyOf } from './policy.ts';
+import { policyAnnotationWarnings, policyOf } from './policy.ts';
 import { obstacleTo, requireCrds, type Obstacle } from './preconditions.ts';
 import { StateStore } from './state/state-store.ts';
 import { unreadableRecords } from './state/stored-state.ts';
@@ -144,10 +144,11 @@ export class Reconciler {
     });
     const { model, findings } = plan;
     [this.size, this.predicate] = [model.members.size, new EventPredicate(findings.progress)];
+    const warnings = [...policyAnnotationWarnings(set), ...findings.warnings];
     const status = (): StatusInput => ({
       ...this.statusInputOf(
         set,
-        reportOf({ ...findings, warnings: [...findings.warnings, ...this.guard.warnings] }, writer.failure),
+        reportOf({ ...findings, warnings: [...warnings, ...this.guard.warnings] }, writer.failure),
       ),
       policy,
       observedGeneration: findings.progress && (rollout?.metadata.generation ?? 1),

@@ -161,6 +161,11 @@ export class Operator {
       ...{ sets, rollouts, applications, refreshes, events, log, metrics },
       settings: options,
       namespace: connection.namespace,
+      controller: {
+        lease: options.leaderElection ? `${connection.namespace}/${options.leaderElectionId}` : undefined,
+        onlyManaged: options.onlyManaged,
+        shardSelector: options.shardSelector,
+      },
       policies: this.policies,
       outbound: this.outbound,
       restarter: this.restarter,

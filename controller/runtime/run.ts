@@ -1,5 +1,6 @@
 /** Starts, runs and stops the controller's process. */
 import { APPLICATION_SETS, SET_REFRESH_ANNOTATION } from '../api/applicationset.ts';
+import { encodeStatement, SERVES_ANNOTATION } from '../api/served-sets.ts';
 import { compileSetSchema } from '../api/set-schema.ts';
 import { connect, type Connection } from '../kube/connection.ts';
 import type { WatchStats } from '../kube/informer.ts';
@@ -113,7 +114,10 @@ class ControllerProcess {
         this.ending.abort();
       };
       const lease = { namespace: connection.namespace, name: options.leaderElectionId };
-      this.election = new LeaderElection({ connection, log, onLost, ...lease });
+      const annotations = (holder: string): Record<string, string> => ({
+        [SERVES_ANNOTATION]: encodeStatement({ ...options, holder }),
+      });
+      this.election = new LeaderElection({ connection, log, onLost, annotations, ...lease });
       if (!(await this.election.start())) return;
     }
     this.working = true;

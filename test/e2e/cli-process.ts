@@ -6,15 +6,17 @@ import { command, stack, waitFor } from './harness/index.ts';
 interface Options {
   env?: NodeJS.ProcessEnv;
   input?: string;
+  cwd?: string;
   /** Runs in place of `node main.js`. */
   program?: string;
 }
 
 /** Words are separated by spaces, unless they come as a list. */
-export async function start(line: string | string[], { env, input, program }: Options = {}) {
+export async function start(line: string | string[], { env, input, cwd, program }: Options = {}) {
   const { kubeconfig, folder, path } = stack.description;
   const words = Array.isArray(line) ? line : line.split(' ');
   const child = spawn(program ?? process.execPath, program ? words : [await command(), ...words], {
+    cwd,
     env: { PATH: path, HOME: folder, KUBECONFIG: kubeconfig, ...env },
   });
   const output = { stdout: '', stderr: '' };
@@ -23,6 +25,7 @@ export async function start(line: string | string[], { env, input, program }: Op
   const ended = once(child, 'close').then(([code]) => ({ code, ...output }));
   return {
     ended,
+    output,
     says: (pattern: RegExp) =>
       waitFor(`${words.join(' ')} to say ${pattern}`, () => {
         if (!pattern.test(output.stdout + output.stderr))

@@ -1,5 +1,5 @@
 /** The dashboard as its user has it: the built command, and its page in Chromium. */
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
@@ -36,17 +36,24 @@ export async function visit(browser: Browser, url: string, options: BrowserConte
 }
 
 /** Runs the command while `body` runs. Rejects with its stderr if it ends before it prints its link. */
-export async function withDashboard(flags: string[], body: (url: string, interrupt: () => Promise<number>) => unknown) {
+export async function withDashboard(
+  flags: string[],
+  body: (url: string, interrupt: () => Promise<number>, child: ChildProcess) => unknown,
+) {
   const env = { KUBECONFIG: stack.description.kubeconfig };
   const child = spawn(process.execPath, [await command(), 'dashboard', ...flags], { env });
   const [stderr, exited] = [text(child.stderr), once(child, 'exit')];
   try {
     const [url] = await Promise.race([once(createInterface(child.stdout), 'line'), exited]);
     if (typeof url !== 'string') throw new Error(`exit code ${url}: ${await stderr}`);
-    await body(url, async () => {
-      child.kill('SIGINT');
-      return (await exited)[0];
-    });
+    await body(
+      url,
+      async () => {
+        child.kill('SIGINT');
+        return (await exited)[0];
+      },
+      child,
+    );
   } finally {
     child.kill('SIGKILL');
   }

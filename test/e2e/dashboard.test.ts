@@ -255,7 +255,10 @@ describe('the dashboard', () => {
 
       proxy.fail(503);
       proxy.dropConnections();
-      await page.getByRole('alert').getByText('may be out of date').waitFor();
+      await page
+        .getByRole('alert')
+        .getByText(/^Out of date\. Cannot watch/)
+        .waitFor();
       proxy.heal();
       await page.getByRole('alert').waitFor({ state: 'detached' });
       expect(faults).to.deep.equal([]);
@@ -293,7 +296,7 @@ describe('the dashboard', () => {
         history: [],
       },
     };
-    const feed = new Feed(() => [view as never]);
+    const feed = new Feed(() => [view as never], { outOfDate: () => undefined, maySteer: () => false });
     const files = new URL('dashboard/', pathToFileURL(await command()));
     const session = { server: MARKUP, readOnly: true };
     const dashboard = await serveDashboard({ port: 0, files, session, feed, control: () => Promise.reject() });

@@ -2,9 +2,9 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import { guardedSetOf } from '../../api/deletion-guard.ts';
 import { apiVersionOf, type OwnerReference } from '../../api/kubernetes.ts';
-import { ROLLOUTS, type ApplicationSetRollout, type RolloutSpec } from '../../api/rollout.ts';
+import { ROLLOUTS, type ApplicationSetRollout, type RolloutSpec, type RolloutStatus } from '../../api/rollout.ts';
 import { controllerOf } from '../../argocd/application/observed.ts';
-import type { KubeApi } from '../../kube/api.ts';
+import { hasStatus, type KubeApi } from '../../kube/api.ts';
 import { isCurrent, stillExists } from '../world/current-set.ts';
 import type { World } from '../world/world.ts';
 
@@ -55,6 +55,22 @@ export class RolloutObject {
     } catch (error) {
       await this.reread(rollout);
       throw error;
+    }
+  }
+
+  /** Fails if the object has changed since it was read. */
+  async replaceStatus(rollout: ApplicationSetRollout, status: RolloutStatus): Promise<void> {
+    const { namespace, name, uid } = rollout.metadata;
+    const ref = { resource: ROLLOUTS, namespace, name };
+    try {
+      this.world.rollouts.accept(await this.api.replace({ ...ref, subresource: 'status' }, { ...rollout, status }));
+    } catch (error) {
+      // The API server gives the same answer for a missing subresource as for a missing object.
+      const live = hasStatus(error, 404) ? await this.api.get(ref) : undefined;
+      if (!live || live.metadata.uid !== uid) throw error;
+      throw new Error(
+        `the CRD ${ROLLOUTS.plural}.${ROLLOUTS.group} lacks the status subresource, so the rollout holds. Apply this version's CRDs.`,
+      );
     }
   }
 

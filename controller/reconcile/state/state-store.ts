@@ -3,7 +3,6 @@ import { guardedSetOf } from '../../api/deletion-guard.ts';
 import type { OwnerReference } from '../../api/kubernetes.ts';
 import {
   DISCARD_LEDGER_ANNOTATION,
-  ROLLOUTS,
   type ApplicationSetRollout,
   type RolloutSpec,
   type RolloutStatus,
@@ -100,7 +99,7 @@ export class StateStore {
     { release, ledger }: RolloutState,
     build: (previous: RolloutStatus | undefined, ledger: string | undefined) => RolloutStatus,
   ): Promise<{ previous?: RolloutStatus; status: RolloutStatus } | undefined> {
-    const { namespace, name, deletionTimestamp } = set.metadata;
+    const { deletionTimestamp } = set.metadata;
     const { lastKnown } = this;
     if (deletionTimestamp && !this.rollouts.of(set)) return undefined;
     this.saving = true;
@@ -112,9 +111,7 @@ export class StateStore {
       }
       const status = build(previous, release && this.encode(ledger));
       if (previous && !mergePatch(previous, status)) return undefined;
-      this.world.rollouts.accept(
-        await this.api.replace({ resource: ROLLOUTS, namespace, name, subresource: 'status' }, { ...rollout, status }),
-      );
+      await this.rollouts.replaceStatus(rollout, status);
       this.lastKnown = status;
       return { previous, status };
     } catch (error) {

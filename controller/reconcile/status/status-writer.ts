@@ -110,9 +110,12 @@ export class StatusWriter {
         if (!(await this.store.remove(set))) throttle.forget();
         return;
       }
-      const saved = await this.store.save(set, owner, state, (previous, ledger) =>
-        rolloutStatusOf({ set, input: { ...input, verdict }, state, ledger, previous, now: world.now() }),
-      );
+      const invalid = verdict.reason === 'InvalidPolicy' ? input.policy : undefined;
+      const saved = await this.store.save(set, owner, state, (previous, ledger) => ({
+        ...rolloutStatusOf({ set, input: { ...input, verdict }, state, ledger, previous, now: world.now() }),
+        controller: world.controller,
+        invalidPolicy: invalid && { namespace: invalid.namespace, version: invalid.version },
+      }));
       if (!saved) return;
       throttle.succeeded();
       reportStatusChange(world, set, saved.previous, saved.status);

@@ -6,7 +6,7 @@ import type { Application } from '../../api/application.ts';
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { OwnerReference, Resource } from '../../api/kubernetes.ts';
 import type { RolloutPolicy } from '../../api/policy.ts';
-import type { ApplicationSetRollout } from '../../api/rollout.ts';
+import type { ApplicationSetRollout, RolloutStatus } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import type { ProjectsAndClusters } from '../../argocd/application/validate.ts';
 import type { Repositories, RepositoryRef } from '../../argocd/repositories.ts';
@@ -87,6 +87,8 @@ export interface World {
   settings: Settings;
   /** Argo CD's namespace. */
   namespace: string;
+  /** What each ApplicationSetRollout's status says about this controller. */
+  controller?: RolloutStatus['controller'];
   now(): number;
   apiFor(key: string): KubeApi;
   /** How many requests of one set are sent at once, if that is limited. */

@@ -22,6 +22,8 @@ export interface Policy {
   /** Absent when `problem` says why it can't be followed. It is the same object as long as the policy is unchanged. */
   spec?: PolicySpec;
   problem?: string;
+  /** Absent if there is no such policy. */
+  version?: string;
 }
 
 /** What a set's spec and the controller's settings together allow and ask for. */

@@ -4,8 +4,9 @@ import { ROLLOUTS } from '../../api/rollout.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { answerTo } from '../controls/answer.ts';
-import { applyControls, NoSuchSet, whoAmI } from '../controls/apply.ts';
+import { applyControls, NoRollout, NoSuchSet, whoAmI } from '../controls/apply.ts';
 import type { Control, SetRef } from '../controls/control.ts';
+import { lookUpUnattended } from '../lookup/unattended.ts';
 import type { Scope } from '../view/reader.ts';
 import { notFound, scopeOf, setRefOf, whereElse, withCluster } from './cluster.ts';
 import type { ControlOptions } from './control-commands.ts';
@@ -96,7 +97,8 @@ async function steerOne(set: SetRef, { connection, controls, by, timeout, alone 
     return EXIT.done;
   } catch (error) {
     if (error instanceof NoSuchSet) throw await notFound(connection, set);
-    complain('error', `${title}: ${messageOf(error)}`);
+    const unattended = error instanceof NoRollout ? await lookUpUnattended(connection, set) : undefined;
+    complain('error', `${title}: ${messageOf(error)}${unattended ? `. ${unattended.message}` : ''}`);
     return EXIT.error;
   }
 }

@@ -40,7 +40,11 @@ export function statusCommand(): Command {
 export function waitCommand(): Command {
   return clusterCommand('wait', 'wait until a release has passed every step')
     .argument('<name>', 'an ApplicationSet', nonEmpty)
-    .option('--revision <revision>', 'the commit, chart version or digest to wait for', nonEmpty)
+    .option(
+      '--revision <revision>',
+      'the commit, chart version or digest to wait for; in a checkout, also HEAD, a branch or a tag',
+      nonEmpty,
+    )
     .addOption(timeoutOption('when to give up; 0 looks once', '10m'))
     .addHelpText('after', '\nExit codes: 0 done, 1 error, 2 halted, 3 timed out, 4 superseded.')
     .action((name: string, options: WaitOptions) =>

@@ -94,7 +94,8 @@ function appending(query: StatusQuery): Show {
     return text !== last?.text;
   };
   return async (views, trouble) => {
-    if (trouble && trouble !== warned) complain('warning', trouble);
+    if (trouble && trouble !== warned) complain('warning', `Out of date. ${trouble}`);
+    if (!trouble && warned) print([['Up to date again.']], process.stderr);
     warned = trouble;
     const changed = new Set(views.filter(hasChanged));
     if (output) {

@@ -1,4 +1,7 @@
 /** `rollingsync wait`. */
+import type { Observed } from '../../argocd/application/observed.ts';
+import { trackedSources } from '../../argocd/application/sources.ts';
+import { shortRevision } from '../../rollout/release/release.ts';
 import type { SetView } from '../view/model.ts';
 import { isProminent } from '../view/warnings.ts';
 import { notFound, withCluster } from './cluster.ts';
@@ -7,18 +10,24 @@ import { complain, EXIT, print } from './output.ts';
 import type { WaitOptions } from './status-command.ts';
 import { elapsed, styled, type Line } from './text.ts';
 import { sourcesText, tinted, type State } from './theme.ts';
+import { policyHasChanged } from './wait-policy.ts';
+import { isCommitOrDigest, resolveRevision } from './wait-revision.ts';
 import { verdictOn, type WaitOutcome } from './wait-verdict.ts';
 
 const ENDS = { done: 'Completed', halted: 'Halted', superseded: 'Superseded' } satisfies Record<string, State>;
 
 export function wait(name: string, options: WaitOptions): Promise<number> {
-  const { revision, timeout } = options;
+  const { timeout } = options;
   const startedAt = Date.now();
   return withCluster(options, async (connection) => {
     const set = { name, namespace: connection.namespace };
     const say = (line: Line): void =>
       print([[styled('dim', `${elapsed(startedAt, Date.now()).padStart(6)}  `), ...line]]);
     let said: string | undefined;
+    let { revision } = options;
+    /** The revision while it may still be a name such as HEAD, which only the set's sources can tell. */
+    let unresolved = revision !== undefined && !isCommitOrDigest(revision) ? revision : undefined;
+    let obstacle: string | undefined;
     const warned = new Set<string>();
     for await (const { reader, trouble } of follow(connection, set, AbortSignal.timeout(timeout))) {
       const view = reader.view(set);
@@ -27,26 +36,59 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
         printSuggestions(view.suggestions);
         throw new Error(`${name} was deleted. ${view.message}`);
       }
-      for (const { message } of view.warnings.filter(isProminent)) {
+      // Under another controller the set's status is current, and only our gates are missing.
+      const elsewhere =
+        view.unattended && view.reportedBy === 'ApplicationSet' && view.phase !== 'Unknown' ? [view.unattended] : [];
+      for (const { message } of [...view.warnings.filter(isProminent), ...elsewhere]) {
         if (!warned.has(message)) complain('warning', message);
         warned.add(message);
       }
       const gap = view.warnings.find(({ reason }) => reason === 'Forbidden');
       if (gap && view.reportedBy === 'ApplicationSet') throw new Error(gap.message);
       if (view.strategy !== 'RollingSync') throw new Error(`${name} has no RollingSync steps, so it has no releases`);
-      const verdict = verdictOn(view, reader.childrenOf(set), revision);
-      const lost = trouble !== undefined && !verdict.end;
-      const line = lost ? [trouble] : progressLine(view, verdict);
+      const children = reader.childrenOf(set);
+      const commit = unresolved === undefined ? undefined : await commitOf(unresolved, view, children);
+      if (commit !== undefined) {
+        if (commit !== unresolved) say([`${unresolved} is ${shortRevision(commit)} in this checkout.`]);
+        [revision, unresolved] = [commit, undefined];
+      }
+      let verdict = verdictOn(view, children, revision);
+      // The first look is a list, which is current even for a caller who may not watch.
+      const outOfDate = trouble !== undefined && said !== undefined ? `Out of date. ${trouble}` : undefined;
+      // That a release has completed or been superseded stays true, whatever becomes of its controller.
+      const lasting = revision !== undefined && verdict.end !== undefined && verdict.end !== 'halted';
+      obstacle = outOfDate ?? (lasting || elsewhere.length > 0 ? undefined : view.unattended?.message);
+      if (obstacle !== undefined) verdict = { message: obstacle };
+      else if (
+        verdict.end === 'halted' &&
+        view.reason === 'InvalidPolicy' &&
+        (await policyHasChanged(connection, set))
+      ) {
+        verdict = { message: 'The controller has yet to take up the RolloutPolicy.' };
+      }
+      const line = progressLine(view, verdict);
       if (JSON.stringify(line) !== said) {
         say(line);
-        if (!lost && verdict.message === view.message) printSuggestions(view.suggestions);
+        if (verdict.message === view.message) printSuggestions(view.suggestions);
       }
       said = JSON.stringify(line);
       if (verdict.end) return EXIT[verdict.end];
     }
-    complain('error', `timed out after ${elapsed(0, timeout)}`);
+    complain('error', `timed out after ${elapsed(0, timeout)}${obstacle === undefined ? '' : `. ${obstacle}`}`);
     return EXIT.timedOut;
   });
+}
+
+/** Resolves to undefined while the set's sources are not known, or may be about to change. */
+async function commitOf(name: string, view: SetView, children: Observed[]): Promise<string | undefined> {
+  const releases = [view.release ?? [], view.history].flat();
+  if (releases.some(({ sources }) => sources.some(({ revision }) => revision === name))) return name;
+  const { sources: pinned = [], generatorSources = [] } = view.release ?? {};
+  const sources = [...pinned, ...generatorSources, ...children.flatMap(({ spec }) => trackedSources(spec))];
+  if (sources.length === 0 || !view.upToDate) return undefined;
+  const { revision, warning } = await resolveRevision(name, sources, process.cwd());
+  if (warning) complain('warning', warning);
+  return revision;
 }
 
 function printSuggestions(suggestions: SetView['suggestions']): void {

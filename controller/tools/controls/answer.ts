@@ -4,9 +4,11 @@ import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.
 import { ROLLOUTS, type ApplicationSetRollout, type Request, type RolloutStatus } from '../../api/rollout.ts';
 import { reconcileErrorOf } from '../../api/set-report.ts';
 import type { KubeApi } from '../../kube/api.ts';
+import type { Connection } from '../../kube/connection.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import { refusalOf } from '../../rollout/release/request-rules.ts';
 import { requestId } from '../../rollout/release/requests.ts';
+import { lookUpUnattended } from '../lookup/unattended.ts';
 import type { Applied } from './apply.ts';
 import { contextOf, revisionsOf, revisionsOutside, type RolloutSpecAndStatus } from './requests.ts';
 
@@ -27,12 +29,15 @@ export interface ControllerAnswer {
   status?: RolloutStatus;
 }
 
-export async function answerTo(api: KubeApi, applied: Applied, timeoutMs: number): Promise<ControllerAnswer> {
+export async function answerTo(api: Connection, applied: Applied, timeoutMs: number): Promise<ControllerAnswer> {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
     const answer = answerIn(await api.get<ApplicationSetRollout>({ resource: ROLLOUTS, ...applied.set }), applied);
     if (answer.outcome !== 'Pending') return answer;
-    if (Date.now() >= deadline) return { ...answer, message: (await failureOf(api, applied)) ?? answer.message };
+    if (Date.now() >= deadline) {
+      const [unattended, failure] = await Promise.all([lookUpUnattended(api, applied.set), failureOf(api, applied)]);
+      return { ...answer, message: unattended?.message ?? failure ?? answer.message };
+    }
     await delay(POLL_MS);
   }
 }

@@ -8,6 +8,7 @@ import type { Connection } from '../../kube/connection.ts';
 import { whoAmI as reviewSelf } from '../../kube/discovery.ts';
 import { attemptOf } from '../../rollout/release/release.ts';
 import { releaseStateOf } from '../../rollout/release/request-rules.ts';
+import { argocdNamespaceOf, clusterNameOf, readClusters } from '../lookup/cluster-names.ts';
 import { isOfEarlierSet, setNameOf, setUidOf } from '../lookup/ownership.ts';
 import { membersOfStep } from '../lookup/standings.ts';
 import { Refusal, refuse, type Control, type Seen, type SetRef } from './control.ts';
@@ -17,6 +18,8 @@ import { isRequest } from './requests.ts';
 const CONFLICT_ATTEMPTS = 10;
 
 export class NoSuchSet extends Refusal {}
+/** The set exists, and no controller has made its ApplicationSetRollout. */
+export class NoRollout extends Refusal {}
 
 export interface Applied extends Pick<Edit, 'summary'> {
   /** The requests that were added, as they are stored. A pause or a hold adds none. */
@@ -102,7 +105,7 @@ async function read(api: KubeApi, ref: SetRef): Promise<CurrentRollout> {
 
 function noRollout(set: ApplicationSet | undefined): Refusal {
   const why = (set && reconcileErrorOf(set)) ?? 'controls need a RollingSync set that rollingsync manages';
-  return new Refusal(`there is no ApplicationSetRollout: ${why}`);
+  return new NoRollout(`there is no ApplicationSetRollout: ${why}`);
 }
 
 function refuseOtherSet(seen: Seen, found: Seen): void {
@@ -134,9 +137,20 @@ function withDefaultsFrom(status: RolloutStatus, control: Control): Control {
 /** Someone who may edit the rollout need not be allowed to list Applications. */
 async function clustersOf(api: KubeApi, { namespace, name }: SetRef): Promise<EditContext['clusters']> {
   try {
-    const clusterOf = ({ metadata, spec: { destination } }: Application): string | undefined =>
-      setNameOf(metadata) === name ? destination?.name || destination?.server || undefined : undefined;
-    return new Set(await api.select({ resource: APPLICATIONS, namespace }, clusterOf));
+    const places = await api.select({ resource: APPLICATIONS, namespace }, (application: Application) =>
+      setNameOf(application.metadata) === name
+        ? { destination: application.spec.destination, argocd: argocdNamespaceOf(application) }
+        : undefined,
+    );
+    const known = await readClusters(
+      api,
+      places.flatMap(({ destination, argocd }) => (destination?.server ? argocd : [])),
+    );
+    const names = places.flatMap(({ destination, argocd }) => [
+      destination?.name || destination?.server || [],
+      clusterNameOf(known.get(argocd), destination) ?? [],
+    ]);
+    return new Set(names.flat());
   } catch (error) {
     if (hasStatus(error, 403)) return undefined;
     throw error;

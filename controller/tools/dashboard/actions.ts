@@ -1,6 +1,7 @@
 /** What a button does: the same edit as its command, tied to the set and the release or deletion that the page showed. */
 import { Ajv } from 'ajv';
-import { ApiError, type KubeApi } from '../../kube/api.ts';
+import { ApiError } from '../../kube/api.ts';
+import type { Connection } from '../../kube/connection.ts';
 import { answerTo, type ControllerAnswer } from '../controls/answer.ts';
 import { applyControls } from '../controls/apply.ts';
 import { CONTROL_ACTIONS, Refusal } from '../controls/control.ts';
@@ -66,7 +67,7 @@ export function readControl(body: string): ControlRequest {
 }
 
 export async function applyControlRequest(
-  api: KubeApi,
+  api: Connection,
   { set, control, seen }: ControlRequest,
   user: string | undefined,
 ): Promise<Reply> {

@@ -3,31 +3,39 @@ import type { Writable } from 'node:stream';
 import type { SetRef } from '../controls/control.ts';
 import type { SetView } from '../view/model.ts';
 import { Frames } from './frames.ts';
-import type { Frame, Session } from './protocol.ts';
+import { HEARTBEAT_MS, type Frame, type Session } from './protocol.ts';
 
 const SHORTEST_PAUSE_MS = 150;
 /** After building frames, the feed pauses this many times as long as building them took. */
 const PAUSE_FACTOR = 4;
 
+/** What the feed asks about, besides the views. */
+export interface Circumstances {
+  /** Why the views may be out of date. */
+  outOfDate(): string | undefined;
+  maySteer(set: SetRef): boolean;
+}
+
 export class Feed {
   private readonly pages = new Map<Writable, Frames>();
-  private trouble = '';
   private timer?: NodeJS.Timeout;
   private pauseMs = SHORTEST_PAUSE_MS;
 
-  constructor(private readonly views: () => SetView[]) {}
+  constructor(
+    private readonly views: () => SetView[],
+    private readonly circumstances: Circumstances,
+  ) {}
 
   open(page: Writable, session: Session, selected: SetRef | undefined): void {
-    const frames = new Frames(selected);
-    send(page, { ...frames.next(this.views(), this.trouble), session });
+    const frames = new Frames(selected, (set) => this.circumstances.maySteer(set));
+    send(page, { ...frames.next(this.views(), this.circumstances.outOfDate() ?? ''), session });
     this.pages.set(page, frames);
-    page.on('drain', () => this.changed()).on('close', () => this.pages.delete(page));
-  }
-
-  /** With an empty message, the trouble is over. */
-  troubled(message: string): void {
-    this.trouble = message;
-    this.changed();
+    const heartbeat = setInterval(() => this.changed(), HEARTBEAT_MS).unref();
+    page.on('drain', () => this.changed());
+    page.on('close', () => {
+      clearInterval(heartbeat);
+      this.pages.delete(page);
+    });
   }
 
   changed(): void {
@@ -38,12 +46,13 @@ export class Feed {
     this.timer = undefined;
     const startedAt = performance.now();
     const views = this.views();
+    const trouble = this.circumstances.outOfDate() ?? '';
     for (const [page, frames] of this.pages) {
       // A page that is behind gets one frame for all that it has missed, once it has caught up.
-      const frame = page.writableNeedDrain ? undefined : frames.next(views, this.trouble);
-      if (frame) send(page, frame);
+      if (!page.writableNeedDrain) send(page, frames.next(views, trouble) ?? {});
     }
-    this.pauseMs = Math.max(SHORTEST_PAUSE_MS, PAUSE_FACTOR * (performance.now() - startedAt));
+    const pauseMs = PAUSE_FACTOR * (performance.now() - startedAt);
+    this.pauseMs = Math.min(Math.max(SHORTEST_PAUSE_MS, pauseMs), HEARTBEAT_MS);
   }
 }
 

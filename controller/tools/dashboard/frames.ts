@@ -9,8 +9,12 @@ export class Frames {
   private view?: SetView;
   private detail?: string;
   private trouble?: string;
+  private steerable = false;
 
-  constructor(private readonly selected: SetRef | undefined) {}
+  constructor(
+    private readonly selected: SetRef | undefined,
+    private readonly maySteer: (set: SetRef) => boolean,
+  ) {}
 
   /** Returns undefined if the page is up to date. */
   next(views: SetView[], trouble: string): Frame | undefined {
@@ -19,6 +23,8 @@ export class Frames {
     const view = views.find(
       ({ namespace, name }) => namespace === this.selected?.namespace && name === this.selected.name,
     );
+    const steerable = view !== undefined && this.maySteer(view);
+    if (steerable !== this.steerable) frame.steerable = this.steerable = steerable;
     if (view !== this.view || this.detail === undefined) {
       const detail = view ? { ...view, applications: undefined } : null;
       const text = JSON.stringify(detail);

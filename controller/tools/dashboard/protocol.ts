@@ -4,6 +4,9 @@ import type { ApplicationView, SetView, StepView } from '../view/model.ts';
 
 export const keyOf = ({ namespace, name }: SetRef): string => `${namespace}/${name}`;
 
+/** A stream has a frame about this often, if only an empty one, so that a page can tell a quiet cluster from a stopped command. */
+export const HEARTBEAT_MS = 1000;
+
 export interface Session {
   server: string;
   /** Absent for all namespaces. */
@@ -31,8 +34,10 @@ export interface Changes<T> {
 /** A line of `GET /api/stream?namespace=&name=`: what differs from the line before. The first has everything. */
 export interface Frame {
   session?: Session;
-  /** Why the cluster can't be watched. The empty string means that the watches work again. */
+  /** Why the data may be out of date. The empty string means that it is current. */
   trouble?: string;
+  /** Whether the user may steer the set that the query names. */
+  steerable?: boolean;
   sets?: Changes<Summary>;
   /** The details of the set that the query names, or null if there is no such set. */
   detail?: Detail | null;

@@ -1,8 +1,6 @@
 /** `rollingsync dashboard`: follows the cluster and serves the page until it is interrupted. */
-import { APPLICATION_SETS } from '../../api/applicationset.ts';
 import { redactURL } from '../../argocd/repository-url.ts';
-import { connect, type Connection } from '../../kube/connection.ts';
-import { messageOf } from '../../lib/errors.ts';
+import { connect } from '../../kube/connection.ts';
 import type { KubeOptions } from '../../runtime/options/kube-options.ts';
 import { whoAmI } from '../controls/apply.ts';
 import { SetReader } from '../view/reader.ts';
@@ -10,10 +8,8 @@ import { HttpError } from './access.ts';
 import { applyControlRequest } from './actions.ts';
 import { findArgocdUrl } from './argocd-url.ts';
 import { Feed } from './feed.ts';
+import { Permissions } from './permissions.ts';
 import { serveDashboard } from './server.ts';
-
-/** Longer than a failing watch waits before it tries again. */
-const CALM_MS = 8000;
 
 export interface DashboardOptions extends KubeOptions {
   allNamespaces?: boolean;
@@ -27,13 +23,16 @@ export async function runDashboard(options: DashboardOptions): Promise<void> {
   const { kubeconfig, context, port = 0, readOnly = false } = options;
   const connection = await connect({ kubeconfig, context, namespace: options.namespace, attended: true });
   const namespace = options.allNamespaces ? undefined : connection.namespace;
-  const feed: Feed = new Feed(() => reader.views());
+  const permissions = new Permissions(connection, () => feed.changed());
+  const feed: Feed = new Feed(() => reader.views(), {
+    outOfDate: () => reader.outOfDate(),
+    maySteer: (set) => !readOnly && permissions.maySteer(set),
+  });
   const reader = new SetReader({
     connection,
     namespace,
     labelSelector: options.selector,
     onChange: () => feed.changed(),
-    onTrouble: troubleReporter(connection, namespace, feed),
   });
   try {
     const [user, argocdUrl] = await Promise.all([
@@ -61,28 +60,4 @@ export async function runDashboard(options: DashboardOptions): Promise<void> {
     reader.stop();
     connection.close();
   }
-}
-
-/**
- * A watch reports when it fails, but not when it recovers. It counts as recovered once it has reported no error for
- * `CALM_MS` and a list request succeeds.
- */
-function troubleReporter(connection: Connection, namespace: string | undefined, feed: Feed): (message: string) => void {
-  let timer: NodeJS.Timeout | undefined;
-  const report = (message: string): void => {
-    if (!timer) console.error(`warning: ${JSON.stringify(message).slice(1, -1)}`);
-    feed.troubled(message);
-    clearTimeout(timer);
-    const mine = (timer = setTimeout(() => {
-      connection.list({ resource: APPLICATION_SETS, namespace, fieldSelector: 'metadata.name=-' }).then(
-        () => {
-          if (timer !== mine) return;
-          timer = undefined;
-          feed.troubled('');
-        },
-        (error: unknown) => report(messageOf(error)),
-      );
-    }, CALM_MS).unref());
-  };
-  return report;
 }

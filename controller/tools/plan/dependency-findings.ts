@@ -3,11 +3,11 @@ import type { ApplicationSet } from '../../api/applicationset.ts';
 import { checkPolicy } from '../../api/policy-schema.ts';
 import { checkSet } from '../../api/set-schema.ts';
 import { isSubdomain } from '../../lib/names.ts';
+import { nearest } from '../../lib/spelling.ts';
 import { isNearValue } from '../../rollout/topology/near-miss.ts';
 import { stepsOf } from '../../rollout/topology/steps.ts';
 import type { Catalog } from './catalog.ts';
 import { error, type Finding } from './model.ts';
-import { nearest } from './spelling.ts';
 
 interface DependencyContext {
   catalog: Catalog;

@@ -1,7 +1,7 @@
 /** Finds unknown fields. The API server drops or refuses them, so the setting that the author meant is missing. */
 import { POLICY_SCHEMA } from '../../api/policy-schema.ts';
 import { POLICY_ANNOTATION } from '../../api/policy.ts';
-import { DELETION_THRESHOLD_ANNOTATION, MANAGED_ANNOTATION } from '../../api/rollout.ts';
+import { annotationMeantBy } from '../../api/set-annotations.ts';
 import { DEFINITIONS, SET_SCHEMA, type Schema } from '../../api/set-schema.ts';
 import { SPEC, type Field } from '../../argocd/application/normalize-fields.ts';
 import { isObject, type JsonObject } from '../../lib/json.ts';
@@ -10,7 +10,6 @@ import { error, pathTo, STEPS, warning, type Finding } from './model.ts';
 import { didYouMean } from './spelling.ts';
 
 const MAX_DEPTH = 40;
-const ANNOTATIONS = [POLICY_ANNOTATION, MANAGED_ANNOTATION, DELETION_THRESHOLD_ANNOTATION];
 
 const anyOf = (names: string): Record<string, Schema> => Object.fromEntries(names.split(' ').map((name) => [name, {}]));
 const METADATA = anyOf(
@@ -91,11 +90,8 @@ function annotationFindings(set: JsonObject): Finding[] {
   const findings = Object.entries(annotations).flatMap(([key, value]) => {
     const field = pathTo('metadata.annotations', key);
     if (key === POLICY_ANNOTATION && !value) return error(`${field}: is empty; name a RolloutPolicy, or remove it`);
-    if (ANNOTATIONS.includes(key)) return [];
-    const hint = /^rollingsync.*policy$/i.test(key)
-      ? `; did you mean "${POLICY_ANNOTATION}"?`
-      : didYouMean(key, ANNOTATIONS);
-    return hint ? error(`${field}: is not one of our annotations${hint}`) : [];
+    const meant = annotationMeantBy(key);
+    return meant ? error(`${field}: is not one of our annotations; did you mean "${meant}"?`) : [];
   });
   const misplaced = [
     'metadata',

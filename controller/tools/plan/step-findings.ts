@@ -1,6 +1,7 @@
 /** Mistakes in a set's strategy, judged against the Applications that it generates. */
 import type { Strategy } from '../../api/applicationset.ts';
 import type { LabelExpression } from '../../api/kubernetes.ts';
+import { nearest } from '../../lib/spelling.ts';
 import { formatList } from '../../lib/text.ts';
 import { isNearKey, isNearValue } from '../../rollout/topology/near-miss.ts';
 import {
@@ -15,7 +16,7 @@ import {
   type Step,
 } from '../../rollout/topology/steps.ts';
 import { error, STEPS, warning, type Finding } from './model.ts';
-import { didYouMean, nearest } from './spelling.ts';
+import { didYouMean } from './spelling.ts';
 
 const TYPES = ['RollingSync', 'AllAtOnce'];
 const DELETION_ORDERS = ['Reverse', 'AllAtOnce'];

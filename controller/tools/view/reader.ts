@@ -8,17 +8,26 @@ import { observe, type Observed } from '../../argocd/application/observed.ts';
 import { hasStatus, type ListQuery } from '../../kube/api.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { Informer } from '../../kube/informer.ts';
+import { canonical } from '../../lib/json.ts';
 import type { Log } from '../../lib/log.ts';
 import type { SetRef } from '../controls/control.ts';
+import { argocdNamespaceOf, clusterNameOf, readClusters, type KnownClusters } from '../lookup/cluster-names.ts';
+import { readLeases, type Leases } from '../lookup/leases.ts';
 import { setNameOf } from '../lookup/ownership.ts';
+import { unattendedOf } from '../lookup/unattended.ts';
+import { WATCH_SECONDS, whyOutOfDate } from './freshness.ts';
 import type { SetView } from './model.ts';
+import { Polled } from './polled.ts';
 import { viewOf } from './set.ts';
+
+const LEASES_EVERY_MS = 5000;
+const CLUSTERS_EVERY_MS = 60_000;
 
 /**
  * `setName` is kept separately: it may come from our annotation that names a deleted set, which `Observed.metadata`
  * omits.
  */
-type Child = Observed & { setName: string };
+type Child = Observed & { setName: string; argocdNamespace: string };
 
 export interface Scope {
   /** Absent for all namespaces. */
@@ -34,8 +43,6 @@ export interface ReaderOptions extends Scope {
   connection: Connection;
   /** Called after every change to a set, its rollout or one of its Applications. Views are built only on demand. */
   onChange?: (set: SetRef) => void;
-  /** Called with the reason each time that a watch fails. The watch is retried. */
-  onTrouble?: (message: string) => void;
 }
 
 const keyOf = ({ namespace, name }: Partial<SetRef>): string => `${namespace}/${name}`;
@@ -44,23 +51,28 @@ export class SetReader {
   private readonly sets: Informer<ApplicationSet, ApplicationSet>;
   private readonly rollouts: Informer<ApplicationSetRollout, ApplicationSetRollout>;
   private readonly applications: Informer<Application, Child>;
-  private readonly children = new Map<string, Map<string, Observed>>();
+  private readonly children = new Map<string, Map<string, Child>>();
   private readonly cachedViews = new Map<string, SetView>();
   /** Under a label selector: the uid of the last set that it selected, by key. */
   private readonly selected = new Map<string, string | undefined>();
   private readonly gaps: SetView['warnings'] = [];
+  private readonly leases = new Polled(() => this.readLeases(), LEASES_EVERY_MS);
+  private readonly clusters = new Polled(() => this.readClusters(), CLUSTERS_EVERY_MS);
+  private readonly stopping = new AbortController();
+  /** The informers of the resources that can be listed. */
+  private started: Pick<Informer<never, never>, 'start' | 'freshness'>[] = [];
   private failStart?: (error: Error) => void;
 
   constructor(private readonly options: ReaderOptions) {
     const { connection, namespace, name, labelSelector } = options;
     const log = logTo((message) => {
       if (message.startsWith('Cannot list')) this.failStart?.(new Error(message));
-      options.onTrouble?.(message);
     });
     const named = <T extends KubeObject>(resource: Resource, labels?: string): Informer<T, T> =>
       new Informer<T, T>({
         connection,
         log,
+        watchSeconds: WATCH_SECONDS,
         query: {
           resource,
           namespace,
@@ -78,11 +90,12 @@ export class SetReader {
     this.applications = new Informer({
       connection,
       log,
+      watchSeconds: WATCH_SECONDS,
       query: { resource: APPLICATIONS, namespace },
       project: (raw, previous) => {
         const setName = setNameOf(raw.metadata);
         if (setName === undefined || (name ?? setName) !== setName) return undefined;
-        return { ...observe(raw, previous), setName };
+        return { ...observe(raw, previous), setName, argocdNamespace: argocdNamespaceOf(raw) };
       },
       onChange: (previous, next) => this.indexBySet(previous, next),
     });
@@ -98,13 +111,25 @@ export class SetReader {
       this.mayList(ROLLOUTS),
       !this.options.withoutApplications && this.mayList(APPLICATIONS),
     ]);
-    const listed = [this.sets, rollouts && this.rollouts, applications && this.applications]
-      .filter((one) => one !== false)
-      .map((informer) => informer.start());
+    this.started = [this.sets, rollouts && this.rollouts, applications && this.applications].filter(
+      (one) => one !== false,
+    );
+    const listed = this.started.map((informer) => informer.start());
     await Promise.race([Promise.all(listed), new Promise((_resolve, reject) => (this.failStart = reject))]);
+    const polled = [this.leases, this.clusters];
+    await Promise.all(polled.map((one) => one.start(this.stopping.signal, () => this.reviseViews())));
+  }
+
+  /** Why the views may be out of date. Undefined while every watch is known to have caught up. */
+  outOfDate(): string | undefined {
+    return whyOutOfDate(
+      this.started.map(({ freshness }) => freshness),
+      Date.now(),
+    );
   }
 
   stop(): void {
+    this.stopping.abort();
     for (const informer of [this.sets, this.rollouts, this.applications]) informer.stop();
   }
 
@@ -113,11 +138,12 @@ export class SetReader {
     const key = keyOf({ namespace, name });
     const known = this.cachedViews.get(key);
     if (known) return known;
-    const rollout = this.rollouts.get(namespace, name);
-    const set = this.sets.get(namespace, name) ?? (rollout && this.deletedSetOf(rollout));
+    const { set, rollout } = this.objectsOf({ namespace, name });
     if (!set) return undefined;
     const children = this.childrenOf({ namespace, name });
     const view = viewOf({ set, rollout, children, gaps: this.gaps });
+    view.unattended = this.unattended(view);
+    for (const application of view.applications) application.clusterName = this.clusterName(key, application.name);
     this.cachedViews.set(key, view);
     return view;
   }
@@ -134,6 +160,46 @@ export class SetReader {
     return [...this.sets.values(), ...alone]
       .flatMap(({ metadata: { namespace = '', name } }) => this.view({ namespace, name }) ?? [])
       .sort((a, b) => a.namespace.localeCompare(b.namespace) || a.name.localeCompare(b.name));
+  }
+
+  private objectsOf({ namespace, name }: SetRef): { set?: ApplicationSet; rollout?: ApplicationSetRollout } {
+    const rollout = this.rollouts.get(namespace, name);
+    return { rollout, set: this.sets.get(namespace, name) ?? (rollout && this.deletedSetOf(rollout)) };
+  }
+
+  private unattended(ref: SetRef): SetView['unattended'] {
+    const { set, rollout } = this.objectsOf(ref);
+    // Someone who may not see rollouts can't tell whether a controller has written one.
+    const blind = !this.started.includes(this.rollouts) && this.gaps.length > 0;
+    return set && !blind && this.leases.value ? unattendedOf(set, rollout, this.leases.value) : undefined;
+  }
+
+  private clusterName(setKey: string, application: string): string | undefined {
+    const live = this.children.get(setKey)?.get(application);
+    return live && clusterNameOf(this.clusters.value?.get(live.argocdNamespace), live.spec.destination);
+  }
+
+  private readLeases(): Promise<Leases> {
+    const named = [...this.sets.values(), ...this.rollouts.values()].map(
+      ({ metadata: { namespace, name } }) => this.rollouts.get(namespace, name)?.status?.controller?.lease,
+    );
+    return readLeases(this.options.connection, named);
+  }
+
+  private readClusters(): Promise<KnownClusters> {
+    const byServer = [...this.applications.values()].filter(({ spec }) => spec.destination?.server);
+    return readClusters(
+      this.options.connection,
+      byServer.map(({ argocdNamespace }) => argocdNamespace),
+    );
+  }
+
+  /** Drops the views that no longer agree with the Leases or the clusters. */
+  private reviseViews(): void {
+    for (const [key, view] of [...this.cachedViews]) {
+      const renamed = view.applications.some(({ name, clusterName }) => clusterName !== this.clusterName(key, name));
+      if (renamed || canonical([view.unattended]) !== canonical([this.unattended(view)])) this.changed(view);
+    }
   }
 
   /** A deleted set has no labels. Under a selector it is shown only if it was selected while it existed. */
@@ -163,7 +229,7 @@ export class SetReader {
     for (const live of [previous, next]) {
       if (!live) continue;
       const set = { namespace: live.namespace, name: live.setName };
-      const siblings = this.children.get(keyOf(set)) ?? new Map<string, Observed>();
+      const siblings = this.children.get(keyOf(set)) ?? new Map<string, Child>();
       if (live === next) siblings.set(live.name, live);
       else siblings.delete(live.name);
       if (siblings.size > 0) this.children.set(keyOf(set), siblings);

@@ -10,7 +10,7 @@ const [dev, prod] = [
 
 describe("the dashboard's frames", () => {
   it('carry only what has changed, and the Applications of the set on show alone', () => {
-    const frames = new Frames({ namespace: 'argocd', name: 'shop' });
+    const frames = new Frames({ namespace: 'argocd', name: 'shop' }, () => false);
     expect(
       frames.next([setOf('shop', dev, prod), setOf('blog', { name: 'x' })], '').applications.changed,
     ).to.deep.equal([dev, prod]);

@@ -11,6 +11,10 @@ rules:
   - apiGroups: [rollingsync.dev]
     resources: [applicationsetrollouts, rolloutpolicies]
     verbs: [get, list, watch]
+  # The controller's Lease says whether it runs, and which sets it takes.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -23,6 +27,10 @@ rules:
   - apiGroups: [rollingsync.dev]
     resources: [applicationsetrollouts, rolloutpolicies]
     verbs: [get, list, watch]
+  # The controller's Lease says whether it runs, and which sets it takes.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list]
   # Approvals, pauses, skips and rollbacks are the rollout's spec. Its status is the controller's alone.
   - apiGroups: [rollingsync.dev]
     resources: [applicationsetrollouts]

@@ -460,6 +460,31 @@ spec:
                 policy:
                   type: string
                   description: "The name of the RolloutPolicy in use: the policy that the ApplicationSet names, or the controller's default policy."
+                invalidPolicy:
+                  type: object
+                  description: 'While the reason is InvalidPolicy: the RolloutPolicy that the controller looked at.'
+                  properties:
+                    namespace:
+                      type: string
+                      description: The policy's namespace.
+                    version:
+                      type: string
+                      description: The policy's uid and generation. Absent if there was no such policy.
+                  required:
+                    - namespace
+                controller:
+                  type: object
+                  description: The controller that wrote this status. The commands use it to tell whether the set is still served.
+                  properties:
+                    lease:
+                      type: string
+                      description: The Lease that the controller holds, as namespace/name. Absent without leader election.
+                    onlyManaged:
+                      type: boolean
+                      description: True if the controller takes only the sets that have opted in.
+                    shardSelector:
+                      type: string
+                      description: The label selector of the sets that the controller takes.
                 paused:
                   type: boolean
                   description: True once the controller has put spec.paused into effect.

@@ -27,12 +27,19 @@ export async function sendControl(request: ControlRequest): Promise<string> {
   return ((await response.json()) as Reply).message;
 }
 
-export async function* frames(set: SetRef | undefined, signal: AbortSignal): AsyncGenerator<Frame> {
-  const { body } = await call(`api/stream?${new URLSearchParams({ ...set }).toString()}`, { signal });
-  const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+/** Fails if the server sends nothing for `silenceMs`. */
+export async function* frames(set: SetRef | undefined, ended: AbortSignal, silenceMs: number): AsyncGenerator<Frame> {
+  const silence = new AbortController();
+  const inTime = <T>(answer: Promise<T> | undefined): Promise<T | undefined> => {
+    const timer = setTimeout(() => silence.abort(), silenceMs);
+    return Promise.resolve(answer).finally(() => clearTimeout(timer));
+  };
+  const signal = AbortSignal.any([ended, silence.signal]);
+  const response = await inTime(call(`api/stream?${new URLSearchParams({ ...set }).toString()}`, { signal }));
+  const reader = response?.body?.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = '';
   try {
-    for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
+    for (let chunk = await inTime(reader?.read()); chunk && !chunk.done; chunk = await inTime(reader?.read())) {
       const lines = (unfinished + chunk.value).split('\n');
       unfinished = lines.pop() ?? '';
       for (const line of lines) yield JSON.parse(line) as Frame;

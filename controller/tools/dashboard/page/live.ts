@@ -2,10 +2,12 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { SetRef } from '../../controls/control.ts';
 import type { ApplicationView } from '../../view/model.ts';
-import { keyOf, type Changes, type Detail, type Frame, type Session, type Summary } from '../protocol.ts';
+import { HEARTBEAT_MS, keyOf, type Changes, type Detail, type Frame, type Session, type Summary } from '../protocol.ts';
 import { frames, KeyRefused } from './api.ts';
 
 const RETRY_MS = 1500;
+/** A stream that is silent for this long is given up. Its command may be suspended, which closes no connection. */
+const SILENCE_MS = 5 * HEARTBEAT_MS;
 /**
  * A browser allows six connections to a server, so a hidden tab connects only briefly at this interval, to update its
  * title.
@@ -16,6 +18,7 @@ export interface Live {
   link: 'connecting' | 'live' | 'lost' | 'refused';
   session?: Session;
   trouble: string;
+  steerable?: boolean;
   sets: Summary[];
   /** The key of the set that `detail` describes. */
   about?: string;
@@ -53,8 +56,9 @@ type Update = (change: (live: Live) => Live) => void;
 
 /** Reads one stream to its end, and resolves to the state of the connection afterwards. */
 async function read(set: SetRef | undefined, signal: AbortSignal, update: Update): Promise<Live['link']> {
-  for await (const frame of frames(set, signal)) {
-    update((live) => ({ ...withFrame(live, frame), about: set && keyOf(set) }));
+  for await (const frame of frames(set, signal, SILENCE_MS)) {
+    const isHeartbeat = Object.keys(frame).length === 0;
+    if (!isHeartbeat) update((live) => ({ ...withFrame(live, frame), about: set && keyOf(set) }));
     if (document.hidden) return 'live';
   }
   return 'lost';

@@ -18,11 +18,11 @@ function App(): VNode {
   useEffect(() => {
     if (!route && gravest) location.replace(linkTo(gravest));
   }, [route, gravest]);
-  const steerable = live.about === selected && live.detail?.reportedBy === 'ApplicationSetRollout';
+  const steerable = live.about === selected && live.steerable && live.detail?.reportedBy === 'ApplicationSetRollout';
   const fault = faultOf(live);
   const halted = sets.filter(({ phase }) => phase === 'Halted').length;
   useEffect(() => {
-    document.title = [fault ? 'Not live' : halted > 0 && `${halted} halted`, route?.name, 'rollingsync']
+    document.title = [fault ? 'Out of date' : halted > 0 && `${halted} halted`, route?.name, 'rollingsync']
       .filter(Boolean)
       .join(' · ');
   });
@@ -38,7 +38,7 @@ function App(): VNode {
         <div class="frame">
           <SetList sets={sets} selected={selected} namespaced={session.namespace === undefined} />
           <main>
-            <Steerable key={selected} set={steerable && !session.readOnly ? (live.detail ?? undefined) : undefined}>
+            <Steerable key={selected} set={steerable ? (live.detail ?? undefined) : undefined}>
               <Content live={live} selected={selected} />
             </Steerable>
           </main>
@@ -50,9 +50,8 @@ function App(): VNode {
 
 function faultOf({ link, trouble }: Live): string | undefined {
   if (link === 'refused') return 'This page lacks the key. Open the link that “rollingsync dashboard” printed.';
-  if (link === 'lost')
-    return 'The dashboard command does not answer, so this page is out of date. Is it still running?';
-  return trouble ? `This page may be out of date. ${trouble}` : undefined;
+  if (link === 'lost') return 'Out of date. The dashboard command does not answer. Has it ended, or is it suspended?';
+  return trouble ? `Out of date. ${trouble}` : undefined;
 }
 
 function TopBar({ live: { session }, stale }: { live: Live; stale: boolean }): VNode {
@@ -67,7 +66,7 @@ function TopBar({ live: { session }, stale }: { live: Live; stale: boolean }): V
           </span>
           {session.readOnly && <span class="badge">Read-only</span>}
           <span class="standing">
-            <Mark state={stale ? 'Warning' : 'Live'} /> {stale ? 'Not live' : 'Live'}
+            <Mark state={stale ? 'Warning' : 'Live'} /> {stale ? 'Out of date' : 'Live'}
           </span>
         </>
       )}

@@ -94,7 +94,11 @@ describe('the answer to an edit', () => {
 
   it('names the error of a reconcile that keeps failing', async () => {
     const set = { ...SET, metadata: { annotations: { 'rollingsync.dev/error': 'The write is refused.' } } };
-    const api = { get: async ({ resource }) => (resource.kind === SET.kind ? set : { metadata, status: status() }) };
+    const api = {
+      get: async ({ resource }) => (resource.kind === SET.kind ? set : { metadata, status: status() }),
+      unqueued: () => ({ list: async () => [] }),
+      transport: { serverClockAheadMs: 0 },
+    };
     const applied = { ...(await apply([{ action: 'pause' }])), generation: 2 };
     expect(await answerTo(api, applied, 0)).to.include({ outcome: 'Pending', message: 'The write is refused.' });
   });
