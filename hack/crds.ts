@@ -50,6 +50,7 @@ export const CRDS = new Map([
       column('Revision', '.status.revision'),
       column('Reason', '.status.reason'),
       column('Since', '.status.since', 'date'),
+      column('Unhealthy', '.status.unhealthy', 'integer'),
       column('Message', '.status.message', 'string', 1),
     ],
   }),

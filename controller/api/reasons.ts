@@ -7,6 +7,8 @@ export const APPLICATION_REASONS = [
   'EarlierStep',
   'Stopped',
   'MaxUpdate',
+  'BrokenFirst',
+  'RollbackQueued',
   'Creating',
   'Comparing',
   'Hydrating',
@@ -23,6 +25,7 @@ export const APPLICATION_REASONS = [
   'ComparisonFailed',
   'WouldPruneAll',
   'InvalidApplication',
+  'GenerationFailed',
   'SourceUnresolved',
   'Approval',
   'Dependency',
@@ -50,7 +53,6 @@ export const SET_REASONS = [
   'Aborted',
   'RollingBack',
   'NothingSelected',
-  'GenerationFailed',
   'WaitingForAnswer',
   'WriteFailed',
   'ReconcileFailed',
@@ -65,6 +67,7 @@ export const SET_REASONS = [
 export const VIEW_REASONS = [
   'NoStatus',
   'NotSynced',
+  'NoLongerGenerated',
   'SetDeleted',
   'Forbidden',
   'NotOptedIn',
@@ -98,3 +101,9 @@ export const WARNING_REASONS = [
   'DeletionUnguarded',
   'WaitingForAnswer',
 ] as const;
+
+/** What is wrong with an Application now, wherever it stands in the release. */
+export interface Problem {
+  reason: 'SyncFailed' | 'ComparisonFailed' | 'Degraded';
+  message: string;
+}

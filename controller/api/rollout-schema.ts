@@ -56,6 +56,25 @@ const HOLDS = list(
   { maxItems: 500 },
 );
 
+export const NOTE = fields(
+  'Who paused or resumed the rollout, or lifted a hold, and why. A note changes nothing by itself.',
+  {
+    action: choice('The change that the note is about.', ['Pause', 'Resume', 'Unhold']),
+    application: text('For Unhold: the Application whose hold was lifted.', NAME),
+    cluster: text('For Unhold: the cluster whose hold was lifted.', NAME),
+    generation: integer(
+      'The metadata.generation that the change gives this object, which is one more than it had before. The note is never used for a later change.',
+    ),
+    ...SIGNATURE,
+  },
+  ['action', 'generation'],
+);
+
+export const PAUSE = fields('Since when the rollout is paused, by whom and why.', {
+  at: time('When the controller put the pause into effect.'),
+  ...SIGNATURE,
+});
+
 export const REQUEST = fields(
   'A one-time request, such as an approval or a retry.',
   {
@@ -129,6 +148,7 @@ const RELEASE_FIELDS = {
   sources: list('The revision of each source. Every sync of the release uses these revisions.', SOURCE),
   steps: list('The steps that have started.', STEP_TIMES),
   actions: list('The approvals, pauses, rollbacks and other actions during the release, oldest first.', ACTION),
+  omittedActions: integer('How many older actions have been left out of actions, to keep this object small.'),
 };
 const IN_EVERY_RELEASE = ['id', 'cause', 'startedAt', 'sources', 'steps'] as const;
 
@@ -162,7 +182,7 @@ export const RELEASE = fields(
 );
 
 export const PAST_RELEASE = fields(
-  'A past release. Only its first 5 sources and its last 20 actions are kept.',
+  'A past release. It keeps its first 5 sources, its last 40 approvals, promotions, aborts and rollbacks, and its last 20 other actions.',
   {
     ...RELEASE_FIELDS,
     outcome: choice(
@@ -175,6 +195,9 @@ export const PAST_RELEASE = fields(
   [...IN_EVERY_RELEASE, 'outcome', 'finishedAt'],
 );
 
+const UNHEALTHY =
+  "The number of Applications that are Degraded, whose last sync failed, or that Argo CD can't compare, whether or not they have passed the release. Omitted if there are none.";
+
 export const STEP = fields('The progress of one step.', {
   step: integer("The step's number. The first step is 1."),
   total: integer('The number of Applications in the step.'),
@@ -183,6 +206,7 @@ export const STEP = fields('The progress of one step.', {
   ),
   updating: integer('The number of Applications whose update has started, and that have not passed yet.'),
   failed: integer('The number of Applications that have failed and need a fix.'),
+  unhealthy: integer(UNHEALTHY),
   maxUpdate: integer("How many of the step's Applications may be updating at the same time."),
   gates: list(
     'What the RolloutPolicy requires of the step.',
@@ -238,6 +262,7 @@ const STATUS_FIELDS = {
   since: time('When the release, the phase or the current step last changed.'),
   step: integer('The number of the current step. The first step is 1. Omitted if no step is in progress.'),
   progress: text('How many Applications have passed, out of all Applications that are in a step, such as 2/3.'),
+  unhealthy: integer(UNHEALTHY),
   revision: text("The revision of the release's first source, shortened."),
   release: RELEASE,
   steps: list('The progress of every step, in order.', STEP),
@@ -263,6 +288,7 @@ const STATUS_FIELDS = {
     },
   ),
   paused: flag('True once the controller has put spec.paused into effect.'),
+  pause: PAUSE,
   holds: HOLDS,
   soakEndsAt: time("When the current step's soak will end, if its Applications stay Healthy."),
   heldDeletion: HELD_DELETION,
@@ -285,6 +311,11 @@ export const SPEC = fields(
       "If true, the controller starts no sync, not even for self-heal, changes no Application's spec and deletes no Application. Syncs that are already running finish.",
     ),
     holds: HOLDS,
+    notes: list(
+      'Optional names and reasons for the latest changes of paused and holds. The controller copies them to status.release.actions.',
+      NOTE,
+      { maxItems: 500 },
+    ),
     requests: list(
       'One-time requests, such as approvals. The controller carries out each request once and lists it in status.release.actions, or ignores it if it does not apply. Removing a request afterwards does not undo it.',
       REQUEST,

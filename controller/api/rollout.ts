@@ -73,6 +73,8 @@ export const OUTCOMES = ['Completed', 'Halted', 'Superseded', 'Aborted', 'Rolled
 export type RolloutSpec = Static<typeof schema.SPEC>;
 export type Request = Static<typeof schema.REQUEST>;
 export type Hold = Static<typeof schema.HOLD>;
+export type Note = Static<typeof schema.NOTE>;
+export type Pause = Static<typeof schema.PAUSE>;
 export type Signature = Pick<Request, 'by' | 'reason'>;
 
 export type Release = Static<typeof schema.RELEASE>;

@@ -10,7 +10,7 @@ import { statusWith } from '../rollout/status/reasons.ts';
 export class EventPredicate {
   /** The Applications of the open step that Argo CD is working on. */
   private readonly updating = new Set<string>();
-  /** At least one Application is waiting because of maxUpdate. */
+  /** At least one Application is waiting for others of its step. */
   private readonly queued: boolean = false;
   private readonly phase: RolloutProgress['verdict']['phase'];
 
@@ -18,7 +18,7 @@ export class EventPredicate {
     this.phase = progress?.verdict.phase ?? 'Completed';
     for (const { name, step, reason } of progress && this.phase === 'Progressing' ? progress.standings() : []) {
       if (step === progress?.step && statusWith(reason).is === 'updating') this.updating.add(name);
-      this.queued ||= reason === 'MaxUpdate';
+      this.queued ||= reason === 'MaxUpdate' || reason === 'BrokenFirst';
     }
   }
 

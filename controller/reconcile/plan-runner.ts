@@ -4,6 +4,7 @@ import { digest } from '../lib/digest.ts';
 import { EMPTY_MODEL, memberChanges, type Change, type PlanInput } from '../rollout/model.ts';
 import { plan, type Plan } from '../rollout/plan.ts';
 import { frozenGeneratorSources } from '../rollout/release/on-new-release.ts';
+import { specOf } from '../rollout/release/pause-and-holds.ts';
 import type { RolloutState } from '../rollout/release/rollout-state.ts';
 import { deletionThresholdOf } from '../rollout/topology/set-config.ts';
 import type { SetDiff } from '../rollout/topology/set-diff.ts';
@@ -82,7 +83,7 @@ export class PlanRunner {
     const result = plan({ ...this.model, stored }, changes, {
       ...{ set, config, policy, diff, argocd, taskResults, unconfirmed },
       deletionThreshold: Number(deletionThresholdOf(set, world.settings)),
-      spec: rollout?.spec ?? {},
+      spec: specOf(rollout),
       requestsMayBeOld: request.requestsMayBeOld,
       rollbackWasReported: rollout?.status?.reason === 'RolledBack',
       awaitedSince: awaitedSinceOf(rollout),

@@ -136,7 +136,12 @@ function membersInSteps({ members, stored }: Model, { diff, config }: PlanInput)
   if (problem === undefined) return selected;
   const missing = [...stored.ledger]
     .filter(([name]) => !members.has(name))
-    .map(([name, { place }]) => ({ name, step: Math.min(place?.step ?? 1, config.steps.length), problem }));
+    .map(([name, { place }]) => ({
+      name,
+      step: Math.min(place?.step ?? 1, config.steps.length),
+      problem,
+      notGenerated: true,
+    }));
   return [...selected, ...missing].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 

@@ -1,4 +1,7 @@
 /** The parts of the controller that the simulator runs. `--at` puts `released-controller.ts` in the place of this file. */
+import { observe } from '../../controller/argocd/application/observed.ts';
+import { viewOf } from '../../controller/tools/view/set.ts';
+
 export { clustersFrom } from '../../controller/argocd/clusters.ts';
 export { ApiError } from '../../controller/kube/api.ts';
 export { Informer } from '../../controller/kube/informer.ts';
@@ -9,3 +12,7 @@ export { Refreshes } from '../../controller/runtime/refresh-budget.ts';
 export { sharingResolver } from '../../controller/runtime/resolver.ts';
 export { Scheduler } from '../../controller/runtime/scheduler.ts';
 export { watchSets } from '../../controller/runtime/set-cache.ts';
+
+export function viewOfObjects(set, rollout, applications) {
+  return viewOf({ set, rollout, children: applications.map((application) => observe(application)) });
+}

@@ -52,8 +52,13 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'mending-first': {
     file: 'rollout/stage/max-update.ts',
-    from: 'this.onlyBroken && !app.state.broken',
+    from: 'this.onlyBroken && !state.broken',
     to: 'false',
+  },
+  'what-a-failed-sync-leaves': {
+    file: 'rollout/application/reducer.ts',
+    from: 'remains: remainsAfter(state, operation),',
+    to: '',
   },
   'deletion-guard': {
     file: 'rollout/deletion/threshold.ts',

@@ -32,3 +32,6 @@ export class Reconciler extends SetLoop {
     return this.pass(set);
   }
 }
+
+/** The view of the first release is not judged. */
+export const viewOfObjects = undefined;

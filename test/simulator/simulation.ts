@@ -24,6 +24,7 @@ import { Network } from './network.ts';
 import { Platform } from './platform.ts';
 import { Process } from './process.ts';
 import { problemAtRest } from './rest.ts';
+import { falseWordInView } from './view.ts';
 
 const STEP_MS = 130;
 /** Longer than any of the controller's timers. */
@@ -193,7 +194,9 @@ export class Simulation {
     if (guarantees.violation) return;
     this.network.failed.clear();
     guarantees.caughtUp();
-    const problem = guarantees.setDeletion.deleted ? guarantees.setDeletion.problemAtRest() : problemAtRest(this, poll);
+    const problem = guarantees.setDeletion.deleted
+      ? guarantees.setDeletion.problemAtRest()
+      : (problemAtRest(this, poll) ?? falseWordInView(this));
     if (problem) guarantees.fail('G5', problem);
   }
 

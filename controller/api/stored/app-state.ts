@@ -45,6 +45,12 @@ export interface AppState {
   /** The version at which Argo CD last reported the Application as Synced. */
   inSync?: { version: Version; sinceLastOperation: boolean };
   /**
+   * What a failed or a partial sync has left, until a full sync succeeds or Argo CD reports Synced. `whole` is the last
+   * version that was reported Synced before it, and `partly` is the version of which some resources may have been applied
+   * since. Only the commands read this, to say what runs.
+   */
+  remains?: { whole?: Version; partly?: Version };
+  /**
    * The version at which the Application has passed.
    * - `exact`: that very version was synced, or reported as Synced.
    * - `laterRevision`: Argo CD reported Synced at a newer commit. That commit may be a revert, so the release's own

@@ -24,6 +24,7 @@ export interface StoredEntry {
   overruled?: true;
   synced?: string;
   settled?: true;
+  remains?: { whole?: string; partly?: string };
   passed?: string;
   unproven?: true;
   broken?: true;
@@ -63,6 +64,7 @@ export function toStored(state: AppState): StoredEntry {
     overruled: manualSync?.is === 'overruled' || undefined,
     synced: inSync?.version,
     settled: inSync?.sinceLastOperation === true || undefined,
+    remains: state.remains,
     passed: pass?.is === 'lapsed' ? undefined : pass?.version,
     unproven: (pass !== undefined && pass.is !== 'exact') || undefined,
     broken: state.broken,
@@ -84,6 +86,7 @@ export function fromStored(entry: StoredEntry): AppState {
     resync: resyncIn(entry),
     manualSync: manualSyncIn(entry),
     inSync: synced === undefined ? undefined : { version: synced, sinceLastOperation: entry.settled === true },
+    remains: entry.remains,
     pass: passIn(entry),
     broken: entry.broken,
     catchingUp: entry.joined,

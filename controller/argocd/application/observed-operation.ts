@@ -31,6 +31,12 @@ export interface ObservedOperation {
   /** A partial sync applies only some resources, or skips hooks. A dry run has no effect. */
   effect: 'full' | 'partial' | 'none';
   version: Version;
+  /** Its revisions, if `version` is foreign and so names none. */
+  foreignRevisions?: string[];
+  /** Its last try has applied or pruned a resource other than a hook. */
+  applied: boolean;
+  /** Argo CD has tried it more than once, and keeps only the results of the last try. */
+  retried: boolean;
   /** The release for which we started the operation. Absent if someone else started it. */
   release?: string;
   byHand: boolean;
@@ -86,6 +92,8 @@ export function observeOperation(
   const failing = effect !== 'none' && (running ? (state?.retryCount ?? 0) > 0 : phase !== 'Succeeded');
   const ours = signatureOf(operation, state);
   const time = running ? state?.startedAt : state?.finishedAt;
+  const version = ours?.version ?? foreignVersion(application, fingerprint, operation, state);
+  const fromGit = !operation.sync?.manifests?.length;
   return {
     mark: digest([
       state?.startedAt,
@@ -97,7 +105,12 @@ export function observeOperation(
     phase,
     running,
     effect,
-    version: ours?.version ?? foreignVersion(application, fingerprint, operation, state),
+    version,
+    foreignRevisions: version === FOREIGN_VERSION && fromGit ? deployedRevisions(operation, state) : undefined,
+    applied:
+      effect !== 'none' &&
+      results.some(({ status, hookType }) => !hookType && (status === 'Synced' || status === 'Pruned')),
+    retried: (state?.retryCount ?? 0) > 0,
     release: ours?.release,
     byHand: !ours && (operation.initiatedBy?.automated !== true || operation.initiatedBy.username === OPERATOR),
     failing,

@@ -18,7 +18,15 @@ import { forcingRequest, isHydrated, isHydrating, type HydrateRequest } from './
 import { normalizeSpec } from './normalize.ts';
 import { observeOperation, type ObservedOperation } from './observed-operation.ts';
 import { revisionsIn, sourcesIn } from './sources.ts';
-import { fingerprintOf, releaseRevisions, sameSources, versionOf, versionSynced, type Version } from './version.ts';
+import {
+  fingerprintOf,
+  FOREIGN_VERSION,
+  releaseRevisions,
+  sameSources,
+  versionOf,
+  versionSynced,
+  type Version,
+} from './version.ts';
 
 /** Argo CD's latest comparison of an Application with its sources. */
 export interface Comparison {
@@ -75,7 +83,7 @@ export interface Observed {
   healthSince?: number;
   operation?: ObservedOperation;
   /** The newest entry of `status.history`, which is the last successful full sync. */
-  history?: { id: number; version: Version; pin?: string };
+  history?: { id: number; version: Version; pin?: string; foreignRevisions?: string[] };
 }
 
 /**
@@ -100,7 +108,6 @@ export function observe(application: Application, previous?: Observed): Observed
   const lasting = { labels, annotations: withoutBookkeeping(annotations), finalizers, ownerReferences };
   const { metadata, spec, fingerprint, shape } = comparedParts(lasting, normalizeSpec(application.spec), previous);
   const comparison = observeComparison(application, spec, fingerprint);
-  const history = application.status?.history?.at(-1);
   return {
     name,
     namespace,
@@ -125,11 +132,19 @@ export function observe(application: Application, previous?: Observed): Observed
     health: application.status?.health?.status ?? '',
     healthSince: Date.parse(application.status?.health?.lastTransitionTime ?? '') || undefined,
     operation: observeOperation(application, fingerprint, comparison.differing),
-    history: history && {
-      id: history.id,
-      version: versionSynced(application, fingerprint, history),
-      pin: spec.sourceHydrator && history.revision,
-    },
+    history: observeHistory(application, fingerprint),
+  };
+}
+
+function observeHistory(application: Application, fingerprint: string): Observed['history'] {
+  const entry = application.status?.history?.at(-1);
+  if (!entry) return undefined;
+  const version = versionSynced(application, fingerprint, entry);
+  return {
+    id: entry.id,
+    version,
+    pin: application.spec.sourceHydrator && entry.revision,
+    foreignRevisions: version === FOREIGN_VERSION ? revisionsIn(entry) : undefined,
   };
 }
 

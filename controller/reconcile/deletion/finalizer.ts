@@ -12,6 +12,7 @@ import type { ApplicationSetRollout } from '../../api/rollout.ts';
 import { controllerOf, type Observed } from '../../argocd/application/observed.ts';
 import type { KubeApi } from '../../kube/api.ts';
 import { disowning, planSetDeletion, stateOfDeletedSet, tokenOf } from '../../rollout/deletion/deleted-set.ts';
+import { specOf } from '../../rollout/release/pause-and-holds.ts';
 import { confirmationsIn } from '../../rollout/deletion/threshold.ts';
 import { NO_REMINDERS, planReminders } from '../../rollout/reminders.ts';
 import { setConfigOf, type SetConfig } from '../../rollout/topology/set-config.ts';
@@ -139,7 +140,7 @@ export class Finalizer {
   ): Promise<number> {
     const { store, statuses, writer } = this.parts;
     const rollout = this.rollouts.of(set);
-    const { spec = {} } = rollout ?? {};
+    const spec = specOf(rollout);
     const { writes, verdict, heldDeletion } = planSetDeletion(
       { set, config, spec, argocd: this.world.installation() },
       children,
@@ -156,7 +157,7 @@ export class Finalizer {
     // Let the set itself go, so that a parent Application's prune need not wait for a person to confirm the deletion.
     if (heldDeletion && writes.length === 0) await this.removeFinalizer(set);
 
-    store.state = stateOfDeletedSet(store.load(set), spec);
+    store.state = stateOfDeletedSet(store.load(set), spec, this.world.now());
     const publishAt = await statuses.publish(set, config.owner, {
       verdict: { ...verdict, message: writer.failure?.message ?? verdict.message },
       ...{ heldDeletion, warnings: [], unselected: [], size: children.length },

@@ -189,7 +189,7 @@ export class DesiredApplications {
       // An Application without a controlling owner is left over from a deleted set with the same name.
       if (this.entries.has(live.name) || !controllerOf(live.metadata)) continue;
       const step = stepOf(this.config.steps, live.metadata.labels);
-      if (errors[0]) diff.members.push({ name: live.name, step, live, problem: errors[0].message });
+      if (errors[0]) diff.members.push({ name: live.name, step, live, problem: errors[0].message, notGenerated: true });
       else diff.dropped.push(live);
       const write = this.disableAutoSync(live);
       if (write) diff.writes.push(write);

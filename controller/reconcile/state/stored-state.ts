@@ -40,10 +40,10 @@ export interface StoredState {
 }
 
 export function storedStateOf(status: RolloutStatus): StoredState {
-  const { history, paused, holds } = status;
+  const { history, paused, pause, holds } = status;
   const release = status.release && withHalt(status.release, status);
   const ledger = decodeLedger(status.ledger);
-  const state = { release, ledger: ledger ?? new Map(), history, paused, holds };
+  const state = { release, ledger: ledger ?? new Map(), history, paused, pause, holds };
   const unknown = release?.actions?.find(({ action }) => !ACTIONS.includes(action));
   if (unknown)
     return {

@@ -4,6 +4,7 @@ import { encodeStandings } from '../../api/stored/standings.ts';
 import { shortRevision, timestamp } from '../../rollout/release/release.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
 import type { Verdict } from '../../rollout/status/verdict.ts';
+import { UNSELECTED } from '../../rollout/topology/steps.ts';
 import { completedCondition, generationConditions, rolloutConditions, withTransitionTimes } from './conditions.ts';
 import type { StatusInput } from './input.ts';
 
@@ -19,10 +20,12 @@ interface RolloutStatusInputs {
 /** If the reconcile made no plan, the steps are copied from the previous status. */
 export function rolloutStatusOf({ set, input, state, ledger, previous, now }: RolloutStatusInputs): RolloutStatus {
   const { verdict, progress, warnings } = input;
-  const { release, history, paused, holds } = state;
+  const { release, history, paused, pause, holds } = state;
   const kept = release && verdict.reason !== 'NothingSelected' ? previous : undefined;
   const { step, steps = [] } = progress ?? kept ?? {};
-  const sum = (field: 'passed' | 'total'): number => steps.reduce((total, counts) => total + counts[field], 0);
+  const sum = (field: 'passed' | 'total' | 'unhealthy'): number =>
+    steps.reduce((total, counts) => total + (counts[field] ?? 0), 0);
+  const unselected = input.unselected.map((name) => ({ name, step: UNSELECTED, reason: 'Unselected' as const }));
   const unmoved = previous?.phase === verdict.phase && previous.step === step && previous.release?.id === release?.id;
   const conditions = [completedCondition(verdict), ...generationConditions(input), ...rolloutConditions(input)];
   return {
@@ -32,6 +35,7 @@ export function rolloutStatusOf({ set, input, state, ledger, previous, now }: Ro
     since: unmoved ? previous.since : timestamp(now),
     step,
     progress: `${sum('passed')}/${sum('total')}`,
+    unhealthy: sum('unhealthy') || undefined,
     revision: release?.sources[0] && shortRevision(release.sources[0].revision),
     release,
     steps,
@@ -39,13 +43,14 @@ export function rolloutStatusOf({ set, input, state, ledger, previous, now }: Ro
     warnings,
     policy: input.policy?.name,
     paused: paused === true || undefined,
+    pause,
     holds: holds?.length ? holds : undefined,
     soakEndsAt: progress?.soakEndsAt === undefined ? undefined : timestamp(progress.soakEndsAt),
     heldDeletion: input.heldDeletion,
     setDeleted: set.metadata.deletionTimestamp !== undefined || undefined,
     history,
     conditions: withTransitionTimes(conditions, previous?.conditions, now),
-    standings: progress ? encodeStandings(progress.standings()) : kept?.standings,
+    standings: progress ? encodeStandings([...progress.standings(), ...unselected]) : kept?.standings,
     ledger,
   };
 }

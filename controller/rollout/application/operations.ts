@@ -26,13 +26,14 @@ export function readOperations(
   // An operation from before we first saw the Application is no verdict on this release, unless our sync to the release came first.
   const { sync } = live.record;
   const counts = before.seen.uid === uid || sync?.release === key || sync?.version === wanted;
-  const read = ({ effect, version, byHand, failing, release: startedBy }: Ended): void => {
+  const read = ({ effect, version, byHand, failing, release: startedBy }: Ended, applied: boolean): void => {
     const failedIn = failing ? (startedBy ?? (counts ? key : EARLIER_RELEASE)) : undefined;
     const operation: EndedOperation = {
       effect,
       version,
       byHand: byHand && counts,
       ours: startedBy !== undefined,
+      applied,
       failedIn,
     };
     state = reduce(state, { is: 'operationEnded', operation, wanted, complete });
@@ -40,14 +41,19 @@ export function readOperations(
 
   const { operation, history } = live;
   const overwritten = operation?.effect === 'full' ? undefined : overwrittenSync(state, live);
-  if (overwritten) read(overwritten);
+  if (overwritten) read(overwritten, true);
   const ended = operation && !operation.running ? operation : undefined;
-  if (ended && ended.mark !== state.seen.operation) read(ended);
+  if (ended && ended.mark !== state.seen.operation) read(ended, mayHaveApplied(ended, live));
   if (operation?.neverPruned && !state.neverPruned) {
     state = reduce(state, { is: 'pruneSkipped', resources: operation.neverPruned.map(resourceId) });
   }
   const syncing = operation?.running && operation.effect === 'full';
   return withSeen(state, ended?.mark ?? state.seen.operation, syncing ? state.seen.history : history?.id);
+}
+
+/** An earlier try may have applied what the last one did not. A comparison with the operation's own version would show that. */
+export function mayHaveApplied({ applied, retried, version }: ObservedOperation, { comparison }: Observed): boolean {
+  return applied || (retried && comparison.version !== version);
 }
 
 function withSeen(state: AppState, operation: string | undefined, history: number | undefined): AppState {

@@ -7,6 +7,8 @@ import { isUnproven, passedVersion, runs } from './state.ts';
 export interface EndedOperation extends Pick<ObservedOperation, 'effect' | 'version' | 'byHand'> {
   /** The controller started it. */
   ours: boolean;
+  /** It may have changed resources. */
+  applied: boolean;
   /** If it failed: the key of the release that the failure counts against. */
   failedIn?: string;
 }
@@ -62,7 +64,7 @@ function changesFor(state: AppState, event: AppEvent): Partial<AppState> {
       return { neverPruned: event.resources };
     case 'reportedInSync': {
       const known = state.inSync?.version === event.version && state.inSync.sinceLastOperation;
-      return known ? {} : { inSync: { version: event.version, sinceLastOperation: true } };
+      return known ? {} : { inSync: { version: event.version, sinceLastOperation: true }, remains: undefined };
     }
     case 'broke':
       return { broken: true };
@@ -126,6 +128,7 @@ function afterUidChange(
     broken: undefined,
     deadlineFrom: undefined,
     verified: undefined,
+    remains: undefined,
   };
 }
 
@@ -141,6 +144,7 @@ function afterOperation(state: AppState, operation: EndedOperation, under: Relea
     ...OUTDATED_BY_A_SYNC,
     manualSync: manualSyncAfter(state, operation, under.wanted),
     inSync: inSync?.version === version ? inSync : undefined,
+    remains: remainsAfter(state, operation),
     pass: under.complete && isUnproven(state) ? ({ is: 'lapsed' } as const) : undefined,
   };
   if (effect === 'partial') {
@@ -151,6 +155,14 @@ function afterOperation(state: AppState, operation: EndedOperation, under: Relea
     ...common,
     lastSync: failedIn === undefined ? { is: 'succeeded', version } : { is: 'failed', version, release: failedIn },
   };
+}
+
+function remainsAfter(
+  { inSync, remains }: AppState,
+  { effect, version, applied, failedIn }: EndedOperation,
+): AppState['remains'] {
+  if (effect === 'full' && failedIn === undefined) return undefined;
+  return { whole: inSync?.version ?? remains?.whole, partly: applied ? version : remains?.partly };
 }
 
 /** This is where a sync by hand comes to be left alone. `progress.ts` then classifies the Application as `syncedByHand`. */

@@ -5,6 +5,7 @@ import type { Observed } from '../../argocd/application/observed.ts';
 import type { Write } from '../../argocd/application/writes.ts';
 import { digest } from '../../lib/digest.ts';
 import { formatList } from '../../lib/text.ts';
+import { withPauseAndHolds } from '../release/pause-and-holds.ts';
 import { pendingRequests, withVoided } from '../release/requests.ts';
 import type { RolloutState } from '../release/rollout-state.ts';
 import type { Verdict } from '../status/verdict.ts';
@@ -55,9 +56,9 @@ export function planSetDeletion(
 }
 
 /** A pause and holds still count, and every request about the release is void. */
-export function stateOfDeletedSet(state: RolloutState, spec: RolloutSpec): RolloutState {
+export function stateOfDeletedSet(state: RolloutState, spec: RolloutSpec, now: number): RolloutState {
   const release = state.release && withVoided(state.release, pendingRequests(spec, state.release), spec);
-  return { ...state, release, paused: spec.paused, holds: spec.holds };
+  return withPauseAndHolds({ ...state, release }, spec, now);
 }
 
 /** Takes the set and its ApplicationSetRollout off the Application's owners. `deletedSet` is the annotation to leave. */

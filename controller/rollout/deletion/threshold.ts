@@ -14,7 +14,8 @@ export interface Threshold {
   confirmations: string[];
 }
 
-const HELD = 'held';
+/** The value of the deletion annotation until a person confirms. */
+export const HELD = 'held';
 
 export function confirmationsIn({ set, spec }: Pick<DeletionInput, 'set' | 'spec'>): string[] {
   const approved = spec.requests?.flatMap(({ action, token }) => (action === 'ApproveDeletions' && token) || []);

@@ -2,8 +2,9 @@
 import type { Action, Release } from '../../api/rollout.ts';
 import type { Clusters } from '../../argocd/clusters.ts';
 import type { Member } from '../topology/member.ts';
+import type { PauseAndHolds } from './pause-and-holds.ts';
 import { actionsOfAttempt } from './release.ts';
-import { digestOfStep, type PauseAndHolds } from './requests.ts';
+import { digestOfStep } from './requests.ts';
 
 export type IsHeld = (member: Pick<Member, 'name' | 'live' | 'target'>) => boolean;
 

@@ -65,7 +65,7 @@ function isStop(action: Action | undefined): boolean {
 }
 
 /** An attempt begins with each Abort and Rollback, and with each Retry or Redeploy that ends one of those. */
-function attemptStarts({ actions = [] }: Release): Action[] {
+function attemptStarts({ actions = [] }: Actions): Action[] {
   const starts: Action[] = [];
   for (const action of actions) {
     const resumes = action.action === 'Retry' || action.action === 'Redeploy';
@@ -89,6 +89,12 @@ export function actionsOfAttempt(release: Release): Action[] {
 export function stopOf(release: Release): Action | undefined {
   const start = attemptStarts(release).at(-1);
   return isStop(start) ? start : undefined;
+}
+
+/** When the release stopped going forward, if it is stopped. After an abort and then a rollback, that is the time of the abort. */
+export function stoppedAt(release: Actions): string | undefined {
+  const starts = attemptStarts(release);
+  return starts[starts.findLastIndex((start) => !isStop(start)) + 1]?.at;
 }
 
 export function revisionsFor({ sourceKeys }: Pick<Target, 'sourceKeys'>, revisions: Revisions): string[] {
@@ -131,11 +137,32 @@ export function nextRelease(
   };
 }
 
+type Actions = Pick<Release, 'actions' | 'omittedActions'>;
+
+/** Leaves these actions out, and counts them, so that the history can say that it is not complete. */
+export function withoutActions({ actions = [], omittedActions = 0 }: Actions, dropped: ReadonlySet<Action>): Actions {
+  const kept = actions.filter((action) => !dropped.has(action));
+  return { actions: kept.length > 0 ? kept : undefined, omittedActions: omittedActions + dropped.size || undefined };
+}
+
+/** These say who let a release through or stopped it. They have a limit of their own, so no number of holds pushes one out. */
+const DECISIONS: Action['action'][] = ['Approve', 'Promote', 'Abort', 'Rollback', 'Redeploy'];
+const KEPT_IN_HISTORY = { decisions: 40, others: 20 };
+
+function tooOldForHistory({ actions = [] }: Release): Set<Action> {
+  const decisions = actions.filter(({ action }) => DECISIONS.includes(action));
+  const others = actions.filter(({ action }) => !DECISIONS.includes(action));
+  return new Set([...decisions.slice(0, -KEPT_IN_HISTORY.decisions), ...others.slice(0, -KEPT_IN_HISTORY.others)]);
+}
+
 /** `halt` is the message that the release was halted with, if it was. */
 export function pastRelease(release: Release, halt: string | undefined, now: number): PastRelease {
   const { id, cause, startedAt, completedAt, steps, unproven } = release;
-  const [sources, actions] = [release.sources.slice(0, 5), release.actions?.slice(-20)];
-  const past = { id, cause, startedAt, steps, sources, actions, unproven, finishedAt: completedAt ?? timestamp(now) };
+  const past = {
+    ...{ id, cause, startedAt, steps, unproven, finishedAt: completedAt ?? timestamp(now) },
+    ...withoutActions(release, tooOldForHistory(release)),
+    sources: release.sources.slice(0, 5),
+  };
   const stop = stopOf(release);
   if (stop) {
     const outcome = stop.action === 'Abort' ? 'Aborted' : 'RolledBack';

@@ -1,13 +1,9 @@
 /** How what people ask for in the ApplicationSetRollout's spec gets into the release's list of actions. */
-import type { Action, Hold, Release, Request, RolloutSpec } from '../../api/rollout.ts';
+import type { Action, Release, Request, RolloutSpec } from '../../api/rollout.ts';
 import type { Ledger } from '../../api/stored/app-state.ts';
 import { digest } from '../../lib/digest.ts';
-import { canonical } from '../../lib/json.ts';
-import { timestamp, type ReleaseSnapshot, type Revisions } from './release.ts';
+import { timestamp, withoutActions, type ReleaseSnapshot, type Revisions } from './release.ts';
 import { namesRevision } from './request-rules.ts';
-
-/** The controls that last until they are withdrawn. Every other control is a request, which is taken once. */
-export type PauseAndHolds = Pick<RolloutSpec, 'paused' | 'holds'>;
 
 /** How many pauses, holds and their withdrawals a release keeps among its actions. */
 const PAUSE_AND_HOLD_LIMIT = 50;
@@ -74,28 +70,9 @@ export function digestOfStep(step: number | undefined, members: Placed[]): strin
   return digest(members.flatMap((member) => (member.step === step ? [member.name] : [])).sort());
 }
 
-export function pauseAndHoldActions(before: PauseAndHolds, after: PauseAndHolds, now: number): Action[] {
-  const at = timestamp(now);
-  const onlyIn = ({ holds = [] }: PauseAndHolds, other: PauseAndHolds): Hold[] => {
-    const known = new Set(other.holds?.map(canonical));
-    return holds.filter((hold) => !known.has(canonical(hold)));
-  };
-  const pause: Action[] = !before.paused === !after.paused ? [] : [{ action: after.paused ? 'Pause' : 'Resume', at }];
-  return [
-    ...pause,
-    ...onlyIn(before, after).map(({ application, cluster }): Action => ({
-      action: 'Unhold',
-      application,
-      cluster,
-      at,
-    })),
-    ...onlyIn(after, before).map((hold): Action => ({ ...hold, action: 'Hold', at })),
-  ];
-}
-
 export function withActions(release: Release, added: Action[]): Release {
   const all = [...(release.actions ?? []), ...added];
   const pausesAndHolds = all.filter(({ action }) => ['Pause', 'Resume', 'Hold', 'Unhold'].includes(action));
   const dropped = new Set(pausesAndHolds.slice(0, -PAUSE_AND_HOLD_LIMIT));
-  return { ...release, actions: all.length > 0 ? all.filter((action) => !dropped.has(action)) : undefined };
+  return { ...release, ...withoutActions({ ...release, actions: all }, dropped) };
 }

@@ -1,9 +1,10 @@
-import type { PastRelease, Release } from '../../api/rollout.ts';
+import type { PastRelease, Pause, Release } from '../../api/rollout.ts';
 import type { Ledger } from '../../api/stored/app-state.ts';
-import type { PauseAndHolds } from './requests.ts';
+import type { PauseAndHolds } from './pause-and-holds.ts';
 
 /** What outlasts the process, in the ApplicationSetRollout's status. The pause and the holds are the ones that are in force. */
 export interface RolloutState extends PauseAndHolds {
+  pause?: Pause;
   release?: Release;
   ledger: Ledger;
   history: PastRelease[];

@@ -39,7 +39,8 @@ export type Wait =
   | { on: 'approval' }
   /** Its step has `maxUpdate: 0`, so a person must sync it. */
   | { on: 'person' }
-  | { on: 'maxUpdate' }
+  /** With `brokenFirst`, it waits for the broken Applications of its stage to pass, whether or not a slot is free. */
+  | { on: 'maxUpdate'; brokenFirst: boolean }
   | { on: 'syncWindow'; why: string; opensAt?: number }
   /** Argo CD has not answered a refresh in time. */
   | { on: 'comparison' };

@@ -72,10 +72,14 @@ export class Slots {
     if (this.claimOf(app) === 'none') this.reserved++;
   }
 
+  waitsForBroken({ state }: LiveApp): boolean {
+    return this.onlyBroken && !state.broken;
+  }
+
   hasOneFor(app: LiveApp): boolean {
     const { updating, specOnly } = this.counts;
     const claim = this.claimOf(app);
-    const waitsForBroken = this.onlyBroken && !app.state.broken;
+    const waitsForBroken = this.waitsForBroken(app);
     if (waitsForBroken && this.lane.unconfirmed.has(app.name)) return false;
     if (claim === 'updating') return true;
     if (claim === 'specOnly') return updating < this.limit;

@@ -102,7 +102,7 @@ function schedule(turn: Turn, lane: LaneContext): void {
 
 function waitOf(app: LiveApp, limit: number, slots: Slots, { builder, syncWindowOf }: LaneContext): Wait | undefined {
   if (limit === 0) return app.progress === 'needsSpec' ? undefined : { on: 'person' };
-  if (!slots.hasOneFor(app)) return { on: 'maxUpdate' };
+  if (!slots.hasOneFor(app)) return { on: 'maxUpdate', brokenFirst: slots.waitsForBroken(app) };
   const window = syncWindowOf(app.live);
   if (window.open) return undefined;
   if (window.opensAt !== undefined) builder.wakeUpAt(window.opensAt);

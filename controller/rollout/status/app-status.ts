@@ -4,6 +4,7 @@ import type { ApplicationReason } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { isPending, isReturning, type App, type Progress } from '../application/app.ts';
 import { failureOf } from '../application/failure.ts';
+import { passedVersion } from '../application/state.ts';
 import type { Wait } from '../stage/context.ts';
 import { positionOf, type LanePlan } from '../stage/lane.ts';
 import { isBefore, stageOf } from '../topology/stages.ts';
@@ -38,6 +39,10 @@ const REASON_BY_PROGRESS: Record<Progress, ApplicationReason> = {
   passed: 'Passed',
 };
 
+const SHOWN_OUT_OF_TURN: Progress[] = ['syncing', 'invalid', 'syncedByHand'];
+/** An abort leaves these Applications with the release, or with a failed sync to it. */
+const HAS_THE_RELEASE: Progress[] = ['settling', 'recreating', 'restarting', 'syncFailed', 'outOfSync', 'unhealthy'];
+
 export function statusOf(app: App, lane: LanePlan): AppStatus {
   return statusWith(reasonOf(app, lane));
 }
@@ -45,38 +50,61 @@ export function statusOf(app: App, lane: LanePlan): AppStatus {
 function reasonOf(app: App, lane: LanePlan): ApplicationReason {
   const { progress, exemption } = app;
   const { controls } = lane;
-  const { open, unknownStage } = positionOf(lane, app.release);
+  // A rollback leaves a sync by hand alone, so that Application has not gone back to anything.
+  if (exemption === 'RolledBack' && progress === 'syncedByHand') return 'SyncedByHand';
   if (exemption && (progress !== 'passed' || exemption !== 'Skipped')) return exemption;
-  const stage = stageOf(lane.stages, app);
-  const stopped = stage.release.mode !== 'forward';
-  const promoted = controls.promotes(app);
-  if (progress === 'passed') {
-    if (app.live.health === 'Degraded' && open?.stoppedBy.some(({ name }) => name === app.name)) return 'Degraded';
-    const ahead = promoted && (stopped || (open !== undefined && isBefore(open.stage, stage)));
-    return ahead ? 'Promoted' : app.soaking ? 'Soaking' : 'Passed';
-  }
-
-  const inTurn = stage === open?.stage && (!stopped || isReturning(app));
-  const showsOutOfTurn =
-    !isPending(app) || promoted || progress === 'syncing' || progress === 'invalid' || progress === 'syncedByHand';
-  if (!showsOutOfTurn) {
-    if (!inTurn) return stopped ? 'Stopped' : 'EarlierStep';
-    const blocked = open.stoppedBy.length > 0 || unknownStage !== undefined;
-    if (blocked && (progress === 'needsSpec' || progress === 'needsSync')) return 'Stopped';
-  }
+  if (progress === 'passed') return reasonAfterPassing(app, lane);
+  if (passedBeforeGenerationFailed(app)) return 'Passed';
   const followUpIsPaused = controls.paused && (progress === 'restarting' || progress === 'recreating');
-  return followUpIsPaused ? 'Paused' : reasonInTurn(app, lane.waits.get(app.name));
+  return reasonBeforeItsTurn(app, lane) ?? (followUpIsPaused ? 'Paused' : reasonInTurn(app, lane.waits.get(app.name)));
+}
+
+function reasonAfterPassing(app: App, lane: LanePlan): ApplicationReason {
+  const { open } = positionOf(lane, app.release);
+  const stage = stageOf(lane.stages, app);
+  if (app.live?.health === 'Degraded' && open?.stoppedBy.some(({ name }) => name === app.name)) return 'Degraded';
+  const outOfTurn = stage.release.mode !== 'forward' || (open !== undefined && isBefore(open.stage, stage));
+  return outOfTurn && lane.controls.promotes(app) ? 'Promoted' : app.soaking ? 'Soaking' : 'Passed';
+}
+
+/** A failing generator takes nothing from an Application that has passed a complete release. */
+export function passedBeforeGenerationFailed(app: App): boolean {
+  const { member, live, state, exemption } = app;
+  return (
+    member.notGenerated === true &&
+    live !== undefined &&
+    !exemption &&
+    !isPending(app) &&
+    passedVersion(state) !== undefined
+  );
+}
+
+/** Returns nothing if the Application's own progress says more than its place in the queue. */
+function reasonBeforeItsTurn(app: App, lane: LanePlan): ApplicationReason | undefined {
+  const { progress } = app;
+  if (!isPending(app) || lane.controls.promotes(app) || SHOWN_OUT_OF_TURN.includes(progress)) return undefined;
+  const { open, unknownStage } = positionOf(lane, app.release);
+  const stage = stageOf(lane.stages, app);
+  if (stage.release.mode !== 'forward') {
+    if (isReturning(app)) return stage === open?.stage ? undefined : 'RollbackQueued';
+    return HAS_THE_RELEASE.includes(progress) ? undefined : 'Stopped';
+  }
+  if (stage !== open?.stage) return 'EarlierStep';
+  const blocked = open.stoppedBy.length > 0 || unknownStage !== undefined;
+  return blocked && (progress === 'needsSpec' || progress === 'needsSync') ? 'Stopped' : undefined;
 }
 
 /** The reason of an Application whose turn has come, and that has yet to pass. */
 export function reasonInTurn(app: App, wait: Wait | undefined): ApplicationReason {
   const { live, progress } = app;
+  if (wait?.on === 'maxUpdate' && wait.brokenFirst) return 'BrokenFirst';
   if (wait && wait.on !== 'comparison') return REASON_BY_WAIT[wait.on];
   const failure = failureOf(app);
   if (failure) return failure;
   if (wait && live && whyNotCompared(live)) return 'ComparisonFailed';
   const reason = REASON_BY_PROGRESS[progress];
   if (reason === 'InvalidApplication' && app.member.unresolved) return 'SourceUnresolved';
+  if (app.member.notGenerated) return 'GenerationFailed';
   if (reason === 'Comparing' && live?.spec.sourceHydrator) return 'Hydrating';
   if (reason === 'Syncing' && live?.operation?.blockedByWindow) return 'SyncWindow';
   return reason === 'Progressing' && live?.health === 'Suspended' ? 'Suspended' : reason;

@@ -2,6 +2,7 @@
 import { resourceName } from '../../api/application.ts';
 import type { ApplicationReason } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
+import { isClusterUnreachable } from '../../argocd/application/problem.ts';
 import { revisionsOfVersion } from '../../argocd/application/version.ts';
 import { formatList } from '../../lib/text.ts';
 import type { App } from '../application/app.ts';
@@ -13,8 +14,11 @@ const PLAIN = {
   Passed: 'has passed the release.',
   Unselected: 'is in no step, so it is never synced.',
   EarlierStep: 'waits for the rollout to reach it.',
-  Stopped: 'is not given the release, which has stopped.',
+  Stopped: 'gets nothing more of the release, which has stopped.',
   MaxUpdate: 'waits for a free slot under maxUpdate.',
+  BrokenFirst: 'waits until the Applications of its step that an earlier release broke have passed this one.',
+  RollbackQueued: 'waits for its turn in the rollback, which takes the last step first.',
+  GenerationFailed: "is left as it is while the set's generators or template fail.",
   Creating: 'does not exist yet.',
   Comparing: "waits for Argo CD's application controller to compare it with the release.",
   Hydrating: "waits for Argo CD to hydrate it from the release's commit and compare it.",
@@ -51,6 +55,7 @@ export function explain(app: App, reason: ApplicationReason, wait?: Wait): strin
   if (reason === 'Dependency') return `${name} waits for another set.`;
   if (wait?.on === 'comparison' && live && reason !== 'Overdue' && reason !== 'Hydrating') {
     const cause = whyNotCompared(live);
+    if (isClusterUnreachable(cause)) return `${name} ${unreachable(live, cause)}`;
     const remedy = 'Check that the application controller, or the shard that has its cluster, is running';
     return `${name} gets no comparison from Argo CD${cause ? `: ${cause}` : `. ${remedy}`}. Or go on with "rollingsync skip".`;
   }
@@ -66,7 +71,7 @@ function detail(app: App, live: Observed, reason: Detailed, wait: Wait | undefin
     case 'Syncing':
       return operation?.running && operation.message ? `is syncing: ${operation.message}.` : 'is syncing.';
     case 'SyncFailed':
-      return failure(app, live);
+      return isClusterUnreachable(operation?.message) ? unreachable(live, operation?.message) : failure(app, live);
     case 'Overdue': {
       const late = { ...app, overdue: undefined };
       const cause = explain(late, reasonInTurn(late, wait), wait);
@@ -92,6 +97,7 @@ function detail(app: App, live: Observed, reason: Detailed, wait: Wait | undefin
         'A RolloutPolicy can ignore restarts (drift.ignoreRestarts) or accept the resource (drift.acceptOutOfSync).'
       );
     case 'ComparisonFailed':
+      if (isClusterUnreachable(comparison.error)) return unreachable(live, comparison.error);
       return (
         `can't be compared with the release: ${comparison.error ?? mismatch(live)}. ` +
         'Mend its source or destination; the comparison is tried again.'
@@ -99,6 +105,13 @@ function detail(app: App, live: Observed, reason: Detailed, wait: Wait | undefin
     case 'Progressing':
       return `is ${live.health || 'Unknown'}, and passes when it turns Healthy.`;
   }
+}
+
+function unreachable({ spec: { destination } }: Observed, cause = ''): string {
+  return (
+    `is on the cluster ${destination?.name || destination?.server}, which Argo CD can't reach: ${cause}. ` +
+    'The rollout goes on once the cluster is back. To go on without the cluster until then, use "rollingsync hold --cluster".'
+  );
 }
 
 function mismatch({ comparison, spec }: Observed): string {

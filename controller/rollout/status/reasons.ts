@@ -12,6 +12,7 @@ const REASONS = {
     'WouldPruneAll',
     'ComparisonFailed',
     'InvalidApplication',
+    'GenerationFailed',
     'SourceUnresolved',
     'OutOfSync',
     'SyncedByHand',
@@ -21,7 +22,7 @@ const REASONS = {
   /** It moves by itself. */
   updating: ['Syncing', 'Recreating', 'Restarting', 'Progressing', 'Hydrating', 'Comparing', 'Creating', 'Deleting'],
   /** It waits for other Applications. */
-  queued: ['MaxUpdate', 'EarlierStep', 'Stopped'],
+  queued: ['MaxUpdate', 'BrokenFirst', 'EarlierStep', 'Stopped', 'RollbackQueued'],
   soaking: ['Soaking'],
   passed: ['Passed', 'Promoted'],
   /** Nothing waits for it. */

@@ -75,8 +75,8 @@ function verdictOf(
   if (!verdict) return FLAG_IS_OFF;
   const complete = verdict.phase === 'Completed';
   if (!fault) return complete && unresolved !== undefined ? sourceUnresolved(unresolved) : verdict;
-  if (diff.errors.length > 0 && (complete || verdict.reason === 'InvalidApplication'))
-    return halted('GenerationFailed', fault.message);
+  const namesOneApplication = ['InvalidApplication', 'GenerationFailed'].includes(progress?.blockers[0]?.reason ?? '');
+  if (diff.errors.length > 0 && (complete || namesOneApplication)) return halted('GenerationFailed', fault.message);
   if (writeFailure && verdict.phase !== 'Halted') return halted('WriteFailed', writeFailure.message);
   return complete ? halted('InvalidApplication', fault.message) : verdict;
 }

@@ -7,6 +7,7 @@ import type {
   RolloutReason,
   StepStatus,
 } from '../../api/rollout.ts';
+import { problemOf } from '../../argocd/application/problem.ts';
 import { formatList } from '../../lib/text.ts';
 import { isPending, isReturning, type App } from '../application/app.ts';
 import { stopOf, timestamp } from '../release/release.ts';
@@ -16,7 +17,7 @@ import type { OpenStage, UnknownStage } from '../stage/open-stage.ts';
 import type { ReleasePosition } from '../stage/position.ts';
 import type { Verification } from '../stage/verification.ts';
 import { describeGates } from '../topology/gates.ts';
-import { reasonInTurn, statusOf } from './app-status.ts';
+import { passedBeforeGenerationFailed, reasonInTurn, statusOf } from './app-status.ts';
 import { explain } from './explain.ts';
 import { PHASE_BY_REASON, statusWith } from './reasons.ts';
 
@@ -146,7 +147,7 @@ function waitingFor(open: OpenStage, lane: LanePlan): ReleaseStatus {
 }
 
 export function countSteps({ stages, apps }: LanePlan): StepStatus[] {
-  const counts = stages.map(({ step, members, maxUpdate, gates }) => {
+  const counts = stages.map(({ step, members, maxUpdate, gates }): StepStatus => {
     const described = describeGates(gates);
     return {
       step,
@@ -161,12 +162,14 @@ export function countSteps({ stages, apps }: LanePlan): StepStatus[] {
   for (const app of apps) {
     const [count, column] = [counts[app.step - 1], columnOf(app)];
     if (count && column) count[column]++;
+    if (count && problemOf(app.live)) count.unhealthy = (count.unhealthy ?? 0) + 1;
   }
   return counts;
 }
 
 function columnOf(app: App): 'passed' | 'failed' | 'updating' | undefined {
   if (app.exemption === 'Tolerated') return 'failed';
+  if (app.member.notGenerated) return passedBeforeGenerationFailed(app) ? 'passed' : undefined;
   if (app.progress === 'passed') return isReturning(app) ? undefined : 'passed';
   if (isPending(app) && statusWith(reasonInTurn(app, undefined)).is === 'blocked') return 'failed';
   return isUpdating(app) ? 'updating' : undefined;

@@ -1,10 +1,10 @@
 /** What people should know of Applications that hold nothing up. */
 import { resourceName } from '../../api/application.ts';
 import type { Release, Warning, WarningReason } from '../../api/rollout.ts';
-import type { Observed } from '../../argocd/application/observed.ts';
 import { formatList } from '../../lib/text.ts';
 import { isLive, isPending, isReturning, type LiveApp } from '../application/app.ts';
 import { isAccepted, isNeverPruned } from '../application/comparison.ts';
+import { failureOf } from '../application/failure.ts';
 import { runs, wasSyncedByHand } from '../application/state.ts';
 import { TAKEOVER_LIMIT } from '../release/release.ts';
 import { positionOf, type LanePlan } from '../stage/lane.ts';
@@ -17,7 +17,7 @@ const WORDS = {
   Drifted: (names) =>
     `Drifted from the source, with selfHeal off: ${names}. The next release or a sync by hand restores it. If a restart caused it, a RolloutPolicy's drift.ignoreRestarts helps.`,
   AcceptedDrift: (names) => `OutOfSync in resources that the policy accepts: ${names}.`,
-  LeftBehind: (names) => `Without the release, being held, skipped or tolerated: ${names}.`,
+  LeftBehind: (names) => `The rollout does not wait for: ${names}.`,
   NothingRestarted: (names) =>
     `Only ConfigMaps or Secrets changed in ${names}, so running pods may not have tried the change. A RolloutPolicy's restartOnConfigChange restarts them.`,
   SelfHealWaiting: (names) =>
@@ -42,7 +42,7 @@ export function warningsAbout(lane: LanePlan, { takeovers, completedAt }: Releas
     if (app.goal.automation.selfHealRemoved) note('SelfHealOff', app);
   }
   const warnings = [...found].map(([reason, concerned]): Warning => {
-    const names = concerned.map(({ live }, index) => (index < 3 ? named(live, reason) : ''));
+    const names = concerned.map((app, index) => (index < 3 ? named(app, reason) : ''));
     return { reason, message: WORDS[reason](formatList(names), concerned) };
   });
   if (selfHealWaits.size > 0) {
@@ -97,11 +97,19 @@ function concernOf(app: LiveApp, lane: LanePlan): Concern | undefined {
   return live.record.sync?.configOnly && live.record.sync.release === app.release.key ? 'NothingRestarted' : undefined;
 }
 
-function named({ name, comparison }: Observed, concern: Concern): string {
+function named(app: LiveApp, concern: Concern): string {
+  const { name, comparison } = app.live;
+  if (concern === 'LeftBehind') return `${name} (${whyNotAwaited(app)})`;
   const resources = {
     Leftovers: comparison.leftovers,
     Drifted: comparison.differing,
     AcceptedDrift: comparison.differing,
   }[concern as string];
   return resources ? `${name} (${formatList(resources.map(resourceName))})` : name;
+}
+
+function whyNotAwaited(app: LiveApp): string {
+  return app.exemption === 'Tolerated'
+    ? `${failureOf(app)}, which maxFailures tolerates`
+    : `${app.exemption}`.toLowerCase();
 }

@@ -12,4 +12,6 @@ export interface Member {
   problem?: string;
   /** The problem is that one of its sources can't be resolved, and so has no revision in the release. */
   unresolved?: boolean;
+  /** The problem is that a generator or the template fails. Nothing need be wrong with this Application. */
+  notGenerated?: boolean;
 }

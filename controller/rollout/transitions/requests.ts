@@ -6,6 +6,7 @@ import { isDegraded, isRetriedBySync } from '../application/failure.ts';
 import { reduce, type AppEvent } from '../application/reducer.ts';
 import { specHasChanged } from '../application/state.ts';
 import { concerns, holdsOf } from '../release/controls.ts';
+import { pauseAndHoldActions, withPauseAndHolds } from '../release/pause-and-holds.ts';
 import { stopOf, timestamp } from '../release/release.ts';
 import {
   effectOf,
@@ -15,15 +16,7 @@ import {
   type ReleaseState,
   type RequestContext,
 } from '../release/request-rules.ts';
-import {
-  actionOf,
-  areAmong,
-  asksForNewer,
-  pauseAndHoldActions,
-  pendingRequests,
-  withActions,
-  withVoided,
-} from '../release/requests.ts';
+import { actionOf, areAmong, asksForNewer, pendingRequests, withActions, withVoided } from '../release/requests.ts';
 import { countSteps } from '../status/verdict.ts';
 import type { Member } from '../topology/member.ts';
 import type { Round, Transition } from './round.ts';
@@ -116,14 +109,14 @@ function mayTakeNewest(
 
 /** Adds the actions to the release. Most act through `Controls` from then on; a few also change the state, once. */
 function applyActions(actions: Action[], round: Round): Transition {
-  const { state, spec } = round.input;
+  const { state, spec, now } = round.input;
   let [release, ledger] = [round.release.stored, round.ledger];
   for (const action of actions) {
     const rollingBack = stopOf(release)?.action === 'Rollback';
     ledger = withEvents(ledger, round.outcome.lane.apps, (app) => eventsOf(action, app, rollingBack));
     release = releaseAfter(action, withActions(release, [action]), rollingBack);
   }
-  return { state: { ...state, release, ledger, paused: spec.paused, holds: spec.holds } };
+  return { state: withPauseAndHolds({ ...state, release, ledger }, spec, now) };
 }
 
 function releaseAfter({ action }: Action, release: Release, rollingBack: boolean): Release {

@@ -31,7 +31,9 @@ function control(verb: Verb, description: string, name = '<name>'): Command {
 }
 
 function fleetControl(verb: Verb, description: string): Command {
-  return withSelection(control(verb, description, '[name]')).option('--all', 'every set of the namespace');
+  return withSelection(control(verb, description, '[name]'))
+    .option('--all', 'every set of the namespace')
+    .option(...REASON);
 }
 
 function request(verb: Verb, description: string): Command {
@@ -53,7 +55,8 @@ function holding(verb: Verb, description: string): Command {
       '--cluster <name>',
       'every Application on this cluster, by the name or server in its destination (repeatable)',
       each(nonEmpty),
-    );
+    )
+    .option(...REASON);
 }
 
 export function controlCommands(): Command[] {
@@ -76,7 +79,7 @@ export function controlCommands(): Command[] {
       'an Application of the set',
       nonEmpty,
     ),
-    holding('hold', 'neither touch nor wait for an Application, or for all on a cluster').option(...REASON),
+    holding('hold', 'neither touch nor wait for an Application, or for all on a cluster'),
     holding('unhold', 'lift a hold'),
     request('retry', 'sync the failed Applications again; once aborted or rolled back, redeploy the release').option(
       '--rollback',

@@ -11,10 +11,8 @@ import type { Scope } from '../view/reader.ts';
 import { notFound, scopeOf, setRefOf, whereElse, withCluster } from './cluster.ts';
 import type { ControlOptions } from './control-commands.ts';
 import { complain, EXIT, print } from './output.ts';
+import { styled } from './text.ts';
 import { tinted } from './theme.ts';
-
-/** The spec has no `by` field for these controls. */
-const UNSIGNED = ['pause', 'resume', 'unhold'];
 
 export function steer(
   verb: Control['action'],
@@ -29,10 +27,7 @@ export function steer(
     throw new Error('name a set, or pass --all, --all-namespaces or --selector');
   }
   return withCluster(options, async (connection) => {
-    const [sets, by] = await Promise.all([
-      setsIn(connection, scopeOf(connection, name, options)),
-      UNSIGNED.includes(verb) ? undefined : whoAmI(connection),
-    ]);
+    const [sets, by] = await Promise.all([setsIn(connection, scopeOf(connection, name, options)), whoAmI(connection)]);
     const run = { connection, controls, by, timeout: options.timeout, alone: name !== undefined };
     const codes = await Promise.all(sets.map((set) => steerOne(set, run)));
     return codes.includes(EXIT.error) ? EXIT.error : Math.max(...codes);
@@ -80,8 +75,12 @@ async function steerOne(set: SetRef, { connection, controls, by, timeout, alone 
   try {
     const applied = await applyControls(connection, set, controls, { by });
     const done = (summary: string): string => `${title}: ${summary}${applied.changed ? '' : ' (unchanged)'}`;
+    const cautions = applied.cautions.map((caution) => [styled('yellow', `Caution: ${caution}`)]);
     if (timeout === 0) {
-      print([[done(applied.summary)]]);
+      print([
+        [done(applied.changed ? `requested, and not waited for: ${applied.summary}` : applied.summary)],
+        ...cautions,
+      ]);
       return EXIT.done;
     }
     const { outcome, message, status } = await answerTo(connection, applied, timeout);
@@ -93,7 +92,7 @@ async function steerOne(set: SetRef, { connection, controls, by, timeout, alone 
       );
       return EXIT.timedOut;
     }
-    print([[done(message)], ...(alone && status ? [[tinted(status.phase), `: ${status.message}`]] : [])]);
+    print([[done(message)], ...cautions, ...(alone && status ? [[tinted(status.phase), `: ${status.message}`]] : [])]);
     return EXIT.done;
   } catch (error) {
     if (error instanceof NoSuchSet) throw await notFound(connection, set);

@@ -1,11 +1,12 @@
 /** `rollingsync history`. */
 import type { ReleaseView, SetView } from '../view/model.ts';
 import { readViews } from '../view/reader.ts';
+import { endOf } from '../view/times.ts';
 import { notFound, withCluster } from './cluster.ts';
 import { table, wrap } from './columns.ts';
 import { complain, EXIT, pageWidth, print, printData } from './output.ts';
 import type { HistoryOptions } from './status-command.ts';
-import { elapsed, heading, styled, type Line } from './text.ts';
+import { counted, elapsed, heading, styled, type Line } from './text.ts';
 import { CAUSES, signature, sourcesText, tinted } from './theme.ts';
 
 export function history(name: string, options: HistoryOptions): Promise<number> {
@@ -31,20 +32,22 @@ function releasesOf({ release, history }: SetView): ReleaseView[] {
 /** A line for each release, newest first, and below it what people did during it and why it halted. */
 function historyTable(view: SetView, now: number, width: number): Line[] {
   const releases = releasesOf(view);
-  const rows = releases.map(({ id, sources, cause, outcome, startedAt, finishedAt = now, steps }) => [
-    String(id),
-    sourcesText(sources) || '-',
-    CAUSES[cause],
-    tinted((id === view.release?.id && stopOf(view)) || outcome || view.phase),
-    seconds(startedAt),
-    elapsed(startedAt, finishedAt),
-    steps
-      .map(
-        (step) =>
-          `${step.step}: ${elapsed(step.startedAt, step.finishedAt ?? finishedAt)}${step.finishedAt ? '' : '…'}`,
-      )
-      .join('  ') || '-',
-  ]);
+  const rows = releases.map((release) => {
+    const { id, sources, cause, outcome, startedAt, steps } = release;
+    const end = endOf(release) ?? now;
+    const times = steps.map(
+      (step) => `${step.step}: ${elapsed(step.startedAt, step.finishedAt ?? end)}${step.finishedAt ? '' : '…'}`,
+    );
+    return [
+      String(id),
+      sourcesText(sources) || '-',
+      CAUSES[cause],
+      outcome ? tinted(outcome) : tinted(view.phase, release.stoppedAt ? 'RollingBack' : view.phase),
+      seconds(startedAt),
+      elapsed(startedAt, end),
+      times.join('  ') || '-',
+    ];
+  });
   const [titles = [], ...lines] = table(
     [heading('RELEASE', 'REVISION', 'CAUSE', 'OUTCOME', 'STARTED', 'TOOK', 'STEPS'), ...rows],
     3,
@@ -52,14 +55,11 @@ function historyTable(view: SetView, now: number, width: number): Line[] {
   const notes = (release: ReleaseView): Line[] => {
     const halt = release === view.release && view.phase === 'Halted' ? view.message : release.message;
     const told = release.actions.some(({ reason }) => reason === halt);
-    const texts = [...release.actions.map(describeAction), ...(halt && !told ? [halt] : [])];
+    const cut = release.omittedActions ? [`… ${counted(release.omittedActions, 'older action')} not kept`] : [];
+    const texts = [...cut, ...release.actions.map(describeAction), ...(halt && !told ? [halt] : [])];
     return texts.flatMap((text) => wrap(text, width - 4)).map((line) => [styled('dim', `    ${line}`)]);
   };
   return [titles, ...releases.flatMap((release, index) => [lines[index] ?? [], ...notes(release)])];
-}
-
-function stopOf({ reason }: SetView): ReleaseView['outcome'] {
-  return reason === 'Aborted' || reason === 'RolledBack' ? reason : undefined;
 }
 
 function describeAction({ at, action, step, application, cluster, ...signed }: ReleaseView['actions'][number]): string {

@@ -1,13 +1,15 @@
 /** One set as a tree, with the reason for waiting on top. */
-import type { ApplicationView, SetView, StepView } from '../view/model.ts';
-import { isProminent } from '../view/warnings.ts';
+import { shortRevision } from '../../rollout/release/release.ts';
+import { alertsOf, lookOf, otherWarningsOf } from '../view/alerts.ts';
+import type { ApplicationView, ReleaseView, SetView, StepView } from '../view/model.ts';
+import { APPROVAL_WORDS, healthOf, runningOf } from '../view/words.ts';
 import { table, widthOf, wrap } from './columns.ts';
 import { counted, elapsed, styled, tree, type Line, type Span } from './text.ts';
-import { CAUSES, revisionsText, sign, signature, sourcesText, tinted, type State } from './theme.ts';
+import { CAUSES, sign, signature, sourcesText, tinted, type State } from './theme.ts';
 
 const BAR_WIDTH = 12;
 /** Reasons of an Application that only waits for its turn, and needs nobody to act. */
-const QUEUED = ['EarlierStep', 'MaxUpdate', 'Stopped'];
+const QUEUED = ['EarlierStep', 'MaxUpdate', 'BrokenFirst', 'Stopped', 'GenerationFailed'];
 export const ROWS_PER_STEP = 10;
 
 export interface Page {
@@ -20,7 +22,7 @@ export interface Page {
 export function statusTree(view: SetView, page: Page): Line[] {
   const blocks = [
     summary(view, page),
-    prominentWarnings(view, page),
+    alerts(view, page),
     suggestions(view, page),
     [releaseLine(view, page), ...branches(view, page)],
     notes(view, page),
@@ -35,31 +37,35 @@ function summary(view: SetView, { now, width }: Page): Line[] {
     since && (phase === 'Completed' ? ` ${elapsed(since, now)} ago` : ` for ${elapsed(since, now)}`),
     view.setDeleted && reason !== 'SetDeleted' ? ', set deleted' : '',
     view.paused && reason !== 'Paused' ? ', paused' : '',
+    phase === 'Completed' && view.unhealthy > 0 ? `, ${view.unhealthy} unhealthy` : '',
     soakEndsAt && `, ${elapsed(now, soakEndsAt)} of the soak left`,
   ];
   const title = [
     styled('dim', `${namespace}/`),
     styled('bold', name),
     '  ',
-    sign(phase),
+    sign(lookOf(view)),
     ' ',
-    tinted(phase),
+    tinted(lookOf(view), phase),
     facts.join(''),
   ];
   return [title, ...wrap(message, width).map((line) => [line])];
 }
 
-function prominentWarnings({ warnings }: SetView, { width }: Page): Line[] {
-  return warnings
-    .filter(isProminent)
-    .flatMap(({ message }) => wrap(`Warning: ${message}`, width))
-    .map((line) => [styled('yellow', line)]);
+function alerts(view: SetView, { width }: Page): Line[] {
+  return alertsOf(view, view.applications).flatMap(({ danger, title, message }) =>
+    wrap(`${title}: ${message}`, width).map((line) => [styled(danger ? 'red' : 'yellow', line)]),
+  );
 }
 
 function suggestions(view: SetView, { width }: Page): Line[] {
   const pairs = view.suggestions.map(({ description, command }) => [`  ${description}:`, styled('cyan', command)]);
   const rows = table(pairs);
-  return rows.every((row) => widthOf(row) <= width) ? rows : pairs.flatMap((pair) => pair.map((span) => [span]));
+  const fits = rows.every((row) => widthOf(row) <= width);
+  return view.suggestions.flatMap(({ caution }, index) => [
+    ...(fits ? [rows[index] ?? []] : (pairs[index] ?? []).map((span) => [span])),
+    ...(caution ? wrap(`Caution: ${caution}`, width - 4).map((line) => [styled('yellow', `    ${line}`)]) : []),
+  ]);
 }
 
 function releaseLine(
@@ -73,16 +79,22 @@ function releaseLine(
     ];
   const progress = `${passed}/${total} passed`;
   if (!release) return [styled('bold', strategy), styled('dim', `  ${progress}`)];
-  const { id, attempt = 1, sources, cause, startedAt, finishedAt } = release;
-  const time = finishedAt ? `took ${elapsed(startedAt, finishedAt)}` : `began ${elapsed(startedAt, now)} ago`;
+  const { id, attempt = 1, sources, cause } = release;
   const facts = [
     CAUSES[cause],
     ...(attempt > 1 ? [`attempt ${attempt}`] : []),
-    time,
-    progress,
+    ...timesOf(release, now),
+    ...(total > 0 ? [progress] : []),
     ...(policy ? [`policy ${policy}`] : []),
   ];
   return [styled('bold', `Release ${id}`), `  ${sourcesText(sources)}  `, styled('dim', facts.join(' · '))];
+}
+
+function timesOf({ startedAt, completedAt, stoppedAt }: ReleaseView, now: number): string[] {
+  return [
+    completedAt ? `took ${elapsed(startedAt, completedAt)}` : `began ${elapsed(startedAt, now)} ago`,
+    ...(stoppedAt ? [`stopped ${elapsed(stoppedAt, now)} ago`] : []),
+  ];
 }
 
 interface Branch {
@@ -111,21 +123,27 @@ function branches(view: SetView, page: Page): Line[] {
   );
 }
 
+const STEP_LOOKS: Record<Exclude<StepView['state'], 'Open'>, State> = {
+  Passed: 'Passed',
+  Waiting: 'Pending',
+  Empty: 'Unselected',
+  Excused: 'Excused',
+  Stopped: 'Pending',
+  RolledBack: 'RolledBack',
+};
+
 function stepCells(step: StepView, view: SetView, { now }: Page): Branch['cells'] {
-  const { total, passed, maxUpdate, gates, startedAt, finishedAt } = step;
-  const states: Record<StepView['state'], State> = {
-    Open: view.phase,
-    Passed: 'Passed',
-    Waiting: 'Pending',
-    Empty: 'Unselected',
-  };
+  const { state, total, passed, unhealthy, maxUpdate, gates, approval, startedAt } = step;
+  const look = state === 'Open' ? view.phase : unhealthy > 0 ? 'Warning' : STEP_LOOKS[state];
+  const end = step.finishedAt ?? step.stoppedAt ?? (state === 'Open' ? now : undefined);
   const limit = maxUpdate < total ? [`maxUpdate ${maxUpdate}`] : [];
+  const others = gates.filter((gate) => gate !== 'approval' || !approval);
   return [
-    [sign(states[step.state]), styled('bold', ` Step ${step.step}`)],
+    [sign(look), styled('bold', ` Step ${step.step}`)],
     bar(step),
     `${passed}/${total}`,
-    startedAt && (finishedAt || step.state === 'Open') ? elapsed(startedAt, finishedAt ?? now) : '',
-    styled('dim', [step.selector, ...limit, ...gates].join(' · ')),
+    startedAt && end ? elapsed(startedAt, end) : '',
+    styled('dim', [step.selector, ...limit, ...(approval ? [APPROVAL_WORDS[approval]] : []), ...others].join(' · ')),
   ];
 }
 
@@ -145,10 +163,17 @@ function bar({ total, passed, updating, failed }: StepView): Line {
   );
 }
 
-function applicationCells({ name, state, reason, revisions, sync, health }: ApplicationView): Branch['cells'] {
+/** Where it stands in the release, what it runs, and how it is now. The sign is red whenever something is wrong with it. */
+function applicationCells(application: ApplicationView): Branch['cells'] {
+  const { name, state, reason, problem } = application;
+  const running = runningOf(application, shortRevision);
   const look = QUEUED.includes(reason) ? 'Pending' : reason === 'RolledBack' ? reason : state;
-  const argo = [sync, health].filter(Boolean).join(', ');
-  return [[sign(look), ` ${name}`], tinted(look, reason), revisionsText(revisions) || '-', styled('dim', argo)];
+  return [
+    [sign(problem ? 'Failed' : look), ` ${name}`],
+    tinted(problem && state === 'Passed' ? 'Pending' : look, reason),
+    running ? `runs ${running}` : '-',
+    styled(problem ? 'red' : 'dim', [application.sync, healthOf(application)].filter(Boolean).join(', ')),
+  ];
 }
 
 /**
@@ -161,14 +186,21 @@ function fold(
   maxRows: number,
 ): { shown: ApplicationView[]; rest?: string } {
   if (applications.length <= maxRows) return { shown: applications };
-  const rank = ({ name, state }: ApplicationView): number => {
-    const kind = ['Failed', 'Updating', 'Excused', 'Unselected', 'Dropped'].indexOf(state);
+  const rank = ({ name, state, problem }: ApplicationView): number => {
+    const kind = ['Failed', 'Updating', 'Excused', 'Unselected', 'Dropped'].indexOf(problem ? 'Failed' : state);
     return blockers.includes(name) ? blockers.indexOf(name) : kind < 0 ? Infinity : blockers.length + kind;
   };
   const notable = applications.filter((app) => rank(app) < Infinity).sort((a, b) => rank(a) - rank(b));
   const shown = notable.slice(0, maxRows);
   const counts = new Map<string, number>();
-  for (const app of applications) if (!shown.includes(app)) counts.set(app.reason, (counts.get(app.reason) ?? 0) + 1);
+  for (const { reason, problem, runsRelease, state } of applications.filter((app) => !shown.includes(app))) {
+    const surprises = [
+      problem && problem.reason !== reason && problem.reason,
+      runsRelease && state === 'Waiting' && 'runs the release',
+    ].filter(Boolean);
+    const kind = surprises.length > 0 ? `${reason} (${surprises.join(', ')})` : reason;
+    counts.set(kind, (counts.get(kind) ?? 0) + 1);
+  }
   const hidden = applications.length - shown.length;
   const kinds = [...counts].sort((a, b) => b[1] - a[1]).map(([reason, count]) => `${count} ${reason}`);
   return {
@@ -186,7 +218,7 @@ function notes(view: SetView, { width }: Page): Line[] {
     ...view.holds.flatMap((hold) =>
       note(sign('Excused'), `Hold on ${hold.application ?? `cluster ${hold.cluster}`}${signature(hold)}`),
     ),
-    ...view.warnings.flatMap((warning) => (isProminent(warning) ? [] : note(styled('yellow', '!'), warning.message))),
+    ...otherWarningsOf(view, view.applications).flatMap(({ message }) => note(styled('yellow', '!'), message)),
     ...(view.upToDate ? [] : info('The controller has yet to take up the last change.')),
     ...(stock ? info("There is no ApplicationSetRollout, so this is read from the set's own status.") : []),
   ];

@@ -5,7 +5,7 @@ import { shortRevision } from '../../rollout/release/release.ts';
 import type { ApplicationState, ReleaseView, SetView } from '../view/model.ts';
 import { styled, type Span, type Style } from './text.ts';
 
-export type State = ApplicationState | SetView['phase'] | NonNullable<ReleaseView['outcome']> | 'Pending';
+export type State = ApplicationState | SetView['phase'] | NonNullable<ReleaseView['outcome']> | 'Pending' | 'Warning';
 
 const THEME: Record<State, [sign: string, style: Style]> = {
   Passed: ['✔', 'green'],
@@ -22,6 +22,7 @@ const THEME: Record<State, [sign: string, style: Style]> = {
   Superseded: ['»', 'dim'],
   Unselected: ['-', 'yellow'],
   Dropped: ['⊘', 'yellow'],
+  Warning: ['!', 'red'],
   Unknown: ['?', 'dim'],
 };
 

@@ -12,7 +12,7 @@ import { argocdNamespaceOf, clusterNameOf, readClusters } from '../lookup/cluste
 import { isOfEarlierSet, setNameOf, setUidOf } from '../lookup/ownership.ts';
 import { membersOfStep } from '../lookup/standings.ts';
 import { Refusal, refuse, type Control, type Seen, type SetRef } from './control.ts';
-import { editForAll, type Edit, type EditContext } from './edit.ts';
+import { cautionsFor, editForAll, type Edit, type EditContext } from './edit.ts';
 import { isRequest } from './requests.ts';
 
 const CONFLICT_ATTEMPTS = 10;
@@ -24,6 +24,7 @@ export class NoRollout extends Refusal {}
 export interface Applied extends Pick<Edit, 'summary'> {
   /** The requests that were added, as they are stored. A pause or a hold adds none. */
   requests: Request[];
+  cautions: string[];
   set: SetRef;
   setDeleted: boolean;
   /** False if the spec already said so. */
@@ -58,7 +59,14 @@ export async function applyControls(
     seen ??= found;
     refuseOtherSet(seen, found);
     controls ??= asked.map((control) => withDefaultsFrom(status, control));
-    const { change, summary } = editForAll(controls, { spec, status, clusters, by, now: Date.now() });
+    const { change, summary } = editForAll(controls, {
+      spec,
+      status,
+      clusters,
+      by,
+      generation: metadata.generation,
+      now: Date.now(),
+    });
     if ((seen.startedAt ?? found.startedAt) !== found.startedAt) {
       refuse(`release ${status.release?.id} is another with the same number; look at it before you decide`);
     }
@@ -68,7 +76,16 @@ export async function applyControls(
       const stored = change && (await api.patch<ApplicationSetRollout>({ resource: ROLLOUTS, ...set }, patch));
       const requests = (change?.requests && stored?.spec?.requests?.slice(-controls.length)) ?? [];
       const { generation = 1, uid: rolloutUid } = stored?.metadata ?? metadata;
-      return { set, setDeleted, summary, requests, changed: change !== undefined, rolloutUid, generation };
+      return {
+        set,
+        setDeleted,
+        summary,
+        requests,
+        cautions: cautionsFor(controls, status),
+        changed: change !== undefined,
+        rolloutUid,
+        generation,
+      };
     } catch (error) {
       if (!hasStatus(error, 409) || attempt === CONFLICT_ATTEMPTS) throw error;
     }

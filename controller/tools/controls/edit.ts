@@ -1,16 +1,21 @@
 /** Each control as an edit of an ApplicationSetRollout's spec, or a refusal. No I/O. */
-import type { Hold, Release, Request, RolloutSpec } from '../../api/rollout.ts';
+import type { Hold, Note, Release, Request, RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
 import { formatList } from '../../lib/text.ts';
-import { attemptOf } from '../../rollout/release/release.ts';
+import { attemptOf, stopOf } from '../../rollout/release/release.ts';
 import { standingsIn } from '../lookup/standings.ts';
+import { cautionFor } from './caution.ts';
 import { refuse, refuseUnknown, type Control } from './control.ts';
 import { isRequest, requestFor, type RolloutSpecAndStatus } from './requests.ts';
 import { summaryOf } from './summary.ts';
+
+const MAX_NOTES = 500;
 
 export interface EditContext extends RolloutSpecAndStatus {
   /** The names and servers of the clusters of the set's Applications. Absent where they are not known. */
   clusters?: ReadonlySet<string>;
   by?: string;
+  /** The ApplicationSetRollout's generation before the edit. */
+  generation?: number;
   now: number;
 }
 
@@ -19,6 +24,13 @@ export interface Edit {
   change?: RolloutSpec;
   /** What the edit does, as a phrase: `step 2 of release 7 approved`. */
   summary: string;
+}
+
+/** What the controls let through that has failed or was never tried. The standings name no clusters, so holds on those give nothing. */
+export function cautionsFor(controls: Control[], status: RolloutStatus): string[] {
+  if (!status.release || status.setDeleted || stopOf(status.release)) return [];
+  const standings = [...standingsIn(status).values()];
+  return [...new Set(controls.flatMap((control) => cautionFor(control, standings) ?? []))];
 }
 
 /**
@@ -49,7 +61,7 @@ export function editFor(control: Control, context: EditContext): Edit {
     case 'approveDeletions':
       return approveDeletions(control, context);
     default:
-      return control.action === 'pause' ? pause(context) : resume(context);
+      return control.action === 'pause' ? pause(control, context) : resume(control, context);
   }
 }
 
@@ -79,13 +91,26 @@ function approveDeletions(control: Control, context: EditContext): Edit {
   };
 }
 
-function pause({ spec }: EditContext): Edit {
-  return { change: spec.paused ? undefined : { paused: true }, summary: 'paused' };
+/** Adds the note that gives a pause, a resume or an unhold its author, and drops the notes that the controller has taken. */
+function withNote(
+  note: Omit<Note, 'generation' | 'by'>,
+  { spec, status, by, generation = 1 }: EditContext,
+): RolloutSpec {
+  const pending = spec.notes?.filter((other) => other.generation > (status.observedGeneration ?? 0)) ?? [];
+  return { notes: [...pending, { ...note, by, generation: generation + 1 }].slice(-MAX_NOTES) };
 }
 
-function resume({ spec, status }: EditContext): Edit {
-  if (!spec.paused) return { summary: 'running' };
-  return { change: { paused: false }, summary: `resumed${status.setDeleted ? DELETION_GOES_ON : ''}` };
+function pause({ reason }: Control, context: EditContext): Edit {
+  if (context.spec.paused) return { summary: 'paused' };
+  return { change: { paused: true, ...withNote({ action: 'Pause', reason }, context) }, summary: 'paused' };
+}
+
+function resume({ reason }: Control, context: EditContext): Edit {
+  if (!context.spec.paused) return { summary: 'not paused' };
+  return {
+    change: { paused: false, ...withNote({ action: 'Resume', reason }, context) },
+    summary: `resumed${context.status.setDeleted ? DELETION_GOES_ON : ''}`,
+  };
 }
 
 const DELETION_GOES_ON = ", so it no longer puts off the deletion of the deleted set's Applications";
@@ -100,12 +125,17 @@ function hold(control: Control, { spec: { holds = [] }, status, clusters, by }: 
   return { change: { holds: [...holds, { application, cluster, by, reason }] }, summary };
 }
 
-function unhold(control: Control, { spec: { holds = [] }, status }: EditContext): Edit {
+function unhold(control: Control, context: EditContext): Edit {
+  const { application, cluster, reason } = control;
+  const { holds = [] } = context.spec;
   const subject = subjectOf(control);
   const kept = holds.filter((other) => !isSame(other, control));
   const others = holds.length > 0 ? `; there are holds on ${formatList(holds.map(subjectOf), 10)}` : '';
   if (kept.length === holds.length) refuse(`there is no hold on ${subject}${others}`);
-  return { change: { holds: kept }, summary: `hold on ${subject} lifted${status.setDeleted ? DELETION_GOES_ON : ''}` };
+  return {
+    change: { holds: kept, ...withNote({ action: 'Unhold', application, cluster, reason }, context) },
+    summary: `hold on ${subject} lifted${context.status.setDeleted ? DELETION_GOES_ON : ''}`,
+  };
 }
 
 function subjectOf({ application, cluster }: Hold): string {

@@ -85,5 +85,8 @@ export async function applyControlRequest(
   }));
   if (outcome === 'Void') throw new HttpError(409, `This had no effect: ${message}`);
   if (outcome === 'Taken') return { message: `${set.name}: ${message}.` };
-  return { message: `${set.name}: ${applied.summary}. The controller has yet to take it up. ${message}`.trim() };
+  return {
+    message:
+      `${set.name}: nothing has happened yet. The request is stored, and takes effect if it still applies when the controller takes it up. ${message}`.trim(),
+  };
 }

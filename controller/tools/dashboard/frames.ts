@@ -1,5 +1,6 @@
 /** Turns views into the frames of one stream, so that a page is sent only what has changed. */
 import type { SetRef } from '../controls/control.ts';
+import { flagsOf, lookOf } from '../view/alerts.ts';
 import type { ApplicationView, SetView } from '../view/model.ts';
 import { keyOf, type Changes, type Frame, type Summary } from './protocol.ts';
 
@@ -36,9 +37,22 @@ export class Frames {
   }
 }
 
-function summaryOf({ namespace, name, setDeleted, phase, reason, step, passed, total, steps }: SetView): Summary {
+function summaryOf(view: SetView): Summary {
+  const { namespace, name, setDeleted, phase, reason, step, passed, total, steps } = view;
   const counts = steps.map(({ total, passed, updating, failed }) => ({ total, passed, updating, failed }));
-  return { namespace, name, setDeleted, phase, reason, step, passed, total, steps: counts };
+  return {
+    namespace,
+    name,
+    setDeleted,
+    phase,
+    reason,
+    step,
+    passed,
+    total,
+    steps: counts,
+    look: lookOf(view),
+    flags: flagsOf(view),
+  };
 }
 
 class Sent<T> {

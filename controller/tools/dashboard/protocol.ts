@@ -20,6 +20,8 @@ export interface Summary extends Pick<
   SetView,
   'namespace' | 'name' | 'setDeleted' | 'phase' | 'reason' | 'step' | 'passed' | 'total'
 > {
+  look: SetView['phase'] | 'Warning';
+  flags: string[];
   steps: Pick<StepView, 'total' | 'passed' | 'updating' | 'failed'>[];
 }
 

@@ -1,9 +1,11 @@
 /** What people see of a set. It is the commands' JSON output, so a field keeps its name and meaning for good. */
+import type { Problem } from '../../api/reasons.ts';
 import type {
   Action,
   ApplicationReason,
   Hold,
   PastRelease,
+  Pause,
   Phase,
   PinnedSource,
   ReleaseCause,
@@ -12,6 +14,7 @@ import type { Control } from '../controls/control.ts';
 
 export type ApplicationState = 'Passed' | 'Updating' | 'Failed' | 'Waiting' | 'Excused' | 'Unselected' | 'Dropped';
 
+/** Three separate facts: where an Application stands in the release, what it runs, and how healthy it is now. */
 export interface ApplicationView {
   name: string;
   /**
@@ -19,16 +22,26 @@ export interface ApplicationView {
    * generates the Application.
    */
   step?: number;
+
+  /** Where it stands in the release. An Application that has passed keeps that state if it turns Degraded later. */
   state: ApplicationState;
   /** The state in more detail. */
-  reason: ApplicationReason | 'DeletionHeld';
+  reason: ApplicationReason | 'DeletionHeld' | 'NoLongerGenerated';
   /** The cause, and what a person can do about it. Absent if the reason says it all. */
   message?: string;
-  /** What the Application runs: one revision for each source, or none if it has never been synced. */
+
+  /** What it runs: for each source, the last revision that was in place as a whole. Empty if none is known. */
   revisions: string[];
-  /** Argo CD's sync status and health. */
+  /** The revisions of a later sync that is running or has failed, and that may have changed some of its resources. */
+  partlyApplied?: string[];
+  /** It is known to run the current release, both its spec and its revisions. Absent if there is no release. */
+  runsRelease?: boolean;
+
+  /** How it is now: Argo CD's sync status and health, and the gravest thing that is wrong. */
   sync?: string;
   health?: string;
+  problem?: Problem;
+
   /** Its destination's name, or else its server. */
   cluster?: string;
   /** The name of the cluster, where the destination gives only its server and the reader may know the name. */
@@ -38,24 +51,34 @@ export interface ApplicationView {
 export interface StepView {
   step: number;
   selector: string;
-  state: 'Passed' | 'Open' | 'Waiting' | 'Empty';
+  /**
+   * `Excused`: the release went on although none of the step's Applications had passed. `Stopped`: an abort or a rollback
+   * came before the step had passed.
+   */
+  state: 'Passed' | 'Open' | 'Waiting' | 'Empty' | 'Excused' | 'Stopped' | 'RolledBack';
   total: number;
   passed: number;
   updating: number;
   failed: number;
+  /** How many of its Applications have a `problem`. */
+  unhealthy: number;
   maxUpdate: number;
   gates: string[];
+  /** Of a step that a person must open. `Void`: it was approved, and an Application has joined or left it since. */
+  approval?: 'Needed' | 'Given' | 'Void';
   /** Changes when an Application joins or leaves the step. Absent without an ApplicationSetRollout. */
   members?: string;
   startedAt?: string;
   finishedAt?: string;
+  /** When an abort or a rollback ended the step, if it had begun and not finished. */
+  stoppedAt?: string;
 }
 
 export interface ReleaseView {
   id: number;
   /** From 1, and one more after each abort, rollback and redeploy. Only the current release has it. */
   attempt?: number;
-  /** The steps that have been approved in this attempt. */
+  /** The steps whose approval is in force. */
   approvedSteps?: number[];
   cause: ReleaseCause;
   /** Absent while the release is in flight. */
@@ -64,17 +87,25 @@ export interface ReleaseView {
   message?: string;
   startedAt: string;
   finishedAt?: string;
+  /** When it had passed every step. A release that is rolled back later keeps this time. */
+  completedAt?: string;
+  /** When it was aborted, or its rollback began. */
+  stoppedAt?: string;
   sources: PinnedSource[];
   /** The commits at which the git generators were read. Only the current release has them. */
   generatorSources?: PinnedSource[];
   steps: { step: number; startedAt: string; finishedAt?: string; failedCheck?: string }[];
   actions: Pick<Action, 'action' | 'at' | 'step' | 'application' | 'cluster' | 'by' | 'reason'>[];
+  /** How many older actions are no longer stored. */
+  omittedActions?: number;
 }
 
 /** Something that a person can do about the state that the rollout is in. */
 export interface Suggestion {
   description: string;
   command: string;
+  /** What the control lets through that has failed or was never tried. */
+  caution?: string;
   control: Control;
 }
 
@@ -106,11 +137,14 @@ export interface SetView {
   step?: number;
   passed: number;
   total: number;
+  /** How many Applications have a `problem`, whatever the phase is. */
+  unhealthy: number;
   policy?: string;
   paused: boolean;
+  pause?: Pause;
   holds: Hold[];
   soakEndsAt?: string;
-  heldDeletion?: { token: string; count: number };
+  heldDeletion?: { token: string; count: number; applications: string[] };
   release?: ReleaseView;
   steps: StepView[];
   /** By step, then by name; those outside the steps come last. */

@@ -5,10 +5,15 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { RolloutStatus } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
+import { HELD } from '../../rollout/deletion/threshold.ts';
 import { stepOf, stepsOf, UNSELECTED } from '../../rollout/topology/steps.ts';
-import { standingsIn } from '../lookup/standings.ts';
-import { applicationView, failureOf, type StepAndReason } from './application.ts';
+import { ledgerIn, standingsIn, unselectedIn } from '../lookup/standings.ts';
+import { applicationView, type StepAndReason } from './application.ts';
 import type { ApplicationView } from './model.ts';
+import type { Recorded } from './running.ts';
+
+/** With these reasons the controller may still create Applications, and does not bring the standings up to date. */
+const WITHOUT_NEW_STANDINGS: RolloutStatus['reason'][] = ['InvalidPolicy', 'SourceUnresolved', 'ReconcileFailed'];
 
 export function rolloutApplications(
   set: ApplicationSet,
@@ -18,24 +23,29 @@ export function rolloutApplications(
   const steps = stepsOf(set.spec);
   const standings = standingsIn(status);
   const lives = new Map(children.map((live) => [live.name, live]));
-  const planned = [...standings.values()].map((standing) => {
-    const live = lives.get(standing.name);
-    const failure = failureOf(live);
-    const explains = failure?.reason === standing.reason || standing.reason === 'Tolerated';
-    return applicationView(
-      { ...standing, message: standing.message ?? (explains ? failure?.message : undefined) },
-      live,
-    );
+  const recorded = (name: string): Recorded => ({
+    state: lives.has(name) ? ledgerIn(status).get(name) : undefined,
+    release: status.release,
   });
-  const others = children.filter(({ name }) => !standings.has(name));
-  return [
-    ...planned,
-    ...others.map((live) => applicationView(unplanned(live, stepOf(steps, live.metadata.labels)), live)),
-  ];
+  const planned = [...standings.values()].map(({ name, step, reason, message }) => {
+    const view = applicationView({ name, step, reason, message }, lives.get(name), recorded(name));
+    const explains = view.problem?.reason === reason || reason === 'Tolerated';
+    return explains && message === undefined ? { ...view, message: view.problem?.message } : view;
+  });
+  const listsAll = status.standings !== undefined && !WITHOUT_NEW_STANDINGS.includes(status.reason);
+  // A held Application keeps its old labels, so the controller's word counts first.
+  const stepOfOther = ({ name, metadata }: Observed): number =>
+    unselectedIn(status).has(name) ? UNSELECTED : stepOf(steps, metadata.labels);
+  const others = children
+    .filter(({ name }) => !standings.has(name))
+    .map((live) => applicationView(unplanned(live, stepOfOther(live), listsAll), live, recorded(live.name)));
+  return [...planned, ...others];
 }
 
-function unplanned({ name, deleting, deletionMark }: Observed, step: number): StepAndReason {
+/** The standings list an Application before it is created. So if a step selects one that they lack, the set has dropped it. */
+function unplanned({ name, deleting, deletionMark }: Observed, step: number, listsAll: boolean): StepAndReason {
   if (deleting) return { name, state: 'Dropped', reason: 'Deleting' };
-  if (deletionMark !== undefined) return { name, reason: 'DeletionHeld' };
-  return { name, step, reason: step === UNSELECTED ? 'Unselected' : 'EarlierStep' };
+  if (deletionMark !== undefined) return { name, reason: deletionMark === HELD ? 'DeletionHeld' : 'NoLongerGenerated' };
+  if (step === UNSELECTED) return { name, step, reason: 'Unselected' };
+  return listsAll ? { name, reason: 'NoLongerGenerated' } : { name, step, reason: 'EarlierStep' };
 }

@@ -1,17 +1,18 @@
 /** The view of a set, as a pure function of what the cluster holds. */
 import type { ApplicationSet } from '../../api/applicationset.ts';
-import type { ApplicationSetRollout, PastRelease, Release, RolloutStatus, StepStatus } from '../../api/rollout.ts';
+import type { ApplicationSetRollout, RolloutStatus, StepStatus } from '../../api/rollout.ts';
 import { reconcileErrorOf } from '../../api/set-report.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
-import { actionsOfAttempt, attemptOf } from '../../rollout/release/release.ts';
-import { describeSelector, maxUpdateOf, stepsOf, stepWarnings, type Step } from '../../rollout/topology/steps.ts';
+import { maxUpdateOf, stepsOf, stepWarnings } from '../../rollout/topology/steps.ts';
 import { requestsThatApply } from '../controls/requests.ts';
 import { isOfEarlierSet } from '../lookup/ownership.ts';
 import { membersOfStep } from '../lookup/standings.ts';
 import { inOrder } from './application.ts';
 import { remainingApplications } from './deleted.ts';
-import type { ApplicationView, ReleaseView, SetView, StepView } from './model.ts';
+import type { ApplicationView, SetView } from './model.ts';
+import { currentReleaseView, pastReleaseView } from './release.ts';
 import { rolloutApplications } from './rollout-applications.ts';
+import { stepViews } from './steps.ts';
 import { stockApplications, stockSummary } from './stock.ts';
 import { suggestionsFor } from './suggestions.ts';
 
@@ -79,11 +80,15 @@ function fromDeletedSet(
     upToDate: false,
     message: 'The ApplicationSet has been deleted, and the controller has yet to report on that.',
   } as const;
+  const applications = inOrder(remainingApplications(status, children));
+  const standing = applications.flatMap(({ name, reason }) => (reason === 'Deleting' ? [] : name));
   return {
     ...body,
     ...(!noticed && unnoticed),
     ...{ step: undefined, soakEndsAt: undefined, steps: [], passed: 0, total: 0 },
-    applications: inOrder(remainingApplications(status, children)),
+    unhealthy: countUnhealthy(applications),
+    heldDeletion: status.heldDeletion && { ...status.heldDeletion, applications: standing },
+    applications,
   };
 }
 
@@ -96,29 +101,36 @@ function fromRollout(
   const { phase, reason, message, since, step, policy, soakEndsAt, heldDeletion, release } = status;
   const taken = (status.observedGeneration ?? 1) >= (metadata.generation ?? 1);
   const recreated = status.setDeleted && set.metadata.deletionTimestamp === undefined;
-  const steps = stepViews(stepsOf(set.spec), status).map((one) => ({
-    ...one,
-    members: membersOfStep(status, one.step),
-  }));
+  const applications = inOrder(rolloutApplications(set, status, children));
+  const live = children.length > 0;
+  const membersOf = (number: number): string => membersOfStep(status, number);
+  const steps = stepViews(stepsOf(set.spec), { ...status, applications, live, membersOf });
+  const held = applications.flatMap(({ name, reason: why }) => (why === 'DeletionHeld' ? name : []));
   return {
     reportedBy: 'ApplicationSetRollout',
     upToDate: taken && !recreated && (status.observedSetGeneration ?? 0) >= (set.metadata.generation ?? 0),
     ...{ phase, reason, message, since },
-    suggestions: suggestionsFor({ name: set.metadata.name, namespace: set.metadata.namespace ?? '' }, { spec, status }),
+    suggestions: suggestionsFor(
+      { name: set.metadata.name, namespace: set.metadata.namespace ?? '' },
+      { spec, status },
+      applications,
+    ),
     allowedRequests: requestsThatApply({ spec, status }),
     step,
     ...sums(steps),
+    unhealthy: live ? countUnhealthy(applications) : (status.unhealthy ?? 0),
     policy,
     paused: status.paused ?? false,
+    pause: status.pause,
     holds: status.holds ?? [],
     soakEndsAt,
-    heldDeletion,
-    release: release && releaseView(release),
+    heldDeletion: heldDeletion && { ...heldDeletion, applications: held },
+    release: release && currentReleaseView(release, status, steps),
     steps,
-    applications: inOrder(rolloutApplications(set, status, children)),
+    applications,
     blockers: status.blockers.map(({ name }) => name),
     warnings: status.warnings,
-    history: status.history.map(releaseView),
+    history: status.history.map(pastReleaseView),
   };
 }
 
@@ -138,9 +150,10 @@ function fromSet(set: ApplicationSet, children: Observed[]): Body {
     suggestions: [],
     allowedRequests: [],
     ...sums(steps.length > 0 ? counts : [count(applications)]),
+    unhealthy: countUnhealthy(applications),
     paused: false,
     holds: [],
-    steps: stepViews(steps, { ...summary, steps: counts }),
+    steps: stepViews(steps, { step: summary.step, steps: counts, applications, live: true }),
     applications,
     warnings: steps.length > 0 ? stepWarnings(steps, labelled) : [],
     history: [],
@@ -157,41 +170,11 @@ function count(applications: ApplicationView[]): Omit<StepStatus, 'step' | 'maxU
   };
 }
 
+function countUnhealthy(applications: ApplicationView[]): number {
+  return applications.filter(({ problem }) => problem).length;
+}
+
 function sums(counts: Pick<StepStatus, 'passed' | 'total'>[]): Pick<SetView, 'passed' | 'total'> {
   const sum = (field: 'passed' | 'total'): number => counts.reduce((total, step) => total + step[field], 0);
   return { passed: sum('passed'), total: sum('total') };
-}
-
-type StepProgress = Pick<RolloutStatus, 'steps' | 'step' | 'release'> & { reason: string };
-
-function stepViews(steps: Step[], { steps: counts, step: open, release, reason }: StepProgress): StepView[] {
-  const undone = reason === 'RollingBack' || reason === 'RolledBack';
-  return steps.map((definition) => {
-    const step = definition.number;
-    const { total = 0, passed = 0, updating = 0, failed = 0, maxUpdate = 0, gates = [] } = counts[step - 1] ?? {};
-    const { startedAt, finishedAt } = release?.steps.find((times) => times.step === step) ?? {};
-    const behind = open === undefined ? passed === total || release?.completedAt !== undefined : step < open;
-    const state = step === open ? 'Open' : total === 0 ? 'Empty' : behind && !undone ? 'Passed' : 'Waiting';
-    const selector = describeSelector(definition);
-    return { step, selector, state, total, passed, updating, failed, maxUpdate, gates, startedAt, finishedAt };
-  });
-}
-
-function attemptView(release: Release): Pick<ReleaseView, 'attempt' | 'approvedSteps'> {
-  const approved = actionsOfAttempt(release).flatMap(({ action, step }) => (action === 'Approve' && step ? step : []));
-  return { attempt: attemptOf(release), approvedSteps: [...new Set(approved)] };
-}
-
-function releaseView(release: Release | PastRelease): ReleaseView {
-  const { id, cause, startedAt, sources, steps, actions = [] } = release;
-  const end =
-    'outcome' in release
-      ? { outcome: release.outcome, message: release.message, finishedAt: release.finishedAt }
-      : { outcome: release.completedAt ? ('Completed' as const) : undefined, finishedAt: release.completedAt };
-  const generatorSources = 'outcome' in release ? undefined : release.generatorSources;
-  const attempt = 'outcome' in release ? undefined : attemptView(release);
-  const listed = actions.map(({ action, at, step, application, cluster, by, reason }) => {
-    return { action, at, step, application, cluster, by, reason };
-  });
-  return { id, ...attempt, cause, startedAt, ...end, sources, generatorSources, steps, actions: listed };
 }

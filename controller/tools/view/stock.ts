@@ -1,9 +1,10 @@
 /** A set without an ApplicationSetRollout, read from its own status and from its Applications. */
 import type { ApplicationSet, ApplicationStatusEntry } from '../../api/applicationset.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
+import { problemOf } from '../../argocd/application/problem.ts';
 import { excerpt, formatList } from '../../lib/text.ts';
 import { stepOf, UNSELECTED, type Step } from '../../rollout/topology/steps.ts';
-import { applicationView, failureOf, type StepAndReason } from './application.ts';
+import { applicationView, type StepAndReason } from './application.ts';
 import type { ApplicationView, SetView } from './model.ts';
 
 type StockStatus = ApplicationStatusEntry['status'];
@@ -24,12 +25,12 @@ export function stockApplications(set: ApplicationSet, steps: Step[], children: 
 function reasonFromSetStatus(status: StockStatus | undefined, live: Observed | undefined): Omit<StepAndReason, 'name'> {
   if (status === 'Healthy') return { reason: 'Passed' };
   if (status === undefined || status === 'Waiting') return { reason: 'EarlierStep' };
-  return failureOf(live) ?? { reason: status === 'Pending' || live?.operation?.running ? 'Syncing' : 'Progressing' };
+  return problemOf(live) ?? { reason: status === 'Pending' || live?.operation?.running ? 'Syncing' : 'Progressing' };
 }
 
 function reasonFromApplication(live: Observed | undefined): Omit<StepAndReason, 'name'> {
   if (live?.operation?.running) return { reason: 'Syncing' };
-  const failure = failureOf(live);
+  const failure = problemOf(live);
   if (failure) return failure;
   if (live?.comparison.status === 'OutOfSync') return { reason: 'OutOfSync', state: 'Waiting' };
   if (live?.comparison.status !== 'Synced') return { reason: 'Comparing' };

@@ -1,30 +1,46 @@
 import type { Release, RolloutStatus } from '../../api/rollout.ts';
-import { attemptOf } from '../../rollout/release/release.ts';
+import { isClusterUnreachable } from '../../argocd/application/problem.ts';
+import { attemptOf, stopOf } from '../../rollout/release/release.ts';
 import { releaseStateOf } from '../../rollout/release/request-rules.ts';
+import { cautionFor } from '../controls/caution.ts';
 import { commandFor, Refusal, type Control, type SetRef } from '../controls/control.ts';
 import { editFor } from '../controls/edit.ts';
-import { revisionsOf, type RolloutSpecAndStatus } from '../controls/requests.ts';
-import type { Suggestion } from './model.ts';
+import { isRequest, revisionsOf, type RolloutSpecAndStatus } from '../controls/requests.ts';
+import type { ApplicationView, Suggestion } from './model.ts';
 
 type Way = [description: string, control: Control];
 
 const MOST_HOLDS = 5;
 
-/** The controls that lead out of the rollout's state, the likeliest first. Each is tied to what this status shows. */
-export function suggestionsFor(set: SetRef, rollout: RolloutSpecAndStatus): Suggestion[] {
+/** The controls that lead out of the rollout's state, those without a caution first. Each is tied to what this status shows. */
+export function suggestionsFor(
+  set: SetRef,
+  rollout: RolloutSpecAndStatus,
+  applications: ApplicationView[],
+): Suggestion[] {
   const { status } = rollout;
   const { paused, heldDeletion: held, release, setDeleted } = status;
   const ways: Way[] = [];
   if (paused) ways.push([setDeleted ? 'Resume the deletion' : 'Resume the rollout', { action: 'resume' }]);
   if (setDeleted) ways.push(...liftingHolds(status));
   else if (release) {
-    for (const [description, control] of waysOut(status, release))
-      ways.push([description, { ...control, release: release.id }]);
+    for (const [description, control] of waysOut(status, release, applications))
+      ways.push([description, isRequest(control) ? { ...control, release: release.id } : control]);
   }
   if (held) ways.push([`Delete ${held.count} Applications`, { action: 'approveDeletions', token: held.token }]);
+  const forward = release && !setDeleted && !stopOf(release) ? applications : [];
   return ways
     .filter(([, control]) => !isRefused(control, rollout))
-    .map(([description, control]) => ({ description, command: commandFor(set, control), control }));
+    .map(([description, control]) => ({
+      description,
+      command: commandFor(set, control),
+      caution:
+        control.action === 'redeploy'
+          ? 'This rolls out the very release that was stopped.'
+          : cautionFor(control, forward),
+      control,
+    }))
+    .sort((a, b) => Number(a.caution !== undefined) - Number(b.caution !== undefined));
 }
 
 function isRefused(control: Control, rollout: RolloutSpecAndStatus): boolean {
@@ -46,7 +62,7 @@ function liftingHolds({ holds = [] }: RolloutStatus): Way[] {
     ]);
 }
 
-function waysOut(status: RolloutStatus, release: Release): Way[] {
+function waysOut(status: RolloutStatus, release: Release, applications: ApplicationView[]): Way[] {
   const { reason, step, blockers, history } = status;
   const rollingBack = releaseStateOf({ ...status, release }) === 'rollingBack';
   // Name the attempt. Otherwise a retry or a redeploy command that is pasted late would end a rollback that has begun
@@ -57,17 +73,25 @@ function waysOut(status: RolloutStatus, release: Release): Way[] {
   const without = `${rollingBack ? 'Roll back' : 'Go on'} without ${application}`;
   const skip: Way[] = application ? [[without, { action: 'skip', application }]] : [];
   const back: Way[] = history.length > 0 ? [['Undo this release', { action: 'rollback' }]] : [];
+  const { problem, cluster } = applications.find(({ name }) => name === application) ?? {};
+  if (cluster && isClusterUnreachable(problem?.message) && status.phase === 'Halted') {
+    return [
+      [`${rollingBack ? 'Roll back' : 'Go on'} without the cluster until it is back`, { action: 'hold', cluster }],
+    ];
+  }
   switch (reason) {
+    case 'Completed':
+      return applications.some((one) => one.problem && one.runsRelease && one.state === 'Passed') ? back : [];
     case 'Approval':
     case 'ManualSync':
       return [[`Open step ${step ?? ''}`, { action: 'approve', step }]];
     case 'SyncFailed':
     case 'Overdue':
-      return [['Sync again', retry], ...skip, ...back];
+      return [['Sync again', retry], ...back, ...skip];
     case 'CheckFailed':
       return [['Measure again', retry], ...back];
     case 'Degraded':
-      return [...back, ...skip];
+      return back.length > 0 ? [...back, ...skip] : [['Sync again', retry], ...skip];
     case 'OutOfSync':
     case 'ComparisonFailed':
     case 'WouldPruneAll':
@@ -78,7 +102,7 @@ function waysOut(status: RolloutStatus, release: Release): Way[] {
       return blockers[0]?.reason === reason ? skip : [];
     case 'Aborted':
     case 'RolledBack':
-      return [[`Deploy ${revisionsOf(release)} again`, { action: 'redeploy', attempt }]];
+      return [...back, [`Deploy ${revisionsOf(release)} again`, { action: 'redeploy', attempt }]];
     default:
       return [];
   }

@@ -53,7 +53,7 @@ rules('maxUpdate', {
     given: [commit('v2'), synced('dev-1'), synced('dev-2', 'Degraded')],
     when: commit('v3'),
     writes: ['sync dev-2 to v3'],
-    reasons: { 'dev-1': 'MaxUpdate' },
+    reasons: { 'dev-1': 'BrokenFirst' },
     rollout: '3 Progressing Syncing',
   },
   'if it is no number, the rollout halts before the step': {

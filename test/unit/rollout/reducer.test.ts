@@ -15,7 +15,13 @@ const ended = (operation) => ({
 
 /** The rule, the state before, the event, and the state after. */
 const TRANSITIONS = [
-  ['a failed sync counts against its release', {}, ended({ failedIn: '2-a' }), FAILED],
+  ['a failed sync counts against its release', {}, ended({ failedIn: '2-a' }), { ...FAILED, remains: {} }],
+  [
+    'a failed sync that applied something leaves parts of it on top of what ran',
+    { inSync: { version: OLD, sinceLastOperation: true } },
+    ended({ failedIn: '2-a', applied: true }),
+    { ...FAILED, remains: { whole: OLD, partly: WANTED } },
+  ],
   ['a successful sync ends a failure', FAILED, ended({}), { lastSync: PASSED.lastSync }],
   ['a full sync ends a pass, even at the same version', PASSED, ended({ byHand: true }), { lastSync: PASSED.lastSync }],
   ['a dry run changes nothing', PASSED, ended({ effect: 'none', byHand: true, version: OLD }), PASSED],
@@ -24,7 +30,7 @@ const TRANSITIONS = [
     'a partial sync by hand of something new calls for a full sync',
     {},
     ended({ effect: 'partial', byHand: true }),
-    { resync: 'incomplete' },
+    { resync: 'incomplete', remains: {} },
   ],
   ['a sync by hand to another version is respected', PASSED, ended({ byHand: true, version: OLD }), LEFT_ALONE],
   ['a sync by hand to the release ends that', LEFT_ALONE, ended({ byHand: true }), { lastSync: PASSED.lastSync }],

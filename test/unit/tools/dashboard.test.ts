@@ -2,7 +2,14 @@ import { expect } from 'chai';
 import { findArgocdUrl } from '../../../controller/tools/dashboard/argocd-url.ts';
 import { Frames } from '../../../controller/tools/dashboard/frames.ts';
 
-const setOf = (name, ...applications) => ({ namespace: 'argocd', name, phase: 'Completed', steps: [], applications });
+const setOf = (name, ...applications) => ({
+  namespace: 'argocd',
+  name,
+  phase: 'Completed',
+  steps: [],
+  warnings: [],
+  applications,
+});
 const [dev, prod] = [
   { name: 'dev', state: 'Passed' },
   { name: 'prod', state: 'Waiting' },

@@ -39,6 +39,9 @@ spec:
         - name: Since
           jsonPath: .status.since
           type: date
+        - name: Unhealthy
+          jsonPath: .status.unhealthy
+          type: integer
         - name: Message
           jsonPath: .status.message
           type: string
@@ -83,6 +86,45 @@ spec:
                     x-kubernetes-validations:
                       - rule: has(self.application) != has(self.cluster)
                         message: name either an application or a cluster
+                  maxItems: 500
+                notes:
+                  type: array
+                  description: Optional names and reasons for the latest changes of paused and holds. The controller copies them to status.release.actions.
+                  items:
+                    type: object
+                    description: Who paused or resumed the rollout, or lifted a hold, and why. A note changes nothing by itself.
+                    properties:
+                      action:
+                        type: string
+                        description: The change that the note is about.
+                        enum:
+                          - Pause
+                          - Resume
+                          - Unhold
+                      application:
+                        type: string
+                        description: 'For Unhold: the Application whose hold was lifted.'
+                        minLength: 1
+                        maxLength: 253
+                      cluster:
+                        type: string
+                        description: 'For Unhold: the cluster whose hold was lifted.'
+                        minLength: 1
+                        maxLength: 253
+                      generation:
+                        type: integer
+                        description: The metadata.generation that the change gives this object, which is one more than it had before. The note is never used for a later change.
+                      by:
+                        type: string
+                        description: Who asked for this. The value is not verified; the API server's audit log records the real user.
+                        maxLength: 253
+                      reason:
+                        type: string
+                        description: Why this was asked for, as free text.
+                        maxLength: 500
+                    required:
+                      - action
+                      - generation
                   maxItems: 500
                 requests:
                   type: array
@@ -194,6 +236,9 @@ spec:
                 progress:
                   type: string
                   description: How many Applications have passed, out of all Applications that are in a step, such as 2/3.
+                unhealthy:
+                  type: integer
+                  description: The number of Applications that are Degraded, whose last sync failed, or that Argo CD can't compare, whether or not they have passed the release. Omitted if there are none.
                 revision:
                   type: string
                   description: The revision of the release's first source, shortened.
@@ -340,6 +385,9 @@ spec:
                         required:
                           - action
                           - at
+                    omittedActions:
+                      type: integer
+                      description: How many older actions have been left out of actions, to keep this object small.
                     completedAt:
                       type: string
                       description: When the release finished its last step.
@@ -416,6 +464,9 @@ spec:
                       failed:
                         type: integer
                         description: The number of Applications that have failed and need a fix.
+                      unhealthy:
+                        type: integer
+                        description: The number of Applications that are Degraded, whose last sync failed, or that Argo CD can't compare, whether or not they have passed the release. Omitted if there are none.
                       maxUpdate:
                         type: integer
                         description: How many of the step's Applications may be updating at the same time.
@@ -488,6 +539,22 @@ spec:
                 paused:
                   type: boolean
                   description: True once the controller has put spec.paused into effect.
+                pause:
+                  type: object
+                  description: Since when the rollout is paused, by whom and why.
+                  properties:
+                    at:
+                      type: string
+                      description: When the controller put the pause into effect.
+                      format: date-time
+                    by:
+                      type: string
+                      description: Who asked for this. The value is not verified; the API server's audit log records the real user.
+                      maxLength: 253
+                    reason:
+                      type: string
+                      description: Why this was asked for, as free text.
+                      maxLength: 500
                 holds:
                   type: array
                   description: Applications that the rollout neither changes nor waits for. A hold lasts across releases, until it is removed from spec.holds.
@@ -539,7 +606,7 @@ spec:
                   description: The last 10 releases before the current release, newest first.
                   items:
                     type: object
-                    description: A past release. Only its first 5 sources and its last 20 actions are kept.
+                    description: A past release. It keeps its first 5 sources, its last 40 approvals, promotions, aborts and rollbacks, and its last 20 other actions.
                     properties:
                       id:
                         type: integer
@@ -680,6 +747,9 @@ spec:
                           required:
                             - action
                             - at
+                      omittedActions:
+                        type: integer
+                        description: How many older actions have been left out of actions, to keep this object small.
                       outcome:
                         type: string
                         description: How the release ended. Superseded means that a newer release replaced it before it was complete.

@@ -1,8 +1,10 @@
 import { Fragment, type VNode } from 'preact';
 import type { ApplicationView } from '../../view/model.ts';
+import { healthOf, runningOf } from '../../view/words.ts';
 import type { Detail } from '../protocol.ts';
 import { ControlButton } from './controls.tsx';
 import { Dialog } from './dialog.tsx';
+import { lookOfApplication } from './facts.tsx';
 import { Mark } from './marks.tsx';
 import { spoken } from './words.ts';
 
@@ -30,23 +32,26 @@ interface Props {
 }
 
 export function ApplicationDialog({ set, application, argocdUrl, onClose }: Props): VNode {
-  const { name, step = 0, state, reason, message, revisions, sync, health, cluster } = application;
+  const { name, step = 0, state, reason, message, problem, sync, cluster, clusterName } = application;
   const facts = {
     Step: step > 0 && step,
+    Runs: runningOf(application, (revision) => revision) || 'No known revision',
+    Health: healthOf(application),
     Sync: sync,
-    Health: health,
-    Cluster: cluster,
-    Revision: revisions.join(', '),
+    Cluster: clusterName ? `${clusterName} (${cluster})` : cluster,
   };
   const held = set.holds.some((hold) => hold.application === name);
-  const clusterHeld = set.holds.some((hold) => hold.cluster === cluster);
+  const clusterHold = set.holds.find(
+    (hold) => hold.cluster !== undefined && [cluster, clusterName].includes(hold.cluster),
+  );
   const blocking = step > 0 && state !== 'Passed' && state !== 'Excused';
   return (
     <Dialog title={name} onClose={onClose}>
       <p class="standing">
-        <Mark state={state} /> <b>{spoken(reason)}</b>
+        <Mark state={lookOfApplication(application)} /> <b>{spoken(reason)}</b>
       </p>
       {message && <p>{message}</p>}
+      {problem && problem.reason !== reason && problem.message !== message && <p class="caution">{problem.message}</p>}
       <dl>
         {Object.entries(facts).map(
           ([label, value]) =>
@@ -70,8 +75,10 @@ export function ApplicationDialog({ set, application, argocdUrl, onClose }: Prop
           </ControlButton>
         )}
         {cluster && (
-          <ControlButton control={{ action: clusterHeld ? 'unhold' : 'hold', cluster }}>
-            {clusterHeld ? 'Lift hold on cluster' : 'Hold cluster'}
+          <ControlButton
+            control={{ action: clusterHold ? 'unhold' : 'hold', cluster: clusterHold?.cluster ?? cluster }}
+          >
+            {clusterHold ? 'Lift hold on cluster' : 'Hold cluster'}
           </ControlButton>
         )}
       </footer>

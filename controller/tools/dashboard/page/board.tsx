@@ -1,14 +1,17 @@
 /** A set's steps as columns, with a search and a legend that filters. */
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ApplicationState, ApplicationView, StepView } from '../../view/model.ts';
+import type { ApplicationView, StepView } from '../../view/model.ts';
+import { APPROVAL_WORDS } from '../../view/words.ts';
 import type { Detail } from '../protocol.ts';
 import { Cells } from './cells.tsx';
+import { isRollingBack } from './confirm.tsx';
 import { ControlButton } from './controls.tsx';
+import { lookOfApplication } from './facts.tsx';
 import { Mark, Meter, toneOf } from './marks.tsx';
-import { number } from './words.ts';
+import { number, spoken } from './words.ts';
 
-const STATES: ApplicationState[] = ['Passed', 'Updating', 'Failed', 'Waiting', 'Excused', 'Unselected', 'Dropped'];
+const LOOKS = ['Passed', 'Updating', 'Failed', 'Waiting', 'RolledBack', 'Excused', 'Unselected', 'Dropped'];
 
 interface Props {
   set: Detail;
@@ -18,11 +21,13 @@ interface Props {
 
 export function Board({ set, applications, onOpen }: Props): VNode {
   const [search, setSearch] = useState('');
-  const [only, setOnly] = useState<ApplicationState>();
+  const [only, setOnly] = useState<string>();
   const wanted = search.trim().toLowerCase();
-  const shown = applications.filter(
-    ({ name, cluster = '', state }) => (only ?? state) === state && `${name} ${cluster}`.toLowerCase().includes(wanted),
-  );
+  const shown = applications.filter((application) => {
+    const { name, cluster = '', clusterName = '' } = application;
+    const found = `${name} ${cluster} ${clusterName}`.toLowerCase().includes(wanted);
+    return found && (only === undefined || only === lookOfApplication(application));
+  });
   const inSteps = ({ step = 0 }: ApplicationView): boolean => step >= 1 && step <= set.steps.length;
   const others = shown.filter((application) => !inSteps(application));
   const open = ({ target }: MouseEvent): void => {
@@ -38,8 +43,8 @@ export function Board({ set, applications, onOpen }: Props): VNode {
           placeholder="Find an Application or cluster"
           onInput={(event) => setSearch(event.currentTarget.value)}
         />
-        {STATES.map((state) => {
-          const count = applications.filter((application) => application.state === state).length;
+        {LOOKS.map((state) => {
+          const count = applications.filter((application) => lookOfApplication(application) === state).length;
           return (
             (count > 0 || state === only) && (
               <button
@@ -48,7 +53,7 @@ export function Board({ set, applications, onOpen }: Props): VNode {
                 aria-pressed={state === only}
                 onClick={() => setOnly(state === only ? undefined : state)}
               >
-                <Mark state={state} /> {state} <b>{number(count)}</b>
+                <Mark state={state} /> {spoken(state)} <b>{number(count)}</b>
               </button>
             )
           );
@@ -75,11 +80,11 @@ export function Board({ set, applications, onOpen }: Props): VNode {
 }
 
 function Column({ set, step, applications }: { set: Detail; step: StepView; applications: ApplicationView[] }): VNode {
-  const { state, total, passed, maxUpdate, gates, selector } = step;
-  const tone = state === 'Open' ? toneOf(set.phase) : state;
-  const approved = set.release?.approvedSteps?.includes(step.step);
-  const gated = (gates.includes('approval') || maxUpdate === 0) && !approved;
+  const { state, total, passed, unhealthy, maxUpdate, gates, approval, selector } = step;
+  const tone = state === 'Open' ? toneOf(set.phase) : unhealthy > 0 ? 'Warning' : state;
   const ahead = total > 0 && state !== 'Passed' && step.step >= (set.step ?? 0);
+  const word =
+    state !== 'Open' ? spoken(state) : set.phase === 'Halted' ? set.phase : isRollingBack(set) ? 'Rolling back' : state;
   return (
     <section
       class="column"
@@ -90,7 +95,7 @@ function Column({ set, step, applications }: { set: Detail; step: StepView; appl
       <header>
         <Mark state={tone} />
         <h3>Step {step.step}</h3>
-        <span class="muted">{state === 'Open' && set.phase === 'Halted' ? set.phase : state}</span>
+        <span class="muted">{word}</span>
         <span class="count">
           {number(passed)}/{number(total)}
         </span>
@@ -99,13 +104,15 @@ function Column({ set, step, applications }: { set: Detail; step: StepView; appl
       <code class="selector">{selector}</code>
       <ul class="tags">
         {maxUpdate < total && <li>maxUpdate {number(maxUpdate)}</li>}
-        {gates.map((gate) => (
-          <li key={gate}>{gate === 'approval' && approved ? 'approved' : gate}</li>
-        ))}
+        {approval && <li>{APPROVAL_WORDS[approval]}</li>}
+        {gates.map((gate) => (gate !== 'approval' || !approval) && <li key={gate}>{gate}</li>)}
+        {unhealthy > 0 && <li class="bad">{number(unhealthy)} unhealthy</li>}
       </ul>
       <Cells applications={applications} blockers={set.blockers} />
       <footer>
-        {ahead && gated && <ControlButton control={{ action: 'approve', step: step.step }}>Approve</ControlButton>}
+        {ahead && approval && approval !== 'Given' && (
+          <ControlButton control={{ action: 'approve', step: step.step }}>Approve</ControlButton>
+        )}
         {total > 0 && <ControlButton control={{ action: 'promote', step: step.step }}>Promote</ControlButton>}
       </footer>
     </section>

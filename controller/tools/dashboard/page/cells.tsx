@@ -1,9 +1,9 @@
 /** A group of Applications: named cards while they are few, and small squares beyond that. */
 import { Component, type VNode } from 'preact';
 import type { ApplicationView } from '../../view/model.ts';
+import { CardFacts, lookOfApplication, titleOf } from './facts.tsx';
 import { Mark } from './marks.tsx';
 import { moveFocus } from './roving.ts';
-import { shortRevision, spoken } from './words.ts';
 
 const MOST_CARDS = 8;
 /** Beside the squares, this many of the Applications that need a look are named. */
@@ -22,15 +22,15 @@ class Item extends Component<ItemProps> {
     return next.application !== application || next.square !== square || next.first !== first;
   }
 
-  override render({ application: { name, state, reason, revisions }, square, first }: ItemProps): VNode {
-    const shared = { 'data-application': name, 'data-state': state, tabIndex: first ? 0 : -1 };
-    if (square) return <button {...shared} class="mark" title={`${name}: ${spoken(reason)}`} />;
+  override render({ application, square, first }: ItemProps): VNode {
+    const look = lookOfApplication(application);
+    const shared = { 'data-application': application.name, 'data-state': look, tabIndex: first ? 0 : -1 };
+    if (square) return <button {...shared} class="mark" title={titleOf(application)} />;
     return (
       <button {...shared} class="card">
-        <Mark state={state} />
-        <span class="name">{name}</span>
-        <span class="why">{spoken(reason)}</span>
-        <code>{revisions.map(shortRevision).join(' ')}</code>
+        <Mark state={look} />
+        <span class="name">{application.name}</span>
+        <CardFacts application={application} />
       </button>
     );
   }
@@ -48,8 +48,9 @@ function Group({ applications, square }: { applications: ApplicationView[]; squa
 
 export function Cells({ applications, blockers }: { applications: ApplicationView[]; blockers: string[] }): VNode {
   const many = applications.length > MOST_CARDS;
-  const notable = many ? applications.filter(({ name, state }) => state === 'Failed' || blockers.includes(name)) : [];
-  notable.sort((a, b) => Number(b.state === 'Failed') - Number(a.state === 'Failed'));
+  const failed = (application: ApplicationView): boolean => lookOfApplication(application) === 'Failed';
+  const notable = many ? applications.filter((one) => failed(one) || blockers.includes(one.name)) : [];
+  notable.sort((a, b) => Number(failed(b)) - Number(failed(a)));
   return (
     <>
       <Group applications={applications} square={many} />

@@ -2,11 +2,13 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { messageOf } from '../../../lib/errors.ts';
+import { cautionFor } from '../../controls/caution.ts';
 import { commandFor, type Control } from '../../controls/control.ts';
+import type { ApplicationView } from '../../view/model.ts';
 import type { ControlRequest, Detail } from '../protocol.ts';
 import { sendControl } from './api.ts';
 import { closeDialog, Dialog } from './dialog.tsx';
-import { shortRevision } from './words.ts';
+import { number, shortRevision } from './words.ts';
 
 /**
  * The most revisions that a request accepts. Naming any of the release's revisions ties the promotion to that release.
@@ -16,6 +18,7 @@ const MAX_REVISIONS = 20;
 export interface Question {
   /** The set as it was when the button was pressed. */
   set: Detail;
+  applications: ApplicationView[];
   control: Control;
 }
 
@@ -76,10 +79,12 @@ function effectOf({ set, control: { action } }: Question): string {
 }
 
 /** What the state of the rollout adds to the effect. */
-function cautionsOf({ set, control: { action } }: Question): string[] {
+function cautionsOf({ set, applications, control }: Question): string[] {
+  const { action } = control;
   const stop = set.reason === 'Aborted' ? 'abort' : 'rollback';
   const waitsForResume = ['approve', 'approveDeletions', 'promote', 'retry', 'retryRollback', 'redeploy', 'rollback'];
   return [
+    !isStopped(set) && !set.setDeleted && cautionFor(control, applications),
     action === 'redeploy' && `This ends the ${stop}.`,
     action === 'promote' && isStopped(set) && `This is the revision that the ${stop} stopped.`,
     set.paused && waitsForResume.includes(action) && 'The rollout is paused, so this happens once it is resumed.',
@@ -88,8 +93,7 @@ function cautionsOf({ set, control: { action } }: Question): string[] {
 
 function subjectOf({ set, control }: Question): string {
   const { action, step, application, cluster } = control;
-  if (action === 'approveDeletions')
-    return `the ${set.setDeleted ? 'remaining' : 'dropped'} Applications of ${set.name}`;
+  if (action === 'approveDeletions') return `${number(set.heldDeletion?.count ?? 0)} Applications of ${set.name}`;
   const ofRollback = action === 'retryRollback' || (action === 'abort' && isRollingBack(set));
   const release = !isReleaseIndependent(control) && `${ofRollback ? 'the rollback of ' : ''}release ${set.release?.id}`;
   const part = cluster ? `cluster ${cluster}` : step ? `step ${step}` : release;
@@ -150,28 +154,34 @@ export function Confirm({ question, onDone, onClose }: ConfirmProps): VNode {
       >
         <p>{effectOf(question)}</p>
         {(action === 'promote' || action === 'redeploy') && <Revisions set={question.set} />}
+        {action === 'approveDeletions' && (
+          <ul class="names" aria-label="Applications to delete" tabIndex={0}>
+            {question.set.heldDeletion?.applications.map((name) => (
+              <li key={name}>{name}</li>
+            ))}
+          </ul>
+        )}
         {cautionsOf(question).map((caution) => (
           <p key={caution} class="caution">
             {caution}
           </p>
         ))}
-        {!['pause', 'resume', 'unhold'].includes(action) && (
-          <label>
-            Reason, for the history{action === 'promote' ? '' : ' (optional)'}
-            <input
-              autofocus
-              maxLength={256}
-              required={action === 'promote'}
-              onInput={(event) => setReason(event.currentTarget.value)}
-            />
-          </label>
-        )}
+        <label>
+          Reason, for the history{action === 'promote' ? '' : ' (optional)'}
+          <input
+            autofocus
+            maxLength={256}
+            required={action === 'promote'}
+            onInput={(event) => setReason(event.currentTarget.value)}
+          />
+        </label>
         <pre>{commandFor(request.set, request.control)}</pre>
         {failure && <p role="alert">{failure}</p>}
+        {busy && <p class="caution">This has been sent, and closing the dialog does not take it back.</p>}
         <footer>
           {release && <span class="muted">For release {release}</span>}
           <button type="button" onClick={closeDialog}>
-            Cancel
+            {busy ? 'Close' : 'Cancel'}
           </button>
           <button class={isDangerous(question) ? 'danger' : 'primary'} aria-disabled={busy}>
             {action === 'unhold' ? 'Lift' : verb}

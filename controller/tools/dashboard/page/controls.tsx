@@ -3,29 +3,49 @@
  * pressed.
  */
 import { type ComponentChildren, createContext, type VNode } from 'preact';
-import { useContext, useEffect, useState } from 'preact/hooks';
+import { useContext, useEffect, useRef, useState } from 'preact/hooks';
 import type { Control } from '../../controls/control.ts';
+import type { ApplicationView } from '../../view/model.ts';
 import type { Detail } from '../protocol.ts';
 import { Confirm, isReleaseIndependent, type Question } from './confirm.tsx';
 
 const TOAST_MS = 8000;
 
 /** Absent where the set can't be steered from here. */
-export const Steering = createContext<{ set: Detail; ask: (control: Control) => void } | undefined>(undefined);
+export const Steering = createContext<{ set: Detail; ask: (control: Control, button: Element) => void } | undefined>(
+  undefined,
+);
+
+interface Props {
+  set: Detail | undefined;
+  applications: ApplicationView[];
+  children: ComponentChildren;
+}
 
 /**
  * A confirmation dialog stays open if its set disappears, so that the person gets an answer instead of a dialog that
  * vanishes.
  */
-export function Steerable({ set, children }: { set: Detail | undefined; children: ComponentChildren }): VNode {
+export function Steerable({ set, applications, children }: Props): VNode {
   const [question, setQuestion] = useState<Question>();
   const [toast, setToast] = useState('');
   useEffect(() => {
     const timer = setTimeout(() => setToast(''), TOAST_MS);
     return () => clearTimeout(timer);
   }, [toast]);
+  const origin = useRef<HTMLElement | null>(null);
+  // A button such as Approve goes away once it has worked. The focus then moves to the part of the page that had it.
+  useEffect(() => {
+    if (question || !toast || !origin.current?.isConnected || document.activeElement !== document.body) return;
+    origin.current.tabIndex = -1;
+    origin.current.focus({ preventScroll: true });
+  });
+  const ask = (control: Control, button: Element): void => {
+    origin.current = button.closest<HTMLElement>('section, main');
+    if (set) setQuestion({ set, applications, control });
+  };
   return (
-    <Steering.Provider value={set && { set, ask: (control) => setQuestion({ set, control }) }}>
+    <Steering.Provider value={set && { set, ask }}>
       {children}
       {question && <Confirm question={question} onDone={setToast} onClose={() => setQuestion(undefined)} />}
       <p class="toast" role="status">
@@ -37,17 +57,17 @@ export function Steerable({ set, children }: { set: Detail | undefined; children
 
 interface ButtonProps {
   control: Control;
-  primary?: boolean;
+  tone?: 'primary' | 'danger';
   children: ComponentChildren;
 }
 
 /** Renders nothing if the state of the release does not allow the control. */
-export function ControlButton({ control, primary, children }: ButtonProps): VNode | null {
+export function ControlButton({ control, tone, children }: ButtonProps): VNode | null {
   const steering = useContext(Steering);
   if (!steering || !(isReleaseIndependent(control) || steering.set.allowedRequests.includes(control.action)))
     return null;
   return (
-    <button type="button" class={primary ? 'primary' : undefined} onClick={() => steering.ask(control)}>
+    <button type="button" class={tone} onClick={(event) => steering.ask(control, event.currentTarget)}>
       {children}
     </button>
   );

@@ -14,7 +14,7 @@ function App(): VNode {
   const live = useLive(route);
   const { session, sets } = live;
   const selected = route && keyOf(route);
-  const gravest = GRAVEST_FIRST.map((phase) => sets.find((set) => set.phase === phase)).find(Boolean);
+  const gravest = GRAVEST_FIRST.map((look) => sets.find((set) => set.look === look)).find(Boolean);
   useEffect(() => {
     if (!route && gravest) location.replace(linkTo(gravest));
   }, [route, gravest]);
@@ -38,7 +38,11 @@ function App(): VNode {
         <div class="frame">
           <SetList sets={sets} selected={selected} namespaced={session.namespace === undefined} />
           <main>
-            <Steerable key={selected} set={steerable ? (live.detail ?? undefined) : undefined}>
+            <Steerable
+              key={selected}
+              applications={live.applications}
+              set={steerable ? (live.detail ?? undefined) : undefined}
+            >
               <Content live={live} selected={selected} />
             </Steerable>
           </main>

@@ -14,10 +14,10 @@ export function Mark({ state }: { state: string }): VNode {
 /** Waiting for a person or a timer calls for more notice than waiting for one's turn. */
 export const toneOf = (phase: string): string => (phase === 'Waiting' ? 'Attention' : phase);
 
-export function Badge({ phase }: { phase: string }): VNode {
+export function Badge({ phase, look }: { phase: string; look: string }): VNode {
   return (
-    <span class="badge" data-state={toneOf(phase)}>
-      <Mark state={toneOf(phase)} />
+    <span class="badge" data-state={toneOf(look)}>
+      <Mark state={toneOf(look)} />
       {spoken(phase)}
     </span>
   );

@@ -1,6 +1,7 @@
 /** The timeline of a release, and the releases before it. */
 import type { VNode } from 'preact';
 import type { ReleaseView } from '../../view/model.ts';
+import { endOf } from '../../view/times.ts';
 import { Distance, useNow } from './clock.tsx';
 import { Mark } from './marks.tsx';
 import { duration, moment, shortRevision, spoken } from './words.ts';
@@ -32,7 +33,8 @@ export function Sources({ release: { sources } }: { release: ReleaseView }): VNo
 export function Timeline({ release, tone }: { release: ReleaseView; tone: string }): VNode {
   const now = useNow();
   const start = Date.parse(release.startedAt);
-  const end = release.finishedAt ? Date.parse(release.finishedAt) : now;
+  const endedAt = endOf(release);
+  const end = endedAt ? Date.parse(endedAt) : now;
   const share = (ms: number): string => `${Math.min(100, Math.max(0, (100 * ms) / Math.max(1, end - start)))}%`;
   return (
     <div class="timeline">
@@ -55,9 +57,10 @@ export function Timeline({ release, tone }: { release: ReleaseView; tone: string
       </ol>
       <p class="axis muted">
         <span>{moment(release.startedAt)}</span>
-        <span>{release.finishedAt ? moment(release.finishedAt) : 'now'}</span>
+        <span>{endedAt ? moment(endedAt) : 'now'}</span>
       </p>
       <ul class="actions">
+        {release.omittedActions && <li class="muted">Older actions that are not kept: {release.omittedActions}</li>}
         {release.actions.map(({ action, at, step, application, cluster, by, reason }, index) => (
           <li key={index}>
             <span class="muted">{moment(at)}</span> <b>{spoken(action)}</b>{' '}
@@ -87,7 +90,8 @@ export function History({ releases }: { releases: ReleaseView[] }): VNode {
               <span>{spoken(outcome)}</span>
               <Sources release={release} />
               <span class="muted count">
-                took {duration(Date.parse(finishedAt) - Date.parse(startedAt))}, <Distance time={finishedAt} /> ago
+                took {duration(Date.parse(endOf(release) ?? finishedAt) - Date.parse(startedAt))},{' '}
+                <Distance time={finishedAt} /> ago
               </span>
             </summary>
             <p>

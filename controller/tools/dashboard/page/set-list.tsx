@@ -6,7 +6,7 @@ import { linkTo } from './route.ts';
 import { moveFocus } from './roving.ts';
 import { number, spoken } from './words.ts';
 
-export const GRAVEST_FIRST: Summary['phase'][] = ['Halted', 'Waiting', 'Progressing', 'Unknown', 'Completed'];
+export const GRAVEST_FIRST: Summary['look'][] = ['Halted', 'Warning', 'Waiting', 'Progressing', 'Unknown', 'Completed'];
 
 interface Props {
   sets: Summary[];
@@ -18,9 +18,9 @@ export function SetList({ sets, selected, namespaced }: Props): VNode {
   const [filter, setFilter] = useState('');
   const wanted = filter.trim().toLowerCase();
   const matching = sets.filter((set) =>
-    `${namespaced ? keyOf(set) : set.name} ${set.phase}`.toLowerCase().includes(wanted),
+    `${namespaced ? keyOf(set) : set.name} ${whereItIs(set)}`.toLowerCase().includes(wanted),
   );
-  const shown = GRAVEST_FIRST.flatMap((phase) => matching.filter((set) => set.phase === phase));
+  const shown = GRAVEST_FIRST.flatMap((look) => matching.filter((set) => set.look === look));
   const stop = shown.find((set) => keyOf(set) === selected) ?? shown[0];
   return (
     <nav aria-label="ApplicationSets">
@@ -38,12 +38,12 @@ export function SetList({ sets, selected, namespaced }: Props): VNode {
               aria-current={keyOf(set) === selected ? 'page' : undefined}
               tabIndex={set === stop ? 0 : -1}
             >
-              <Mark state={toneOf(set.phase)} />
+              <Mark state={toneOf(set.look)} />
               <span class="name">
                 {namespaced && <span class="muted">{set.namespace}/</span>}
                 {set.name}
               </span>
-              <span class="muted count">{!set.setDeleted && `${number(set.passed)}/${number(set.total)}`}</span>
+              <span class="muted count">{set.total > 0 && `${number(set.passed)}/${number(set.total)}`}</span>
               <span class="muted why">{whereItIs(set)}</span>
               <span class="meters">
                 {(set.steps.length > 0 ? set.steps : [{ ...set, updating: 0, failed: 0 }]).map((step, index) => (
@@ -59,8 +59,8 @@ export function SetList({ sets, selected, namespaced }: Props): VNode {
   );
 }
 
-function whereItIs({ phase, reason, step, setDeleted }: Summary): string {
-  if (setDeleted) return reason === 'SetDeleted' ? spoken(reason) : `Set deleted · ${spoken(reason)}`;
+function whereItIs({ phase, reason, step, setDeleted, flags }: Summary): string {
   const where = step === undefined ? phase : `${phase} at step ${step}`;
-  return reason === phase ? where : `${where} · ${spoken(reason)}`;
+  const reasons = [...(reason === phase ? [] : [reason]), ...flags].map(spoken);
+  return [...(setDeleted ? [] : [where]), ...reasons].join(' · ');
 }

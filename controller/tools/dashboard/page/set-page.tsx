@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { lookOf } from '../../view/alerts.ts';
 import type { ApplicationView } from '../../view/model.ts';
 import type { Detail, Session } from '../protocol.ts';
 import { ApplicationDialog } from './application.tsx';
@@ -8,7 +9,7 @@ import { isRollingBack, isStopped } from './confirm.tsx';
 import { ControlButton } from './controls.tsx';
 import { Badge, toneOf } from './marks.tsx';
 import { causeOf, History, Sources, Timeline } from './releases.tsx';
-import { Notices, ProminentWarnings, StateSummary } from './verdict.tsx';
+import { Alerts, Notices, StateSummary } from './verdict.tsx';
 
 interface Props {
   set: Detail;
@@ -23,15 +24,18 @@ export function SetPage({ set, applications, session }: Props): VNode {
   return (
     <>
       <Heading set={set} />
-      <ProminentWarnings set={set} />
+      <Alerts set={set} applications={applications} />
       <StateSummary set={set} argocdUrl={session.argocdUrl} />
-      <Notices set={set} />
+      <Notices set={set} applications={applications} />
       <Board set={set} applications={applications} onOpen={open} />
       {release && (
         <div class="panels">
           <section class="panel" aria-labelledby="timeline">
             <h2 id="timeline">Timeline of release {release.id}</h2>
-            <Timeline release={release} tone={toneOf(set.phase)} />
+            <Timeline
+              release={release}
+              tone={release.outcome ?? (release.stoppedAt ? 'RolledBack' : toneOf(set.phase))}
+            />
           </section>
           <History releases={set.history} />
         </div>
@@ -54,7 +58,8 @@ function Heading({ set }: { set: Detail }): VNode {
     <header class="heading">
       <div>
         <h1>{name}</h1>
-        <Badge phase={phase} />
+        <Badge phase={phase} look={lookOf(set)} />
+        {paused && <Badge phase="Paused" look="Waiting" />}
         {set.setDeleted && (
           <span class="badge" data-state="Halted">
             Set deleted

@@ -1,7 +1,8 @@
 /** Why the rollout is where it is, and the ways out. */
 import type { VNode } from 'preact';
 import { useContext } from 'preact/hooks';
-import { isProminent } from '../../view/warnings.ts';
+import { alertsOf, lookOf, otherWarningsOf } from '../../view/alerts.ts';
+import type { ApplicationView } from '../../view/model.ts';
 import type { Detail } from '../protocol.ts';
 import { ArgocdLink } from './application.tsx';
 import { Distance } from './clock.tsx';
@@ -10,11 +11,11 @@ import { Mark, toneOf } from './marks.tsx';
 import { spoken } from './words.ts';
 
 export function StateSummary({ set, argocdUrl }: { set: Detail; argocdUrl: string | undefined }): VNode {
-  const { phase, reason, message, since, soakEndsAt, suggestions, namespace } = set;
+  const { reason, message, since, soakEndsAt, suggestions, namespace } = set;
   const [blocker] = set.blockers;
   const steering = useContext(Steering);
   return (
-    <section class="verdict" data-state={toneOf(phase)} aria-label="State">
+    <section class="verdict" data-state={toneOf(lookOf(set))} aria-label="State">
       <header>
         <h2 aria-live="polite">{spoken(reason)}</h2>
         {since && (
@@ -33,13 +34,23 @@ export function StateSummary({ set, argocdUrl }: { set: Detail; argocdUrl: strin
       </header>
       <p>{message}</p>
       <ul class="ways">
-        {suggestions.map(({ description, command, control }, index) => (
+        {suggestions.map(({ description, command, caution, control }, index) => (
           <li key={command}>
-            <ControlButton control={control} primary={index === 0 && !set.setDeleted && control.action !== 'redeploy'}>
+            <ControlButton
+              control={control}
+              tone={
+                control.action === 'approveDeletions'
+                  ? 'danger'
+                  : index === 0 && !set.setDeleted && !caution
+                    ? 'primary'
+                    : undefined
+              }
+            >
               {description}
             </ControlButton>
             {!steering && <span>{description}:</span>}
             <code>{command}</code>
+            {caution && <p class="caution">{caution}</p>}
           </li>
         ))}
       </ul>
@@ -47,20 +58,25 @@ export function StateSummary({ set, argocdUrl }: { set: Detail; argocdUrl: strin
   );
 }
 
-export function ProminentWarnings({ set }: { set: Detail }): VNode | null {
-  const warnings = set.warnings.filter(isProminent);
-  if (warnings.length === 0) return null;
+interface Props {
+  set: Detail;
+  applications: ApplicationView[];
+}
+
+export function Alerts({ set, applications }: Props): VNode {
   return (
-    <section class="verdict" data-state="Warning" aria-label="Warning">
-      <h2>A step of the policy may not be in force</h2>
-      {warnings.map(({ message }) => (
-        <p key={message}>{message}</p>
+    <>
+      {alertsOf(set, applications).map(({ danger, title, message }, index) => (
+        <section key={index} class="verdict" data-state={danger ? 'Failed' : 'Warning'} aria-label={title}>
+          <h2>{title}</h2>
+          <p>{message}</p>
+        </section>
       ))}
-    </section>
+    </>
   );
 }
 
-export function Notices({ set }: { set: Detail }): VNode {
+export function Notices({ set, applications }: Props): VNode {
   const stock = set.strategy === 'RollingSync' && set.reportedBy === 'ApplicationSet';
   return (
     <ul class="notices" aria-label="Notices">
@@ -73,14 +89,12 @@ export function Notices({ set }: { set: Detail }): VNode {
           <ControlButton control={{ action: 'unhold', application, cluster }}>Lift hold</ControlButton>
         </li>
       ))}
-      {set.warnings
-        .filter((warning) => !isProminent(warning))
-        .map(({ message }, index) => (
-          <li key={index}>
-            <Mark state="Warning" />
-            <span>{message}</span>
-          </li>
-        ))}
+      {otherWarningsOf(set, applications).map(({ message }, index) => (
+        <li key={index}>
+          <Mark state="Warning" />
+          <span>{message}</span>
+        </li>
+      ))}
       {stock && (
         <li>
           <Mark state="Unknown" />

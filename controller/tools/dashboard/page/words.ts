@@ -7,7 +7,9 @@ export const shortRevision = (revision: string): string =>
 
 const REASONS = new Map([
   ['EarlierStep', 'Waits for its turn'],
-  ['Stopped', 'Not reached: the release has stopped'],
+  ['Stopped', 'Stopped'],
+  ['BrokenFirst', 'Waits for the broken ones'],
+  ['RollbackQueued', 'Waits to be rolled back'],
   ['MaxUpdate', 'Waits for a slot'],
   ['Approval', 'Needs approval'],
   ['ManualSync', 'Needs a sync by hand'],

@@ -33,7 +33,9 @@ describe('the terminal', () => {
       [...fleet, child('zz', 'dev', { revision: NEW, health: 'Degraded' })],
     );
     const shown = paint(statusTree(view, page), false);
-    expect(shown).to.match(/█{11}╳ +999\/1000 .*\n│ {2}├─ ✖ zz +Degraded +b{7} .*\n│ {2}└─ 999 more: 999 Passed\n/);
+    expect(shown).to.match(
+      /█{11}╳ +999\/1000 .*\n│ {2}├─ ✖ zz +Degraded +runs b{7} .*\n│ {2}└─ 999 more: 999 Passed\n/,
+    );
     expect(statusTree(view, { ...page, rowsPerStep: Infinity })).to.have.length.above(1000);
   });
 

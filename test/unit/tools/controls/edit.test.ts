@@ -49,7 +49,7 @@ describe('a control', () => {
     const holds = [{ application: 'dev' }, { cluster: 'dev' }];
     expect(edit({ action: 'pause' }, {}, { paused: true }).change).to.equal(undefined);
     expect(edit({ action: 'hold', application: 'dev' }, {}, { holds }).change).to.equal(undefined);
-    expect(edit({ action: 'unhold', cluster: 'dev' }, {}, { holds }).change).to.deep.equal({ holds: [holds[0]] });
+    expect(edit({ action: 'unhold', cluster: 'dev' }, {}, { holds }).change.holds).to.deep.equal([holds[0]]);
   });
 
   it('takes several subjects in one edit, or none of them', () => {

@@ -1,0 +1,63 @@
+/** What a control lets through that has failed, or that no earlier step has tried. The page uses this too. */
+import { formatList } from '../../lib/text.ts';
+import type { Control } from './control.ts';
+
+/** An Application, as far as the caller knows it. */
+export interface Standing {
+  name: string;
+  step?: number;
+  reason: string;
+  cluster?: string;
+  clusterName?: string;
+}
+
+const FAILED = ['SyncFailed', 'Degraded', 'Overdue', 'RestartFailed', 'Tolerated'];
+const PASSED = ['Passed', 'Soaking', 'Promoted'];
+const EXEMPT = ['Held', 'Skipped', 'Tolerated'];
+
+/** For a release that is going forward. */
+export function cautionFor(control: Control, applications: Standing[]): string | undefined {
+  const { action, step, application, cluster } = control;
+  const inSteps = applications.filter((one) => (one.step ?? 0) > 0);
+  const isSubject = (one: Standing): boolean =>
+    cluster === undefined
+      ? application === undefined
+        ? one.step === step
+        : one.name === application
+      : [one.cluster, one.clusterName].includes(cluster);
+  const subjects = inSteps.filter(isSubject);
+  const others = inSteps.filter((one) => !isSubject(one));
+  if (action === 'promote') return cautionForPromoting(subjects, others);
+  return action === 'skip' || action === 'hold' ? cautionForLeavingOut(subjects, others) : undefined;
+}
+
+function cautionForPromoting([first]: Standing[], others: Standing[]): string | undefined {
+  const earlier = others.filter(({ step = 0 }) => step < (first?.step ?? 0));
+  const failed = having(FAILED, earlier);
+  if (failed.length > 0) return `This deploys a release that has failed on ${namesOf(failed)}.`;
+  const behind = earlier.filter(({ reason }) => !PASSED.includes(reason));
+  return behind.length > 0
+    ? `This deploys a release that ${namesOf(behind)} in an earlier step has not passed.`
+    : undefined;
+}
+
+function cautionForLeavingOut(subjects: Standing[], others: Standing[]): string | undefined {
+  const waiting = others.filter(({ reason }) => ![...PASSED, ...EXEMPT, ...FAILED].includes(reason));
+  const failed = having(FAILED, subjects);
+  if (failed.length > 0 && waiting.length > 0) {
+    return `The release has failed on ${namesOf(failed)}, and this lets it go on to ${namesOf(waiting)}.`;
+  }
+  const covered = new Set(others.flatMap(({ step, reason }) => (EXEMPT.includes(reason) ? [] : step)));
+  const untried = subjects.find(({ step, reason }) => !covered.has(step) && !PASSED.includes(reason))?.step;
+  const later = others.filter(({ step = 0 }) => step > (untried ?? Infinity));
+  if (later.length === 0) return undefined;
+  return `No other Application is left to try the release in step ${untried}, so it goes on untried to ${namesOf(later)}.`;
+}
+
+function having(reasons: string[], applications: Standing[]): Standing[] {
+  return applications.filter(({ reason }) => reasons.includes(reason));
+}
+
+function namesOf(applications: Standing[]): string {
+  return formatList(applications.map(({ name }) => name));
+}

@@ -1,0 +1,31 @@
+/** The three facts about an Application, as the page words them: where it stands, what it runs, and how it is now. */
+import type { VNode } from 'preact';
+import type { ApplicationView } from '../../view/model.ts';
+import { healthOf, runningOf } from '../../view/words.ts';
+import { shortRevision, spoken } from './words.ts';
+
+/** Whatever its place in the release, an Application with a problem looks failed. */
+export function lookOfApplication({ state, reason, problem }: ApplicationView): string {
+  return problem ? 'Failed' : reason === 'RolledBack' ? reason : state;
+}
+
+export function titleOf(application: ApplicationView): string {
+  const running = runningOf(application, shortRevision);
+  const facts = [spoken(application.reason), running && `runs ${running}`, healthOf(application)];
+  return `${application.name}: ${facts.filter(Boolean).join(' · ')}`;
+}
+
+export function CardFacts({ application }: { application: ApplicationView }): VNode {
+  const running = runningOf(application, shortRevision);
+  return (
+    <>
+      <span class="why">{spoken(application.reason)}</span>
+      <span class={application.problem ? 'health bad' : 'health'}>{healthOf(application)}</span>
+      {running && (
+        <span class="runs">
+          runs <code>{running}</code>
+        </span>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,63 @@
+import type { Release, RolloutStatus, StepStatus } from '../../api/rollout.ts';
+import { actionsOfAttempt, stopOf, stoppedAt } from '../../rollout/release/release.ts';
+import { describeSelector, type Step } from '../../rollout/topology/steps.ts';
+import type { ApplicationView, StepView } from './model.ts';
+
+export interface StepsInput extends Pick<RolloutStatus, 'steps' | 'step' | 'release'> {
+  applications: ApplicationView[];
+  /** The live Applications were listed, so their health is newer than the counts in `steps`. */
+  live: boolean;
+  membersOf?: (step: number) => string;
+}
+
+const NO_COUNTS: StepStatus = { step: 0, total: 0, passed: 0, updating: 0, failed: 0, maxUpdate: 0 };
+
+export function stepViews(definitions: Step[], input: StepsInput): StepView[] {
+  const { release, live } = input;
+  return definitions.map((definition) => {
+    const step = definition.number;
+    const counts = { ...(input.steps[step - 1] ?? NO_COUNTS), step };
+    const { total, passed, updating, failed, maxUpdate, gates = [] } = counts;
+    const applications = input.applications.filter((application) => application.step === step);
+    const { startedAt, finishedAt } = release?.steps.find((times) => times.step === step) ?? {};
+    const members = input.membersOf?.(step);
+    return {
+      step,
+      selector: describeSelector(definition),
+      state: stateOf(counts, applications, input),
+      ...{ total, passed, updating, failed },
+      unhealthy: live ? applications.filter(({ problem }) => problem).length : (counts.unhealthy ?? 0),
+      ...{ maxUpdate, gates, members, startedAt, finishedAt },
+      approval: release && approvalOf(counts, release, members),
+      stoppedAt: release && startedAt && !finishedAt ? stoppedAt(release) : undefined,
+    };
+  });
+}
+
+function stateOf(
+  { step, total, passed }: StepStatus,
+  applications: ApplicationView[],
+  { step: open, release }: StepsInput,
+): StepView['state'] {
+  if (step === open) return 'Open';
+  if (total === 0) return 'Empty';
+  const stop = release && stopOf(release)?.action;
+  const has = (reason: ApplicationView['reason']): boolean => applications.some((one) => one.reason === reason);
+  if (stop === 'Rollback') return has('RollbackQueued') ? 'Waiting' : has('RolledBack') ? 'RolledBack' : 'Stopped';
+  const finished = release?.steps.some((times) => times.step === step && times.finishedAt) ?? false;
+  if (stop) return finished && passed > 0 ? 'Passed' : 'Stopped';
+  const behind = open === undefined ? passed === total || release?.completedAt !== undefined : step < open;
+  return !behind ? 'Waiting' : passed > 0 ? 'Passed' : 'Excused';
+}
+
+/** An approval is for the Applications that the step had when it was given. */
+function approvalOf(
+  { step, gates, maxUpdate, total }: StepStatus,
+  release: Release,
+  members: string | undefined,
+): StepView['approval'] {
+  const approvals = actionsOfAttempt(release).filter((one) => one.action === 'Approve' && one.step === step);
+  if (approvals.some((approval) => (approval.members ?? members) === members)) return 'Given';
+  if (!gates?.includes('approval') && (maxUpdate > 0 || total === 0)) return undefined;
+  return approvals.length > 0 ? 'Void' : 'Needed';
+}

@@ -1,0 +1,26 @@
+/** The words that the terminal and the page both use. */
+import { formatList } from '../../lib/text.ts';
+import type { ApplicationView } from './model.ts';
+
+export const APPROVAL_WORDS = {
+  Needed: 'approval',
+  Given: 'approved',
+  Void: 'approval needed again, since its Applications have changed',
+};
+
+const PROBLEM_WORDS = { SyncFailed: 'last sync failed', ComparisonFailed: 'comparison failed', Degraded: undefined };
+
+/** `Healthy, last sync failed`. */
+export function healthOf({ health, problem }: ApplicationView): string {
+  return [health, problem && PROBLEM_WORDS[problem.reason]].filter(Boolean).join(', ');
+}
+
+/** `d9eddda and parts of cda7c74`, or `cda7c74 (this release)`. Empty if nothing is known to run. */
+export function runningOf(
+  { revisions, partlyApplied, runsRelease }: ApplicationView,
+  shorten: (revision: string) => string,
+): string {
+  const list = (all: string[]): string => formatList([...new Set(all.map(shorten))]);
+  const parts = [list(revisions), partlyApplied && `parts of ${list(partlyApplied) || 'another sync'}`].filter(Boolean);
+  return parts.length > 0 ? `${parts.join(' and ')}${runsRelease ? ' (this release)' : ''}` : '';
+}

@@ -1,0 +1,184 @@
+import { expect } from 'chai';
+import { encodeLedger } from '../../../../controller/api/stored/ledger.ts';
+import { observe } from '../../../../controller/argocd/application/observed.ts';
+import { digest } from '../../../../controller/lib/digest.ts';
+import { statusTable } from '../../../../controller/tools/cli/status-table.ts';
+import { statusTree } from '../../../../controller/tools/cli/status-tree.ts';
+import { paint } from '../../../../controller/tools/cli/text.ts';
+import { cautionFor } from '../../../../controller/tools/controls/caution.ts';
+import { child, counts, NEW, OLD, release, standingsOf, START, viewWith } from './fixtures.ts';
+
+const at = (seconds: number) => new Date(Date.parse(START) + seconds * 1000).toISOString();
+const now = Date.parse(at(90));
+const tree = (view) => paint(statusTree(view, { now, width: 200, rowsPerStep: 10 }), false);
+const table = (view) => paint(statusTable([view], now, false), false);
+const { spec, fingerprint } = child('dev', 'dev');
+const ledgerOf = (more = {}) =>
+  encodeLedger(new Map([['dev', { wantedSpec: fingerprint, seen: { uid: 'dev' }, ...more }]]));
+const COMPLETE = {
+  ...{ phase: 'Completed', reason: 'Completed', step: undefined, release: release(2, NEW, { completedAt: at(6) }) },
+  steps: [counts(1, { passed: 1 }), counts(2, { passed: 1 })],
+  standings: standingsOf('dev 1 Passed', 'prod 2 Passed'),
+};
+
+/** dev was synced to OLD, and a sync to NEW has ended with these results. */
+function afterFailedSync(results: string[], { history = [{ id: 1, revision: OLD, source: spec.source }] } = {}) {
+  const resources = results.map((status, index) => ({ kind: 'ConfigMap', name: `map-${index}`, status }));
+  return observe({
+    metadata: { name: 'dev', namespace: 'argocd', uid: 'dev', labels: { env: 'dev' } },
+    spec,
+    status: {
+      ...{ history, health: { status: 'Healthy' }, sync: { status: 'OutOfSync', revision: NEW, comparedTo: spec } },
+      operationState: {
+        phase: 'Failed',
+        operation: { sync: { revision: NEW } },
+        syncResult: { revision: NEW, resources },
+      },
+    },
+  });
+}
+
+describe('what an Application runs', () => {
+  const shown = (live, more = {}) =>
+    viewWith({ standings: standingsOf('dev 1 SyncFailed'), ledger: ledgerOf(), ...more }, [live]);
+
+  it('is the old revision after a sync that applied nothing', () => {
+    const view = shown(afterFailedSync(['SyncFailed']));
+    expect(view.applications[0]).to.deep.include({ revisions: [OLD], runsRelease: false });
+    expect(tree(view)).to.match(/✖ dev +SyncFailed +runs a{7} +OutOfSync, Healthy, last sync failed/);
+  });
+
+  it('is both revisions after a sync that applied some resources', () => {
+    expect(tree(shown(afterFailedSync(['Synced', 'SyncFailed'])))).to.include('runs aaaaaaa and parts of bbbbbbb');
+  });
+
+  it("is what the controller recorded, where Argo CD's history lacks it", () => {
+    const live = afterFailedSync(['SyncFailed'], { history: [] });
+    const ledger = ledgerOf({ remains: { whole: `${fingerprint} ${OLD}` } });
+    expect(shown(live, { ledger }).applications[0].revisions).to.deep.equal([OLD]);
+  });
+
+  it('is the old revision while a new spec waits for its sync', () => {
+    const history = [{ id: 1, revision: OLD, source: { ...spec.source, path: 'earlier' } }];
+    expect(shown(afterFailedSync([], { history })).applications[0].revisions).to.deep.equal([OLD]);
+  });
+
+  it('is the release only with its spec too', () => {
+    const live = child('dev', 'dev', { revision: NEW });
+    expect(shown(live).applications[0].runsRelease).to.equal(true);
+    expect(shown(live, { ledger: ledgerOf({ wantedSpec: 'other' }) }).applications[0].runsRelease).to.equal(false);
+  });
+});
+
+describe('a set whose phase alone would mislead', () => {
+  it('shows an Application that turned Degraded after the release was complete', () => {
+    const view = viewWith(COMPLETE, [child('dev', 'dev'), child('prod', 'prod', { health: 'Degraded' })]);
+    expect(view.applications[1]).to.deep.include({
+      state: 'Passed',
+      problem: { reason: 'Degraded', message: 'prod is Degraded.' },
+    });
+    expect(tree(view)).to.match(
+      /! Completed .*, 1 unhealthy\n[^]*Unhealthy now: prod is Degraded[^]*! Step 2 .*\n.*✖ prod +Passed/,
+    );
+    expect(table(viewWith({ ...COMPLETE, unhealthy: 1 }))).to.match(/Completed .* Unhealthy\n/);
+  });
+
+  it('says who paused a complete release, and why', () => {
+    const view = viewWith({ ...COMPLETE, paused: true, pause: { by: 'on-call', reason: 'freeze' } });
+    expect(tree(view)).to.include('Paused by on-call (freeze)');
+    expect(table(view)).to.match(/Completed .* Paused\n/);
+  });
+
+  it('names every Application of a held deletion, and no other', () => {
+    const marked = (name, mark) => child(name, 'dev', { annotations: { 'rollingsync.dev/deletion': mark } });
+    const children = [marked('a', 'held'), marked('b', 'held'), marked('c', 'a-token'), child('d', 'dev')];
+    const view = viewWith(
+      { ...COMPLETE, steps: [], standings: standingsOf(), heldDeletion: { token: 't', count: 2 } },
+      children,
+    );
+    expect(view.heldDeletion.applications).to.deep.equal(['a', 'b']);
+    expect(view.applications.slice(2).map(({ reason }) => reason)).to.deep.equal([
+      'NoLongerGenerated',
+      'NoLongerGenerated',
+    ]);
+    expect(tree(view)).to.include('! Completed').and.not.include('0/0 passed');
+  });
+});
+
+describe('the steps', () => {
+  it('ask again for an approval that a new member has voided', () => {
+    const actions = [{ action: 'Approve', step: 2, members: digest(['prod']) }];
+    const approved = { steps: [counts(1), counts(2, { gates: ['approval'] })], release: release(2, NEW, { actions }) };
+    const [before, after] = [['prod 2 Syncing'], ['prod 2 Approval', 'new 2 Approval']].map((lines) =>
+      viewWith({ ...approved, standings: standingsOf(...lines) }),
+    );
+    expect([before.steps[1].approval, before.release.approvedSteps]).to.deep.equal(['Given', [2]]);
+    expect([after.steps[1].approval, after.release.approvedSteps]).to.deep.equal(['Void', []]);
+  });
+
+  it('keep their times when a complete release is rolled back later', () => {
+    const steps = [
+      { step: 1, startedAt: START, finishedAt: at(2) },
+      { step: 2, startedAt: at(2), finishedAt: at(6) },
+    ];
+    const rolledBack = release(2, NEW, { steps, actions: [{ action: 'Rollback', at: at(60) }] });
+    const view = viewWith({ phase: 'Halted', reason: 'RolledBack', step: undefined, release: rolledBack });
+    expect(view.release).to.include({ outcome: 'RolledBack', completedAt: at(6), stoppedAt: at(60) });
+    expect(tree(view)).to.include('took 6s · stopped 30s ago');
+  });
+
+  it('stop counting at an abort, also once a rollback has reopened them', () => {
+    const actions = [
+      { action: 'Abort', at: at(9) },
+      { action: 'Rollback', at: at(60) },
+    ];
+    const view = viewWith({
+      reason: 'RollingBack',
+      release: release(2, NEW, { steps: [{ step: 1, startedAt: START }], actions }),
+    });
+    expect(tree(view)).to.match(/Step 1 .* 0\/1 +9s /);
+  });
+});
+
+describe('a control that lets a change through', () => {
+  const caution = (control, ...lines) =>
+    cautionFor(
+      control,
+      lines
+        .map((line) => line.split(' '))
+        .map(([name, step, reason]) => ({ name, step: Number(step), reason, cluster: `${name}-cluster` })),
+    );
+
+  it('says that the change has failed, or is untried', () => {
+    expect(caution({ action: 'skip', application: 'dev' }, 'dev 1 Degraded', 'prod 2 EarlierStep')).to.include(
+      'has failed on dev, and this lets it go on to prod',
+    );
+    expect(
+      caution({ action: 'hold', cluster: 'dev-cluster' }, 'dev 1 ComparisonFailed', 'prod 2 EarlierStep'),
+    ).to.include('goes on untried to prod');
+    expect(caution({ action: 'promote', step: 2 }, 'dev 1 Syncing', 'prod 2 EarlierStep')).to.include(
+      'dev in an earlier step has not passed',
+    );
+  });
+
+  it('says nothing if others try the change, or nobody is left to get it', () => {
+    expect(
+      caution({ action: 'hold', application: 'a' }, 'a 1 ComparisonFailed', 'b 1 Passed', 'prod 2 EarlierStep'),
+    ).to.equal(undefined);
+    expect(caution({ action: 'skip', application: 'prod' }, 'dev 1 Passed', 'prod 2 Degraded')).to.equal(undefined);
+  });
+
+  it('is never the first suggestion for a Degraded Application', () => {
+    const blockers = [{ name: 'dev', step: 1, reason: 'Degraded' }];
+    const view = viewWith({
+      phase: 'Halted',
+      reason: 'Degraded',
+      blockers,
+      standings: standingsOf('prod 2 EarlierStep'),
+    });
+    expect(view.suggestions.map(({ control, caution: text }) => [control.action, Boolean(text)])).to.deep.equal([
+      ['retry', false],
+      ['skip', true],
+    ]);
+  });
+});
