@@ -9,7 +9,8 @@ const LAYERS = `
   lib
   api api/stored
   kube
-  argocd argocd/application
+  diff
+  argocd argocd/application argocd/manifests
   generate/template/values generate/template/yaml generate/template/time generate/template/go
   generate/template/functions generate/template
   generate/sources generate/scm generate/scm/providers generate/generators

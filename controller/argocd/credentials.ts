@@ -88,6 +88,39 @@ export async function repositoryFor(
   return { ...inherited, ...repository, ...flags, inheritedCreds: true };
 }
 
+/** What a chart's dependencies are fetched with. In a template, `repo` is the prefix of the URLs that it applies to. */
+export interface DependencyCredentials {
+  repositories: Repository[];
+  templates: Repository[];
+}
+
+/**
+ * The repositories and credential templates of some types whose URLs are `permitted`. An unreadable Secret is left out,
+ * so that it fails only the charts that need it.
+ */
+export async function dependencyCredentials(
+  secrets: readonly Secret[],
+  types: string[],
+  permitted: (url: string) => boolean,
+): Promise<DependencyCredentials> {
+  const readAll = async (
+    kind: 'repository' | 'repo-creds',
+    read: (url: string, secret: Secret) => Promise<Repository> | Repository,
+  ): Promise<Repository[]> => {
+    const reads = secretsOfType(secrets, kind)
+      .filter((secret) => types.includes(secretText(secret, 'type')) && permitted(secretText(secret, 'url')))
+      .map(async (secret) => read(secretText(secret, 'url'), secret));
+    return (await Promise.allSettled(reads)).flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+  };
+  const templates = secretsOfType(secrets, 'repo-creds');
+  return {
+    repositories: await readAll('repository', (url, secret) =>
+      repositoryFor(url, secretText(secret, 'project'), [secret, ...templates]),
+    ),
+    templates: await readAll('repo-creds', (repo, secret) => ({ ...settingsOf(secret, INHERITED), repo })),
+  };
+}
+
 /**
  * Redacts the repository's credentials from a message, since Git, Helm and their hosts may quote what they were sent.
  */

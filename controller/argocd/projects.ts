@@ -19,20 +19,39 @@ export function windowsOf(
   projects: Iterable<AppProject>,
   argocdConfig: ConfigMap | undefined,
 ): SyncWindow[] {
+  return withInherited(name, projects, argocdConfig).flatMap(({ spec }) => spec?.syncWindows ?? []);
+}
+
+/** The patterns of `sourceRepos`, a project's own and those that it inherits. Undefined if the project does not exist. */
+export function sourceReposOf(
+  name: string,
+  projects: Iterable<AppProject>,
+  argocdConfig: ConfigMap | undefined,
+): string[] | undefined {
+  const all = withInherited(name, projects, argocdConfig);
+  const patterns = all.flatMap(({ spec }) => (spec as { sourceRepos?: string[] } | undefined)?.sourceRepos ?? []);
+  return all.length > 0 ? patterns : undefined;
+}
+
+function withInherited(
+  name: string,
+  projects: Iterable<AppProject>,
+  argocdConfig: ConfigMap | undefined,
+): AppProject[] {
   const byName = new Map([...projects].map((project) => [project.metadata.name, project]));
   const project = byName.get(name);
   if (!project) return [];
-  const windows = [...(project.spec?.syncWindows ?? [])];
+  const all = [project];
   for (const { projectName = '', labelSelector: selector } of argocdConfig ? globalProjects(argocdConfig) : []) {
     const inherits = projectName !== name && selects(selector ?? {}, project.metadata.labels ?? {});
     if (inherits === false) continue;
     const global = byName.get(projectName);
-    // Argo CD stops at the first entry with an invalid selector or a missing project. Argo CD enforces the windows, so
-    // we must stop there too.
+    // Argo CD stops at the first entry with an invalid selector or a missing project. Argo CD enforces what a project
+    // says, so we must stop there too.
     if (inherits === undefined || !global) break;
-    windows.push(...(global.spec?.syncWindows ?? []));
+    all.push(global);
   }
-  return windows;
+  return all;
 }
 
 function globalProjects(config: ConfigMap): GlobalProject[] {

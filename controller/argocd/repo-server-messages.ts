@@ -1,7 +1,8 @@
 /** The part of the repo-server's protocol that we speak. A server ignores the fields that are newer than it is. */
 import protobuf from 'protobufjs';
+import { MANIFEST_MESSAGES } from './repo-server-manifest-messages.ts';
 
-const { root } = protobuf.parse(
+export const { root } = protobuf.parse(
   `syntax = "proto3";
 
   message Repository {
@@ -49,7 +50,20 @@ const { root } = protobuf.parse(
   message ResolveRevisionResponse { string revision = 1; }
 
   message GetRevisionMetadataRequest { Repository repo = 1; string revision = 2; bool checkSignature = 3; }
-  message GetRevisionMetadataResponse { string signatureInfo = 5; }
+  message Time { int64 seconds = 1; }
+  message GetRevisionMetadataResponse { string author = 1; Time date = 2; string message = 4; string signatureInfo = 5; }
+
+  message GetRevisionChartDetailsRequest { Repository repo = 1; string name = 2; string revision = 3; }
+  message GetRevisionChartDetailsResponse { string description = 1; string home = 2; repeated string maintainers = 3; }
+
+  message GetOCIMetadataRequest { Repository repo = 1; string revision = 3; }
+  message GetOCIMetadataResponse {
+    string createdAt = 1;
+    string authors = 2;
+    string sourceUrl = 5;
+    string version = 6;
+    string description = 7;
+  }
 
   message PolicyRepo { string url = 1; }
   message GpgPolicy { string mode = 1; repeated string keys = 3; }
@@ -85,13 +99,18 @@ const { root } = protobuf.parse(
   message GetOciDirectoriesResponse { repeated string paths = 1; }
 
   message GetOciFilesRequest { Repository repo = 1; string revision = 2; string glob = 3; bool noRevisionCache = 4; }
-  message GetOciFilesResponse { repeated File files = 1; }`,
+  message GetOciFilesResponse { repeated File files = 1; }
+
+  ${MANIFEST_MESSAGES}`,
   { keepCase: true },
 );
 
 export interface Responses {
   ResolveRevision: { revision: string };
-  GetRevisionMetadata: { signatureInfo: string };
+  GetRevisionMetadata: { author: string; date: { seconds: number } | null; message: string; signatureInfo: string };
+  GetRevisionChartDetails: { description: string; home: string; maintainers: string[] };
+  GetOCIMetadata: { createdAt: string; authors: string; sourceUrl: string; version: string; description: string };
+  GenerateManifest: { manifests: string[] };
   GetGitDirectories: { paths: string[] };
   GetGitFiles: { files: { path: string; content: Uint8Array }[] };
   GetOciDirectories: Responses['GetGitDirectories'];
@@ -106,5 +125,5 @@ export function encodeRequest(method: Method, request: object): Buffer {
 
 export function decodeResponse<M extends Method>(method: M, bytes: Buffer): Responses[M] {
   const type = root.lookupType(`${method}Response`);
-  return type.toObject(type.decode(bytes), { defaults: true }) as Responses[M];
+  return type.toObject(type.decode(bytes), { defaults: true, longs: Number }) as Responses[M];
 }

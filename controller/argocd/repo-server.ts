@@ -1,5 +1,6 @@
 /** Reads Git, Helm and OCI repositories through Argo CD's repo-server, with the credentials that Argo CD holds. */
 import type { Secret } from '../api/kubernetes.ts';
+import type { RevisionInfo } from '../api/revision-info.ts';
 import { messageOf } from '../lib/errors.ts';
 import { repositoryFor, withoutCredentials, type Repository } from './credentials.ts';
 import type { LegacyCredentials } from './legacy-credentials.ts';
@@ -7,6 +8,7 @@ import type { ConnectionOptions, RepoServerConnection } from './repo-server-conn
 import type { Method, Responses } from './repo-server-messages.ts';
 import type { GitRead, Repositories, RepositoryRef } from './repositories.ts';
 import { redactURL } from './repository-url.ts';
+import { artifactInfo, chartInfo, commitInfo } from './revision-info.ts';
 import { SignatureCheck } from './signature-check.ts';
 import { UnreachableError } from './unreachable.ts';
 
@@ -19,28 +21,47 @@ export interface RepoServerOptions extends Partial<ConnectionOptions> {
 }
 
 export interface RepoServer extends Repositories {
+  /** Who made a resolved revision, when and why. */
+  revisionInfo(ref: RepositoryRef): Promise<RevisionInfo>;
   close(): void;
 }
 
+/** Its errors may quote credentials. */
+export type LazyConnection = Pick<RepoServerConnection, 'call' | 'close'>;
+
 const MAX_ERROR_LENGTH = 2000;
 
-/** `secrets` returns the Secrets of Argo CD's namespace. The first call loads gRPC and connects to the server. */
+/** A connection with slots of its own. The first call loads gRPC and connects to the server. */
+export function lazyConnection(options: RepoServerOptions): LazyConnection {
+  let connection: RepoServerConnection | undefined;
+  let closed = false;
+  return {
+    async call(method, request) {
+      const { RepoServerConnection } = await import('./repo-server-connection.ts');
+      if (closed) throw new Error('the connection to the repo-server is closed');
+      connection ??= new RepoServerConnection(withDefaults(options));
+      return connection.call(method, request);
+    },
+    close() {
+      closed = true;
+      connection?.close();
+    },
+  };
+}
+
+/** `secrets` returns the Secrets of Argo CD's namespace. */
 export function createRepoServer(
   options: RepoServerOptions,
   secrets: () => Promise<Secret[]> | Secret[],
   legacy?: LegacyCredentials,
 ): RepoServer {
-  let connection: RepoServerConnection | undefined;
-  let closed = false;
+  const connection = lazyConnection(options);
 
   const repositoryOf = async (ref: RepositoryRef): Promise<Repository> =>
     repositoryFor(ref.repoURL, ref.project, await secrets(), legacy);
 
   async function call<M extends Method>(method: M, ref: RepositoryRef, fields: object): Promise<Responses[M]> {
     const repo = await repositoryOf(ref);
-    const { RepoServerConnection } = await import('./repo-server-connection.ts');
-    if (closed) throw new Error('the connection to the repo-server is closed');
-    connection ??= new RepoServerConnection(withDefaults(options));
     const request = { repo, revision: ref.revision, ...fields };
     try {
       return await connection.call(method, request);
@@ -84,10 +105,12 @@ export function createRepoServer(
         : await call('GetGitFiles', read, { ...(await checkout(read)), pattern, newGlobbing });
       return byPath(files);
     },
-    close() {
-      closed = true;
-      connection?.close();
+    async revisionInfo(ref) {
+      if (ref.repoURL.startsWith('oci://')) return artifactInfo(await call('GetOCIMetadata', ref, {}));
+      if (ref.chart) return chartInfo(await call('GetRevisionChartDetails', ref, { name: ref.chart }));
+      return commitInfo(ref, await call('GetRevisionMetadata', ref, {}));
     },
+    close: () => connection.close(),
   };
   return server;
 }
