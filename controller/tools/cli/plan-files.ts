@@ -17,6 +17,7 @@ import { policyFieldFindings, repeatedFieldFindings, setFieldFindings } from '..
 import type { LiveCluster } from '../plan/live-cluster.ts';
 import { error, warning, type Finding, type LocatedFinding, type SetPlan } from '../plan/model.ts';
 import { findingsBeyondFiles, settingFindings } from '../plan/policy-findings.ts';
+import type { Preview } from '../plan/preview.ts';
 import { planSet } from '../plan/set-plan.ts';
 import { setsIn, type SetManifest } from './manifests-sets.ts';
 import type { Manifest } from './manifests.ts';
@@ -130,15 +131,10 @@ async function planAll(setManifests: SetManifest[], manifests: Manifest[], optio
   const plans: SetPlan[] = [];
   const findings: LocatedFinding[] = [];
   let cluster: LiveCluster | undefined;
+  let preview: Preview | undefined;
   try {
-    cluster =
-      connection &&
-      (await read(
-        connection,
-        written,
-        valid.map(({ policy }) => policy),
-        options,
-      ));
+    const validPolicies = valid.map(({ policy }) => policy);
+    cluster = connection && (await read(connection, written, validPolicies, options));
     const applied: SetManifest[] = [];
     for (const manifest of setManifests)
       applied.push({ ...manifest, set: (await cluster?.applied(manifest.set)) ?? manifest.set });
@@ -152,8 +148,9 @@ async function planAll(setManifests: SetManifest[], manifests: Manifest[], optio
       defaultPolicy,
       cluster,
     });
+    preview = options.diff ? await (await import('./plan-preview.ts')).openPreview(sets, sources, options) : undefined;
     for (const manifest of applied) {
-      const planned = await planSet(manifest.set, sources, catalog);
+      const planned = await (preview?.plan(manifest.set, catalog) ?? planSet(manifest.set, sources, catalog));
       if (planned.plan) plans.push(planned.plan);
       findings.push(...locate(manifest, planned.findings));
     }
@@ -164,6 +161,7 @@ async function planAll(setManifests: SetManifest[], manifests: Manifest[], optio
     }
     return { items: plans, findings };
   } finally {
+    await preview?.close();
     await cluster?.close();
     sources.close();
     connection?.close();

@@ -2,7 +2,9 @@
 import { APP_PROJECTS } from '../../api/application.ts';
 import { CONFIG_MAPS, SECRETS, type ConfigMap, type Secret } from '../../api/kubernetes.ts';
 import { LEGACY_KEYS, LegacyCredentials } from '../../argocd/legacy-credentials.ts';
-import { createRepoServer } from '../../argocd/repo-server.ts';
+import type { ArgoObjects } from '../../argocd/manifests/requests.ts';
+import { createRepoServer, type RepoServerOptions } from '../../argocd/repo-server.ts';
+import type { Repositories } from '../../argocd/repositories.ts';
 import { normalizeRepoURL, redactURL } from '../../argocd/repository-url.ts';
 import { SECRET_TYPE_LABEL } from '../../argocd/secrets.ts';
 import { once } from '../../generate/generators/scope.ts';
@@ -10,6 +12,7 @@ import { scmSettings } from '../../generate/sources/scm-settings.ts';
 import type { GeneratorSources } from '../../generate/sources/sources.ts';
 import { hasStatus } from '../../kube/api.ts';
 import type { Connection } from '../../kube/connection.ts';
+import { readDocument } from '../../kube/discovery.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { gpgSwitch } from '../../runtime/options/values.ts';
 import { applicationSchema, readsLegacyCredentials } from '../../runtime/schema.ts';
@@ -19,6 +22,12 @@ import type { Manifest } from './manifests.ts';
 import type { SourceOptions } from './render-command.ts';
 
 export interface CommandSources extends GeneratorSources {
+  /** Rejects without `--argocd-repo-server`. */
+  resolve: Repositories['resolve'];
+  /** What rendering needs from Argo CD's namespace. Without a cluster, `projects` has only those in the files. */
+  argo: () => Promise<ArgoObjects & { fromCluster: boolean }>;
+  /** Reads a path of the API server of Argo CD's own cluster. */
+  readCluster: (path: string) => Promise<unknown>;
   close(): void;
 }
 
@@ -43,12 +52,25 @@ export function commandSources(options: SourceOptions, manifests: Manifest[], en
     config: once(async () => ((await hasCluster()) ? legacyConfig(await cluster(), namespace) : undefined)),
     secret: (name) => objects.secret(namespace, name),
   });
-  const { close, ...git } = repositories(options, credentials, legacy);
+  const { close, resolve, ...git } = repositories(options, credentials, legacy);
   return {
     ...objects,
     project: async (name) => ((await hasCluster()) ? objects : fromFiles).project(name),
     settings: { namespace, gpgEnabled: gpgSwitch.parse(env.ARGOCD_GPG_ENABLED ?? ''), scm: scmSettings(env) },
     git,
+    resolve,
+    argo: once(async () => {
+      const fromCluster = await hasCluster();
+      const source = fromCluster ? objects : fromFiles;
+      const projects = await source.list(APP_PROJECTS, namespace);
+      const config = await source.configMap(namespace, 'argocd-cm');
+      const secrets = [...(await credentials()), ...(fromCluster ? await source.clusterSecrets() : [])];
+      return { namespace, projects, config, secrets, legacy, fromCluster };
+    }),
+    readCluster: async (path) => {
+      if (!(await hasCluster())) throw new Error('there is no cluster');
+      return readDocument(await cluster(), path);
+    },
     close: () => {
       close();
       opened?.close();
@@ -93,21 +115,26 @@ function objectsFromCluster(open: () => Promise<Connection>, home: string): Obje
   };
 }
 
-function repositories(
-  options: SourceOptions,
-  credentials: () => Promise<Secret[]>,
-  legacy: LegacyCredentials,
-): GeneratorSources['git'] & { close: () => void } {
-  const { argocdRepoServer: address, enableNewGitFileGlobbing: newGlobbing = false } = options;
-  const folders = foldersOf(options.checkout ?? []);
-  const security = {
+export function repoServerOptions(options: SourceOptions, address: string): RepoServerOptions {
+  return {
+    address,
     tls: options.repoServerPlaintext ? 'plaintext' : 'unverified',
     caFile: options.repoServerCaCertPath,
     clientCertFile: options.repoServerClientCertPath,
     clientKeyFile: options.repoServerClientCertKeyPath,
-  } as const;
+    newGlobbing: options.enableNewGitFileGlobbing ?? false,
+  };
+}
+
+function repositories(
+  options: SourceOptions,
+  credentials: () => Promise<Secret[]>,
+  legacy: LegacyCredentials,
+): GeneratorSources['git'] & Pick<CommandSources, 'resolve'> & { close: () => void } {
+  const { argocdRepoServer: address, enableNewGitFileGlobbing: newGlobbing = false } = options;
+  const folders = foldersOf(options.checkout ?? []);
   const server =
-    address === undefined ? undefined : createRepoServer({ address, ...security, newGlobbing }, credentials, legacy);
+    address === undefined ? undefined : createRepoServer(repoServerOptions(options, address), credentials, legacy);
   const readerOf = (repoURL: string): GeneratorSources['git'] => {
     const folder = folders.get(normalizeRepoURL(repoURL)) ?? folders.get(ANY_REPOSITORY);
     if (folder !== undefined) return readCheckout(folder, newGlobbing);
@@ -117,6 +144,7 @@ function repositories(
   return {
     directories: async (read) => readerOf(read.repoURL).directories({ ...read, fresh: true }),
     files: async (read, pattern) => readerOf(read.repoURL).files({ ...read, fresh: true }, pattern),
+    resolve: (ref) => server?.resolve(ref) ?? Promise.reject(new Error('pass --argocd-repo-server HOST:PORT')),
     close: () => server?.close(),
   };
 }

@@ -80,6 +80,11 @@ export class LiveCluster {
     };
   }
 
+  /** The cluster's own version of a set that has been passed to `applied`. */
+  liveSet({ metadata: { namespace = '', name } }: ApplicationSet): ApplicationSet | undefined {
+    return this.live.get(`${namespace}/${name}`);
+  }
+
   policy(namespace: string, name: string): Promise<RolloutPolicy | undefined> {
     return this.connection.get({ resource: POLICIES, namespace, name });
   }

@@ -1,4 +1,5 @@
 /** What `rollingsync plan` prints as JSON or YAML. Fields may be added, and none is renamed or removed. */
+import type { StepDiff } from '../../api/diff.ts';
 import type { PolicySpec } from '../../api/policy.ts';
 import type { Change } from '../../runtime/takeover/report.ts';
 
@@ -34,6 +35,16 @@ export interface SetPlan extends Pick<PolicySpec, 'onFailure' | 'protectFromDele
   unselected: string[];
   /** What applying the set would change. Absent without a cluster. */
   changes?: Change[];
+  /** What merging would change in the manifests. Only with `--diff`, and absent if the set's base can't be generated. */
+  diff?: SetDiff;
+}
+
+export interface SetDiff {
+  /** Which set stands for the time before the merge. */
+  base: 'cluster' | 'file';
+  /** The branches that `--revision` replaces for this set, with their commits before and after. */
+  revisions: { repoURL: string; targetRevision: string; before: string; after: string }[];
+  steps: StepDiff[];
 }
 
 export const STEPS = 'spec.strategy.rollingSync.steps';

@@ -30,6 +30,7 @@ interface PolicyInForce {
 export interface Planned {
   /** Absent if the set's generators fail. */
   plan?: SetPlan;
+  generation?: Generation;
   findings: Finding[];
 }
 
@@ -62,7 +63,11 @@ export async function planSet(set: ApplicationSet, sources: GeneratorSources, ca
   const order = orderOf(steps, labelled, spec);
   const { onFailure, protectFromDeletion, dependsOn } = spec;
   const behaviour = { policy: policy.name, onFailure, protectFromDeletion, dependsOn };
-  return { plan: { name, namespace, strategy, ...behaviour, ...order, changes: effect?.changes }, findings };
+  return {
+    plan: { name, namespace, strategy, ...behaviour, ...order, changes: effect?.changes },
+    generation,
+    findings,
+  };
 }
 
 /**

@@ -105,7 +105,7 @@ describe('the terminal', () => {
     const answer = async (line) => (await complete(program, line.split(' '))).replace(/\t.*/g, '').trim().split('\n');
     expect(await answer('re')).to.deep.equal(['resume', 'retry', 'redeploy', ':4']);
     expect(await answer('approve -n argocd shop --de')).to.deep.equal(['--deletions', ':4']);
-    expect(await answer('plan --output=')).to.deep.equal(['json', 'yaml', ':4']);
+    expect(await answer('plan --output=')).to.deep.equal(['json', 'yaml', 'markdown', ':4']);
     expect(await answer('plan -f ')).to.deep.equal([':0']);
   });
 });
