@@ -8,6 +8,7 @@ import type { Plans } from './plan-files.ts';
 import { styled, type Line } from './text.ts';
 
 const MOST_FINDINGS = 20;
+const NOT_IN_CLUSTER = 'Changes to a set itself are not shown, since it was not found in a cluster.';
 
 export function setDiffLines({ diff }: SetPlan, style: DiffStyle): Line[] {
   if (!diff) return [];
@@ -24,6 +25,10 @@ export function planMarkdown({ items, findings }: Plans, style: DiffStyle): stri
     .slice(0, MOST_FINDINGS)
     .map(({ severity, file, line, message }) => `- **${severity}** in ${code(`${file}:${line}`)}: ${code(message)}`);
   if (findings.length > MOST_FINDINGS) problems.push(`- and ${findings.length - MOST_FINDINGS} more`);
+  const unchanged = (['cluster', 'file'] as const).map((base) => {
+    const names = quiet.flatMap(({ name, diff }) => (diff?.base === base ? code(name) : [])).join(', ');
+    return names && `No manifests change in ${names}.${base === 'file' ? ` ${NOT_IN_CLUSTER}` : ''}`;
+  });
   return fitComment(
     others.flatMap(({ diff }) => diff?.steps ?? []),
     (cut) => {
@@ -34,8 +39,7 @@ export function planMarkdown({ items, findings }: Plans, style: DiffStyle): stri
           ? [basisOf(diff, code).join('\n'), stepsMarkdown(left.splice(0, diff.steps.length), style)]
           : ['There is no diff.']),
       ]);
-      const unchanged = quiet.map(({ name }) => code(name)).join(', ');
-      const blocks = [problems.join('\n'), ...sections, unchanged && `No manifests change in ${unchanged}.`];
+      const blocks = [problems.join('\n'), ...sections, ...unchanged];
       return `${blocks.filter(Boolean).join('\n\n') || 'The files have no set.'}\n`;
     },
   );
@@ -48,6 +52,6 @@ function basisOf({ base, revisions }: SetDiff, quote: (text: string) => string):
         `${quote(targetRevision)} of ${quote(repoURL)} moves from ${quote(before.slice(0, 7))} to ${quote(after.slice(0, 7))}.`,
     ),
     ...(revisions.length === 0 ? ['No branch that the set tracks moves.'] : []),
-    ...(base === 'file' ? ['The set was not found in a cluster, so changes to the set itself are not shown.'] : []),
+    ...(base === 'file' ? [NOT_IN_CLUSTER] : []),
   ];
 }

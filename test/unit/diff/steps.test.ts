@@ -145,6 +145,14 @@ describe("a step's diff", () => {
     }
   });
 
+  it('says in a comment when a set that seems unchanged was not compared with a cluster', async () => {
+    const steps = await stepsOf([{ dev: [[], []] }]);
+    const items = ['cluster', 'file'].map((base) => ({ name: `in-${base}`, diff: { base, revisions: [], steps } }));
+    expect(planMarkdown({ items, findings: [] }, {})).to.match(
+      /^No manifests change in `in-cluster`\.\n\nNo manifests change in `in-file`\. Changes to a set itself are not shown/,
+    );
+  });
+
   it("keeps users' text within code in Markdown, and escapes it in a terminal", async () => {
     const hostile = '` ``` </details>\n````\n@everyone <img src=x> \x1b[2J `';
     const steps = await stepsOf([
