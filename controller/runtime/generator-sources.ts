@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CONFIG_MAPS, SECRETS } from '../api/kubernetes.ts';
-import { createRepoServer, type RepoServer } from '../argocd/repo-server.ts';
+import { CONFIG_MAPS, SECRETS, type Secret } from '../api/kubernetes.ts';
+import { createRepoServer, type RepoServer, type RepoServerOptions } from '../argocd/repo-server.ts';
 import { scmSettings, type GitHubRequest } from '../generate/sources/scm-settings.ts';
 import type { GeneratorSources } from '../generate/sources/sources.ts';
 import type { Connection } from '../kube/connection.ts';
@@ -12,13 +12,9 @@ import type { ControllerOptions } from './options/options.ts';
 /** So many generators call one plugin or SCM provider at once, over all sets. */
 const CALLS_PER_SERVER = 16;
 
-export function repoServerOf(
-  options: ControllerOptions,
-  env: NodeJS.ProcessEnv,
-  installation: ArgoInstallation,
-): RepoServer {
+export function repoServerOptionsOf(options: ControllerOptions, env: NodeJS.ProcessEnv): RepoServerOptions {
   const megabytes = Number(env.ARGOCD_GRPC_MAX_SIZE_MB);
-  const settings = {
+  return {
     address: options.repoServer,
     tls: options.repoServerPlaintext ? 'plaintext' : options.repoServerStrictTls ? 'strict' : 'unverified',
     tlsDirectory: join(env.ARGOCD_APP_CONF_PATH ?? '/app/config', 'reposerver/tls'),
@@ -29,8 +25,16 @@ export function repoServerOf(
     maxMessageBytes: megabytes > 0 ? megabytes * 2 ** 20 : undefined,
     newGlobbing: options.newGitFileGlobbing,
     submodules: options.gitSubmodules,
-  } as const;
-  return createRepoServer(settings, () => [...installation.secrets.values()], installation.legacyCredentials);
+  };
+}
+
+export function repoServerOf(
+  options: ControllerOptions,
+  env: NodeJS.ProcessEnv,
+  installation: ArgoInstallation,
+): RepoServer {
+  const secrets = (): Secret[] => [...installation.secrets.values()];
+  return createRepoServer(repoServerOptionsOf(options, env), secrets, installation.legacyCredentials);
 }
 
 export interface GeneratorClients {

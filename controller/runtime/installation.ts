@@ -3,6 +3,7 @@ import { CONFIG_MAPS, SECRETS, type ConfigMap, type KubeObject, type Secret } fr
 import { pruneToSchema, type OpenAPISchema } from '../argocd/application/normalize.ts';
 import { clustersFrom } from '../argocd/clusters.ts';
 import { LegacyCredentials } from '../argocd/legacy-credentials.ts';
+import type { ArgoObjects } from '../argocd/manifests/requests.ts';
 import { PARAMETERS_CONFIG_MAP } from '../argocd/parameters.ts';
 import { windowsOf } from '../argocd/projects.ts';
 import { SECRET_TYPE_LABEL, secretsOfType } from '../argocd/secrets.ts';
@@ -71,6 +72,18 @@ export class ArgoInstallation {
 
   clusterSecrets(): Secret[] {
     return secretsOfType(this.secrets.values(), 'cluster');
+  }
+
+  /** All that rendering an Application depends on. */
+  objects(): ArgoObjects {
+    const { namespace } = this.connection;
+    return {
+      namespace,
+      projects: [...this.projects.values()],
+      config: this.config.get(namespace, 'argocd-cm'),
+      secrets: [...this.secrets.values()],
+      legacy: this.legacyCredentials,
+    };
   }
 
   current(): Installation {

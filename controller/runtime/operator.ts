@@ -3,18 +3,21 @@ import { POLICIES, type RolloutPolicy } from '../api/policy.ts';
 import { ROLLOUTS, type ApplicationSetRollout } from '../api/rollout.ts';
 import type { RepoServer } from '../argocd/repo-server.ts';
 import type { Connection } from '../kube/connection.ts';
+import { readDocument } from '../kube/discovery.ts';
 import { Informer } from '../kube/informer.ts';
 import { WorkQueue } from '../kube/queue.ts';
 import type { Log } from '../lib/log.ts';
 import { setToReconcile } from '../reconcile/deletion/finalizer.ts';
 import { Outbound } from '../reconcile/outbound/outbound.ts';
 import { Reconciler } from '../reconcile/reconciler.ts';
+import { Destinations } from '../reconcile/workloads/destinations.ts';
 import { Restarter } from '../reconcile/workloads/restarter.ts';
 import { keyOf, type World } from '../reconcile/world/world.ts';
 import { Applications } from './application-cache.ts';
 import { DryRun } from './dry-run.ts';
-import { generatorSourcesOf, repoServerOf } from './generator-sources.ts';
+import { generatorSourcesOf, repoServerOf, repoServerOptionsOf } from './generator-sources.ts';
 import { ArgoInstallation } from './installation.ts';
+import { LazyRenderer } from './lazy-renderer.ts';
 import { namespaceFilter } from './namespaces.ts';
 import type { ControllerOptions } from './options/options.ts';
 import { Refreshes } from './refresh-budget.ts';
@@ -49,6 +52,8 @@ export class Operator {
   readonly policies: Informer<RolloutPolicy, RolloutPolicy>;
   private readonly outbound: Outbound;
   private readonly restarter: Restarter;
+  private readonly destinations: Destinations;
+  private readonly renderer: LazyRenderer;
   private readonly repoServer: RepoServer;
   private readonly events: EventRecorder;
   private readonly refreshes: Refreshes;
@@ -113,6 +118,17 @@ export class Operator {
       clusterSecrets: () => this.installation.clusterSecrets(),
       mayWrite: parts.mayWrite ?? (() => false),
     });
+    this.destinations = new Destinations({
+      api: connection,
+      clusterSecrets: () => this.installation.clusterSecrets(),
+      mayWrite: () => false,
+    });
+    this.renderer = new LazyRenderer({
+      repoServer: repoServerOptionsOf(options, env),
+      argo: () => this.installation.objects(),
+      readDestination: async (destination, path) => readDocument(this.destinations.connect(destination).api, path),
+      concurrency: options.maxConcurrentRenderings,
+    });
     this.world = this.makeWorld();
     this.dryRun = options.dryRun ? new DryRun(this.world, parts.metrics.registry) : undefined;
   }
@@ -141,7 +157,8 @@ export class Operator {
     this.repoServer.close();
     await drained;
     this.restarter.close();
-    await Promise.all([this.events.stop(), this.outbound.stop()]);
+    this.destinations.close();
+    await Promise.all([this.events.stop(), this.outbound.stop(), this.renderer.close()]);
     for (const watch of this.watches) watch.stop();
   }
 
@@ -169,6 +186,7 @@ export class Operator {
       policies: this.policies,
       outbound: this.outbound,
       restarter: this.restarter,
+      renderer: this.renderer,
       now: Date.now,
       apiFor: (key) => connection.forCaller(key),
       requestsPerSet: this.parts.requestsPerSet,

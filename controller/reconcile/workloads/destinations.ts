@@ -3,7 +3,6 @@ import type { Destination } from '../../api/application.ts';
 import type { Secret } from '../../api/kubernetes.ts';
 import { clustersFrom, IN_CLUSTER } from '../../argocd/clusters.ts';
 import { secretsOfType, secretText } from '../../argocd/secrets.ts';
-import type { KubeApi } from '../../kube/api.ts';
 import { Connection } from '../../kube/connection.ts';
 import { withProxy, type Target } from '../../kube/kubeconfig.ts';
 import { Transport } from '../../kube/transport.ts';
@@ -13,13 +12,13 @@ const REQUESTS = { maxConcurrentRequests: 8, requestTimeoutMs: 10_000 };
 
 export interface DestinationOptions {
   /** For the cluster that we run in. */
-  api: KubeApi;
+  api: Connection;
   clusterSecrets: () => Secret[];
   mayWrite: () => boolean;
 }
 
 export interface DestinationAccess {
-  api: KubeApi;
+  api: Connection;
   /** The advice to show if the cluster refuses our requests. */
   remedy: string;
 }

@@ -9,6 +9,7 @@ import type { RolloutPolicy } from '../../api/policy.ts';
 import type { ApplicationSetRollout, RolloutStatus } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import type { ProjectsAndClusters } from '../../argocd/application/validate.ts';
+import type { Comparer } from '../../argocd/manifests/comparer.ts';
 import type { Repositories, RepositoryRef } from '../../argocd/repositories.ts';
 import type { GeneratorSources } from '../../generate/sources/sources.ts';
 import type { KubeApi } from '../../kube/api.ts';
@@ -106,6 +107,7 @@ export interface World {
   refreshes: RefreshBudget;
   outbound: Pick<Outbound, 'measure' | 'notify'>;
   restarter: Pick<Restarter, 'survey' | 'restart'>;
+  renderer: Comparer;
   /** When the stock controller last wrote a part of this set or of its Applications that only we should write. */
   competitorSeenAt(key: string): number | undefined;
   wake(key: string, delayMs: number): void;

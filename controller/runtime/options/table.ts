@@ -87,6 +87,14 @@ export const SETTINGS = {
     '50',
     ours('max-concurrent-refreshes', integer(1), 'refreshes that Argo CD is asked for at once'),
   ),
+  maxConcurrentRenderings: preset(
+    '4',
+    ours(
+      'max-concurrent-renderings',
+      integer(2),
+      'Applications whose manifests the repo-server is asked to render at once',
+    ),
+  ),
   maxConcurrentRequests: preset(
     '16',
     ours('max-concurrent-requests', integer(1, 1000), 'requests to the API server at once; one set gets a quarter'),
