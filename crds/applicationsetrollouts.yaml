@@ -495,6 +495,22 @@ spec:
                       message:
                         type: string
                         description: Why the rollout waits for the Application, and what you can do about it. Omitted if the reason says it all.
+                degraded:
+                  type: array
+                  description: Up to 5 Degraded Applications whose cause Argo CD does not store, and that the controller found by reading the Application's workloads.
+                  items:
+                    type: object
+                    description: Why an Application is Degraded.
+                    properties:
+                      name:
+                        type: string
+                        description: The Application's name.
+                      cause:
+                        type: string
+                        description: The workloads that have failed, and what their conditions say.
+                    required:
+                      - name
+                      - cause
                 warnings:
                   type: array
                   description: Problems that deserve a look, but do not block the rollout.
@@ -774,6 +790,38 @@ spec:
                       - steps
                       - outcome
                       - finishedAt
+                revisionInfo:
+                  type: array
+                  description: The subject, author and link of the first 5 sources of the current release and of each past release. A revision is missing until the repo-server has described it.
+                  items:
+                    type: object
+                    description: What a commit, a chart version or an OCI artifact says about itself. Its author wrote this text, and nothing verifies it.
+                    properties:
+                      repoURL:
+                        type: string
+                        description: The repository's URL, as in the release's sources.
+                      chart:
+                        type: string
+                        description: The chart's name, if the source is a Helm chart.
+                      revision:
+                        type: string
+                        description: The commit, chart version or digest.
+                      subject:
+                        type: string
+                        description: The first line of the commit's message, or of the chart's or artifact's description.
+                      author:
+                        type: string
+                        description: The name of the commit's or artifact's author, or of the chart's first maintainer.
+                      date:
+                        type: string
+                        description: When the commit was authored, or the artifact was created.
+                        format: date-time
+                      link:
+                        type: string
+                        description: The commit's web page, the chart's home page or the artifact's source, as an http or https URL.
+                    required:
+                      - repoURL
+                      - revision
                 conditions:
                   type: array
                   description: The same conditions as on the ApplicationSet, and a Completed condition.

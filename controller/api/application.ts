@@ -115,7 +115,13 @@ export interface ApplicationStatus {
   reconciledAt?: string;
   controllerNamespace?: string;
   conditions?: { type: string; message: string }[];
-  resources?: (ResourceRef & { status?: string; requiresPruning?: boolean; hook?: boolean; syncWave?: number })[];
+  resources?: (ResourceRef & {
+    status?: string;
+    requiresPruning?: boolean;
+    hook?: boolean;
+    syncWave?: number;
+    health?: { status?: string; message?: string };
+  })[];
   history?: (Revisioned & { id: number; deployStartedAt?: string })[];
   operationState?: OperationState;
   sourceHydrator?: {

@@ -15,6 +15,20 @@ export const SOURCE = fields(
   ['repoURL', 'targetRevision', 'revision'],
 );
 
+export const DESCRIBED_REVISION = fields(
+  'What a commit, a chart version or an OCI artifact says about itself. Its author wrote this text, and nothing verifies it.',
+  {
+    repoURL: text("The repository's URL, as in the release's sources."),
+    chart: text("The chart's name, if the source is a Helm chart."),
+    revision: text('The commit, chart version or digest.'),
+    subject: text("The first line of the commit's message, or of the chart's or artifact's description."),
+    author: text("The name of the commit's or artifact's author, or of the chart's first maintainer."),
+    date: time('When the commit was authored, or the artifact was created.'),
+    link: text("The commit's web page, the chart's home page or the artifact's source, as an http or https URL."),
+  },
+  ['repoURL', 'revision'],
+);
+
 const NAME = { minLength: 1, maxLength: 253 };
 const SIGNATURE = {
   by: text("Who asked for this. The value is not verified; the API server's audit log records the real user.", {
@@ -223,6 +237,15 @@ export const BLOCKER = fields('An Application that the rollout waits for.', {
   ),
 });
 
+export const DEGRADED = fields(
+  'Why an Application is Degraded.',
+  {
+    name: text("The Application's name."),
+    cause: text('The workloads that have failed, and what their conditions say.'),
+  },
+  ['name', 'cause'],
+);
+
 export const WARNING = fields('A warning.', {
   reason: text('The kind of warning, as one CamelCase word, such as EmptyStep.'),
   message: text('The warning, for people to read.'),
@@ -267,6 +290,10 @@ const STATUS_FIELDS = {
   release: RELEASE,
   steps: list('The progress of every step, in order.', STEP),
   blockers: list('Up to 20 of the Applications that the rollout waits for, the most serious first.', BLOCKER),
+  degraded: list(
+    "Up to 5 Degraded Applications whose cause Argo CD does not store, and that the controller found by reading the Application's workloads.",
+    DEGRADED,
+  ),
   warnings: list('Problems that deserve a look, but do not block the rollout.', WARNING),
   policy: text(
     "The name of the RolloutPolicy in use: the policy that the ApplicationSet names, or the controller's default policy.",
@@ -294,6 +321,10 @@ const STATUS_FIELDS = {
   heldDeletion: HELD_DELETION,
   setDeleted: flag('True if the ApplicationSet has been deleted, and some of its Applications still exist.'),
   history: list('The last 10 releases before the current release, newest first.', PAST_RELEASE),
+  revisionInfo: list(
+    'The subject, author and link of the first 5 sources of the current release and of each past release. A revision is missing until the repo-server has described it.',
+    DESCRIBED_REVISION,
+  ),
   conditions: list('The same conditions as on the ApplicationSet, and a Completed condition.', CONDITION, {
     'x-kubernetes-list-type': 'map',
     'x-kubernetes-list-map-keys': ['type'],

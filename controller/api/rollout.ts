@@ -80,6 +80,7 @@ export type Signature = Pick<Request, 'by' | 'reason'>;
 export type Release = Static<typeof schema.RELEASE>;
 export type PastRelease = Static<typeof schema.PAST_RELEASE>;
 export type PinnedSource = Static<typeof schema.SOURCE>;
+export type DescribedRevision = Static<typeof schema.DESCRIBED_REVISION>;
 export type StepTimes = Static<typeof schema.STEP_TIMES>;
 export type Action = Static<typeof schema.ACTION>;
 

@@ -151,6 +151,7 @@ export class Reconciler {
         reportOf({ ...findings, warnings: [...warnings, ...this.guard.warnings] }, writer.failure),
       ),
       policy,
+      members: model.members,
       observedGeneration: findings.progress && (rollout?.metadata.generation ?? 1),
     });
 

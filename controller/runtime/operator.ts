@@ -2,6 +2,7 @@ import type { ApplicationSet } from '../api/applicationset.ts';
 import { POLICIES, type RolloutPolicy } from '../api/policy.ts';
 import { ROLLOUTS, type ApplicationSetRollout } from '../api/rollout.ts';
 import type { RepoServer } from '../argocd/repo-server.ts';
+import type { RevisionInfoCache } from '../argocd/revision-info-cache.ts';
 import type { Connection } from '../kube/connection.ts';
 import { readDocument } from '../kube/discovery.ts';
 import { Informer } from '../kube/informer.ts';
@@ -11,6 +12,7 @@ import { setToReconcile } from '../reconcile/deletion/finalizer.ts';
 import { Outbound } from '../reconcile/outbound/outbound.ts';
 import { Reconciler } from '../reconcile/reconciler.ts';
 import { Destinations } from '../reconcile/workloads/destinations.ts';
+import { Diagnoser } from '../reconcile/workloads/diagnoser.ts';
 import { Restarter } from '../reconcile/workloads/restarter.ts';
 import { keyOf, type World } from '../reconcile/world/world.ts';
 import { Applications } from './application-cache.ts';
@@ -22,6 +24,7 @@ import { namespaceFilter } from './namespaces.ts';
 import type { ControllerOptions } from './options/options.ts';
 import { Refreshes } from './refresh-budget.ts';
 import { sharingResolver } from './resolver.ts';
+import { revisionInfoOf } from './revision-info.ts';
 import { Scheduler } from './scheduler.ts';
 import { watchSets, type CachedSet } from './set-cache.ts';
 import { EventRecorder } from './telemetry/events.ts';
@@ -55,6 +58,7 @@ export class Operator {
   private readonly destinations: Destinations;
   private readonly renderer: LazyRenderer;
   private readonly repoServer: RepoServer;
+  private readonly revisionInfo: RevisionInfoCache;
   private readonly events: EventRecorder;
   private readonly refreshes: Refreshes;
   private readonly scheduler: Scheduler;
@@ -77,6 +81,7 @@ export class Operator {
     this.refreshes = new Refreshes(maxConcurrentRefreshes, Date.now, (key, delayMs) => scheduler.wake(key, delayMs));
     this.installation = new ArgoInstallation(connection, log, () => scheduler.wakeAll());
     this.repoServer = repoServerOf(options, env, this.installation);
+    this.revisionInfo = revisionInfoOf(this.repoServer, this.installation, log);
 
     this.allows = namespaceFilter(connection.namespace, options.namespaces);
     const namespace = options.namespaces.length > 0 ? undefined : connection.namespace;
@@ -154,6 +159,7 @@ export class Operator {
 
   async stop(): Promise<void> {
     const drained = this.queue.stop();
+    this.revisionInfo.close();
     this.repoServer.close();
     await drained;
     this.restarter.close();
@@ -187,6 +193,12 @@ export class Operator {
       outbound: this.outbound,
       restarter: this.restarter,
       renderer: this.renderer,
+      revisionInfo: this.revisionInfo,
+      diagnoser: new Diagnoser({
+        api: connection.forCaller('diagnoser'),
+        destinations: this.destinations,
+        now: Date.now,
+      }),
       now: Date.now,
       apiFor: (key) => connection.forCaller(key),
       requestsPerSet: this.parts.requestsPerSet,

@@ -14,6 +14,7 @@ import { canonical } from '../../lib/json.ts';
 import { mergePatch } from '../../lib/merge-patch.ts';
 import { excerpt } from '../../lib/text.ts';
 import { withoutBookkeeping } from './annotations.ts';
+import { storedCauseOf } from './degraded.ts';
 import { forcingRequest, isHydrated, isHydrating, type HydrateRequest } from './hydration.ts';
 import { normalizeSpec } from './normalize.ts';
 import { observeOperation, type ObservedOperation } from './observed-operation.ts';
@@ -81,6 +82,8 @@ export interface Observed {
   health: string;
   /** When the health last changed, by Argo CD's clock. Older versions don't say. */
   healthSince?: number;
+  /** The resources that make it Degraded, with their messages, if Argo CD stores that. */
+  degradedBy?: string;
   operation?: ObservedOperation;
   /** The newest entry of `status.history`, which is the last successful full sync. */
   history?: { id: number; version: Version; pin?: string; foreignRevisions?: string[] };
@@ -131,6 +134,7 @@ export function observe(application: Application, previous?: Observed): Observed
     comparison,
     health: application.status?.health?.status ?? '',
     healthSince: Date.parse(application.status?.health?.lastTransitionTime ?? '') || undefined,
+    degradedBy: storedCauseOf(application),
     operation: observeOperation(application, fingerprint, comparison.differing),
     history: observeHistory(application, fingerprint),
   };

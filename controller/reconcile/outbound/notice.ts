@@ -1,4 +1,6 @@
 import type { NotifyEvent } from '../../api/policy.ts';
+import { subjectAndAuthor } from '../../api/revision-info.ts';
+import type { DescribedRevision } from '../../api/rollout.ts';
 
 export interface Notice {
   event: NotifyEvent;
@@ -8,6 +10,7 @@ export interface Notice {
   step?: number;
   revision?: string;
   message: string;
+  revisionInfo?: DescribedRevision;
 }
 
 const MAX_MESSAGE = 3000;
@@ -22,12 +25,14 @@ const HEADLINES: Record<NotifyEvent, string> = {
 };
 
 /** Slack shows `text` and ignores the fields that it doesn't know, which are for other receivers. */
-export function payloadOf({ event, set, namespace, release, step, revision, message: whole }: Notice): string {
+export function payloadOf(notice: Notice): string {
+  const { event, set, namespace, release, step, revision, message: whole, revisionInfo } = notice;
   const message = whole.length > MAX_MESSAGE ? `${whole.slice(0, MAX_MESSAGE).replace(/\p{Cs}$/u, '')}…` : whole;
   const details = [step !== undefined && `step ${step}`, revision && `revision ${revision}`].filter(Boolean).join(', ');
   const headline = `${namespace}/${set}: release ${release} ${HEADLINES[event]}${details && ` (${details})`}`;
-  const text = escaped(message ? `${headline}\n${message}` : headline);
-  return JSON.stringify({ text, mrkdwn: false, event, set, namespace, release, step, revision, message });
+  const commit = revisionInfo && [subjectAndAuthor(revisionInfo), revisionInfo.link].filter(Boolean).join(' ');
+  const text = escaped([headline, commit, message].filter(Boolean).join('\n'));
+  return JSON.stringify({ text, mrkdwn: false, event, set, namespace, release, step, revision, message, revisionInfo });
 }
 
 /** Slack reads `<…>` as a link or a mention even with `mrkdwn` off. */

@@ -20,7 +20,8 @@ const RETRY_FOR_MS = 15 * 60_000;
 const BACKOFF: Backoff = { firstMs: 1000, maxMs: 60_000 };
 
 interface Delivery {
-  call: Call;
+  call: Omit<Call, 'body'>;
+  body: Promise<string>;
   expires: number;
   /** The log fields name the receiver by its index in the policy, never by its URL. */
   fields: LogFields;
@@ -45,13 +46,17 @@ export class Notifier {
     setMaxListeners(0, this.closing.signal);
   }
 
-  send(targets: Notification[], namespace: string, notice: Notice): void {
-    const body = payloadOf(notice);
+  send(targets: Notification[], namespace: string, notice: Notice, details?: Promise<Partial<Notice>>): void {
+    const body = Promise.resolve(details).then(
+      (more) => payloadOf({ ...notice, ...more }),
+      () => payloadOf(notice),
+    );
     const { event, set, release } = notice;
     for (const [index, { url = '', urlSecretRef, headers, events }] of targets.entries()) {
       if (events && !events.includes(event)) continue;
       this.enqueue({
-        call: { namespace, url: urlSecretRef ?? url, headers, body },
+        call: { namespace, url: urlSecretRef ?? url, headers },
+        body,
         expires: Date.now() + RETRY_FOR_MS,
         fields: { set: `${notice.namespace}/${set}`, release, event, receiver: `notify[${index}]` },
       });
@@ -81,7 +86,8 @@ export class Notifier {
     });
   }
 
-  private async deliver({ call, expires, fields }: Delivery): Promise<void> {
+  private async deliver({ expires, fields, ...delivery }: Delivery): Promise<void> {
+    const call = { ...delivery.call, body: await delivery.body };
     for (let attempts = 1; ; attempts++) {
       const failure = await this.slots.run(call.namespace, () => this.attempt(call));
       if (!failure) return;

@@ -40,9 +40,9 @@ export class Outbound {
       .catch((error: unknown) => inconclusive(messageOf(error)));
   }
 
-  /** Returns at once. What can't be delivered is logged. */
-  notify(targets: Notification[], policyNamespace: string, notice: Notice): void {
-    this.notifier.send(targets, policyNamespace, notice);
+  /** Returns at once. The notice keeps its place in line while it waits for `details`. What can't be delivered is logged. */
+  notify(targets: Notification[], policyNamespace: string, notice: Notice, details?: Promise<Partial<Notice>>): void {
+    this.notifier.send(targets, policyNamespace, notice, details);
   }
 
   /** Gives waiting notifications a moment to be sent, then aborts every request. */

@@ -58,12 +58,17 @@ export class RolloutObject {
     }
   }
 
-  /** Fails if the object has changed since it was read. */
-  async replaceStatus(rollout: ApplicationSetRollout, status: RolloutStatus): Promise<void> {
+  /** Resolves to the status as it was stored. Fails if the object has changed since it was read. */
+  async replaceStatus(rollout: ApplicationSetRollout, status: RolloutStatus): Promise<RolloutStatus | undefined> {
     const { namespace, name, uid } = rollout.metadata;
     const ref = { resource: ROLLOUTS, namespace, name };
     try {
-      this.world.rollouts.accept(await this.api.replace({ ...ref, subresource: 'status' }, { ...rollout, status }));
+      const stored = await this.api.replace<ApplicationSetRollout>(
+        { ...ref, subresource: 'status' },
+        { ...rollout, status },
+      );
+      this.world.rollouts.accept(stored);
+      return stored.status;
     } catch (error) {
       // The API server gives the same answer for a missing subresource as for a missing object.
       const live = hasStatus(error, 404) ? await this.api.get(ref) : undefined;

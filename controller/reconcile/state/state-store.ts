@@ -11,7 +11,7 @@ import type { Ledger } from '../../api/stored/app-state.ts';
 import { encodeLedger } from '../../api/stored/ledger.ts';
 import { hasStatus, type KubeApi } from '../../kube/api.ts';
 import { canonical } from '../../lib/json.ts';
-import { mergePatch } from '../../lib/merge-patch.ts';
+import { mergePatch, sameJson } from '../../lib/merge-patch.ts';
 import { NO_STATE, type RolloutState } from '../../rollout/release/rollout-state.ts';
 import type { World } from '../world/world.ts';
 import { RolloutObject } from './rollout-object.ts';
@@ -25,6 +25,8 @@ export class StateStore {
   private unreadable?: string;
   /** The status that was last read or written, on which `state` is based. */
   private lastKnown?: RolloutStatus;
+  /** The two differ if the CRD is of an older version, and drops fields. Sending the same again would change nothing. */
+  private lastWrite?: { sent: RolloutStatus; stored: RolloutStatus | undefined };
   private encoded?: { ledger: Ledger; text: string | undefined };
   private saving = false;
   /** What people last asked for in the ApplicationSetRollout. */
@@ -100,7 +102,7 @@ export class StateStore {
     build: (previous: RolloutStatus | undefined, ledger: string | undefined) => RolloutStatus,
   ): Promise<{ previous?: RolloutStatus; status: RolloutStatus } | undefined> {
     const { deletionTimestamp } = set.metadata;
-    const { lastKnown } = this;
+    const { lastKnown, lastWrite } = this;
     if (deletionTimestamp && !this.rollouts.of(set)) return undefined;
     this.saving = true;
     try {
@@ -111,7 +113,8 @@ export class StateStore {
       }
       const status = build(previous, release && this.encode(ledger));
       if (previous && !mergePatch(previous, status)) return undefined;
-      await this.rollouts.replaceStatus(rollout, status);
+      if (lastWrite && sameJson(status, lastWrite.sent) && sameJson(previous, lastWrite.stored)) return undefined;
+      this.lastWrite = { sent: status, stored: await this.rollouts.replaceStatus(rollout, status) };
       this.lastKnown = status;
       return { previous, status };
     } catch (error) {

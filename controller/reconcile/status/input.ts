@@ -1,5 +1,7 @@
+import type { RolloutStatus } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import type { Report } from '../../rollout/status/report.ts';
+import type { Member } from '../../rollout/topology/member.ts';
 import type { Policy } from '../../rollout/topology/set-config.ts';
 
 /** The input for the status of the ApplicationSet and for the status of its ApplicationSetRollout. */
@@ -7,6 +9,9 @@ export interface StatusInput extends Report {
   policy?: Policy;
   /** The generation of the ApplicationSetRollout that the controller has acted on. */
   observedGeneration?: number;
+  /** By name. Absent if the reconcile made no plan. */
+  members?: ReadonlyMap<string, Member>;
+  degraded?: RolloutStatus['degraded'];
   children: () => Iterable<Observed>;
   /** How many Applications the set has. The cost of writing a status grows with this number. */
   size: number;

@@ -3,21 +3,24 @@ import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { NotifyEvent } from '../../api/policy.ts';
 import type { RolloutStatus } from '../../api/rollout.ts';
 import type { Policy } from '../../rollout/topology/set-config.ts';
+import type { Notice } from '../outbound/notice.ts';
 import type { World } from '../world/world.ts';
 
+/** `detailsOf` is given each event's message. It must resolve soon, and never reject. */
 export function notify(
   { outbound }: World,
   { metadata: { name: set, namespace = '' } }: ApplicationSet,
   policy: Policy | undefined,
   before: RolloutStatus | undefined,
   after: RolloutStatus,
+  detailsOf: (message: string) => Promise<Partial<Notice>>,
 ): void {
   const targets = policy?.spec?.notify;
   if (!targets?.length) return;
   const { step, revision, release } = after;
   for (const [event, message] of eventsBetween(before, after)) {
     const notice = { event, set, namespace, release: release?.id ?? 0, step, revision, message };
-    outbound.notify(targets, policy?.namespace ?? '', notice);
+    outbound.notify(targets, policy?.namespace ?? '', notice, detailsOf(message));
   }
 }
 

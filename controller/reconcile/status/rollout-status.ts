@@ -40,6 +40,7 @@ export function rolloutStatusOf({ set, input, state, ledger, previous, now }: Ro
     release,
     steps,
     blockers: progress?.blockers ?? [],
+    degraded: input.degraded,
     warnings,
     policy: input.policy?.name,
     paused: paused === true || undefined,

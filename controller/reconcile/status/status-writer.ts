@@ -9,9 +9,11 @@ import type { SetConfig } from '../../rollout/topology/set-config.ts';
 import type { StateStore } from '../state/state-store.ts';
 import { waitFor, writeWait } from '../world/waits.ts';
 import { keyOf, type Wait, type World } from '../world/world.ts';
+import { DegradedCauses } from './degraded-causes.ts';
 import { recordEvent, reportStatusChange } from './events.ts';
 import type { StatusInput } from './input.ts';
 import { notify } from './notifications.ts';
+import { ReleaseInfo } from './release-info.ts';
 import { rolloutStatusOf } from './rollout-status.ts';
 import { SetStatusWriter } from './set-status-writer.ts';
 import { StatusThrottle } from './throttle.ts';
@@ -22,6 +24,8 @@ export class StatusWriter {
   failure?: Pick<Report, 'verdict' | 'fault'>;
   private readonly throttle = new StatusThrottle();
   private readonly setStatus: SetStatusWriter;
+  private readonly releaseInfo: ReleaseInfo;
+  private readonly causes: DegradedCauses;
 
   constructor(
     private readonly world: World,
@@ -29,13 +33,15 @@ export class StatusWriter {
     private readonly store: StateStore,
   ) {
     this.setStatus = new SetStatusWriter(world, api);
+    this.releaseInfo = new ReleaseInfo(world);
+    this.causes = new DegradedCauses(world);
   }
 
   /** Resolves to the time at which it should be called again. */
   async publish(set: ApplicationSet, owner: OwnerReference, input: StatusInput): Promise<number> {
     const { throttle, store } = this;
     const now = this.world.now();
-    const ofSet = { ...input, ...this.failure };
+    const ofSet = { ...this.causes.explain(set, input), ...this.failure };
     const setDue = this.setStatus.publish(set, ofSet, headlineOf(set, ofSet));
     const headline = [
       headlineOf(set, input),
@@ -99,12 +105,14 @@ export class StatusWriter {
   private async save(
     set: ApplicationSet,
     owner: OwnerReference,
-    input: StatusInput,
+    planned: StatusInput,
     state: RolloutState,
   ): Promise<void> {
-    const { world, throttle } = this;
-    const { verdict } = input;
+    const { world, throttle, releaseInfo, causes } = this;
     if (throttle.writing) await throttle.writing;
+    releaseInfo.update(set, state, planned);
+    const input = causes.explain(set, planned);
+    const { verdict } = input;
     try {
       if (!verdict) {
         if (!(await this.store.remove(set))) throttle.forget();
@@ -113,13 +121,19 @@ export class StatusWriter {
       const invalid = verdict.reason === 'InvalidPolicy' ? input.policy : undefined;
       const saved = await this.store.save(set, owner, state, (previous, ledger) => ({
         ...rolloutStatusOf({ set, input: { ...input, verdict }, state, ledger, previous, now: world.now() }),
+        revisionInfo: releaseInfo.statusOf(state),
         controller: world.controller,
         invalidPolicy: invalid && { namespace: invalid.namespace, version: invalid.version },
       }));
       if (!saved) return;
       throttle.succeeded();
       reportStatusChange(world, set, saved.previous, saved.status);
-      notify(world, set, input.policy, saved.previous, saved.status);
+      // A notification can wait for a cause that the status does not have yet, so it starts from the planner's message.
+      const status = { ...saved.status, message: planned.verdict?.message ?? verdict.message };
+      notify(world, set, input.policy, saved.previous, status, async (message) => {
+        const details = await Promise.all([causes.forNotice(set, message), releaseInfo.forNotice(state)]);
+        return { message: details[0], revisionInfo: details[1] };
+      });
     } catch (error) {
       throttle.failed(error, world.now());
       throttle.forget();

@@ -47,7 +47,10 @@ export async function readLive(
 }
 
 /** Argo CD writes `NAME:…`, or `NAMESPACE_NAME:…` for an Application outside its own namespace. */
-function belongsToAnotherApplication(object: KubeObject, { metadata: { name, namespace = '' } }: Application): boolean {
+export function belongsToAnotherApplication(
+  object: KubeObject,
+  { metadata: { name, namespace = '' } }: Application,
+): boolean {
   const owner = object.metadata.annotations?.[TRACKING_ID]?.split(':')[0];
   return owner !== undefined && owner !== name && owner !== `${namespace}_${name}`;
 }

@@ -53,7 +53,7 @@ export interface Workload extends KubeObject {
   status?: {
     /** A string in an Argo Rollout. */
     observedGeneration?: number | string;
-    conditions?: { type: string; reason?: string }[];
+    conditions?: { type: string; status?: string; reason?: string; message?: string }[];
     replicas?: number;
     updatedReplicas?: number;
     readyReplicas?: number;
@@ -62,6 +62,7 @@ export interface Workload extends KubeObject {
     updatedNumberScheduled?: number;
     numberAvailable?: number;
     phase?: string;
+    message?: string;
     restartedAt?: string;
   };
 }

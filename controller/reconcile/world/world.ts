@@ -11,12 +11,14 @@ import type { Observed } from '../../argocd/application/observed.ts';
 import type { ProjectsAndClusters } from '../../argocd/application/validate.ts';
 import type { Comparer } from '../../argocd/manifests/comparer.ts';
 import type { Repositories, RepositoryRef } from '../../argocd/repositories.ts';
+import type { RevisionInfoCache } from '../../argocd/revision-info-cache.ts';
 import type { GeneratorSources } from '../../generate/sources/sources.ts';
 import type { KubeApi } from '../../kube/api.ts';
 import type { Log } from '../../lib/log.ts';
 import type { ArgoFacts } from '../../rollout/model.ts';
 import type { SetOptions } from '../../rollout/topology/set-config.ts';
 import type { Outbound } from '../outbound/outbound.ts';
+import type { Diagnoser } from '../workloads/diagnoser.ts';
 import type { Restarter } from '../workloads/restarter.ts';
 import type { Events, RolloutMetrics } from './telemetry.ts';
 
@@ -104,6 +106,9 @@ export interface World {
   generatorSources: GeneratorSources;
   /** Resolves a ref to a revision. A result that is younger than `maxAgeMs` may be reused, even from another set. */
   resolve: (ref: RepositoryRef, maxAgeMs: number) => ReturnType<Repositories['resolve']>;
+  /** These two only add details to a status, which is complete without them. */
+  revisionInfo?: Pick<RevisionInfoCache, 'get'>;
+  diagnoser?: Pick<Diagnoser, 'causeOf'>;
   refreshes: RefreshBudget;
   outbound: Pick<Outbound, 'measure' | 'notify'>;
   restarter: Pick<Restarter, 'survey' | 'restart'>;

@@ -1,6 +1,7 @@
-/** The message that goes with an Application's reason: the cause, and the way out. Nothing reads these words back. */
+/** The message that goes with an Application's reason: the cause, and the way out. No decision reads these words back. */
 import { resourceName } from '../../api/application.ts';
 import type { ApplicationReason } from '../../api/rollout.ts';
+import { degradedSentence } from '../../argocd/application/degraded.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { isClusterUnreachable } from '../../argocd/application/problem.ts';
 import { revisionsOfVersion } from '../../argocd/application/version.ts';
@@ -23,7 +24,6 @@ const PLAIN = {
   Comparing: "waits for Argo CD's application controller to compare it with the release.",
   Hydrating: "waits for Argo CD to hydrate it from the release's commit and compare it.",
   Deleting: 'is being deleted, and is created again once its finalizers are done.',
-  Degraded: 'is Degraded. Push a fix or a revert; the rollout also goes on if it turns Healthy.',
   Suspended: 'is Suspended, as in a paused canary. Resume or promote its workload.',
   Approval: 'waits for a person to approve the release for its step, with "rollingsync approve".',
   Paused: 'waits, since the rollout is paused, for "rollingsync resume".',
@@ -41,7 +41,7 @@ const PLAIN = {
 /** The reasons whose message `detail` makes from the live Application. */
 type Detailed = Exclude<
   ApplicationReason,
-  keyof typeof PLAIN | 'Dependency' | 'SourceUnresolved' | 'InvalidApplication'
+  keyof typeof PLAIN | 'Degraded' | 'Dependency' | 'SourceUnresolved' | 'InvalidApplication'
 >;
 
 function isPlain(reason: ApplicationReason): reason is keyof typeof PLAIN {
@@ -60,6 +60,8 @@ export function explain(app: App, reason: ApplicationReason, wait?: Wait): strin
     return `${name} gets no comparison from Argo CD${cause ? `: ${cause}` : `. ${remedy}`}. Or go on with "rollingsync skip".`;
   }
   if (reason === 'SourceUnresolved') return `${name} has a source that can't be pinned: ${problem}. It is tried again.`;
+  if (reason === 'Degraded')
+    return `${degradedSentence(name, live?.degradedBy)} Push a fix or a revert; the rollout also goes on if it turns Healthy.`;
   if (isPlain(reason)) return `${name} ${PLAIN[reason]}`;
   if (live && reason !== 'InvalidApplication') return `${name} ${detail(app, live, reason, wait)}`;
   return `${name} is invalid: ${problem}. Correct the set, or what it refers to.`;

@@ -32,3 +32,8 @@ export function wrap(message: string, width: number): string[] {
   const lines = wrapAnsi(prose, width).split('\n');
   return command ? [...lines, `  ${command}`] : lines;
 }
+
+/** For text that someone else wrote, in which nothing may be set apart as a command. */
+export function wrapText(text: string, width: number): string[] {
+  return wrapAnsi(printable(text), width, { hard: true }).split('\n');
+}

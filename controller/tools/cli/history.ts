@@ -4,6 +4,7 @@ import { readViews } from '../view/reader.ts';
 import { endOf } from '../view/times.ts';
 import { notFound, withCluster } from './cluster.ts';
 import { table, wrap } from './columns.ts';
+import { commitLines } from './commits.ts';
 import { complain, EXIT, pageWidth, print, printData } from './output.ts';
 import type { HistoryOptions } from './status-command.ts';
 import { counted, elapsed, heading, styled, type Line } from './text.ts';
@@ -29,7 +30,7 @@ function releasesOf({ release, history }: SetView): ReleaseView[] {
   return release ? [release, ...history] : history;
 }
 
-/** A line for each release, newest first, and below it what people did during it and why it halted. */
+/** A line for each release, newest first, and below it its commits, what people did during it and why it halted. */
 function historyTable(view: SetView, now: number, width: number): Line[] {
   const releases = releasesOf(view);
   const rows = releases.map((release) => {
@@ -59,7 +60,14 @@ function historyTable(view: SetView, now: number, width: number): Line[] {
     const texts = [...cut, ...release.actions.map(describeAction), ...(halt && !told ? [halt] : [])];
     return texts.flatMap((text) => wrap(text, width - 4)).map((line) => [styled('dim', `    ${line}`)]);
   };
-  return [titles, ...releases.flatMap((release, index) => [lines[index] ?? [], ...notes(release)])];
+  return [
+    titles,
+    ...releases.flatMap((release, index) => [
+      lines[index] ?? [],
+      ...commitLines(release, releases[index + 1], { indent: 4, width }),
+      ...notes(release),
+    ]),
+  ];
 }
 
 function describeAction({ at, action, step, application, cluster, ...signed }: ReleaseView['actions'][number]): string {

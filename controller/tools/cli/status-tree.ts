@@ -4,6 +4,7 @@ import { alertsOf, lookOf, otherWarningsOf } from '../view/alerts.ts';
 import type { ApplicationView, ReleaseView, SetView, StepView } from '../view/model.ts';
 import { APPROVAL_WORDS, healthOf, runningOf } from '../view/words.ts';
 import { table, widthOf, wrap } from './columns.ts';
+import { commitLines } from './commits.ts';
 import { counted, elapsed, styled, tree, type Line, type Span } from './text.ts';
 import { CAUSES, sign, signature, sourcesText, tinted, type State } from './theme.ts';
 
@@ -24,7 +25,7 @@ export function statusTree(view: SetView, page: Page): Line[] {
     summary(view, page),
     alerts(view, page),
     suggestions(view, page),
-    [releaseLine(view, page), ...branches(view, page)],
+    [releaseLine(view, page), ...commits(view, page), ...branches(view, page)],
     notes(view, page),
   ];
   return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index > 0 ? [[], ...block] : block));
@@ -88,6 +89,10 @@ function releaseLine(
     ...(policy ? [`policy ${policy}`] : []),
   ];
   return [styled('bold', `Release ${id}`), `  ${sourcesText(sources)}  `, styled('dim', facts.join(' · '))];
+}
+
+function commits({ release, history, setDeleted }: SetView, { width }: Page): Line[] {
+  return release && !setDeleted ? commitLines(release, history[0], { indent: 2, width }) : [];
 }
 
 function timesOf({ startedAt, completedAt, stoppedAt }: ReleaseView, now: number): string[] {

@@ -31,13 +31,14 @@ export function alertsOf(set: SetFacts, applications: ApplicationView[]): Alert[
   const { unattended, paused, pause, warnings } = set;
   const unhealthy = applications.filter(({ name, problem }) => problem && !set.blockers.includes(name));
   const [first, ...others] = unhealthy;
-  const likewise = others.length > 0 ? ` Also unhealthy: ${formatList(others.map(({ name }) => name))}.` : '';
+  // The names come first, since a problem's message may end with a command.
+  const names = others.length > 0 ? `${formatList(unhealthy.map(({ name }) => name))}. ` : '';
   const deletion = warnings.find(({ reason }) => reason === 'DeletionHeld');
   const author = `${pause?.by ? ` by ${pause.by}` : ''}${pause?.reason ? ` (${pause.reason})` : ''}`;
   const alerts = [
     unattended &&
       unattended.message !== set.message && { danger: true, title: 'Out of date', message: unattended.message },
-    first && { danger: true, title: 'Unhealthy now', message: `${first.problem?.message}${likewise}` },
+    first && { danger: true, title: 'Unhealthy now', message: `${names}${first.problem?.message}` },
     deletion && { danger: true, title: 'A deletion is held', message: deletion.message },
     paused && {
       danger: false,

@@ -19,6 +19,8 @@ function stateOf(reason: Reason): ApplicationState {
 
 export interface StepAndReason extends Pick<ApplicationView, 'name' | 'step' | 'reason' | 'message'> {
   state?: ApplicationState;
+  /** Why it is Degraded, if the controller has read that from its workloads. */
+  cause?: string;
 }
 
 export function applicationView(
@@ -37,7 +39,7 @@ export function applicationView(
     ...runningIn(live, recorded),
     sync: live?.comparison.status || undefined,
     health: live?.health || undefined,
-    problem: problemOf(live),
+    problem: problemOf(live, stepAndReason.cause),
     cluster: cluster || server,
   };
 }

@@ -1,5 +1,6 @@
 /** What people see of a set. It is the commands' JSON output, so a field keeps its name and meaning for good. */
 import type { Problem } from '../../api/reasons.ts';
+import type { RevisionInfo } from '../../api/revision-info.ts';
 import type {
   Action,
   ApplicationReason,
@@ -74,6 +75,9 @@ export interface StepView {
   stoppedAt?: string;
 }
 
+/** The first few sources of a release have a subject, an author and a link, once the controller has fetched them. */
+export type SourceView = PinnedSource & RevisionInfo;
+
 export interface ReleaseView {
   id: number;
   /** From 1, and one more after each abort, rollback and redeploy. Only the current release has it. */
@@ -91,7 +95,7 @@ export interface ReleaseView {
   completedAt?: string;
   /** When it was aborted, or its rollback began. */
   stoppedAt?: string;
-  sources: PinnedSource[];
+  sources: SourceView[];
   /** The commits at which the git generators were read. Only the current release has them. */
   generatorSources?: PinnedSource[];
   steps: { step: number; startedAt: string; finishedAt?: string; failedCheck?: string }[];

@@ -1,13 +1,15 @@
-import type { PastRelease, Release, RolloutStatus } from '../../api/rollout.ts';
+import { DESCRIBED_SOURCES, revisionKey } from '../../api/revision-info.ts';
+import type { PastRelease, PinnedSource, Release, RolloutStatus } from '../../api/rollout.ts';
 import { attemptOf, stopOf, stoppedAt } from '../../rollout/release/release.ts';
-import type { ReleaseView, StepView } from './model.ts';
+import type { ReleaseView, SourceView, StepView } from './model.ts';
 
-export function currentReleaseView(release: Release, { reason }: RolloutStatus, steps: StepView[]): ReleaseView {
+export function currentReleaseView(release: Release, status: RolloutStatus, steps: StepView[]): ReleaseView {
+  const { reason } = status;
   const stop = stopOf(release);
   const stopOutcome = stop?.action === 'Abort' ? 'Aborted' : reason === 'RolledBack' ? reason : undefined;
   const outcome = release.completedAt ? 'Completed' : stopOutcome;
   return {
-    ...sharedFields(release),
+    ...sharedFields(release, status),
     attempt: attemptOf(release),
     approvedSteps: steps.flatMap(({ step, approval }) => (approval === 'Given' ? step : [])),
     outcome,
@@ -16,13 +18,24 @@ export function currentReleaseView(release: Release, { reason }: RolloutStatus, 
   };
 }
 
-export function pastReleaseView(release: PastRelease): ReleaseView {
+export function pastReleaseView(release: PastRelease, status: RolloutStatus): ReleaseView {
   const { outcome, message, finishedAt } = release;
-  return { ...sharedFields(release), outcome, message, finishedAt };
+  return { ...sharedFields(release, status), outcome, message, finishedAt };
 }
 
-function sharedFields(release: Release | PastRelease): ReleaseView {
-  const { id, cause, startedAt, sources, steps, actions = [], omittedActions } = release;
+function sourceView(source: PinnedSource, { revisionInfo = [] }: RolloutStatus): SourceView {
+  const info = revisionInfo.find((one) => revisionKey(one) === revisionKey(source));
+  if (!info) return source;
+  const { subject, author, date, link } = info;
+  // The controller stores no other link, but the page must not depend on who has written the status.
+  return { ...source, subject, author, date, link: /^https?:\/\/\S+$/.test(link ?? '') ? link : undefined };
+}
+
+function sharedFields(release: Release | PastRelease, status: RolloutStatus): ReleaseView {
+  const { id, cause, startedAt, steps, actions = [], omittedActions } = release;
+  const sources = release.sources.map((source, index) =>
+    index < DESCRIBED_SOURCES ? sourceView(source, status) : source,
+  );
   // A step is finished when the next one opens, so the last one to open is finished only if the release was complete.
   const completedAt =
     'outcome' in release && release.outcome === 'Completed' ? release.finishedAt : steps.at(-1)?.finishedAt;

@@ -27,8 +27,13 @@ export function rolloutApplications(
     state: lives.has(name) ? ledgerIn(status).get(name) : undefined,
     release: status.release,
   });
+  const causeOf = (name: string): string | undefined => status.degraded?.find((one) => one.name === name)?.cause;
   const planned = [...standings.values()].map(({ name, step, reason, message }) => {
-    const view = applicationView({ name, step, reason, message }, lives.get(name), recorded(name));
+    const view = applicationView(
+      { name, step, reason, message, cause: causeOf(name) },
+      lives.get(name),
+      recorded(name),
+    );
     const explains = view.problem?.reason === reason || reason === 'Tolerated';
     return explains && message === undefined ? { ...view, message: view.problem?.message } : view;
   });
@@ -38,7 +43,10 @@ export function rolloutApplications(
     unselectedIn(status).has(name) ? UNSELECTED : stepOf(steps, metadata.labels);
   const others = children
     .filter(({ name }) => !standings.has(name))
-    .map((live) => applicationView(unplanned(live, stepOfOther(live), listsAll), live, recorded(live.name)));
+    .map((live) => {
+      const standing = { ...unplanned(live, stepOfOther(live), listsAll), cause: causeOf(live.name) };
+      return applicationView(standing, live, recorded(live.name));
+    });
   return [...planned, ...others];
 }
 

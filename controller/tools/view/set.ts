@@ -130,7 +130,7 @@ function fromRollout(
     applications,
     blockers: status.blockers.map(({ name }) => name),
     warnings: status.warnings,
-    history: status.history.map(pastReleaseView),
+    history: status.history.map((past) => pastReleaseView(past, status)),
   };
 }
 

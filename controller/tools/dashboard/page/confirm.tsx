@@ -8,6 +8,7 @@ import type { ApplicationView } from '../../view/model.ts';
 import type { ControlRequest, Detail } from '../protocol.ts';
 import { sendControl } from './api.ts';
 import { closeDialog, Dialog } from './dialog.tsx';
+import { Commits, describedIn } from './revision-info.tsx';
 import { number, shortRevision } from './words.ts';
 
 /**
@@ -108,9 +109,9 @@ function isDangerous({ set, control: { action } }: Question): boolean {
 function Revisions({ set }: { set: Detail }): VNode {
   return (
     <ul class="revisions" aria-label="Revisions">
-      {set.release?.sources.map(({ repoURL, chart, targetRevision, revision }, index) => (
+      {set.release?.sources.map(({ repoURL, chart, targetRevision, revision, subject }, index) => (
         <li key={index}>
-          <code title={revision}>{shortRevision(revision)}</code>{' '}
+          <code title={revision}>{shortRevision(revision)}</code> {subject && <bdi>{subject} </bdi>}
           <span class="muted">
             {chart ?? (targetRevision || 'HEAD')} of {repoURL}
           </span>
@@ -153,6 +154,9 @@ export function Confirm({ question, onDone, onClose }: ConfirmProps): VNode {
         }}
       >
         <p>{effectOf(question)}</p>
+        {action === 'approve' && question.set.release && (
+          <Commits sources={describedIn(question.set.release, question.set.history[0])} />
+        )}
         {(action === 'promote' || action === 'redeploy') && <Revisions set={question.set} />}
         {action === 'approveDeletions' && (
           <ul class="names" aria-label="Applications to delete" tabIndex={0}>

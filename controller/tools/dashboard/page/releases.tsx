@@ -4,6 +4,7 @@ import type { ReleaseView } from '../../view/model.ts';
 import { endOf } from '../../view/times.ts';
 import { Distance, useNow } from './clock.tsx';
 import { Mark } from './marks.tsx';
+import { Commits, describedIn } from './revision-info.tsx';
 import { duration, moment, shortRevision, spoken } from './words.ts';
 
 const CAUSES: Partial<Record<ReleaseView['cause'], string>> = {
@@ -80,7 +81,8 @@ export function History({ releases }: { releases: ReleaseView[] }): VNode {
     <section class="panel" aria-labelledby="history">
       <h2 id="history">History</h2>
       {releases.length === 0 && <p class="muted">No earlier release.</p>}
-      {releases.map((release) => {
+      {releases.map((release, index) => {
+        const commits = describedIn(release, releases[index + 1]);
         const { id, outcome = 'Superseded', message, startedAt, finishedAt = startedAt } = release;
         return (
           <details key={id}>
@@ -89,6 +91,7 @@ export function History({ releases }: { releases: ReleaseView[] }): VNode {
               <b>#{id}</b>
               <span>{spoken(outcome)}</span>
               <Sources release={release} />
+              {commits[0]?.subject && <bdi class="subject">{commits[0].subject}</bdi>}
               <span class="muted count">
                 took {duration(Date.parse(endOf(release) ?? finishedAt) - Date.parse(startedAt))},{' '}
                 <Distance time={finishedAt} /> ago
@@ -97,6 +100,7 @@ export function History({ releases }: { releases: ReleaseView[] }): VNode {
             <p>
               {causeOf(release)}. {message}
             </p>
+            <Commits sources={commits} />
             <Timeline release={release} tone={outcome} />
           </details>
         );

@@ -9,6 +9,7 @@ import { isRollingBack, isStopped } from './confirm.tsx';
 import { ControlButton } from './controls.tsx';
 import { Badge, toneOf } from './marks.tsx';
 import { causeOf, History, Sources, Timeline } from './releases.tsx';
+import { Commits, describedIn } from './revision-info.tsx';
 import { Alerts, Notices, StateSummary } from './verdict.tsx';
 
 interface Props {
@@ -74,6 +75,7 @@ function Heading({ set }: { set: Detail }): VNode {
           {policy && <span>Policy {policy}</span>}
           {!upToDate && <span>The controller has yet to take up the last change</span>}
         </p>
+        {release && <Commits sources={describedIn(release, set.history[0])} />}
       </div>
       <div class="buttons" role="group" aria-label="Controls">
         <ControlButton control={{ action: paused ? 'resume' : 'pause' }}>{paused ? 'Resume' : 'Pause'}</ControlButton>

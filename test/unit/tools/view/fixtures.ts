@@ -6,6 +6,8 @@ export const [OLD, NEW] = ['a', 'b'].map((digit) => digit.repeat(40));
 export const START = '2026-01-01T00:00:00.000Z';
 const SOURCE = { repoURL: 'https://git.example.com/shop.git', targetRevision: 'main' };
 
+export const degraded = (name: string) =>
+  `${name} is Degraded. To see which resource is Degraded, and why: argocd app get argocd/${name} --output tree=detailed`;
 export const pinned = (revision: string) => [{ ...SOURCE, revision }];
 export const release = (id: number, revision: string, more = {}) => ({
   ...{ id, cause: 'Commit', startedAt: START, sources: pinned(revision), takeovers: 0, steps: [] },
