@@ -44,7 +44,8 @@ describe('the gates of a RolloutPolicy', () => {
         await waitFor('the notifications', () => slack.requests.length === 4);
         const sent = slack.requests.map(({ body }) => JSON.parse(body));
         expect(sent.map(({ event }) => event)).to.eql(['completed', 'approvalNeeded', 'approvalNeeded', 'completed']);
-        expect(sent[1].text).to.include(s.id);
+        expect(sent[1].text).to.include(s.id).and.to.include('\nChange the manifests (Local stack)\n');
+        expect(sent[1].revisionInfo).to.include({ revision: seen, author: 'Local stack' });
       }),
     DEV_AND_PROD,
   );

@@ -1,5 +1,7 @@
 import { expect } from 'chai';
-import { DEV_AND_PROD, ENVIRONMENTS, scenario, steps, waitFor } from './harness/index.ts';
+import { run } from '../../hack/stack/run.ts';
+import { scratchFolder } from '../../hack/stack/scratch.ts';
+import { DEV_AND_PROD, ENVIRONMENTS, scenario, stack, steps, waitFor } from './harness/index.ts';
 
 const ONE_QUICK_RETRY = { syncPolicy: { automated: {}, retry: { limit: 1, backoff: { duration: '1s' } } } };
 
@@ -57,6 +59,21 @@ describe('a rollout that cannot go on', () => {
     await s.settle();
     const message = await s.halted('Degraded', await s.push(s.files.deployments('v2-broken'), ENVIRONMENTS));
     expect(message).to.include(s.nameOf('dev')).and.to.include('Degraded');
+
+    // Argo CD stores no cause, and the controller may not read Deployments, so the message ends with a command.
+    const [, args] = /: argocd (app get .*)$/.exec(message);
+    const { argocdServer, path } = stack.description;
+    const server = ['--server', new URL(argocdServer).host, '--plaintext'];
+    const env = { PATH: path, HOME: scratchFolder('argocd') };
+    expect(await run('argocd', [...args.split(' '), ...server], { env })).to.match(
+      /Deployment\/dev .* Degraded .* exceeded its progress deadline/,
+    );
+    await s.controller.start({ components: ['restart-on-config-change'] });
+    const cause = `${s.nameOf('dev')} is Degraded: Deployment ${s.id}/dev: ProgressDeadlineExceeded. Push a fix`;
+    await waitFor('the cause', async () => (await s.halted('Degraded')).includes(cause));
+    const { blockers } = await s.rollout({ reason: 'Degraded' });
+    expect(blockers[0].message).to.include(cause).and.not.include('argocd app get');
+
     await s.completed(await s.push(s.files.deployments('v3')));
 
     const history = await s.history();

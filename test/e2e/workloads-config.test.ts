@@ -168,6 +168,8 @@ describe("an Argo Rollout's canary", () => {
       await s.rollout({ reason: 'Suspended', revision: aborted });
       await controllers.end('dev', 'broken');
       await s.halted('Degraded', aborted);
+      const cause = `${s.nameOf('dev')} is Degraded: Rollout ${s.id}/dev: RolloutAborted: Rollout aborted update.`;
+      await waitFor('the cause', async () => (await s.halted('Degraded')).includes(cause));
       expect(await controllers.drain()).to.eql(['dev']);
     },
   );

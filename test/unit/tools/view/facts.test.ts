@@ -6,7 +6,7 @@ import { statusTable } from '../../../../controller/tools/cli/status-table.ts';
 import { statusTree } from '../../../../controller/tools/cli/status-tree.ts';
 import { paint } from '../../../../controller/tools/cli/text.ts';
 import { cautionFor } from '../../../../controller/tools/controls/caution.ts';
-import { child, counts, NEW, OLD, release, standingsOf, START, viewWith } from './fixtures.ts';
+import { child, counts, degraded, NEW, OLD, release, standingsOf, START, viewWith } from './fixtures.ts';
 
 const at = (seconds: number) => new Date(Date.parse(START) + seconds * 1000).toISOString();
 const now = Date.parse(at(90));
@@ -70,17 +70,49 @@ describe('what an Application runs', () => {
   });
 });
 
+describe("a release's commit", () => {
+  const described = (info) => {
+    const { repoURL } = release(2, NEW).sources[0];
+    const revisionInfo = [
+      { repoURL, revision: NEW, ...info },
+      { repoURL, revision: OLD, subject: 'Earlier' },
+    ];
+    return viewWith({ revisionInfo, history: [release(1, OLD, { outcome: 'Completed' })] });
+  };
+
+  it('is shown with its subject, author and link, also in the history', () => {
+    const view = described({ subject: 'Raise limits', author: 'Release bot', link: 'https://git.example.com/c/b' });
+    expect(tree(view)).to.match(
+      /^Release 2 .*\n {2}Raise limits \(Release bot\)\n {2}https:\/\/git.example.com\/c\/b\n/m,
+    );
+    expect(view.history[0].sources[0]).to.include({ revision: OLD, subject: 'Earlier' });
+  });
+
+  it('stays text, and has no link but to the web', () => {
+    const view = described({ subject: '\x1b[2Jx', link: 'javascript:alert(1)//https://a' });
+    expect(tree(view)).to.include('\\x1b[2Jx').and.not.include('\x1b');
+    expect(view.release.sources[0].link).to.equal(undefined);
+  });
+});
+
 describe('a set whose phase alone would mislead', () => {
   it('shows an Application that turned Degraded after the release was complete', () => {
     const view = viewWith(COMPLETE, [child('dev', 'dev'), child('prod', 'prod', { health: 'Degraded' })]);
     expect(view.applications[1]).to.deep.include({
       state: 'Passed',
-      problem: { reason: 'Degraded', message: 'prod is Degraded.' },
+      problem: { reason: 'Degraded', message: degraded('prod') },
     });
     expect(tree(view)).to.match(
       /! Completed .*, 1 unhealthy\n[^]*Unhealthy now: prod is Degraded[^]*! Step 2 .*\n.*✖ prod +Passed/,
     );
     expect(table(viewWith({ ...COMPLETE, unhealthy: 1 }))).to.match(/Completed .* Unhealthy\n/);
+  });
+
+  it('says why it is Degraded, if the controller has read that', () => {
+    const children = ['dev', 'prod'].map((name) => child(name, name, { health: 'Degraded' }));
+    const view = viewWith({ ...COMPLETE, degraded: [{ name: 'dev', cause: 'Job shop/a: Failed' }] }, children);
+    expect(tree(view)).to.include('Unhealthy now: dev, prod. dev is Degraded: Job shop/a: Failed.\n');
+    expect(view.applications[1].problem.message).to.equal(degraded('prod'));
   });
 
   it('says who paused a complete release, and why', () => {

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { viewOf } from '../../../../controller/tools/view/set.ts';
 import {
   child,
+  degraded,
   counts,
   DELETED_SET,
   FAILING_SET,
@@ -44,7 +45,7 @@ describe('the view of a set', () => {
       'stray Unselected Unselected',
       'gone Dropped DeletionHeld',
     ]);
-    expect(view.applications[0]).to.deep.include({ message: 'broken is Degraded.', revisions: [NEW], cluster: 'dev' });
+    expect(view.applications[0]).to.deep.include({ message: degraded('broken'), revisions: [NEW], cluster: 'dev' });
   });
 
   it('does not show a revision as running that an Application was only compared with', () => {
@@ -135,6 +136,6 @@ describe('the view of a set', () => {
     const applicationStatus = [{ application: 'dev', step: '1', status: 'Progressing' }];
     const set = { ...SET, status: { conditions: [{ type: 'ResourcesUpToDate' }], applicationStatus } };
     const view = viewOf({ set, children: [child('dev', 'dev', { health: 'Degraded' }), child('prod', 'prod')] });
-    expect(view).to.include({ phase: 'Halted', step: 1, message: 'Step 1: dev is Degraded.' });
+    expect(view).to.include({ phase: 'Halted', step: 1, message: `Step 1: ${degraded('dev')}` });
   });
 });
