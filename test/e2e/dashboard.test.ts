@@ -56,8 +56,17 @@ describe('the dashboard', () => {
       await cell(page, s.nameOf('prod'), 'Passed').waitFor();
       expect(page.url()).to.equal(`${new URL(url).origin}/#/argocd/${s.id}`);
 
+      const search = page.getByPlaceholder('Find an Application or cluster');
+      await search.fill('no-such-cluster');
+      await page.getByText('No Application matches.').waitFor();
+      await search.fill('in-cluster');
+      await cell(page, s.nameOf('prod'), 'Passed').waitFor();
+      await search.clear();
+
       await button(controls, 'Pause').click();
+      await confirmation(page).getByRole('textbox').fill('freeze');
       await confirm(page, 'Pause');
+      await page.getByRole('region', { name: 'Paused by admin (freeze)' }).waitFor();
       expect(await specOf(s)).to.include({ paused: true });
       await button(controls, 'Resume').click();
       await confirm(page, 'Resume');
@@ -81,7 +90,9 @@ describe('the dashboard', () => {
 
       await cell(page, s.nameOf('qa'), 'Failed').press('Enter');
       await button(page.getByRole('dialog'), 'Skip').press('Enter');
-      await confirmation(page).getByRole('textbox').waitFor();
+      await confirmation(page)
+        .getByText(`has failed on ${s.nameOf('qa')}, and this lets it go on`)
+        .waitFor();
       await page.keyboard.type(MARKUP);
       await page.keyboard.press('Enter');
       await page.getByRole('status').getByText('skipped in release 3').waitFor();
@@ -115,6 +126,9 @@ describe('the dashboard', () => {
       };
 
       await press(region('State'), 'Open step 2', 'Approve');
+      await cell(page, s.nameOf('prod'), 'Passed').waitFor();
+      // The button has gone, and the focus stays where it was on the page.
+      await region('State').and(page.locator(':focus')).waitFor();
       await cell(page, s.nameOf('prod'), 'Passed').click();
       await press(page.getByRole('dialog'), 'Hold');
       await cell(page, s.nameOf('prod'), 'Excused').waitFor();
@@ -127,13 +141,21 @@ describe('the dashboard', () => {
       await s.happened('Deployment prod deployed v2');
       await press(controls, 'Abort');
       await s.rollout({ reason: 'Aborted' });
+      await region('State').getByRole('heading', { name: 'Aborted' }).waitFor();
+      await region('Step 1').getByText('(this release)').waitFor();
       await press(controls, 'Redeploy');
       await s.forget();
       await press(controls, 'Roll back');
       await s.happened('Deployment dev deployed v1');
 
       await s.apply({ generators: [{ list: { elements: [] } }] });
-      await press(region('State'), 'Delete 2 Applications', 'Delete');
+      await region('No longer generated').getByText('Deletion needs confirming').nth(1).waitFor();
+      await button(region('State'), 'Delete 2 Applications').click();
+      expect(await confirmation(page).getByRole('listitem').allInnerTexts()).to.deep.equal(
+        ['dev', 'prod'].map((env) => s.nameOf(env)),
+      );
+      expect(await button(confirmation(page), 'Delete').getAttribute('class')).to.equal('danger');
+      await confirm(page, 'Delete');
       await waitFor('the deletion', async () =>
         (await s.applications()).every(({ metadata }) => metadata.deletionTimestamp),
       );

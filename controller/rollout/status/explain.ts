@@ -2,7 +2,7 @@
 import { resourceName } from '../../api/application.ts';
 import type { ApplicationReason } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
-import { isClusterUnreachable } from '../../argocd/application/problem.ts';
+import { isClusterUnreachable, withoutWrappers } from '../../argocd/application/problem.ts';
 import { revisionsOfVersion } from '../../argocd/application/version.ts';
 import { formatList } from '../../lib/text.ts';
 import type { App } from '../application/app.ts';
@@ -109,7 +109,7 @@ function detail(app: App, live: Observed, reason: Detailed, wait: Wait | undefin
 
 function unreachable({ spec: { destination } }: Observed, cause = ''): string {
   return (
-    `is on the cluster ${destination?.name || destination?.server}, which Argo CD can't reach: ${cause}. ` +
+    `is on the cluster ${destination?.name || destination?.server}, which Argo CD can't reach: ${withoutWrappers(cause)}. ` +
     'The rollout goes on once the cluster is back. To go on without the cluster until then, use "rollingsync hold --cluster".'
   );
 }

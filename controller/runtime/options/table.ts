@@ -75,7 +75,11 @@ export const SETTINGS = {
   shardSelector: strict(ours('shard-selector', labelSelector, 'take only the sets whose labels match')),
   deletionThreshold: preset(
     '10',
-    ours('deletion-threshold', integer(0), 'hold this many deletions or more for a person; 0 turns the guard off'),
+    ours(
+      'deletion-threshold',
+      integer(0),
+      'wait for "rollingsync approve --deletions" before deleting this many Applications of a set at once, or all of a set of two or more; 0 never waits',
+    ),
   ),
   defaultPolicy: strict(
     ours('default-policy', objectName, "the RolloutPolicy, in Argo CD's namespace, of the sets that name none"),

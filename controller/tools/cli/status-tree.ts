@@ -9,7 +9,7 @@ import { CAUSES, sign, signature, sourcesText, tinted, type State } from './them
 
 const BAR_WIDTH = 12;
 /** Reasons of an Application that only waits for its turn, and needs nobody to act. */
-const QUEUED = ['EarlierStep', 'MaxUpdate', 'BrokenFirst', 'Stopped', 'GenerationFailed'];
+const QUEUED = ['EarlierStep', 'MaxUpdate', 'BrokenFirst', 'RollbackQueued', 'Stopped', 'GenerationFailed'];
 export const ROWS_PER_STEP = 10;
 
 export interface Page {

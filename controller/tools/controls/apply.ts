@@ -12,7 +12,7 @@ import { argocdNamespaceOf, clusterNameOf, readClusters } from '../lookup/cluste
 import { isOfEarlierSet, setNameOf, setUidOf } from '../lookup/ownership.ts';
 import { membersOfStep } from '../lookup/standings.ts';
 import { Refusal, refuse, type Control, type Seen, type SetRef } from './control.ts';
-import { cautionsFor, editForAll, type Edit, type EditContext } from './edit.ts';
+import { cautionsFor, editForAll, type Edit, type Destinations } from './edit.ts';
 import { isRequest } from './requests.ts';
 
 const CONFLICT_ATTEMPTS = 10;
@@ -50,7 +50,12 @@ export async function applyControls(
   { by, seen }: { by?: string; seen?: Seen },
 ): Promise<Applied> {
   const holdsCluster = asked.some(({ action, cluster }) => action === 'hold' && cluster);
-  const clusters = holdsCluster ? await clustersOf(api, set) : undefined;
+  const destinations = holdsCluster ? await destinationsOf(api, set) : undefined;
+  const clusters =
+    destinations &&
+    new Set(
+      [...destinations.values()].flatMap(({ cluster, clusterName }) => [cluster ?? [], clusterName ?? []].flat()),
+    );
   let controls: Control[] | undefined;
   for (let attempt = 1; ; attempt++) {
     const { metadata, spec, status, uid } = await read(api, set);
@@ -81,7 +86,7 @@ export async function applyControls(
         setDeleted,
         summary,
         requests,
-        cautions: cautionsFor(controls, status),
+        cautions: cautionsFor(controls, status, destinations),
         changed: change !== undefined,
         rolloutUid,
         generation,
@@ -152,22 +157,30 @@ function withDefaultsFrom(status: RolloutStatus, control: Control): Control {
 }
 
 /** Someone who may edit the rollout need not be allowed to list Applications. */
-async function clustersOf(api: KubeApi, { namespace, name }: SetRef): Promise<EditContext['clusters']> {
+async function destinationsOf(api: KubeApi, { namespace, name }: SetRef): Promise<Destinations | undefined> {
   try {
     const places = await api.select({ resource: APPLICATIONS, namespace }, (application: Application) =>
       setNameOf(application.metadata) === name
-        ? { destination: application.spec.destination, argocd: argocdNamespaceOf(application) }
+        ? {
+            application: application.metadata.name,
+            destination: application.spec.destination,
+            argocd: argocdNamespaceOf(application),
+          }
         : undefined,
     );
     const known = await readClusters(
       api,
       places.flatMap(({ destination, argocd }) => (destination?.server ? argocd : [])),
     );
-    const names = places.flatMap(({ destination, argocd }) => [
-      destination?.name || destination?.server || [],
-      clusterNameOf(known.get(argocd), destination) ?? [],
-    ]);
-    return new Set(names.flat());
+    return new Map(
+      places.map(({ application, destination, argocd }) => [
+        application,
+        {
+          cluster: destination?.name || destination?.server,
+          clusterName: clusterNameOf(known.get(argocd), destination),
+        },
+      ]),
+    );
   } catch (error) {
     if (hasStatus(error, 403)) return undefined;
     throw error;

@@ -3,7 +3,7 @@ import type { Hold, Note, Release, Request, RolloutSpec, RolloutStatus } from '.
 import { formatList } from '../../lib/text.ts';
 import { attemptOf, stopOf } from '../../rollout/release/release.ts';
 import { standingsIn } from '../lookup/standings.ts';
-import { cautionFor } from './caution.ts';
+import { cautionFor, type Standing } from './caution.ts';
 import { refuse, refuseUnknown, type Control } from './control.ts';
 import { isRequest, requestFor, type RolloutSpecAndStatus } from './requests.ts';
 import { summaryOf } from './summary.ts';
@@ -26,10 +26,13 @@ export interface Edit {
   summary: string;
 }
 
-/** What the controls let through that has failed or was never tried. The standings name no clusters, so holds on those give nothing. */
-export function cautionsFor(controls: Control[], status: RolloutStatus): string[] {
+/** The cluster of each Application, by the Application's name. */
+export type Destinations = ReadonlyMap<string, Pick<Standing, 'cluster' | 'clusterName'>>;
+
+/** What the controls let through that has failed or was never tried. A hold on a cluster can be judged only with `destinations`. */
+export function cautionsFor(controls: Control[], status: RolloutStatus, destinations?: Destinations): string[] {
   if (!status.release || status.setDeleted || stopOf(status.release)) return [];
-  const standings = [...standingsIn(status).values()];
+  const standings = [...standingsIn(status).values()].map((one) => ({ ...one, ...destinations?.get(one.name) }));
   return [...new Set(controls.flatMap((control) => cautionFor(control, standings) ?? []))];
 }
 

@@ -29,7 +29,10 @@ export function flagsOf(set: SetFacts): string[] {
 
 export function alertsOf(set: SetFacts, applications: ApplicationView[]): Alert[] {
   const { unattended, paused, pause, warnings } = set;
-  const unhealthy = applications.filter(({ name, problem }) => problem && !set.blockers.includes(name));
+  // The set's own message tells of a blocker's failure. Of a blocker that is only paused, say, it does not tell the health.
+  const unhealthy = applications.filter(
+    ({ name, state, problem }) => problem && !(state === 'Failed' && set.blockers.includes(name)),
+  );
   const [first, ...others] = unhealthy;
   const likewise = others.length > 0 ? ` Also unhealthy: ${formatList(others.map(({ name }) => name))}.` : '';
   const deletion = warnings.find(({ reason }) => reason === 'DeletionHeld');

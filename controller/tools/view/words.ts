@@ -1,4 +1,5 @@
 /** The words that the terminal and the page both use. */
+import { isClusterUnreachable } from '../../argocd/application/problem.ts';
 import { formatList } from '../../lib/text.ts';
 import type { ApplicationView } from './model.ts';
 
@@ -12,6 +13,8 @@ const PROBLEM_WORDS = { SyncFailed: 'last sync failed', ComparisonFailed: 'compa
 
 /** `Healthy, last sync failed`. */
 export function healthOf({ health, problem }: ApplicationView): string {
+  // Argo CD calls an Application Healthy when it can see none of its resources.
+  if (problem?.reason === 'ComparisonFailed' && isClusterUnreachable(problem.message)) return 'cluster unreachable';
   return [health, problem && PROBLEM_WORDS[problem.reason]].filter(Boolean).join(', ');
 }
 

@@ -128,6 +128,15 @@ rules('controls', {
     given: [commit('v2'), synced('dev'), synced('prod')],
     when: request('Rollback'),
     writes: ['sync prod to v1'],
+    reasons: { dev: 'RollbackQueued' },
+    rollout: '2 Progressing RollingBack',
+  },
+  'an Application that the release never reached does not wait for the rollback': {
+    applications: ['dev', 'qa', 'prod'],
+    given: [commit('v2'), synced('dev'), synced('qa', 'Degraded')],
+    when: request('Rollback'),
+    writes: ['sync qa to v1'],
+    reasons: { dev: 'RollbackQueued', prod: 'Stopped' },
     rollout: '2 Progressing RollingBack',
   },
   'a release that is rolled back stays so': {

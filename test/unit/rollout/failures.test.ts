@@ -1,4 +1,14 @@
-import { atOnce, commit, pause, resume, syncFails, synced, timePasses, turns } from './planner/events.ts';
+import {
+  atOnce,
+  commit,
+  generatorFailsFor,
+  pause,
+  resume,
+  syncFails,
+  synced,
+  timePasses,
+  turns,
+} from './planner/events.ts';
 import { rules } from './planner/rules.ts';
 
 rules('failures', {
@@ -91,5 +101,27 @@ rules('failures', {
     when: timePasses('1m'),
     writes: ['sync dev to v1'],
     rollout: '2 Progressing RollingBack',
+  },
+});
+
+rules('a generator that fails', {
+  'its Applications keep their pass of a complete release': {
+    when: generatorFailsFor('dev', 'prod'),
+    writes: [],
+    reasons: { dev: 'Passed', prod: 'Passed' },
+    rollout: '1 Halted GenerationFailed',
+  },
+  'an Application that has yet to get the release is left as it is, and is not called invalid': {
+    given: [commit('v2'), generatorFailsFor('prod')],
+    when: synced('dev'),
+    writes: [],
+    reasons: { dev: 'Passed', prod: 'GenerationFailed' },
+    rollout: '2 Halted GenerationFailed',
+  },
+  'the release goes on when the generator works again': {
+    given: [commit('v2'), generatorFailsFor('prod'), synced('dev')],
+    when: generatorFailsFor(),
+    writes: ['sync prod to v2'],
+    rollout: '2 Progressing Syncing',
   },
 });

@@ -65,9 +65,7 @@ export function Board({ set, applications, onOpen }: Props): VNode {
         ))}
         {others.length > 0 && (
           <section class="column outside" aria-labelledby="outside">
-            <h3 id="outside">
-              {set.setDeleted ? 'Still to be deleted' : set.steps.length > 0 ? 'In no step' : 'All at once'}
-            </h3>
+            <h3 id="outside">{titleOfOthers(set, others)}</h3>
             <Cells applications={others} blockers={set.blockers} />
           </section>
         )}
@@ -77,6 +75,12 @@ export function Board({ set, applications, onOpen }: Props): VNode {
       )}
     </section>
   );
+}
+
+function titleOfOthers({ setDeleted, steps }: Detail, others: ApplicationView[]): string {
+  if (setDeleted) return 'Still to be deleted';
+  if (others.every(({ state }) => state === 'Dropped')) return 'No longer generated';
+  return steps.length > 0 ? 'In no step' : 'All at once';
 }
 
 function Column({ set, step, applications }: { set: Detail; step: StepView; applications: ApplicationView[] }): VNode {

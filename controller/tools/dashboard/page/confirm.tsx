@@ -120,6 +120,28 @@ function Revisions({ set }: { set: Detail }): VNode {
   );
 }
 
+function Consequences({ question }: { question: Question }): VNode {
+  const { action } = question.control;
+  return (
+    <>
+      <p>{effectOf(question)}</p>
+      {(action === 'promote' || action === 'redeploy') && <Revisions set={question.set} />}
+      {action === 'approveDeletions' && (
+        <ul class="names" aria-label="Applications to delete" tabIndex={0}>
+          {question.set.heldDeletion?.applications.map((name) => (
+            <li key={name}>{name}</li>
+          ))}
+        </ul>
+      )}
+      {cautionsOf(question).map((caution) => (
+        <p key={caution} class="caution">
+          {caution}
+        </p>
+      ))}
+    </>
+  );
+}
+
 interface ConfirmProps {
   question: Question;
   onDone: (message: string) => void;
@@ -152,20 +174,7 @@ export function Confirm({ question, onDone, onClose }: ConfirmProps): VNode {
           if (!busy) void submit(event.currentTarget);
         }}
       >
-        <p>{effectOf(question)}</p>
-        {(action === 'promote' || action === 'redeploy') && <Revisions set={question.set} />}
-        {action === 'approveDeletions' && (
-          <ul class="names" aria-label="Applications to delete" tabIndex={0}>
-            {question.set.heldDeletion?.applications.map((name) => (
-              <li key={name}>{name}</li>
-            ))}
-          </ul>
-        )}
-        {cautionsOf(question).map((caution) => (
-          <p key={caution} class="caution">
-            {caution}
-          </p>
-        ))}
+        <Consequences question={question} />
         <label>
           Reason, for the history{action === 'promote' ? '' : ' (optional)'}
           <input

@@ -12,15 +12,16 @@ export function lookOfApplication({ state, reason, problem }: ApplicationView): 
 export function titleOf(application: ApplicationView): string {
   const running = runningOf(application, shortRevision);
   const facts = [spoken(application.reason), running && `runs ${running}`, healthOf(application)];
-  return `${application.name}: ${facts.filter(Boolean).join(' · ')}`;
+  return `${application.name}: ${[...new Set(facts)].filter(Boolean).join(' · ')}`;
 }
 
 export function CardFacts({ application }: { application: ApplicationView }): VNode {
   const running = runningOf(application, shortRevision);
+  const [standing, health] = [spoken(application.reason), healthOf(application)];
   return (
     <>
-      <span class="why">{spoken(application.reason)}</span>
-      <span class={application.problem ? 'health bad' : 'health'}>{healthOf(application)}</span>
+      {standing !== health && <span class="why">{standing}</span>}
+      <span class={application.problem ? 'health bad' : 'health'}>{health}</span>
       {running && (
         <span class="runs">
           runs <code>{running}</code>

@@ -4,7 +4,7 @@ import type { ReleaseView } from '../../view/model.ts';
 import { endOf } from '../../view/times.ts';
 import { Distance, useNow } from './clock.tsx';
 import { Mark } from './marks.tsx';
-import { duration, moment, shortRevision, spoken } from './words.ts';
+import { duration, endMoment, moment, shortRevision, spoken } from './words.ts';
 
 const CAUSES: Partial<Record<ReleaseView['cause'], string>> = {
   Initial: 'First release',
@@ -57,7 +57,7 @@ export function Timeline({ release, tone }: { release: ReleaseView; tone: string
       </ol>
       <p class="axis muted">
         <span>{moment(release.startedAt)}</span>
-        <span>{endedAt ? moment(endedAt) : 'now'}</span>
+        <span>{endedAt ? endMoment(release.startedAt, endedAt) : 'now'}</span>
       </p>
       <ul class="actions">
         {release.omittedActions && <li class="muted">Older actions that are not kept: {release.omittedActions}</li>}

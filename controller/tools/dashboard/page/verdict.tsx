@@ -20,7 +20,9 @@ export function StateSummary({ set, argocdUrl }: { set: Detail; argocdUrl: strin
         <h2 aria-live="polite">{spoken(reason)}</h2>
         {since && (
           <span class="muted">
-            for <Distance time={since} />
+            {reason !== 'Completed' && 'for '}
+            <Distance time={since} />
+            {reason === 'Completed' && ' ago'}
           </span>
         )}
         {soakEndsAt && Date.parse(soakEndsAt) > Date.now() && (

@@ -7,7 +7,6 @@ export const shortRevision = (revision: string): string =>
 
 const REASONS = new Map([
   ['EarlierStep', 'Waits for its turn'],
-  ['Stopped', 'Stopped'],
   ['BrokenFirst', 'Waits for the broken ones'],
   ['RollbackQueued', 'Waits to be rolled back'],
   ['MaxUpdate', 'Waits for a slot'],
@@ -35,3 +34,9 @@ export function duration(ms: number): string {
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 
 export const moment = (time: string): string => (Number.isNaN(Date.parse(time)) ? time : MOMENT.format(new Date(time)));
+
+/** The end of a period, without its date if the period began on the same day. */
+export function endMoment(start: string, end: string): string {
+  const [from, to] = [new Date(start), new Date(end)];
+  return from.toDateString() === to.toDateString() ? to.toLocaleTimeString() : moment(end);
+}

@@ -42,6 +42,10 @@ export function generates(...names: string[]): Event {
   return (rollout) => (rollout.generated = names);
 }
 
+export function generatorFailsFor(...names: string[]): Event {
+  return (rollout) => (rollout.notGenerated = names);
+}
+
 /** The state of the set `platform`, which is on the same branch. */
 export function platformIs(phase: string, revision: string): Event {
   return ({ otherSets, argocd }) => {

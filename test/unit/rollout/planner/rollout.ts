@@ -15,6 +15,7 @@ import { ArgoCd } from './argocd.ts';
 
 export const SOURCE = { repoURL: 'file:///shop', targetRevision: 'main' };
 const STABLE = { ...SOURCE, targetRevision: 'stable' };
+const GENERATOR_ERROR = { reason: 'ApplicationGenerationFromParamsError', message: 'the plugin does not answer' };
 const CLUSTERS = clustersFrom([], true);
 
 export interface SetDescription {
@@ -38,6 +39,8 @@ export class Rollout {
   spec: { paused?: boolean; holds?: object[]; requests?: object[] } = {};
   windows: object[] = [];
   gitIsDown = false;
+  /** These Applications come from a generator that fails. */
+  notGenerated: string[] = [];
   justStarted = false;
   readonly otherSets = new Map();
   readonly taskResults = new Map();
@@ -118,13 +121,16 @@ export class Rollout {
   private input() {
     const { set, config, spec, otherSets, taskResults, argocd } = this;
     const { policy } = this.description;
+    const errors = this.notGenerated.length > 0 ? [GENERATOR_ERROR] : [];
     const members = this.generated.toSorted().map((name) => this.member(name));
     const children = [...argocd.applications.values()].map((application) => observe(application));
     const labelled = members.map(({ name }) => ({ name, labels: { env: envOf(name) } }));
     const diff = {
-      ...{ members, invalid: [], errors: [], warnings: [], onlyPreviews: false },
+      ...{ members, invalid: [], errors, warnings: [], onlyPreviews: false },
       dropped: children.filter(({ name }) => !this.generated.includes(name)),
-      writes: members.flatMap(({ name, live, target: { metadata, spec, patch } }) => {
+      writes: members.flatMap(({ name, live, target }) => {
+        if (!target) return [];
+        const { metadata, spec, patch } = target;
         if (!live) return { kind: 'create', application: { metadata: { name, ...metadata }, spec } };
         return patch ? { kind: 'update', live, patch } : [];
       }),
@@ -143,6 +149,9 @@ export class Rollout {
   /** The same object, until the Application or the template changes. */
   private member(name: string) {
     const application = this.argocd.applications.get(name);
+    const step = stepOf(this.config.steps, { env: envOf(name) });
+    if (this.notGenerated.includes(name))
+      return { name, step, live: observe(application), problem: GENERATOR_ERROR.message, notGenerated: true };
     const known = this.members.get(name);
     if (known && known.application === application && known.path === this.path) return known.member;
     const live = application && observe(application);
@@ -152,7 +161,7 @@ export class Rollout {
       preserved: { labels: [], annotations: [] },
     };
     const target = targetOf(desired, live, rules, live && updateOf(desired, live, rules).desired);
-    const member = { name, step: stepOf(this.config.steps, { env: envOf(name) }), live, target };
+    const member = { name, step, live, target };
     this.members.set(name, { application, path: this.path, member });
     return member;
   }

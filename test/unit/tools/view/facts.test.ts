@@ -6,6 +6,7 @@ import { statusTable } from '../../../../controller/tools/cli/status-table.ts';
 import { statusTree } from '../../../../controller/tools/cli/status-tree.ts';
 import { paint } from '../../../../controller/tools/cli/text.ts';
 import { cautionFor } from '../../../../controller/tools/controls/caution.ts';
+import { cautionsFor } from '../../../../controller/tools/controls/edit.ts';
 import { child, counts, NEW, OLD, release, standingsOf, START, viewWith } from './fixtures.ts';
 
 const at = (seconds: number) => new Date(Date.parse(START) + seconds * 1000).toISOString();
@@ -89,6 +90,28 @@ describe('a set whose phase alone would mislead', () => {
     expect(table(view)).to.match(/Completed .* Paused\n/);
   });
 
+  it('shows a Degraded Application whose rollback waits for a resume', () => {
+    const blockers = [{ name: 'dev', step: 1, reason: 'Paused' }];
+    const status = {
+      phase: 'Waiting',
+      reason: 'Paused',
+      paused: true,
+      blockers,
+      standings: standingsOf('dev 1 Paused'),
+    };
+    expect(tree(viewWith(status, [child('dev', 'dev', { health: 'Degraded' })]))).to.include(
+      'Unhealthy now: dev is Degraded.',
+    );
+  });
+
+  for (const reason of ['MisspeltPolicyStep', 'MisspeltPolicyAnnotation']) {
+    it(`has ${reason} above the steps, and in the table`, () => {
+      const view = viewWith({ ...COMPLETE, warnings: [{ reason, message: 'No gate is in force.' }] });
+      expect(tree(view)).to.match(/Warning: No gate is in force\.[^]*Step 1/);
+      expect(table(view)).to.include(reason);
+    });
+  }
+
   it('names every Application of a held deletion, and no other', () => {
     const marked = (name, mark) => child(name, 'dev', { annotations: { 'rollingsync.dev/deletion': mark } });
     const children = [marked('a', 'held'), marked('b', 'held'), marked('c', 'a-token'), child('d', 'dev')];
@@ -161,6 +184,20 @@ describe('a control that lets a change through', () => {
     );
   });
 
+  it("says so for a hold on a cluster, by the cluster's name or server", () => {
+    const status = {
+      release: release(2, NEW),
+      blockers: [],
+      standings: standingsOf('dev 1 Degraded', 'prod 2 EarlierStep'),
+    };
+    const destinations = new Map([['dev', { cluster: 'https://lab.example.com', clusterName: 'lab' }]]);
+    for (const cluster of ['lab', 'https://lab.example.com']) {
+      expect(cautionsFor([{ action: 'hold', cluster }], status as never, destinations)).to.deep.equal([
+        'The release has failed on dev, and this lets it go on to prod.',
+      ]);
+    }
+  });
+
   it('says nothing if others try the change, or nobody is left to get it', () => {
     expect(
       caution({ action: 'hold', application: 'a' }, 'a 1 ComparisonFailed', 'b 1 Passed', 'prod 2 EarlierStep'),
@@ -180,5 +217,41 @@ describe('a control that lets a change through', () => {
       ['retry', false],
       ['skip', true],
     ]);
+  });
+});
+
+describe('an Application that cannot be compared', () => {
+  const server = 'https://127.0.0.1:1';
+  const cause = `failed to get server version: Get "${server}/version?timeout=32s": dial tcp 127.0.0.1:1: connect: connection refused`;
+  /** As Argo CD 3.4 words it for a closed port. It calls the Application Healthy meanwhile. */
+  const offline = `Failed to load live state: failed to get cluster info for "${server}": error synchronizing cache state : failed to get server version: ${cause}`;
+  const viewFor = (message: string) => {
+    const live = observe({
+      metadata: { name: 'dev', namespace: 'argocd', uid: 'dev', labels: { env: 'dev' } },
+      spec: { ...spec, destination: { server } },
+      status: {
+        health: { status: 'Healthy' },
+        sync: { status: 'Unknown' },
+        conditions: [{ type: 'ComparisonError', message }],
+      },
+    });
+    const blockers = [{ name: 'dev', step: 1, reason: 'ComparisonFailed' }];
+    return viewWith(
+      { phase: 'Halted', reason: 'ComparisonFailed', blockers, standings: standingsOf('prod 2 EarlierStep') },
+      [live],
+    );
+  };
+
+  it('is not called Healthy while its cluster is offline, and the way out is a hold on the cluster', () => {
+    const view = viewFor(offline);
+    expect(view.suggestions.map(({ control }) => control)).to.deep.equal([{ action: 'hold', cluster: server }]);
+    expect(view.applications[0].problem.message).to.equal(`dev can't be compared: ${cause}`);
+    expect(tree(view)).to.match(/dev +ComparisonFailed .* Unknown, cluster unreachable\n/);
+  });
+
+  it('does not blame the cluster for manifests that do not render', () => {
+    const view = viewFor('Failed to load target state: failed to generate manifest for source 1 of 1');
+    expect(view.suggestions.map(({ control }) => control.action)).to.deep.equal(['skip']);
+    expect(tree(view)).to.include('Unknown, Healthy, comparison failed');
   });
 });
