@@ -203,6 +203,13 @@ describe('the dashboard', () => {
       await s.halted('RolledBack');
       expect((await s.client.get('ConfigMap', s.id, 'dev-settings')).data).to.deep.equal({ version: 'v1' });
       expect((await s.history()).versions('dev')).to.deep.equal(['v2-broken', 'v1']);
+
+      // A press that no controller takes up is neither called done nor offered for cancelling.
+      await s.controller.stop();
+      await button(page.getByRole('group', { name: 'Controls' }), 'Redeploy').click();
+      await button(confirmation(page), 'Redeploy').click();
+      await confirmation(page).getByText('closing the dialog does not take it back').waitFor();
+      await page.getByRole('status').getByText('nothing has happened yet').waitFor();
       expect(faults).to.deep.equal([]);
     });
   });

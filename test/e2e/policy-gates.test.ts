@@ -146,7 +146,9 @@ describe('the gates of a RolloutPolicy', () => {
 
       await s.finish('west', 'v2-slow');
       const { warnings } = await s.rollout({ phase: 'Completed', revision, warning: 'LeftBehind' });
-      expect(warnings[0].message).to.include(s.nameOf('east'));
+      expect(warnings[0].message).to.equal(
+        `The rollout does not wait for: ${s.nameOf('east')} (Degraded, which maxFailures tolerates).`,
+      );
       expect(await running(s)).to.include({ prod: 'v2' });
     },
     { environments: ['east', 'west', 'prod'] },

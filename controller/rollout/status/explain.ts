@@ -2,7 +2,7 @@
 import { resourceName } from '../../api/application.ts';
 import type { ApplicationReason } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
-import { isClusterUnreachable, withoutWrappers } from '../../argocd/application/problem.ts';
+import { isClusterUnreachable, withoutWrappers } from '../../argocd/application/unreachable.ts';
 import { revisionsOfVersion } from '../../argocd/application/version.ts';
 import { formatList } from '../../lib/text.ts';
 import type { App } from '../application/app.ts';

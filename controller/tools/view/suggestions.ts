@@ -1,5 +1,5 @@
 import type { Release, RolloutStatus } from '../../api/rollout.ts';
-import { isClusterUnreachable } from '../../argocd/application/problem.ts';
+import { isClusterUnreachable } from '../../argocd/application/unreachable.ts';
 import { attemptOf, stopOf } from '../../rollout/release/release.ts';
 import { releaseStateOf } from '../../rollout/release/request-rules.ts';
 import { cautionFor } from '../controls/caution.ts';

@@ -1,5 +1,5 @@
 /** The words that the terminal and the page both use. */
-import { isClusterUnreachable } from '../../argocd/application/problem.ts';
+import { isClusterUnreachable } from '../../argocd/application/unreachable.ts';
 import { formatList } from '../../lib/text.ts';
 import type { ApplicationView } from './model.ts';
 
