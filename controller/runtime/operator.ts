@@ -102,21 +102,11 @@ export class Operator {
       onRefreshed: (application) => this.refreshes.release(application),
     });
     const ourKind = { ...watching, onMissingChange: () => scheduler.wakeAll() };
-    this.rollouts = new Informer<ApplicationSetRollout, ApplicationSetRollout>({
+    this.rollouts = watchRollouts({
       ...ourKind,
-      query: { resource: ROLLOUTS, namespace },
-      project: (raw) => ({ ...raw, metadata: { ...raw.metadata, managedFields: undefined } }),
       onChange: (previous, next) => scheduler.onRolloutChange(previous, next),
     });
-    this.policies = new Informer<RolloutPolicy, RolloutPolicy>({
-      ...ourKind,
-      query: { resource: POLICIES, namespace },
-      project: ({ metadata: { namespace, name, uid, generation }, ...raw }, previous) =>
-        previous && previous.metadata.uid === uid && previous.metadata.generation === generation
-          ? previous
-          : { ...raw, metadata: { namespace, name, uid, generation } },
-      onChange: () => scheduler.wakeAll(),
-    });
+    this.policies = watchPolicies({ ...ourKind, onChange: () => scheduler.wakeAll() });
     this.outbound = new Outbound({ api: connection, allowedHosts: options.allowedPolicyHosts, log });
     this.restarter = new Restarter({
       api: connection,
@@ -220,4 +210,33 @@ export class Operator {
     if (this.dryRun || !this.allows(namespace)) return this.sets.get(namespace, name);
     return setToReconcile(this.world, namespace, name);
   }
+}
+
+interface KindWatch<Kind> {
+  connection: Connection;
+  namespace: string | undefined;
+  log: Log;
+  onChange: (previous: Kind | undefined, next: Kind | undefined) => void;
+  onMissingChange: () => void;
+}
+
+function watchRollouts(
+  options: KindWatch<ApplicationSetRollout>,
+): Informer<ApplicationSetRollout, ApplicationSetRollout> {
+  return new Informer<ApplicationSetRollout, ApplicationSetRollout>({
+    ...options,
+    query: { resource: ROLLOUTS, namespace: options.namespace },
+    project: (raw) => ({ ...raw, metadata: { ...raw.metadata, managedFields: undefined } }),
+  });
+}
+
+function watchPolicies(options: KindWatch<RolloutPolicy>): Informer<RolloutPolicy, RolloutPolicy> {
+  return new Informer<RolloutPolicy, RolloutPolicy>({
+    ...options,
+    query: { resource: POLICIES, namespace: options.namespace },
+    project: ({ metadata: { namespace, name, uid, generation }, ...raw }, previous) =>
+      previous && previous.metadata.uid === uid && previous.metadata.generation === generation
+        ? previous
+        : { ...raw, metadata: { namespace, name, uid, generation } },
+  });
 }

@@ -29,7 +29,10 @@ export function flagsOf(set: SetFacts): string[] {
 
 export function alertsOf(set: SetFacts, applications: ApplicationView[]): Alert[] {
   const { unattended, paused, pause, warnings } = set;
-  const unhealthy = applications.filter(({ name, problem }) => problem && !set.blockers.includes(name));
+  // The set's own message tells of a blocker's failure. Of a blocker that is only paused, say, it does not tell the health.
+  const unhealthy = applications.filter(
+    ({ name, state, problem }) => problem && !(state === 'Failed' && set.blockers.includes(name)),
+  );
   const [first, ...others] = unhealthy;
   // The names come first, since a problem's message may end with a command.
   const names = others.length > 0 ? `${formatList(unhealthy.map(({ name }) => name))}. ` : '';
