@@ -27,7 +27,10 @@ describe('status, wait and history', () => {
     try {
       await watching.says(/Release 1 has passed every step/);
 
-      const good = await s.repository.commit(s.files.deployments({ dev: 'v2', eu: 'v2-slow', us: 'v2' }));
+      const good = await s.repository.commit(
+        s.files.deployments({ dev: 'v2', eu: 'v2-slow', us: 'v2' }),
+        'Raise \x1b[2Jlimits\n\nBecause.',
+      );
       const waiting = await start(`wait ${s.id} --revision ${good.slice(0, 7)} --timeout 2m`);
       await waiting.says(/No release has \w{7} yet\. Release 1 is Completed/);
       await s.refresh('dev');
@@ -50,6 +53,7 @@ describe('status, wait and history', () => {
       expect(halted.code).to.equal(2);
       expect(halted.stdout).to.match(/Halted .*-dev is Degraded/);
       await watching.says(new RegExp(`Halted \\(Degraded\\)[^]*rollingsync rollback ${s.id} --release 3 -n argocd`));
+      await watching.says(/Release 3 .*\n {2}Change the manifests \(Local stack\)\n/);
       const [earlier, table, history] = await Promise.all([
         cli(`wait ${s.id} --revision ${good}`),
         cli(`status -l rollingsync.dev/shard=${s.id}`),
@@ -60,8 +64,10 @@ describe('status, wait and history', () => {
         new RegExp(`^NAME .*\n${s.id} +Halted +1/2 +0/3 +3 +${bad.slice(0, 7)} +\\w+ +Degraded\n$`),
       );
       expect(history.stdout).to.match(
-        /^3 .* Halted .*\n +Step 1: .*Degraded.*\n2 .* Completed .* 1: \w+ {2}2: \w+\n1 .*Completed/m,
+        /^3 .* Halted .*\n +Change the manifests \(Local stack\)\n +Step 1: .*Degraded[^]*argocd app get .*\n2 .* Completed .* 1: \w+ {2}2: \w+\n +Raise \[2Jlimits \(Local stack\)\n1 .*Completed/m,
       );
+      const { items } = await json(`history ${s.id}`);
+      expect(items[1].sources[0]).to.include({ revision: good, subject: 'Raise [2Jlimits', author: 'Local stack' });
     } finally {
       await watching.interrupt();
     }

@@ -71,7 +71,9 @@ describe('the dashboard', () => {
       await button(controls, 'Resume').click();
       await confirm(page, 'Resume');
 
-      await s.push(s.files.deployments({ dev: 'v2', qa: 'v2-broken', prod: 'v2' }));
+      await s.repository.commit(s.files.deployments({ dev: 'v2', qa: 'v2-broken', prod: 'v2' }), MARKUP);
+      await s.refresh('dev');
+      await page.locator('.heading').getByRole('list', { name: 'Commits' }).getByText(MARKUP).waitFor();
       await cell(page.getByRole('region', { name: 'Step 2' }), s.nameOf('qa'), 'Failed').waitFor();
       await state.getByRole('heading', { name: 'Degraded' }).waitFor();
       await cell(page, s.nameOf('prod'), 'Waiting').waitFor();
@@ -89,6 +91,10 @@ describe('the dashboard', () => {
       await page.keyboard.press('Escape');
 
       await cell(page, s.nameOf('qa'), 'Failed').press('Enter');
+      await page
+        .getByRole('dialog')
+        .getByText(`argocd app get argocd/${s.nameOf('qa')}`)
+        .waitFor();
       await button(page.getByRole('dialog'), 'Skip').press('Enter');
       await confirmation(page)
         .getByText(`has failed on ${s.nameOf('qa')}, and this lets it go on`)
@@ -103,6 +109,7 @@ describe('the dashboard', () => {
       expect(await timeline.innerText()).to.include(`Skip ${s.nameOf('qa')} by admin`);
       const history = await page.getByRole('region', { name: 'History' }).locator('summary').allInnerTexts();
       expect(history.map((row) => row.split(/\s+/, 2).join(' '))).to.deep.equal(['#2 Halted', '#1 Completed']);
+      expect(history[0]).to.include(MARKUP);
 
       expect(await interrupt()).to.equal(0);
       await page.getByRole('alert').getByText('does not answer').waitFor();
@@ -225,7 +232,9 @@ describe('the dashboard', () => {
     const seen = await begin('v1');
     await withDashboard(only(s), async (url) => {
       const { page, faults } = await visit(browser, url);
+      await page.getByText('Change the manifests').waitFor();
       await button(page.getByRole('region', { name: 'State' }), 'Open step 1').click();
+      await confirmation(page).getByText('Change the manifests').waitFor();
       await s.controller.stop();
       await discardSet(s.client, s.id);
       await s.controller.start();
