@@ -7,7 +7,7 @@ import { StatusWriter } from '../../../controller/reconcile/status/status-writer
 import { sourceKey } from '../../../controller/argocd/application/sources.ts';
 import { pastRelease } from '../../../controller/rollout/release/release.ts';
 import { recordingLog } from '../kube/recording-log.ts';
-import { child, counts, NEW, OLD, release, SET } from '../tools/view/fixtures.ts';
+import { child, counts, NEW, OLD, release, SET, START } from '../tools/view/fixtures.ts';
 
 const OWNER = { uid: 'set', controller: true };
 const COMMAND = /: argocd app get argocd\/dev --output tree=detailed$/;
@@ -147,6 +147,16 @@ describe('the cause of a Degraded Application', () => {
     expect(degraded).to.eql([{ name: 'dev', cause: CAUSE }]);
     expect(await notices[1]).to.include({ event: 'halted', message: SAID });
     expect(await write()).not.to.have.property('degraded');
+  });
+
+  it('is in the notification of an automatic rollback, though no status says that it halted', async () => {
+    const { write, reads, notices, revisions } = writing();
+    const actions = [{ action: 'Rollback', at: START, by: 'the policy', reason: 'Step 1: dev is Degraded. Fix it.' }];
+    const verdict = { phase: 'Progressing', reason: 'RollingBack', message: 'Release 2 is being rolled back.' };
+    await write({ ...reportOn(['dev']), verdict }, { release: release(2, NEW, { actions }) });
+    revisions[0].answer(undefined);
+    reads[0].answer(CAUSE);
+    expect(await notices[1]).to.include({ event: 'halted', message: SAID });
   });
 
   it('is read for 5 Applications, and not again soon, whatever came of it', async () => {
