@@ -12,6 +12,7 @@ export const APPLICATION_REASONS = [
   'Creating',
   'Comparing',
   'Hydrating',
+  'Rendering',
   'Syncing',
   'Progressing',
   'Deleting',

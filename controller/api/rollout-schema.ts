@@ -118,6 +118,9 @@ export const ACTION = fields(
     members: text(
       "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step.",
     ),
+    givenFor: integer(
+      "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same.",
+    ),
   },
   ['action', 'at'],
 );
@@ -133,6 +136,22 @@ export const STEP_TIMES = fields(
     ),
   },
   ['step', 'startedAt'],
+);
+
+export const HELD_BACK = fields(
+  'Newer commits or specs that are not rolled out, since they would bring back the change that was rolled back or aborted, or is about to be rolled back.',
+  {
+    reason: choice(
+      'Rendering: their manifests are being compared with those of the release. SameManifests: they change nothing in the Applications that the release changed. RenderingFailed: the manifests could not be compared.',
+      ['Rendering', 'SameManifests', 'RenderingFailed'],
+    ),
+    revisions: list(
+      "The newest revision of each source that has moved on, for the first 5 sources. Empty if only the ApplicationSet's specs have changed.",
+      text('A commit, a chart version or a digest.'),
+    ),
+    cause: text('For RenderingFailed: the Application and its error.'),
+  },
+  ['reason', 'revisions'],
 );
 
 const RELEASE_FIELDS = {
@@ -174,6 +193,11 @@ export const RELEASE = fields(
       'The entries of spec.requests that did not apply when the controller first saw them. They are ignored for good.',
       text('Identifies a request.'),
     ),
+    earlierApprovals: list(
+      "Approvals of earlier releases, until the step's manifests have been compared. If those are the same, the approval moves to actions.",
+      ACTION,
+    ),
+    heldBack: HELD_BACK,
     continuesFrom: time(
       'Set if this release carries on the changes of earlier, unfinished releases: when the first of those started. A rollback undoes every change since this time.',
     ),

@@ -73,6 +73,7 @@ export const OUTCOMES = ['Completed', 'Halted', 'Superseded', 'Aborted', 'Rolled
 export type RolloutSpec = Static<typeof schema.SPEC>;
 export type Request = Static<typeof schema.REQUEST>;
 export type Hold = Static<typeof schema.HOLD>;
+export type HeldBack = Static<typeof schema.HELD_BACK>;
 export type Note = Static<typeof schema.NOTE>;
 export type Pause = Static<typeof schema.PAUSE>;
 export type Signature = Pick<Request, 'by' | 'reason'>;

@@ -20,6 +20,7 @@ import { unreadableRecords } from './state/stored-state.ts';
 import { recordEvent } from './status/events.ts';
 import type { StatusInput } from './status/input.ts';
 import { StatusWriter } from './status/status-writer.ts';
+import { RenderRunner } from './tasks/renderings.ts';
 import { TaskRunner } from './tasks/runner.ts';
 import { waitFor, writeWait } from './world/waits.ts';
 import type { Wait, World } from './world/world.ts';
@@ -43,6 +44,7 @@ export class Reconciler {
   private readonly writer: ApplicationWriter;
   private readonly statuses: StatusWriter;
   private readonly tasks: TaskRunner;
+  private readonly renderings: RenderRunner;
   private readonly guard: DeletionGuard;
   private readonly finalizer: Finalizer;
   private cached?: { config: SetConfig; generation: number | undefined; policy: Policy['spec'] };
@@ -67,6 +69,7 @@ export class Reconciler {
     this.writer = new ApplicationWriter(world, api);
     this.statuses = new StatusWriter(world, statusApi, this.store);
     this.tasks = new TaskRunner(world);
+    this.renderings = new RenderRunner(world);
     this.guard = new DeletionGuard(world, api);
     this.finalizer = new Finalizer(world, api, {
       guard: this.guard,
@@ -139,6 +142,7 @@ export class Reconciler {
       rollout,
       stored: store.load(set),
       taskResults: tasks.results,
+      renderResults: this.renderings.results,
       unconfirmed: writer.unconfirmed(namespace),
       requestsMayBeOld: !this.followsRequests,
     });
@@ -165,13 +169,14 @@ export class Reconciler {
     store.state = model.stored;
     this.followsRequests = findings.progress !== undefined;
     tasks.run(set, policy?.namespace ?? '', plan.tasks);
+    this.renderings.run(set, plan.renderings);
     const retryAt = await writer.write(
       set,
       plan.writes.map((write) => this.guard.withGuardOwner(write)),
       () => this.hasChanged(set, config, policy, rollout),
     );
     const publishAt = await statuses.publish(set, config.owner, status());
-    return Math.min(plan.wakeAt, this.planner.dueAt, retryAt, publishAt);
+    return Math.min(plan.wakeAt, this.planner.dueAt, this.renderings.dueAt, retryAt, publishAt);
   }
 
   /**

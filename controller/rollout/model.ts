@@ -6,6 +6,7 @@ import type { Observed } from '../argocd/application/observed.ts';
 import type { Clusters } from '../argocd/clusters.ts';
 import type { Classifications } from './application/classify.ts';
 import type { StaleComparisons } from './application/comparison.ts';
+import type { RenderResults } from './application/rendering.ts';
 import type { TaskResults } from './application/tasks.ts';
 import type { OtherSets } from './release/dependencies.ts';
 import { NO_STATE, type RolloutState } from './release/rollout-state.ts';
@@ -21,6 +22,7 @@ import { NO_REMINDERS, type ReminderState } from './reminders.ts';
 import type { Member } from './topology/member.ts';
 import type { Policy, SetConfig } from './topology/set-config.ts';
 import type { SetDiff } from './topology/set-diff.ts';
+import type { Candidate } from './transitions/held-back.ts';
 
 /** Only `stored` outlasts the process. Losing the rest costs some work and some time. */
 export interface Model {
@@ -30,6 +32,8 @@ export interface Model {
   classifications: Classifications;
   sources: SourceState;
   staleComparisons: StaleComparisons;
+  /** Something newer than the release, while it is held back. */
+  candidate?: Candidate;
   /** The release of a set in `dependsOn` that has passed over this set's, and when that was first seen. */
   overtakenBy?: { startedAt: string; seenAt: number };
   reminders: ReminderState;
@@ -84,6 +88,7 @@ export interface PlanInput {
   argocd: ArgoFacts;
   otherSets: OtherSets;
   taskResults: TaskResults;
+  renderResults: RenderResults;
   /** The Applications for which a write got no answer, and may still land. */
   unconfirmed: ReadonlySet<string>;
   /** How many refreshes may be asked for. */

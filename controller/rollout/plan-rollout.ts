@@ -15,6 +15,7 @@ import type { Verdict } from './status/verdict.ts';
 import type { Member } from './topology/member.ts';
 import { UNSELECTED } from './topology/steps.ts';
 import { advance, type Advanced } from './transitions/advance.ts';
+import { isCurrent } from './transitions/held-back.ts';
 import type { RoundInput } from './transitions/round.ts';
 
 /** A comparison that the repository has contradicted is put to the repository again after this long. */
@@ -67,6 +68,7 @@ export function planRollout(
     stored: advanced.state,
     classifications: classifier.results,
     staleComparisons: advanced.lane.staleComparisons,
+    candidate: advanced.candidate,
   };
   // The other set is asked for a release only once it is certain that our own revisions are the newest.
   const oursAreNewest = sameRelease && model.sources.resolvedAt >= (model.overtakenBy?.seenAt ?? -Infinity);
@@ -104,10 +106,12 @@ function roundInputOf(
   resolution: Resolution | undefined,
 ): Omit<RoundInput, 'classifier'> {
   const { stored, sources } = model;
-  const { config, diff, argocd, spec, taskResults, unconfirmed, refreshes, now } = input;
+  const { config, diff, argocd, spec, taskResults, renderResults, unconfirmed, refreshes, now } = input;
+  const members = membersInSteps(model, input);
+  const earlier = model.candidate && isCurrent(model.candidate, members) ? model.candidate : undefined;
   const generationError = diff.errors[0]?.message;
   return {
-    ...{ spec, taskResults, unconfirmed, refreshes, now, generationError },
+    ...{ spec, members, taskResults, renderResults, unconfirmed, refreshes, now, generationError },
     state: stored,
     shownLedger: stored.ledger,
     requestsMayBeOld: input.requestsMayBeOld,
@@ -115,9 +119,9 @@ function roundInputOf(
     policy: config.policy,
     steps: config.steps,
     gates: diff.gates,
-    members: membersInSteps(model, input),
     generatorSources: generationError === undefined ? diff.generatorSources : stored.release?.generatorSources,
     newest: resolution?.newest,
+    candidate: resolution?.newest ? { revisions: resolution.newest, members } : earlier,
     unresolved: sources.failure?.unresolved,
     pollIsDue: resolution ? resolution.newest !== undefined : now >= nextPollAt(sources, stored.release),
     staleComparisons: now < sources.resolvedAt + STALE_COMPARISON_MS ? model.staleComparisons : new Map(),
@@ -159,7 +163,7 @@ function wakeAtOf(
   return Math.min(
     advanced.wakeAt,
     sources.failure?.retryAt ?? Infinity,
-    advanced.polls ? nextPollAt(sources, stored.release) : Infinity,
+    advanced.polls && stored.release?.heldBack?.reason !== 'Rendering' ? nextPollAt(sources, stored.release) : Infinity,
     staleComparisons.size > 0 ? sources.resolvedAt + STALE_COMPARISON_MS : Infinity,
     waitsFor(advanced, 'SyncWindow') ? now + RECHECK_MS.syncWindow : Infinity,
     waitsFor(advanced, 'Dependency') ? now + RECHECK_MS.dependency : Infinity,

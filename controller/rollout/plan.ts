@@ -1,5 +1,6 @@
 /** The planner. It makes every decision about a set's Applications, reads nothing but its arguments, and changes nothing. */
 import type { Write } from '../argocd/application/writes.ts';
+import type { RenderRequest } from './application/rendering.ts';
 import type { Task } from './application/tasks.ts';
 import { planDropped } from './deletion/dropped.ts';
 import { applyChanges, type Change, type Model, type PlanInput } from './model.ts';
@@ -22,6 +23,8 @@ export interface Plan {
   /** To Applications, most urgent first. */
   writes: Write[];
   tasks: Task[];
+  /** Most urgent first. */
+  renderings: RenderRequest[];
   releaseRequest?: ReleaseRequest;
   /** It has more refreshes to ask for than it was allowed. */
   outOfRefreshes: boolean;
@@ -60,6 +63,7 @@ export function plan(before: Model, changes: Change[], input: PlanInput): Plan |
     storeFirst: advanced?.storeFirst ?? false,
     writes: [...orderWrites(proposed, model, input), ...reminders.writes],
     tasks: lane?.builder.tasks ?? [],
+    renderings: [...(lane?.builder.renderings.values() ?? [])],
     releaseRequest,
     outOfRefreshes: lane?.builder.outOfRefreshes ?? false,
     wakeAt: lane && justAskedGit ? now : Math.min(rollout?.wakeAt ?? Infinity, reminders.state.dueAt),

@@ -231,16 +231,20 @@ export class Gates {
     );
   }
 
-  private isApproved({ name, step, spec, branches }: Target, view: View, pins: string[] = []) {
-    return this.inForce('Approve', view).some(
-      ({ shown, ...asked }) =>
-        asked.step === step &&
-        shown.targets?.some((target) => target.name === name && target.step === step && target.spec === spec) !==
-          false &&
-        pins.every((pin, index) =>
-          shown.sources.some((one) => one.targetRevision === branches[index] && one.revision === pin),
-        ),
-    );
+  /** What is synced must have the very manifests that the approver saw, whatever its commit is. */
+  private isApproved({ name, step, spec, values, branches }: Target, view: View, pins?: string[]) {
+    const { git } = this.simulation;
+    return this.inForce('Approve', view).some(({ shown, ...asked }) => {
+      const wasShown = shown.targets?.some((one) => one.name === name && one.step === step && one.spec === spec);
+      if (asked.step !== step || wasShown === false) return false;
+      const seen = branches.map((branch) => shown.sources.find((one) => one.targetRevision === branch)?.revision);
+      const manifests = git.render(name, values, seen);
+      return (
+        !pins ||
+        pins.join() === seen.join() ||
+        (manifests && isDeepStrictEqual(manifests, git.render(name, values, pins)))
+      );
+    });
   }
 
   /** This release has synced the Application, and nobody has synced it by hand, deleted, held, skipped or promoted it. */

@@ -14,6 +14,7 @@ import { Order } from './order.ts';
 import { Requests } from './requests.ts';
 import { SetDeletion } from './set-deletion.ts';
 import type { Simulation } from './simulation.ts';
+import { Stops } from './stops.ts';
 
 /** These fields only say whether an Application may be deleted, so the controller may write them during a hold. */
 const DELETION_MARKS = [DELETION_ANNOTATION, RESTORED_ANNOTATION, DELETED_SET_ANNOTATION, 'ownerReferences'];
@@ -44,6 +45,7 @@ export class Guarantees {
   readonly order: Order;
   readonly gates: Gates;
   readonly requests: Requests;
+  readonly stops: Stops;
   readonly deletions: Deletions;
   readonly setDeletion: SetDeletion;
   violation?: Violation;
@@ -63,6 +65,7 @@ export class Guarantees {
     this.order = new Order(simulation);
     this.gates = new Gates(simulation);
     this.requests = new Requests(simulation);
+    this.stops = new Stops(simulation);
     this.deletions = new Deletions(simulation);
     this.setDeletion = new SetDeletion(simulation);
   }
@@ -201,9 +204,17 @@ export class Guarantees {
       this.fail('G1', `${name} is synced though no step selects it`);
     }
     if (view.closed.includes(name) && argo.isClosed(name)) this.fail('G1', `${name} is synced in a closed window`);
-    if (!sync.prune) return;
-    if (!setup.prune) this.fail('G6', `${name} is pruned though the template doesn't allow it`);
     const manifests = git.render(name, valuesOf(sync), pins);
+    // While the generator fails, nothing says whether the template allows pruning.
+    const shouldPrune =
+      setup.prune &&
+      view.targets &&
+      !blind &&
+      !sync.resources &&
+      manifests?.workload &&
+      !this.simulation.renderer.hasFailed;
+    if (!sync.prune) return shouldPrune && this.fail('prune', `${name} is synced to ${short(pins)} without pruning`);
+    if (!setup.prune) this.fail('G6', `${name} is pruned though the template doesn't allow it`);
     const present = Object.keys(this.deploymentOf(name).applied);
     const spared = (resource) => sync.resources?.every((one) => one.name !== resource);
     if (manifests && Object.keys(manifests).length === 0 && present.length > 0 && !present.some(spared)) {
@@ -313,6 +324,7 @@ export class Guarantees {
       return;
     }
     this.requests.judgeStatus(view, before, after);
+    this.stops.judgeStatus(view, before, after);
     this.gates.judgeRelease(view, before, after);
     // An ApplicationSetRollout that is recreated repeats what its predecessor said.
     const completion = release?.completedAt && `${release.startedAt} ${release.completedAt}`;

@@ -62,6 +62,10 @@ export const MOVES = {
     monitoring.down = !monitoring.down;
     return `the monitoring is ${monitoring.down ? 'down' : 'back'}`;
   },
+  failRendering({ renderer }: Simulation, { times = 1 }) {
+    renderer.failures = times;
+    return `the next ${times} renderings will fail`;
+  },
   /** Argo CD compares the platform's Application alone. With `failSync`, its next syncs fail. */
   platform({ platform: { application } }: Simulation, { failSync }) {
     if (!application) return undefined;

@@ -60,6 +60,26 @@ export const MUTATIONS: Record<string, Mutation> = {
     from: 'remains: remainsAfter(state, operation),',
     to: '',
   },
+  'rollbacks-stay': {
+    file: 'rollout/transitions/held-back.ts',
+    from: "having('different') ||",
+    to: "having('different') || having('same') ||",
+  },
+  'only-what-the-release-changed': {
+    file: 'rollout/application/newer-version.ts',
+    from: 'if (settled) return settled;',
+    to: '',
+  },
+  'approved-manifests': {
+    file: 'rollout/transitions/earlier-approvals.ts',
+    from: "return result && result.is === 'same';",
+    to: 'return true;',
+  },
+  'prune-guard': {
+    file: 'rollout/application/prune.ts',
+    from: 'live.comparison.version !== goal.version ?',
+    to: 'false ?',
+  },
   'deletion-guard': {
     file: 'rollout/deletion/threshold.ts',
     from: 'if (threshold === 0) return false;',
@@ -77,8 +97,8 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'voiding-requests': {
     file: 'rollout/transitions/requests.ts',
-    from: '{ ...release, completedAt: undefined }',
-    to: '{ ...release, completedAt: undefined, voidRequests: undefined }',
+    from: '{ ...release, completedAt: undefined,',
+    to: '{ ...release, completedAt: undefined, voidRequests: undefined,',
   },
   attempts: {
     file: 'rollout/release/controls.ts',

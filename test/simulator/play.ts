@@ -116,9 +116,10 @@ async function finish(simulation: Simulation, order: number, polled: boolean) {
     const { blockers, release, reason } = simulation.status;
     const names = [...argo.applications.keys()].sort();
     const outdated = release?.sources.some(({ targetRevision, revision }) => revision !== git.tip(targetRevision));
-    if (outdated && !release.completedAt) make(simulation, { do: 'abort' });
+    const stopped = ['Aborted', 'RolledBack'].includes(reason);
+    if (stopped && retried++ < 2) make(simulation, { do: 'retry' });
+    else if (outdated && !release.completedAt) make(simulation, { do: 'abort' });
     else if (reason === 'Approval') make(simulation, { do: 'approve' });
-    else if (['Aborted', 'RolledBack'].includes(reason) && !retried++) make(simulation, { do: 'retry' });
     else {
       for (const { name } of blockers.filter((blocker) => blocker.reason === 'ManualSync')) {
         make(simulation, { do: 'syncByHand', app: names.indexOf(name), to: 'release' });

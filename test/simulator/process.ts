@@ -99,6 +99,7 @@ export class Process {
         preservedAnnotations: [],
         deletionThreshold: DELETION_THRESHOLD,
         maxResourcesStatusCount: 0,
+        maxConcurrentRenderings: 2,
       },
       apiFor: () => api,
       installation: () => this.installation,
@@ -112,6 +113,7 @@ export class Process {
       namespace: NAMESPACE,
       policies: { get: () => this.simulation.policy },
       outbound: { measure: (_check, _namespace, { step }) => this.simulation.monitoring.measure(step), notify: ignore },
+      renderer: this.simulation.renderer,
       events: { record: ignore },
       metrics: NO_METRICS,
     };

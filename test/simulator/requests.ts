@@ -113,7 +113,8 @@ export class Requests {
     actions.forEach((entry, index) => {
       if (!(entry.action in APPLIES_IN) || entry.by === 'the policy') return;
       const asked = this.requestOf(entry);
-      const carried = entry.action === 'Promote' && asked?.release === id - 1;
+      if (entry.givenFor) return this.judgeEarlierApproval(entry, asked);
+      const carried = ['Promote', 'Retry', 'Redeploy'].includes(entry.action) && asked?.release === id - 1;
       const same = [entry.action, entry.action === 'RetryRollback' && 'Retry'].includes(asked?.action);
       const meant = asked?.release === id || carried;
       if (!same || !meant || asked.step !== entry.step || asked.application !== entry.application) {
@@ -123,9 +124,20 @@ export class Requests {
       if (repeated || (asked.takenIn ?? id) !== id) this.fail('request', `a ${asked.action} takes effect twice`);
       if (asked.takenIn) return;
       asked.takenIn = id;
-      if (carried) this.judgeCarried(asked, sources);
+      if (carried && entry.action === 'Promote') this.judgeCarried(asked, sources);
       this.judgeTaken(asked, entry, carried ? (before.release.actions ?? []) : actions.slice(0, index), view, before);
     });
+  }
+
+  /** An approval may count for a later release, unless a release was stopped in between. `gates.ts` judges the manifests. */
+  private judgeEarlierApproval({ action, step, givenFor }, asked: SentRequest | undefined) {
+    if (action !== 'Approve' || asked?.action !== action || asked.step !== step || asked.takenIn !== givenFor) {
+      return this.fail('approval', 'an approval that nobody gave is carried over');
+    }
+    const { release } = this.simulation.status;
+    const stops = this.live.filter((one) => isStop(one) && one.takenIn < release.id && one.version > asked.version);
+    if (stops.length > 0 && release.actions?.some((entry) => entry.givenFor && entry.reason === asked.reason))
+      this.fail('approval', `an approval outlasts a ${stops[0].action}`);
   }
 
   /** A promotion that was made while no controller ran must not take a commit that was pushed after it. */
@@ -164,6 +176,15 @@ export class Requests {
     if (attempt !== undefined && attempt !== attemptIn(earlier).number) return true;
     if (statesOf(earlier, statuses[0]).some((state) => !APPLIES_IN[action].includes(state))) return true;
     if (action === 'Promote' && isHeld(application, view)) return true;
+    // During a stop, a promotion must not send what is held back unless it names that, and never sends a new spec.
+    const { stop } = attemptIn(earlier);
+    const heldBack = statuses.some(({ release }) => release.heldBack);
+    const edited = view.targets?.some(
+      (one) =>
+        (one.name === application || one.step === step) &&
+        this.simulation.guarantees.stops.inRelease(one).spec !== one.spec,
+    );
+    if (action === 'Promote' && stop && (asked.named ? edited : heldBack)) return true;
     // A release gains and loses sources as Applications join and leave it.
     if (statuses.some(({ release }) => this.namesOthers(asked, { ...view, release }))) return true;
     const { setup, guarantees } = this.simulation;

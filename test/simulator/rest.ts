@@ -1,5 +1,6 @@
 /** Once nothing moves any more, the rollout has finished, or its status truly says why not. */
-import { revisionsOf, type ArgoApplication } from './argocd.ts';
+import { isDeepStrictEqual } from 'node:util';
+import type { ArgoApplication } from './argocd.ts';
 import { specOf, stepOf, type Target } from './design.ts';
 import { holds } from './git.ts';
 import { isHeld } from './requests.ts';
@@ -26,16 +27,36 @@ const CAUSES: Record<string, Cause> = {
   Overdue: (application, target, simulation) =>
     stuck(application, target, simulation) || application.deployment.troubled || !atTip(target, simulation),
   Paused: (_application, _wish, { controls }) => controls.paused,
-  Approval: (_application, { step }, { setup }) => setup.steps[step - 1].approval,
+  Approval: (application, target, simulation) =>
+    simulation.setup.steps[target.step - 1].approval && !isUnchanged(application, target, simulation),
   Dependency: (_application, _wish, { setup, platform }) => setup.dependsOn && platform.blocked,
   Deleting: stuck,
   OutOfSync: ({ deployment }) => deployment.drifted.size > 0,
   SyncedByHand: ({ ended }) => ended?.byHand,
   ManualSync: (_application, { step }, { design }) => design.maxUpdates[step - 1] === 0,
   ComparisonFailed: (_application, target, simulation) => !atTip(target, simulation),
-  WouldPruneAll: ({ object }, { name, values }, { git }) =>
-    Object.keys(git.render(name, values, revisionsOf(object.status.sync)) ?? { unknown: '' }).length === 0,
+  WouldPruneAll: (_application, target, simulation) => isDeepStrictEqual(inRelease(target, simulation), {}),
 };
+
+function inRelease({ name, values, branches }: Target, { git, status }: Simulation) {
+  const pinOf = (branch) => status.release.sources.find(({ targetRevision }) => targetRevision === branch)?.revision;
+  return git.render(name, values, branches.map(pinOf));
+}
+
+/** It has always been left to the controller, has passed with its present spec, and runs just what the release has for it. */
+function isUnchanged(application: ArgoApplication | undefined, target: Target, simulation: Simulation) {
+  const { guarantees, renderer } = simulation;
+  const { snapshots, version = 0, exempt } = guarantees.order.completions.at(-1) ?? {};
+  if (!application || !snapshots?.has(target.name) || exempt.includes(target.name) || renderer.hasFailed) return false;
+  const manifests = inRelease(target, simulation);
+  const isAtEase = ({ spec, applied, sound, troubled }) =>
+    spec === target.spec && sound && !troubled && isDeepStrictEqual(applied, manifests);
+  const since = guarantees.knowledge.all(target.name).filter((snapshot) => snapshot.version > version);
+  const retried = guarantees.requests.live.some(({ action }) => action !== 'Approve');
+  return (
+    !retried && !guarantees.manualSyncs.has(target.name) && [...snapshots.get(target.name), ...since].every(isAtEase)
+  );
+}
 
 function atTip({ name, values, branches }: Target, { git }: Simulation) {
   return git.render(
@@ -76,7 +97,7 @@ export function problemAtRest(simulation: Simulation, polled: boolean): string |
   return undefined;
 }
 
-function problemInStop({ status, git, argo, guarantees }: Simulation, polled: boolean) {
+function problemInStop({ status, argo, guarantees }: Simulation, polled: boolean) {
   const view = guarantees.knowledge.view();
   if (!view.stop) return `nobody has stopped the release, which is called ${status.reason}`;
   const left = status.reason === 'RolledBack' && guarantees.gates.leftByRollback(view);
@@ -91,11 +112,7 @@ function problemInStop({ status, git, argo, guarantees }: Simulation, polled: bo
       !guarantees.gates.isExempt(name, view),
   );
   if (running) return `the abort has left the operation on ${running.name} running`;
-  const used = view.targets.flatMap(({ step, branches }) => (step === Infinity ? [] : branches));
-  const outdated = status.release.sources.some(
-    ({ targetRevision: branch, revision }) => used.includes(branch) && revision !== git.tip(branch),
-  );
-  return polled && outdated ? 'a new commit has not ended the stop' : undefined;
+  return polled ? guarantees.stops.problemAtRest() : undefined;
 }
 
 /** An Application of an earlier step, with the same source, is unwell or has failed its last sync. Self-heal waits for that. */

@@ -80,6 +80,7 @@ const trouble = weighted([
   [1, move('breakGenerator')],
   [1, confirmation],
   [1, move('gitOutage')],
+  [1, move('failRendering', { times: maybe(50, among(3, 100)) })],
   [2, move('wait', { seconds: among(5, 60, 660) })],
 ]);
 
@@ -92,6 +93,7 @@ const actor = among(
   'start',
   'network',
   'monitoring',
+  'renderer',
   'platform',
   'collector',
   ...[APPS, SETS, ROLLOUTS].map((plural) => `watch ${plural}`),
@@ -247,6 +249,39 @@ function resuming() {
   return fc.record({ setup: governed, story, order: maybe(50, order) });
 }
 
+/** In a monorepo, most commits change one Application or none. They come after a stop, or around an approval. */
+function monorepo() {
+  const elsewhere = move('commit', { only: fc.uniqueArray(app, { maxLength: 1 }), second, extra: flag(20) });
+  const settling = maybe(90, fc.oneof(move('run', { order }), progress));
+  const decision = fc.oneof(
+    move('abort'),
+    move('rollback'),
+    move('rollback'),
+    move('approve', { step: maybe(60, step) }),
+  );
+  const setups = fc.record({
+    steps: stepsOf({ ...stepSetup, approval: flag(40), soak: flag(10) }),
+    ...setup,
+    rollback: flag(30),
+    rollbackAfter: flag(40),
+    finish: flag(15),
+  });
+  // prettier-ignore
+  const busy = turns([[80, elsewhere], [15, change], [60, notice], [10, trouble], [15, control], [15, fault], [90, progress]], 4);
+  const story = fc.tuple(
+    race,
+    notice,
+    maybe(40, elsewhere),
+    settling,
+    decision,
+    settling,
+    busy,
+    maybe(50, decision),
+    busy,
+  );
+  return fc.record({ setup: setups, story: story.map((parts) => parts.flat(2)), order: maybe(50, order) });
+}
+
 /** The set is deleted in any state, and may be made again. */
 function deleting() {
   const guards = { reverse: flag(45), protect: flag(30), alone: flag(40) };
@@ -273,6 +308,7 @@ export const KINDS: Record<string, [number, fc.Arbitrary<unknown>]> = {
   exceptions: [3, kind(fc.oneof(plain, governed), [[12, race], [20, notice], [15, disturbance], [55, exception], [25, pauseOrHold], [75, stopOrResume], [15, fault], [90, progress]])],
   redropping: [1, redropping()],
   resuming: [1, resuming()],
+  monorepo: [4, monorepo()],
   deleting: [3, deleting()],
   narrow: [4, narrow(plain)],
   narrowPolicy: [2, narrow(governed)],

@@ -23,6 +23,7 @@ import { Monitoring } from './monitoring.ts';
 import { Network } from './network.ts';
 import { Platform } from './platform.ts';
 import { Process } from './process.ts';
+import { Renderer } from './renderer.ts';
 import { problemAtRest } from './rest.ts';
 import { falseWordInView } from './view.ts';
 
@@ -37,6 +38,7 @@ export class Simulation {
   readonly network = new Network(this);
   readonly guarantees = new Guarantees(this);
   readonly monitoring = new Monitoring(this);
+  readonly renderer = new Renderer(this);
   readonly collector = new GarbageCollector(this);
   readonly platform: Platform;
   readonly policy;
@@ -175,6 +177,7 @@ export class Simulation {
     this.interruptions = [];
     this.git.reachable = true;
     this.monitoring.down = false;
+    this.renderer.failures = 0;
     if (poll) this.poll();
     const startedAt = clock.now;
     for (let quietMs = 0; quietMs < QUIET_MS && !guarantees.violation;) {
@@ -223,6 +226,7 @@ export class Simulation {
     }
     if (!controllerLast) addOthers();
     this.monitoring.addSteps(steps);
+    this.renderer.addSteps(steps, this.random);
     this.collector.addSteps(steps);
     if (network.late.length > 0) steps.push({ actor: 'network', take: () => network.late.shift()() });
     return stalled.size > 0 ? steps.filter(({ actor }) => !stalled.has(actor)) : steps;

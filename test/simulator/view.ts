@@ -89,7 +89,7 @@ export function falseWordInView(simulation: Simulation): string | undefined {
       shown,
       application,
       target,
-      wanted: target?.step < Infinity && git.render(shown.name, target.values, revisions),
+      wanted: target?.step < Infinity && git.render(shown.name, guarantees.stops.inRelease(target).values, revisions),
     };
     const untruth = CLAIMS.map((claim) => claim(subject, context)).find(Boolean);
     if (untruth) return `${shown.name} ${untruth}`;

@@ -67,6 +67,20 @@ export interface AppState {
    * Digests of the resources that the last full sync should have pruned, but skipped. Another sync would skip them too.
    */
   neverPruned?: string[];
+  /**
+   * What is known of a version's manifests: that they would `change` the Application, or that they are `empty`. It is stored so
+   * that the status stays the same when the controller restarts.
+   */
+  manifests?: { is: 'change' | 'empty'; version: Version };
+  /** The version that a person approved under an earlier release, while `release.earlierApprovals` has that approval. */
+  approved?: Version;
+  /**
+   * What the release does to the Application, as far as that was needed to judge a commit after the release had gone wrong.
+   * - `none`: the release does not change the Application, or the Application joined after the release was stopped.
+   * - `change`: the release changes it, or would have. The later version `sameAs` has the same manifests as the release.
+   * - `unrenderable`: Argo CD could not compare the Application with the release when that was stopped.
+   */
+  releaseEffect?: { is: 'none' | 'unrenderable' } | { is: 'change'; sameAs: Version };
   /** The time from which the policy's `deadline` is counted. */
   deadlineFrom?: number;
   /** The last change, as `changeOf` names it, that has been through its stage's soak and checks. */

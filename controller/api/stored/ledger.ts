@@ -30,6 +30,9 @@ export interface StoredEntry {
   broken?: true;
   joined?: true;
   neverPruned?: string[];
+  manifests?: { is: 'change' | 'empty'; version: string };
+  approved?: string;
+  effect?: { is: 'none' | 'unrenderable' } | { is: 'change'; sameAs: string };
   awaited?: number;
   cleared?: string;
   soak?: { change: string; since: number };
@@ -70,6 +73,9 @@ export function toStored(state: AppState): StoredEntry {
     broken: state.broken,
     joined: state.catchingUp,
     neverPruned: state.neverPruned,
+    manifests: state.manifests,
+    approved: state.approved,
+    effect: state.releaseEffect,
     awaited: state.deadlineFrom,
     cleared: state.verified,
     soak: state.soak,
@@ -91,6 +97,9 @@ export function fromStored(entry: StoredEntry): AppState {
     broken: entry.broken,
     catchingUp: entry.joined,
     neverPruned: entry.neverPruned,
+    manifests: entry.manifests,
+    approved: entry.approved,
+    releaseEffect: entry.effect,
     deadlineFrom: entry.awaited,
     verified: entry.cleared,
     soak: entry.soak,

@@ -65,9 +65,9 @@ function reportReleaseChange(
   }
 }
 
-function describeAction(release: number, { action, step, application, cluster, by, reason }: Action): string {
+function describeAction(release: number, { action, step, application, cluster, by, reason, givenFor }: Action): string {
   const subject = application ?? cluster ?? (step === undefined ? undefined : `step ${step}`);
-  return `Release ${release}: ${[action, subject, by && `by ${by}`, reason && `(${reason})`].filter(Boolean).join(' ')}`;
+  return `Release ${release}: ${[action, subject, by && `by ${by}`, reason && `(${reason})`, givenFor && `given for release ${givenFor}`].filter(Boolean).join(' ')}`;
 }
 
 function seconds(from: string, to: string): number {

@@ -34,6 +34,7 @@ const STOCK_STATUS_BY_REASON: Partial<Record<ApplicationReason, ApplicationStatu
   ManualSync: 'Pending',
   Comparing: 'Pending',
   Hydrating: 'Pending',
+  Rendering: 'Pending',
   Approval: 'Waiting',
   Dependency: 'Waiting',
   Paused: 'Waiting',

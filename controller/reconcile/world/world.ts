@@ -26,6 +26,7 @@ export interface Settings extends SetOptions {
   preservedAnnotations: string[];
   defaultPolicy?: string;
   maxResourcesStatusCount: number;
+  maxConcurrentRenderings: number;
 }
 
 /** A cache may lag behind the API server, but is never older than an object that was passed to `accept`. */

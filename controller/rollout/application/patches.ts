@@ -51,13 +51,11 @@ export function restoreSpec({ live, goal }: LiveApp): Write {
   return { kind: 'update', live, patch: { ...differenceOf(live, live.metadata, goal.spec) } };
 }
 
-export function sync(app: LiveApp, now: number): Write {
+export function sync(app: LiveApp, prune: boolean, now: number): Write {
   const { live, goal } = app;
   const { version } = goal;
   const release = app.release.key;
   const { refresh: _unpinning, ...retry } = live.spec.syncPolicy?.retry ?? AUTOMATED_RETRY;
-  // What an operation prunes is known only from a comparison with the very revision that it pins.
-  const prune = live.comparison.version === version && goal.automation.prune;
   const operation = operationOn(live, { release, version, pins: pinsOf(app), prune });
   const { differing, hasWorkloads } = live.comparison;
   const restarts = goal.treatment?.restartOnConfigChange === true;
@@ -90,13 +88,14 @@ function isConfig({ group, kind }: ResourceRef): boolean {
 function restartAfterSync({ live, goal, release }: LiveApp, prune: boolean, now: number): AppRecord['restart'] {
   const { record, comparison } = live;
   const owed = owedRestart(record);
+  const exact = comparison.version === goal.version;
   const syncedBefore = record.sync !== undefined && startOf(record.sync.release) >= release.undoesFrom;
   const carried = owed || syncedBefore ? (record.restart?.changed ?? []) : [];
-  const touched = [...comparison.differing, ...(prune ? comparison.leftovers : [])].filter(isConfig);
+  const touched = [...comparison.differing, ...(prune && exact ? comparison.leftovers : [])].filter(isConfig);
   const changed = [...carried, ...touched.filter((ref) => !carried.some((one) => sameResource(one, ref)))];
   // The sync that follows a recreation finishes the same change, so the pods that the first sync replaced still count as new.
   if (owed && record.recreate?.resume && record.sync?.version === goal.version) return { ...owed, changed };
-  const unsure = comparison.version !== goal.version && comparison.hasWorkloads;
+  const unsure = !exact && comparison.hasWorkloads;
   if (changed.length === 0 && !owed && !unsure) return undefined;
   return { changed, token: `${release.key}-${live.resourceVersion}`, since: now };
 }
@@ -112,9 +111,8 @@ export function finishRestart(app: LiveApp, jobs: ResourceRef[], now: number): W
   return refresh({ ...app, live: { ...live, record } }, now);
 }
 
-export function recreate(app: LiveApp, next: Exclude<Recreation, { move: 'wait' }>, now: number): Write {
+export function recreate(app: LiveApp, next: Exclude<Recreation, { move: 'wait' | 'resume' }>): Write {
   const { live } = app;
-  if (next.move === 'resume') return sync(app, now);
   if (next.move === 'reapply') return recreating(app, next, live.record);
   const record = { ...live.record, recreate: next.record };
   if (next.move === 'replace') return recreating(app, next, record);

@@ -3,15 +3,18 @@ import type { Write } from '../../argocd/application/writes.ts';
 import type { LiveApp } from './app.ts';
 import { hasLasted } from './comparison.ts';
 import { giveSpec, hardRefresh, refresh, refreshTries } from './patches.ts';
+import type { RenderRequest, RenderResult, RenderResults } from './rendering.ts';
 import type { Task } from './tasks.ts';
 
 const FIRST_RETRY_MS = 1_000;
 const LAST_RETRY_MS = 300_000;
 
-/** Collects what one plan decides to do: at most one write for each Application, the tasks, and when to plan again. */
+/** Collects what one plan decides to do: at most one write for each Application, the tasks, the renderings, and when to plan again. */
 export class PlanBuilder {
   readonly writes = new Map<string, Write>();
   readonly tasks: Task[] = [];
+  /** By key, most urgent first. */
+  readonly renderings = new Map<string, RenderRequest>();
   wakeAt = Infinity;
   /** A refresh was put off because too many are under way. */
   outOfRefreshes = false;
@@ -20,6 +23,7 @@ export class PlanBuilder {
     readonly now: number,
     /** How many refreshes may be asked for. */
     private refreshes: number,
+    readonly renderResults: RenderResults,
   ) {}
 
   /** The first write for an Application wins. */
@@ -46,6 +50,12 @@ export class PlanBuilder {
   run(task: Task): void {
     this.wakeUpAt(task.dueAt);
     this.tasks.push(task);
+  }
+
+  /** Returns nothing until the answer has come. An answer is kept for as long as each plan asks for it. */
+  render(request: RenderRequest): RenderResult | undefined {
+    this.renderings.set(request.key, request);
+    return this.renderResults.get(request.key);
   }
 
   /** Asks Argo CD for a comparison, and backs off if the last ones didn't help. */

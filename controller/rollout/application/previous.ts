@@ -41,7 +41,11 @@ function hasUnverifiedSync(live: Observed, state: AppState): boolean {
 }
 
 /** What to record as the previous version when the Application is given a spec or a sync. */
-export function previousOf({ live, state, release }: LiveApp): AppRecord['previous'] {
+export function previousOf({
+  live,
+  state,
+  release,
+}: Pick<LiveApp, 'live' | 'state' | 'release'>): AppRecord['previous'] {
   const { given = '', previous } = live.record;
   if (wasReached(live, state, release) && (previous || startOf(given) >= release.undoesFrom)) return previous;
   // An Application that was recreated in mid-release may be in sync with the very change that a rollback is to undo.
@@ -61,9 +65,18 @@ export function previousSpecText(live: Observed, previous: AppRecord['previous']
 
 /** Returns nothing if the spec was not kept, or someone has edited the annotation. */
 export function previousSpecOf(live: Observed, target: Target | undefined): ApplicationSpec | undefined {
-  const fingerprint = fingerprintIn(live.record.previous?.version ?? '');
-  if (fingerprint === live.fingerprint) return live.spec;
+  return specWith(fingerprintIn(live.record.previous?.version ?? ''), live, target);
+}
+
+/** The spec with this fingerprint, if it is the live one, the set's, or the one that is kept for a rollback. */
+export function specWith(
+  fingerprint: string,
+  live: Observed | undefined,
+  target: Target | undefined,
+): ApplicationSpec | undefined {
+  if (fingerprint === live?.fingerprint) return live.spec;
   if (fingerprint === target?.fingerprint) return target.spec;
+  if (!live) return undefined;
   const kept = parseJson(live.previousSpec);
   if (!isObject(kept) || fingerprintOf(kept) !== fingerprint) return undefined;
   return withAutomated(kept, live.spec.syncPolicy?.automated);

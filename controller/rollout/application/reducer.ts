@@ -2,6 +2,7 @@
 import type { AppState, Version } from '../../api/stored/app-state.ts';
 import type { ObservedOperation } from '../../argocd/application/observed-operation.ts';
 import { sameRevisions } from '../../argocd/application/version.ts';
+import { sameJson } from '../../lib/merge-patch.ts';
 import { isUnproven, passedVersion, runs } from './state.ts';
 
 export interface EndedOperation extends Pick<ObservedOperation, 'effect' | 'version' | 'byHand'> {
@@ -33,9 +34,12 @@ export type AppEvent =
   | { is: 'passProven'; version: Version }
   | { is: 'passWithdrawn'; catchUp: boolean }
   | { is: 'proofRequired'; complete: boolean }
+  // Renderings.
+  | { is: 'manifestsKnown'; manifests: NonNullable<AppState['manifests']> }
+  | { is: 'releaseEffectKnown'; effect: AppState['releaseEffect'] }
   // The set and its releases.
   | { is: 'placed'; step: number; given: string | undefined }
-  | { is: 'releaseStarted'; wantedSpec: string; wanted: Version | undefined }
+  | { is: 'releaseStarted'; wantedSpec: string; wanted: Version | undefined; approved?: Version }
   // Controls.
   | { is: 'retried'; broken: boolean }
   | { is: 'promoted' }
@@ -78,10 +82,14 @@ function changesFor(state: AppState, event: AppEvent): Partial<AppState> {
       return { pass: undefined, ...(event.catchUp && { catchingUp: true }) };
     case 'proofRequired':
       return { pass: undefined, resync: 'proof', catchingUp: event.complete || undefined };
+    case 'manifestsKnown':
+      return sameJson(state.manifests, event.manifests) ? {} : { manifests: event.manifests };
+    case 'releaseEffectKnown':
+      return sameJson(state.releaseEffect, event.effect) ? {} : { releaseEffect: event.effect };
     case 'placed':
       return { place: { step: event.step, releaseOnArrival: state.place && event.given } };
     case 'releaseStarted':
-      return afterReleaseStart(state, event.wantedSpec, event.wanted);
+      return { ...afterReleaseStart(state, event.wantedSpec, event.wanted), approved: event.approved };
     case 'retried': {
       const resync = state.resync === 'recreated' ? 'recreated' : 'incomplete';
       return { resync, pass: undefined, catchingUp: true, ...(event.broken && { broken: true }) };
@@ -186,6 +194,8 @@ function afterReleaseStart(state: AppState, wantedSpec: string, wanted: Version 
     wantedSpec,
     catchingUp: undefined,
     deadlineFrom: undefined,
+    manifests: undefined,
+    releaseEffect: undefined,
     resync: state.resync === 'proof' ? undefined : state.resync,
     pass: isUnproven(state) && passedVersion(state) === wanted ? undefined : state.pass,
   };

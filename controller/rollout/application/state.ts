@@ -5,11 +5,6 @@ export function initialState(wantedSpec: string, releaseIsComplete: boolean): Ap
   return { wantedSpec, seen: {}, catchingUp: releaseIsComplete || undefined };
 }
 
-/** Whether the set's spec for the Application differs from the release's. It is false for an Application that is not in the release yet. */
-export function specHasChanged(state: AppState | undefined, target: { fingerprint: string } | undefined): boolean {
-  return Boolean(target && state?.wantedSpec && state.wantedSpec !== target.fingerprint);
-}
-
 export function passedVersion({ pass }: AppState): Version | undefined {
   return pass?.is === 'lapsed' ? undefined : pass?.version;
 }

@@ -3,8 +3,9 @@ import type { Action, Release } from '../../api/rollout.ts';
 import type { Clusters } from '../../argocd/clusters.ts';
 import type { Member } from '../topology/member.ts';
 import type { PauseAndHolds } from './pause-and-holds.ts';
-import { actionsOfAttempt } from './release.ts';
+import { actionsOfAttempt, specHasChanged } from './release.ts';
 import { digestOfStep } from './requests.ts';
+import type { RolloutState } from './rollout-state.ts';
 
 export type IsHeld = (member: Pick<Member, 'name' | 'live' | 'target'>) => boolean;
 
@@ -30,17 +31,24 @@ export class Controls {
   readonly promotions: Action[];
   private readonly skipped = new Set<string | undefined>();
   private readonly approved: Set<number | undefined>;
+  private readonly approvedEarlier: Set<number | undefined>;
+  /** The Applications whose new spec a stopped release holds back. No promotion of that release can have meant the new spec. */
+  private readonly edited: Set<string>;
 
-  constructor(release: Release, pauseAndHolds: PauseAndHolds, members: Member[], clusters: Clusters) {
-    this.paused = pauseAndHolds.paused === true;
-    this.holds = holdsOf(pauseAndHolds, clusters);
-    this.anyApproval = release.actions?.some(({ action }) => action === 'Approve') ?? false;
-    // An action on a step is void once the step has other Applications than the person saw.
-    const actions = actionsOfAttempt(release).filter(
-      (one) => one.members === undefined || one.members === digestOfStep(one.step, members),
-    );
+  constructor(release: Release, state: RolloutState, members: Member[], clusters: Clusters) {
+    this.paused = state.paused === true;
+    this.holds = holdsOf(state, clusters);
+    this.approvedEarlier = new Set(release.earlierApprovals?.map(({ step }) => step));
+    this.anyApproval =
+      this.approvedEarlier.size > 0 || (release.actions?.some(({ action }) => action === 'Approve') ?? false);
+    const actions = actionsOfAttempt(release).filter((action) => hasSameMembers(action, members));
     this.approved = new Set(actions.filter(({ action }) => action === 'Approve').map(({ step }) => step));
     this.promotions = actions.filter(({ action }) => action === 'Promote');
+    const edited =
+      this.promotions.length > 0
+        ? members.filter(({ name, target }) => specHasChanged(state.ledger.get(name), target))
+        : [];
+    this.edited = new Set(edited.map(({ name }) => name));
     for (const { action, application } of actions) {
       if (action === 'Skip') this.skipped.add(application);
       if (action === 'Promote') this.skipped.delete(application);
@@ -52,12 +60,22 @@ export class Controls {
   }
 
   promotes(member: Named): boolean {
-    return this.promotions.some((promotion) => concerns(promotion, member));
+    return this.promotions.some((promotion) => concerns(promotion, member)) && !this.edited.has(member.name);
   }
 
   approves(step: number): boolean {
     return this.approved.has(step);
   }
+
+  /** The step was approved for an earlier release, and its manifests have yet to be compared. */
+  mayStillBeApproved(step: number): boolean {
+    return this.approvedEarlier.has(step) && !this.approves(step);
+  }
+}
+
+/** An action on a step is void once the step has other Applications than the person saw. */
+export function hasSameMembers({ step, members: seen }: Action, members: Member[]): boolean {
+  return seen === undefined || seen === digestOfStep(step, members);
 }
 
 type Named = Pick<Member, 'name' | 'step'>;

@@ -2,7 +2,7 @@
 import type { PolicySpec } from '../../api/policy.ts';
 import type { PinnedSource, Release, RolloutSpec } from '../../api/rollout.ts';
 import type { Stage } from '../topology/stages.ts';
-import { activeReleaseOf, type ActiveRelease } from './release.ts';
+import { activeReleaseOf, stopOf, type ActiveRelease } from './release.ts';
 import { asksForNewer, pendingRequests } from './requests.ts';
 
 /** A stage, with the release that it is on. Its Applications are judged against that release and no other. */
@@ -34,13 +34,13 @@ export function commitsWaitFor(release: Release, policy: PolicySpec | undefined)
   });
 }
 
-/** While commits wait, the git generators stay at the release's commits too, unless a promotion asks for something newer. */
+/** While commits wait, the git generators stay at the release's commits too, unless a promotion asks for something newer. A stopped release holds new specs back by itself. */
 export function frozenGeneratorSources(
   release: Release | undefined,
   policy: PolicySpec | undefined,
   spec: RolloutSpec,
 ): PinnedSource[] | undefined {
-  if (!release || !commitsWaitFor(release, policy)) return undefined;
+  if (!release || stopOf(release) || !commitsWaitFor(release, policy)) return undefined;
   const promoting = pendingRequests(spec, release).some((request) => asksForNewer(request, activeReleaseOf(release)));
   return promoting ? undefined : release.generatorSources;
 }

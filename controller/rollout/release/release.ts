@@ -1,5 +1,6 @@
 /** A release, from its start to its place in the history. */
 import type { Action, PastRelease, PinnedSource, Release, ReleaseCause } from '../../api/rollout.ts';
+import type { AppState } from '../../api/stored/app-state.ts';
 import { sourceKey } from '../../argocd/application/sources.ts';
 import type { Target } from '../../argocd/application/target.ts';
 import { versionOf, type Version } from '../../argocd/application/version.ts';
@@ -105,9 +106,21 @@ export function wantedVersion(target: Target, revisions: Revisions): Version {
   return versionOf(target.fingerprint, revisionsFor(target, revisions));
 }
 
+/** Whether the set's spec for the Application differs from the release's. It is false for an Application that is not in the release yet. */
+export function specHasChanged(state: AppState | undefined, target: { fingerprint: string } | undefined): boolean {
+  return Boolean(target && state?.wantedSpec && state.wantedSpec !== target.fingerprint);
+}
+
+/** The newer revision of each source of the release that has one. */
+export function movedTo({ revisions }: ReleaseSnapshot, newest: Revisions): string[] {
+  return [...newest].flatMap(([key, { revision }]) =>
+    revisions.has(key) && revisions.get(key)?.revision !== revision ? revision : [],
+  );
+}
+
 /** Whether a source of the release has a newer revision. */
-export function hasMoved({ revisions }: ReleaseSnapshot, newest: Revisions): boolean {
-  return [...newest].some(([key, { revision }]) => revisions.has(key) && revisions.get(key)?.revision !== revision);
+export function hasMoved(release: ReleaseSnapshot, newest: Revisions): boolean {
+  return movedTo(release, newest).length > 0;
 }
 
 interface NextRelease {

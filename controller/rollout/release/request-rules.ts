@@ -66,6 +66,12 @@ export function refusalOf(request: Request, context: RequestContext): string | u
   if (action === 'Promote' && application !== undefined && context.isHeld(application)) {
     return `${application} is held; "unhold" it first`;
   }
+  if (action === 'Promote' && release.heldBack && STOPPED.includes(state) && !request.revisions?.length) {
+    return (
+      `something newer than release ${release.id} is held back. Promoting the newest would start a new release, and so bring the stopped ` +
+      'change back in every step. Name the revision that you mean with --revision'
+    );
+  }
   if (step === undefined || (action !== 'Approve' && action !== 'Promote')) return undefined;
   const counts = context.steps[step - 1];
   if (!counts) return `there is no step ${step}; the set has ${context.steps.length}`;

@@ -42,6 +42,8 @@ export type Wait =
   /** With `brokenFirst`, it waits for the broken Applications of its stage to pass, whether or not a slot is free. */
   | { on: 'maxUpdate'; brokenFirst: boolean }
   | { on: 'syncWindow'; why: string; opensAt?: number }
+  /** What happens next depends on its manifests. */
+  | { on: 'rendering' }
   /** Argo CD has not answered a refresh in time. */
   | { on: 'comparison' };
 

@@ -13,12 +13,16 @@ export const pause: EntryGate = (_stage, { controls }) => (controls.paused ? { o
 
 const dependsOn: EntryGate = (_stage, { dependency }) => dependency && { on: 'dependency', why: dependency.why };
 
+/** An approval of an earlier release may count for this one: see `transitions/earlier-approvals.ts`. */
+const earlierApproval: EntryGate = ({ step }, { controls }) =>
+  controls.mayStillBeApproved(step) ? { on: 'rendering' } : undefined;
+
 /** An Application that the release does not change passes without reaching this gate. `Controls` says how long an approval lasts. */
 const approval: EntryGate = ({ gates, step }, { controls }) =>
   gates.approval && !controls.approves(step) ? { on: 'approval' } : undefined;
 
 /** The status names the first that is closed. */
-const ENTRY_GATES = [pause, dependsOn, approval];
+const ENTRY_GATES = [pause, dependsOn, earlierApproval, approval];
 
 export function closedGateOf(stage: ActiveStage, lane: LaneInput): Wait | undefined {
   return ENTRY_GATES.map((gate) => gate(stage, lane)).find((wait) => wait !== undefined);

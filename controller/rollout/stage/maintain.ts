@@ -1,8 +1,9 @@
 /** What is done for an Application whether or not its turn has come: terminations, follow-ups to a sync, refreshes and self-heal. */
 import { isPending, isReturning, type LiveApp } from '../application/app.ts';
 import { isFresh, reportsAnotherVersion } from '../application/comparison.ts';
-import { finishRestart, recreate, restoreSpec } from '../application/patches.ts';
+import { finishRestart, recreate, restoreSpec, sync } from '../application/patches.ts';
 import type { PlanBuilder } from '../application/plan-builder.ts';
+import { prunes } from '../application/prune.ts';
 import { nextRecreation } from '../application/recreation.ts';
 import { restartTask } from '../application/tasks.ts';
 import { terminateStopped, terminateSuperseded } from '../application/terminate.ts';
@@ -46,8 +47,8 @@ function maintainStopped(app: LiveApp, mode: 'aborted' | 'rollingBack', { lane, 
   terminateStopped(app, mode, lane.builder);
   if (returning && stageOf(lane.stages, app) === open) requestComparison(app, lane.builder);
   if (lane.controls.paused) return;
-  const { given, sync } = app.live.record;
-  if (returning && (given === app.release.key || sync?.version === app.goal.version)) followUp(app, lane);
+  const { record } = app.live;
+  if (returning && (record.given === app.release.key || record.sync?.version === app.goal.version)) followUp(app, lane);
   if (!returning || app.exemption === 'RolledBack') selfHeal.run(app);
 }
 
@@ -93,7 +94,10 @@ function followUp(app: LiveApp, { builder, syncWindowOf, taskResults }: LaneInpu
     return;
   }
   const next = nextRecreation(app);
-  if (next && next.move !== 'wait') builder.add(app, recreate(app, next, builder.now));
+  if (next?.move === 'resume') {
+    const prune = prunes(app, builder);
+    if (prune !== undefined) builder.add(app, sync(app, prune, builder.now));
+  } else if (next && next.move !== 'wait') builder.add(app, recreate(app, next));
   const task = next ? undefined : restartTask(app, taskResults);
   if (!task) return;
   builder.run(task);

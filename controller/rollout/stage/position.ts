@@ -1,7 +1,9 @@
 /** Where a release stands in the stages that are on it: classifies their Applications, and finds the stage whose turn it is. */
+import { revisionsOfVersion, versionOf } from '../../argocd/application/version.ts';
 import { withEvent, type App } from '../application/app.ts';
 import type { ClassifyInput } from '../application/classify.ts';
 import { changeOf, wasReached } from '../application/previous.ts';
+import { withPruneGuard } from '../application/prune.ts';
 import { classifyReturning, previousGoal, wasPromotedDuringRollback } from '../application/rollback.ts';
 import { isLeftAlone } from '../application/state.ts';
 import { withRestartResult } from '../application/tasks.ts';
@@ -18,7 +20,8 @@ import {
   type OpenStage,
   type UnknownStage,
 } from './open-stage.ts';
-import { lapsedBefore, needsProofBySync, requireProof, unprovenBefore } from './proof.ts';
+import { disproven, hasSameManifests, lapsedBefore, needsProofBySync, requireProof, unprovenBefore } from './proof.ts';
+import { settleAtApproval } from './unchanged.ts';
 import { markVerified, updateSoak, verify, type Verification } from './verification.ts';
 
 export interface ReleasePosition {
@@ -68,14 +71,15 @@ function positionGoingForward(members: Member[], lane: LaneInput): Position {
 
 /**
  * A stage that turns out to be verified passes the turn to the next, and an unproven pass returns it to an earlier one. So this
- * looks again until nothing changes. It ends, since each repeat marks Applications as verified or takes an unproven pass away.
+ * looks again until nothing changes. It ends, since each repeat marks Applications as verified, or settles a doubt about them.
  */
 function findOpenStage(initial: App[], lane: LaneInput): Position {
   for (let classified = initial; ;) {
     const apps = applyPolicy(classified, lane);
     const open = firstUnfinishedStage(apps, lane);
     if (!open) return { apps };
-    let changed = settleDoubts(open, apps, lane);
+    let changed = settleAtApproval(open, lane);
+    if (changed.length === 0) changed = settleDoubts(open, apps, lane);
     if (changed.length === 0) {
       if (open.pending.length > 0 || open.stoppedBy.length > 0) return { apps, open };
       const verification = verify(open, lane);
@@ -89,20 +93,25 @@ function findOpenStage(initial: App[], lane: LaneInput): Position {
   }
 }
 
+function withResultsAndControls(app: App, { taskResults, builder, controls }: LaneInput): App {
+  return exemptByControls(withPruneGuard(withRestartResult(app, taskResults), builder), controls);
+}
+
 function applyPolicy(classified: App[], lane: LaneInput): App[] {
-  const timed = classified.map((app) =>
-    markIfOverdue(exemptByControls(withRestartResult(app, lane.taskResults), lane.controls), lane),
-  );
+  const timed = classified.map((app) => markIfOverdue(withResultsAndControls(app, lane), lane));
   return exemptToleratedFailures(timed, lane.stages).map((app) => updateSoak(app, lane));
 }
 
-/** Returns the Applications of earlier stages that must be waited for again. */
+/** Returns the Applications of earlier stages whose pass is proven now, or that must be waited for again. */
 function settleDoubts(open: OpenStage, apps: App[], lane: LaneInput): App[] {
   const lapsed = open.stage.release.complete ? lapsedBefore(open, apps, lane) : [];
   if (lapsed.length > 0)
     return lapsed.map((app) => ({ ...withEvent(app, { is: 'passWithdrawn', catchUp: true }), soaking: false }));
   const unproven = unprovenBefore(open, apps, lane);
-  return needsProofBySync(unproven, open, lane) ? unproven.map((app) => requireProof(app, lane)) : [];
+  const proven = unproven.filter((app) => hasSameManifests(app, lane));
+  if (proven.length > 0) return proven.map((app) => withEvent(app, { is: 'passProven', version: app.goal.version }));
+  const behind = disproven(unproven, lane);
+  return needsProofBySync(behind, open, lane) ? behind.map((app) => requireProof(app, lane)) : [];
 }
 
 /** After an abort nothing is given. In a rollback, each Application that the release reached gets its previous version as its goal. */
@@ -115,10 +124,7 @@ function positionWhenStopped(members: Member[], lane: LaneInput): Position {
     const goal = returns ? previousGoal(member) : undefined;
     // With nothing to return to, it keeps its forward state, in which it may just have passed.
     if (returns && !goal && mustReturn(forward, forward.state, lane)) stranded.push(member.name);
-    const app = exemptByControls(
-      withRestartResult(goal ? classifyReturning(input, goal) : forward, lane.taskResults),
-      lane.controls,
-    );
+    const app = withResultsAndControls(goal ? classifyReturning(input, goal) : forward, lane);
     const returned = goal && !app.exemption && (app.progress === 'passed' || app.progress === 'syncedByHand');
     return returned ? { ...app, exemption: 'RolledBack' } : app;
   });
@@ -129,5 +135,7 @@ function mustReturn(app: App, state: ClassifyInput['state'], { stages, controls 
   const { release } = stageOf(stages, app);
   if (release.mode !== 'rollingBack' || !app.live) return false;
   if (controls.promotes(app) || wasPromotedDuringRollback(app.live, release)) return false;
-  return wasReached(app.live, state, release) && !isLeftAlone(app.state, app.goal?.version ?? '');
+  // The goal may have a spec that the stop holds back, and a sync by hand is judged against the release's own.
+  const wanted = app.goal && versionOf(app.state.wantedSpec, revisionsOfVersion(app.goal.version));
+  return wasReached(app.live, state, release) && !isLeftAlone(app.state, wanted ?? '');
 }

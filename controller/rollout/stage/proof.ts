@@ -2,21 +2,40 @@
  * No stage syncs a revision that an earlier stage is only presumed to have run.
  *
  * Say the release is commit X, and dev is first compared at a later commit Y and found Synced. Either neither commit changes dev,
- * or Y reverts X. Both look the same, so before prod gets X, either the release moves up to Y, or dev is synced to X as proof.
+ * or Y reverts X. Both look the same in Argo CD, so before prod gets X, dev is rendered at both. If the manifests are the same, dev
+ * has X. If they differ or can't be rendered, either the release moves up to Y, or dev is synced to X as proof.
  */
+import { fingerprintIn } from '../../argocd/application/version.ts';
 import { isLive, withEvent, type App, type LiveApp } from '../application/app.ts';
 import { classify } from '../application/classify.ts';
+import { renderRequest } from '../application/rendering.ts';
 import { isLeftAlone, isUnproven, wasSyncedByHand } from '../application/state.ts';
 import { TAKEOVER_LIMIT } from '../release/release.ts';
 import { isBefore, stageOf } from '../topology/stages.ts';
 import type { LaneInput } from './context.ts';
 import type { OpenStage } from './open-stage.ts';
 
-type Lane = Pick<LaneInput, 'stages' | 'mayMoveUp'>;
+type Lane = Pick<LaneInput, 'stages' | 'mayMoveUp' | 'builder'>;
 
 /** The Applications of earlier stages that passed only at a later revision of a source which the open stage is about to sync. */
 export function unprovenBefore(open: OpenStage, all: App[], lane: Lane): LiveApp[] {
   return doubtfulBefore(open, all, lane).filter(({ progress }) => progress === 'passed');
+}
+
+/** Whether what the Application is in sync with has the release's manifests. Returns nothing until the rendering has come. */
+export function hasSameManifests({ member, goal, state }: LiveApp, { builder }: Lane): boolean | undefined {
+  const { inSync, seen } = state;
+  if (!inSync || fingerprintIn(inSync.version) !== goal.fingerprint) return false;
+  const request = renderRequest(member, { spec: goal.spec, version: inSync.version }, goal);
+  // Argo CD reports each new commit, maybe faster than we render. Until the next operation, every such report is of the same manifests.
+  const key = `${member.name}: as after ${seen.uid} ${seen.operation} ${seen.history} to ${goal.version}`;
+  const result = builder.render({ ...request, key });
+  return result && result.is === 'same';
+}
+
+/** Those among `unproven` that no rendering will prove. While there are none, the open stage waits for the renderings. */
+export function disproven(unproven: LiveApp[], lane: Lane): LiveApp[] {
+  return unproven.filter((app) => hasSameManifests(app, lane) === false);
 }
 
 /** Those that have lost even that pass since the release was complete. Their stage must wait for them again. */

@@ -10,12 +10,14 @@ import {
 } from '../application/app.ts';
 import { sync } from '../application/patches.ts';
 import { hadItsSync } from '../application/progress.ts';
+import { prunes } from '../application/prune.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
 import { stageOf } from '../topology/stages.ts';
 import type { LaneContext, Wait } from './context.ts';
 import { closedGateOf, pause } from './entry-gates.ts';
 import { hasOutdatedStatus, mayBeUnwell, needsASlot, Slots } from './max-update.ts';
 import type { OpenStage } from './open-stage.ts';
+import { mayBeUnchanged } from './unchanged.ts';
 
 /** Argo CD may take this long to compare an Application before its siblings go ahead of it. */
 const COMPARISON_TIMEOUT_MS = 20_000;
@@ -84,7 +86,9 @@ function schedule(turn: Turn, lane: LaneContext): void {
       slots.reserve(app);
       continue;
     }
-    const wait = closedGate ?? waitOf(app, limit, slots, lane);
+    // The rendering is asked for while the Application still waits for a slot, so that it costs no time.
+    const prune = app.progress === 'needsSync' && !closedGate && limit > 0 ? prunes(app, builder) : false;
+    const wait = gateFor(app, closedGate) ?? waitOf(app, limit, slots, lane);
     if (wait) {
       waits.set(app.name, wait);
       // A refresh shows whether it needs its slot. It renews the status, and changes the resourceVersion, so that an earlier patch
@@ -93,11 +97,21 @@ function schedule(turn: Turn, lane: LaneContext): void {
         builder.refreshAfterOperation(app);
       continue;
     }
+    if (prune === undefined) {
+      waits.set(app.name, { on: 'rendering' });
+      slots.reserve(app);
+      continue;
+    }
     lane.started.add(app.name);
     slots.take(app);
     if (app.progress === 'needsSpec') builder.giveSpec(app);
-    else builder.add(app, sync(app, builder.now));
+    else builder.add(app, sync(app, prune, builder.now));
   }
+}
+
+/** Nobody is asked for an approval before it is known that the release changes something. */
+function gateFor(app: LiveApp, closedGate: Wait | undefined): Wait | undefined {
+  return closedGate?.on === 'approval' && mayBeUnchanged(app) ? { on: 'rendering' } : closedGate;
 }
 
 function waitOf(app: LiveApp, limit: number, slots: Slots, { builder, syncWindowOf }: LaneContext): Wait | undefined {

@@ -17,6 +17,7 @@ const REASON_BY_WAIT: Record<Exclude<Wait['on'], 'comparison'>, ApplicationReaso
   person: 'ManualSync',
   maxUpdate: 'MaxUpdate',
   syncWindow: 'SyncWindow',
+  rendering: 'Rendering',
 };
 
 const REASON_BY_PROGRESS: Record<Progress, ApplicationReason> = {

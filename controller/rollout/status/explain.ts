@@ -22,6 +22,7 @@ const PLAIN = {
   Creating: 'does not exist yet.',
   Comparing: "waits for Argo CD's application controller to compare it with the release.",
   Hydrating: "waits for Argo CD to hydrate it from the release's commit and compare it.",
+  Rendering: "waits for Argo CD's repo-server to render manifests, which decide whether and how it is synced.",
   Deleting: 'is being deleted, and is created again once its finalizers are done.',
   Degraded: 'is Degraded. Push a fix or a revert; the rollout also goes on if it turns Healthy.',
   Suspended: 'is Suspended, as in a paused canary. Resume or promote its workload.',

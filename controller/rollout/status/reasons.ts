@@ -20,7 +20,17 @@ const REASONS = {
   /** Its turn has come, and it needs time or a person. */
   waiting: ['Paused', 'Dependency', 'Approval', 'Suspended', 'SyncWindow', 'ManualSync'],
   /** It moves by itself. */
-  updating: ['Syncing', 'Recreating', 'Restarting', 'Progressing', 'Hydrating', 'Comparing', 'Creating', 'Deleting'],
+  updating: [
+    'Syncing',
+    'Recreating',
+    'Restarting',
+    'Progressing',
+    'Hydrating',
+    'Comparing',
+    'Rendering',
+    'Creating',
+    'Deleting',
+  ],
   /** It waits for other Applications. */
   queued: ['MaxUpdate', 'BrokenFirst', 'EarlierStep', 'Stopped', 'RollbackQueued'],
   soaking: ['Soaking'],

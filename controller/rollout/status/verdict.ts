@@ -80,7 +80,7 @@ function finished(release: Release): Verdict {
   const [reason, done] =
     stop.action === 'Abort' ? (['Aborted', 'aborted'] as const) : (['RolledBack', 'rolled back'] as const);
   const signature = `${stop.by ? ` by ${stop.by}` : ''}${stop.reason ? ` (${stop.reason})` : ''}`;
-  const message = `Release ${release.id} was ${done}${signature}. It stays so until a new release arrives, or "rollingsync redeploy" rolls it out again.`;
+  const message = `Release ${release.id} was ${done}${signature}. It stays so until a commit changes the manifests that it changed, or "rollingsync redeploy" rolls it out again.`;
   return { phase: 'Halted', reason, message };
 }
 

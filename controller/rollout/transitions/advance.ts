@@ -1,13 +1,19 @@
 /** Moves a rollout's state on: applies the rules below until none applies, and then takes the lane's plan. */
-import type { Release } from '../../api/rollout.ts';
+import type { HeldBack, Release } from '../../api/rollout.ts';
+import type { Ledger } from '../../api/stored/app-state.ts';
+import { sameJson } from '../../lib/merge-patch.ts';
+import { reduce } from '../application/reducer.ts';
 import { isUnproven, mustBeStoredFirst } from '../application/state.ts';
 import { commitsWaitFor } from '../release/on-new-release.ts';
 import { failedCheckOf, withFailedCheck, withStepReached } from '../release/release.ts';
 import type { RolloutState } from '../release/rollout-state.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import type { ReleasePosition } from '../stage/position.ts';
+import { withHeldBackNotice } from '../status/held-back.ts';
 import type { ReleaseStatus } from '../status/verdict.ts';
-import { awaitsAFix, followCommits, haltOf, isPromoting } from './commits.ts';
+import { awaitsAFix, comparesManifests, followCommits, haltOf, isPromoting, verdictOnCandidate } from './commits.ts';
+import { settleEarlierApprovals } from './earlier-approvals.ts';
+import type { Candidate } from './held-back.ts';
 import { rollBackOnFailure, takeControls, voidRequests } from './requests.ts';
 import { Round, type RoundInput, type Transition } from './round.ts';
 import { followSetChanges } from './set-changes.ts';
@@ -19,6 +25,7 @@ const RULES: ((round: Round) => Transition | undefined)[] = [
   followSetChanges,
   takeControls,
   rollBackOnFailure,
+  settleEarlierApprovals,
   followCommits,
 ];
 
@@ -30,6 +37,8 @@ export interface Advanced extends ReleaseStatus {
   position: ReleasePosition;
   /** Any new commit would take over, so the repositories are worth polling. */
   polls: boolean;
+  /** What the next plan is to judge again, without asking the repositories. */
+  candidate?: Candidate;
   wakeAt: number;
 }
 
@@ -61,11 +70,13 @@ function conclude(round: Round, transitioned: boolean): Advanced {
   const { input, outcome } = round;
   const { lane, rollbackTimer, ...status } = outcome;
   const progressed = withProgress(round);
+  const { heldBack, candidate, ledger } = withHeldBack(round);
   const release = {
     ...progressed,
-    // The generators may have been read at newer commits. Those changed no spec, or another release would have begun.
+    // The generators may have been read at newer commits. Those changed no spec, or the release is stopped, or another would have begun.
     generatorSources: input.generatorSources,
     halt: haltOf(round),
+    heldBack,
     failingSince: rollbackTimer?.failingSince,
     unproven:
       (progressed.completedAt !== undefined &&
@@ -79,11 +90,38 @@ function conclude(round: Round, transitioned: boolean): Advanced {
   const decisive = lane.apps.some(({ name, state }) => mustBeStoredFirst(input.state.ledger.get(name), state));
   return {
     ...status,
-    state: { ...input.state, release, ledger: round.ledger },
+    verdict: withHeldBackNotice(status.verdict, release),
+    state: { ...input.state, release, ledger },
+    candidate,
     storeFirst: transitioned || input.newest !== undefined || decisive || completes,
     lane,
     polls,
     wakeAt: commitsMayNowStart ? input.now : lane.builder.wakeAt,
+  };
+}
+
+/** What is newer than the release and does not replace it, and what was learned about the Applications in judging that. */
+function withHeldBack(round: Round): { heldBack?: HeldBack; candidate?: Candidate; ledger: Ledger } {
+  const { input, release, ledger } = round;
+  if (!comparesManifests(round)) return { ledger };
+  const { candidate } = input;
+  const before = release.stored.heldBack;
+  const verdict = verdictOnCandidate(round);
+  if (verdict?.is !== 'heldBack') return { heldBack: candidate ? undefined : before, ledger };
+  // After a restart, renderings that have failed are made again, which is no news.
+  const repeats =
+    verdict.heldBack.reason === 'Rendering' &&
+    before?.reason === 'RenderingFailed' &&
+    sameJson(before.revisions, verdict.heldBack.revisions);
+  const learned = [...verdict.effects].flatMap(([name, effect]) => {
+    const state = ledger.get(name);
+    const next = state && reduce(state, { is: 'releaseEffectKnown', effect });
+    return next && next !== state ? [[name, next] as const] : [];
+  });
+  return {
+    heldBack: repeats ? before : verdict.heldBack,
+    candidate,
+    ledger: learned.length > 0 ? new Map([...ledger, ...learned]) : ledger,
   };
 }
 

@@ -12,7 +12,7 @@ import { isStuck } from '../application/terminate.ts';
 import { revisionsFor, type Revisions } from '../release/release.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import type { ReleasePosition } from '../stage/position.ts';
-import { needsProofBySync, unprovenBefore } from '../stage/proof.ts';
+import { disproven, needsProofBySync, unprovenBefore } from '../stage/proof.ts';
 import { stageOf } from '../topology/stages.ts';
 
 export interface Hint {
@@ -101,7 +101,7 @@ function differsOnlyByHand({ state, goal }: LiveApp, trackedByOthers: Set<string
 /** The Applications for whose sake the release must move up: see `stage/proof.ts`. */
 function aheadOfRelease({ open, apps }: ReleasePosition, lane: LanePlan): LiveApp[] {
   if (open?.stage.release.mode !== 'forward' || open.stoppedBy.length > 0) return [];
-  const unproven = unprovenBefore(open, apps, lane);
+  const unproven = disproven(unprovenBefore(open, apps, lane), lane);
   const hydrated = open.pending.filter(isHydratedPast);
   return needsProofBySync(unproven, open, lane) ? hydrated : [...unproven, ...hydrated];
 }

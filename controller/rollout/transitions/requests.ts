@@ -4,10 +4,9 @@ import type { Ledger } from '../../api/stored/app-state.ts';
 import { isReturning, wasGiven, type App } from '../application/app.ts';
 import { isDegraded, isRetriedBySync } from '../application/failure.ts';
 import { reduce, type AppEvent } from '../application/reducer.ts';
-import { specHasChanged } from '../application/state.ts';
 import { concerns, holdsOf } from '../release/controls.ts';
 import { pauseAndHoldActions, withPauseAndHolds } from '../release/pause-and-holds.ts';
-import { stopOf, timestamp } from '../release/release.ts';
+import { specHasChanged, stopOf, timestamp } from '../release/release.ts';
 import {
   effectOf,
   namesRevision,
@@ -24,10 +23,20 @@ import type { Round, Transition } from './round.ts';
 const CHANGING_STATE: Request['action'][] = ['Abort', 'Rollback', 'RetryRollback', 'Retry', 'Redeploy'];
 
 /** The pending requests, up to the first that changes the release's state. The rest are judged in the next round. */
-export function requestsOf({ input, release }: Round): Request[] {
+function requestsOf({ input, release }: Round): Request[] {
   const requests = pendingRequests(input.spec, release.stored);
   const last = requests.findIndex(({ action }) => CHANGING_STATE.includes(action));
   return last < 0 ? requests : requests.slice(0, last + 1);
+}
+
+/** The promotions that ask for something newer than the release, and a redeploy while the status shows something newer as held back. */
+export function requestsForNewer(round: Round): Request[] {
+  const { release } = round;
+  const redeploys = (request: Request): boolean =>
+    release.mode !== 'forward' &&
+    release.stored.heldBack !== undefined &&
+    ['Retry', 'Redeploy'].includes(effectOf(request, visibleStateOf(round)));
+  return requestsOf(round).filter((request) => asksForNewer(request, release) || redeploys(request));
 }
 
 export function voidRequests(round: Round): Transition | undefined {
@@ -81,12 +90,14 @@ function contextOf({ input, release, members, outcome }: Round): RequestContext 
   };
 }
 
-/** Whether an approval or a promotion would let through a revision that the person can't have seen. */
+/** Whether an approval or a promotion would let through a revision or a spec that the person can't have seen. */
 function sendsSomethingUnseen(request: Request, round: Round): boolean {
   if (request.action !== 'Approve' && request.action !== 'Promote') return false;
   const members = round.members.filter((member) => concerns(request, member));
   if (members.some(({ unresolved }) => unresolved)) return true;
-  return asksForNewer(request, round.release) && !mayTakeNewest(request, members, round);
+  if (asksForNewer(request, round.release)) return !mayTakeNewest(request, members, round);
+  const { ledger } = round.input.state;
+  return request.action === 'Promote' && members.some(({ name, target }) => specHasChanged(ledger.get(name), target));
 }
 
 function mayTakeNewest(
@@ -120,7 +131,8 @@ function applyActions(actions: Action[], round: Round): Transition {
 }
 
 function releaseAfter({ action }: Action, release: Release, rollingBack: boolean): Release {
-  if (action === 'Rollback') return { ...release, completedAt: undefined };
+  if (action === 'Abort') return { ...release, earlierApprovals: undefined };
+  if (action === 'Rollback') return { ...release, completedAt: undefined, earlierApprovals: undefined };
   if (action !== 'Retry' && action !== 'Redeploy') return release;
   // After a rollback, the release begins again at the first step.
   const steps = rollingBack ? [] : release.steps.map((times) => ({ ...times, failedCheck: undefined }));
@@ -133,16 +145,27 @@ function eventsOf(action: Action, app: App, rollingBack: boolean): AppEvent[] {
   switch (action.action) {
     case 'Retry':
     case 'Redeploy':
-      return rollingBack || app.exemption === 'Held' || app.exemption === 'Skipped' ? [NEW_DEADLINE] : retrying(app);
+      return [
+        { is: 'releaseEffectKnown', effect: undefined },
+        ...(rollingBack || app.exemption === 'Held' || app.exemption === 'Skipped' ? [NEW_DEADLINE] : retrying(app)),
+      ];
     case 'RetryRollback':
       return isReturning(app) && !app.exemption ? retrying(app) : [NEW_DEADLINE];
+    case 'Abort':
+      return stopping(app);
     case 'Rollback':
-      return [NEW_DEADLINE];
+      return [NEW_DEADLINE, ...stopping(app)];
     case 'Promote':
       return concerns(action, app) ? [{ is: 'promoted' }] : [];
     default:
       return [];
   }
+}
+
+/** Argo CD's next comparison may be with a later commit, so only now does it show that the release can't be rendered. */
+function stopping(app: App): AppEvent[] {
+  const unrenderable = app.progress === 'uncomparable' && !isReturning(app) && !app.state.releaseEffect;
+  return unrenderable ? [{ is: 'releaseEffectKnown', effect: { is: 'unrenderable' } }] : [];
 }
 
 /** An Application that is well, and has yet to get the release, is not marked as broken: it must not go before those that are. */

@@ -4,9 +4,10 @@ import type { PinnedSource, Release, RolloutSpec } from '../../api/rollout.ts';
 import type { Ledger } from '../../api/stored/app-state.ts';
 import type { Clusters } from '../../argocd/clusters.ts';
 import { PlanBuilder } from '../application/plan-builder.ts';
+import type { RenderResults } from '../application/rendering.ts';
 import { Controls } from '../release/controls.ts';
 import { assignReleases, newReleaseRuleOf } from '../release/on-new-release.ts';
-import { activeReleaseOf, type ActiveRelease, type Revisions } from '../release/release.ts';
+import { activeReleaseOf, specHasChanged, type ActiveRelease, type Revisions } from '../release/release.ts';
 import type { RolloutState } from '../release/rollout-state.ts';
 import type { LaneInput } from '../stage/context.ts';
 import { planLane, positionOf, type LanePlan } from '../stage/lane.ts';
@@ -17,6 +18,7 @@ import type { Member } from '../topology/member.ts';
 import { stagesOf } from '../topology/stages.ts';
 import type { Step } from '../topology/steps.ts';
 import { rollbackTimerOf, withRollbackNotice, type RollbackTimer } from './auto-rollback.ts';
+import type { Candidate } from './held-back.ts';
 
 type ForTheLane =
   | 'members'
@@ -44,6 +46,9 @@ export interface RoundInput extends Pick<LaneInput, ForTheLane> {
   clusters: Clusters;
   /** The newest revision of every source that could be resolved, if they were resolved for this very plan. */
   newest?: Revisions;
+  /** The last answer of the repositories, for as long as it is held back. */
+  candidate?: Candidate;
+  renderResults: RenderResults;
   /** By source: why it could not be resolved when that was last tried. */
   unresolved?: ReadonlyMap<string, string>;
   /** It is time for a halted rollout to look for a new commit, though no Application reports one. */
@@ -84,6 +89,11 @@ export class Round {
     return (this.planned ??= this.plan());
   }
 
+  /** Whether the set has another spec than the release for any Application. */
+  get specsHaveChanged(): boolean {
+    return this.members.some(({ name, target }) => specHasChanged(this.input.state.ledger.get(name), target));
+  }
+
   /** The ledger after that outcome. It is the same object if nothing in it has changed. */
   get ledger(): Ledger {
     const { ledger } = this.input.state;
@@ -100,7 +110,7 @@ export class Round {
       ...{ members, controls, ledger: input.state.ledger },
       stages: assignReleases(stagesOf(input.steps, members, input.gates), release),
       mayMoveUp: newReleaseRuleOf(input.policy).mayMoveUp && !controls.anyApproval,
-      builder: new PlanBuilder(input.now, input.refreshes),
+      builder: new PlanBuilder(input.now, input.refreshes, input.renderResults),
     });
     const position = positionOf(lane, release);
     const status = releaseStatusOf(position, lane);

@@ -1,58 +1,68 @@
-/** The rule for everything but a commit that may call for a new release: a changed set, a promotion, or a set that depends on this one. */
-import { initialState, specHasChanged } from '../application/state.ts';
+/** The rule for everything but a commit that may call for a new release: a changed set, a person's request, or a set that depends on this one. */
+import { reduce } from '../application/reducer.ts';
+import { initialState } from '../application/state.ts';
 import { commitsWaitFor } from '../release/on-new-release.ts';
-import { hasMoved, type Revisions } from '../release/release.ts';
-import { asksForNewer } from '../release/requests.ts';
-import { requestsOf } from './requests.ts';
+import { hasMoved, specHasChanged, type Revisions } from '../release/release.ts';
+import type { Member } from '../topology/member.ts';
+import { requestsForNewer } from './requests.ts';
 import type { Round, Transition } from './round.ts';
 import { startRelease } from './start-release.ts';
 
 export function followSetChanges(round: Round): Transition | undefined {
   const { release } = round;
   const { newest, policy, awaitedSince = 0 } = round.input;
+  const requests = requestsForNewer(round);
+  // Unless a person asks, it is the manifests that decide what ends a stop: see `held-back.ts`.
+  if (release.mode !== 'forward' && requests.length === 0) {
+    if (!round.members.some((member) => isNewcomer(member, round))) return undefined;
+    return newest ? admitNewcomers(round, newest) : 'needsRevisions';
+  }
   const change = changeOfSet(round);
-  const promotions = requestsOf(round).filter((request) => asksForNewer(request, release));
   const awaited = release.complete && awaitedSince > Date.parse(release.stored.startedAt);
-  if (!change && !awaited && promotions.length === 0) return undefined;
+  if (!change && !awaited && requests.length === 0) return undefined;
   if (!newest) return 'needsRevisions';
 
   // A source that is resolved only now may hold a change that the release's other sources have yet to get.
   const hasNewSource = change !== undefined && [...newest.keys()].some((key) => !release.revisions.has(key));
-  const takesCommits = promotions.length > 0 || hasNewSource || !commitsWaitFor(release.stored, policy);
+  const takesCommits = requests.length > 0 || hasNewSource || !commitsWaitFor(release.stored, policy);
   const wasEmpty = change !== undefined && release.revisions.size === 0;
   if (change === 'specChanged' || wasEmpty || (takesCommits && hasMoved(release, newest))) {
     return startRelease(round, {
       cause: change ? 'Spec' : 'Commit',
       revisions: newest,
       halt: release.stored.halt,
-      promotions,
+      requests,
     });
   }
-  if (awaited) return startRelease(round, { cause: 'Dependant', revisions: newest, promotions });
+  if (awaited) return startRelease(round, { cause: 'Dependant', revisions: newest, requests });
   return change && admitNewcomers(round, newest);
 }
 
 /** Whether the release no longer has the set's specs, or only lacks some new Applications. */
-function changeOfSet({ members, release, input }: Round): 'specChanged' | 'newcomers' | undefined {
-  let newcomers = false;
-  for (const { name, target } of members) {
-    if (!target) continue;
-    const state = input.state.ledger.get(name);
-    if (specHasChanged(state, target)) return 'specChanged';
-    newcomers ||= !state?.wantedSpec || !target.sourceKeys.every((key) => release.revisions.has(key));
-  }
-  return newcomers ? 'newcomers' : undefined;
+function changeOfSet(round: Round): 'specChanged' | 'newcomers' | undefined {
+  if (round.specsHaveChanged) return 'specChanged';
+  return round.members.some((member) => isNewcomer(member, round)) ? 'newcomers' : undefined;
+}
+
+function isNewcomer({ name, target }: Member, { release, input }: Round): boolean {
+  const state = input.state.ledger.get(name);
+  if (!target || specHasChanged(state, target)) return false;
+  return !state?.wantedSpec || !target.sourceKeys.every((key) => release.revisions.has(key));
 }
 
 /** New Applications join the release as it is. Their new sources are added to it, and sources that nobody uses are dropped. */
-function admitNewcomers({ input: { state }, members, release }: Round, newest: Revisions): Transition {
-  const ledger = new Map(state.ledger);
+function admitNewcomers(round: Round, newest: Revisions): Transition {
+  const { input, members, release } = round;
+  const ledger = new Map(input.state.ledger);
+  // A release that was stopped before an Application joined is not what went wrong there.
+  const effect = release.mode === 'forward' ? undefined : ({ is: 'none' } as const);
   for (const { name, target } of members) {
-    if (target && !ledger.get(name)?.wantedSpec) ledger.set(name, initialState(target.fingerprint, release.complete));
+    if (!target || ledger.get(name)?.wantedSpec) continue;
+    ledger.set(name, reduce(initialState(target.fingerprint, release.complete), { is: 'releaseEffectKnown', effect }));
   }
   const all = [...release.revisions, ...[...newest].filter(([key]) => !release.revisions.has(key))];
   const used = new Set(members.flatMap(({ target }) => target?.sourceKeys ?? []));
-  const usesAreKnown = members.every(({ target }) => target);
+  const usesAreKnown = members.every(({ target }) => target) && !round.specsHaveChanged;
   const sources = all.filter(([key]) => used.has(key) || !usesAreKnown).map(([, source]) => source);
-  return { state: { ...state, ledger, release: { ...release.stored, sources } } };
+  return { state: { ...input.state, ledger, release: { ...release.stored, sources } } };
 }

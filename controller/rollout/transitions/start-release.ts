@@ -18,6 +18,7 @@ import {
 import { actionOf, voidAtStart, withActions } from '../release/requests.ts';
 import type { RolloutState } from '../release/rollout-state.ts';
 import type { Member } from '../topology/member.ts';
+import { unusedApprovals, type UnusedApprovals } from './earlier-approvals.ts';
 import type { Round, Transition } from './round.ts';
 
 interface ReleaseStart {
@@ -25,28 +26,36 @@ interface ReleaseStart {
   revisions: Revisions;
   /** The message that the release before it was halted with. */
   halt?: string;
-  /** The promotions that asked for something newer. No other request carries over to a new release. */
-  promotions?: Request[];
+  /** The promotions and redeploys that asked for something newer. No other request carries over to a new release. */
+  requests?: Request[];
 }
 
 export function startRelease(
   { input, members }: Pick<Round, 'input' | 'members'>,
-  { cause, revisions, halt, promotions = [] }: ReleaseStart,
+  { cause, revisions, halt, requests = [] }: ReleaseStart,
 ): Transition {
   const { state, spec, now } = input;
   const id = (state.release?.id ?? state.history[0]?.id ?? 0) + 1;
   const next = nextRelease(state.release, { id, cause, revisions, halted: halt !== undefined, now });
+  const { approvals, versions } = unusedApprovals(state, members);
+  const promotions = requests.filter(({ action }) => action === 'Promote');
   const release = withActions(
-    { ...next, voidRequests: voidAtStart(spec, id) },
-    promotions.map((request) => actionOf(request, input.shownLedger, now)),
+    { ...next, voidRequests: voidAtStart(spec, id), earlierApprovals: approvals.length > 0 ? approvals : undefined },
+    requests.map((request) => actionOf(request, input.shownLedger, now)),
   );
   const past = state.release ? [pastRelease(state.release, halt, now)] : [];
   const history = [...past, ...state.history].slice(0, HISTORY_LIMIT);
   return {
-    state: { ...state, release, history, ledger: ledgerForNewRelease(state, members, revisions, promotions) },
+    state: {
+      ...state,
+      release,
+      history,
+      ledger: ledgerForNewRelease(state, members, { revisions, promotions, approved: versions }),
+    },
     // Whether the other set has overtaken this one was judged for the previous release. The next plan judges again.
     dependency: input.dependency && { why: input.dependency.why },
     staleComparisons: new Map(),
+    candidate: undefined,
     pollIsDue: false,
     awaitedSince: undefined,
   };
@@ -56,8 +65,11 @@ export function startRelease(
 function ledgerForNewRelease(
   { release, ledger }: RolloutState,
   members: Member[],
-  revisions: Revisions,
-  promotions: Request[],
+  {
+    revisions,
+    promotions,
+    approved,
+  }: { revisions: Revisions; promotions: Request[]; approved: UnusedApprovals['versions'] },
 ): Ledger {
   const previous = release && activeReleaseOf(release);
   const entries = members.map((member): [string, AppState] => {
@@ -69,7 +81,12 @@ function ledgerForNewRelease(
     }
     const wantedSpec = target?.fingerprint ?? state?.wantedSpec ?? '';
     const wanted = target && wantedVersion(target, revisions);
-    state = reduce(state ?? initialState(wantedSpec, false), { is: 'releaseStarted', wantedSpec, wanted });
+    state = reduce(state ?? initialState(wantedSpec, false), {
+      is: 'releaseStarted',
+      wantedSpec,
+      wanted,
+      approved: approved.get(name),
+    });
     // The new release may want the same version of a promoted Application, which by itself would not end a sync by hand.
     const overrules =
       wanted !== undefined && isLeftAlone(state, wanted) && promotions.some((one) => concerns(one, member));

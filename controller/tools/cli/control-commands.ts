@@ -87,6 +87,9 @@ export function controlCommands(): Command[] {
     ),
     request('abort', 'end this release where it is'),
     request('rollback', 'return the Applications that this release has reached to what they ran before'),
-    request('redeploy', 'end an abort or a rollback, and roll the same release out again'),
+    request(
+      'redeploy',
+      'end an abort or a rollback, and roll its change out again, with any commits that it has held back',
+    ),
   ];
 }

@@ -62,9 +62,17 @@ function historyTable(view: SetView, now: number, width: number): Line[] {
   return [titles, ...releases.flatMap((release, index) => [lines[index] ?? [], ...notes(release)])];
 }
 
-function describeAction({ at, action, step, application, cluster, ...signed }: ReleaseView['actions'][number]): string {
+function describeAction({
+  at,
+  action,
+  step,
+  application,
+  cluster,
+  givenFor,
+  ...signed
+}: ReleaseView['actions'][number]): string {
   const subject = application ?? (cluster ? `cluster ${cluster}` : step && `step ${step}`);
-  return `${seconds(at)}  ${action}${subject ? ` ${subject}` : ''}${signature(signed)}`;
+  return `${seconds(at)}  ${action}${subject ? ` ${subject}` : ''}${signature(signed)}${givenFor ? `, given for release ${givenFor}` : ''}`;
 }
 
 function seconds(time: string): string {

@@ -23,6 +23,8 @@ export function verdictOn(view: SetView, children: Observed[], revision: string 
   const release = [view.release, ...view.history].find((candidate) => candidate && pinsRevision(candidate, revision));
   if (release && release === view.release) return onPhase(view);
   if (release) return onPast(release, view);
+  if (heldBackIn(view)?.some((newer) => matchesRevision(revision, newer)))
+    return { end: 'halted', message: view.message };
   const short = shortRevision(revision);
   if (view.phase === 'Completed' && isInPlace(view, members, revision, passed)) {
     return { end: 'done', message: `Every Application is in sync with ${short}.` };
@@ -33,6 +35,11 @@ export function verdictOn(view: SetView, children: Observed[], revision: string 
 }
 
 const EXEMPT = ['Unselected', 'Dropped', 'Excused'];
+
+/** The newer revisions that the release has been found to hold back. */
+function heldBackIn({ release }: SetView): string[] | undefined {
+  return release?.heldBack?.reason === 'Rendering' ? undefined : release?.heldBack?.revisions;
+}
 
 function hasEnded({ release, history }: SetView, revision: string | undefined): boolean {
   if (revision === undefined || (release && pinsRevision(release, revision))) return false;
@@ -70,6 +77,8 @@ function onCurrent(view: SetView, members: Observed[]): WaitOutcome {
   if (view.reportedBy === 'ApplicationSet') {
     return { message: 'The set has no ApplicationSetRollout yet. If another controller runs it, pass --revision.' };
   }
+  if (view.release?.heldBack?.reason === 'Rendering') return { message: view.message };
+  if (heldBackIn(view)) return onPhase(view);
   // Argo CD may know of a commit a moment before the release that it starts appears in the status.
   const pinned = new Set(view.release?.sources.map(({ revision }) => revision));
   const ahead = members.find(({ comparison: { status, differing, version = '' } }) => {

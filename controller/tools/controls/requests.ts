@@ -86,6 +86,12 @@ export function revisionsOf({ sources }: Pick<Release, 'sources'>): string {
   return formatList([...new Set(sources.map(({ revision }) => shortRevision(revision)))], 5) || 'no revision';
 }
 
+/** What a redeploy rolls out: the release itself, or what its stop has held back. */
+export function redeployed({ heldBack, sources }: Pick<Release, 'heldBack' | 'sources'>): string {
+  if (!heldBack) return revisionsOf({ sources });
+  return heldBack.revisions.length > 0 ? formatList(heldBack.revisions.map(shortRevision), 5) : 'the changed set';
+}
+
 function releaseSeen(control: Control, { release, message }: RolloutStatus): Release {
   if (!release) return refuse(`no release has begun. ${message}`);
   if ((control.release ?? release.id) !== release.id) {

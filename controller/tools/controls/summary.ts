@@ -1,9 +1,10 @@
 /** What a request does in the state that it is made in, as a phrase: `step 2 of release 7 approved`. */
 import type { Release, Request } from '../../api/rollout.ts';
 import { formatList } from '../../lib/text.ts';
+import { stopOf } from '../../rollout/release/release.ts';
 import { releaseStateOf, type RequestContext } from '../../rollout/release/request-rules.ts';
 import { standingsIn } from '../lookup/standings.ts';
-import { contextOf, revisionsOf, type RolloutSpecAndStatus } from './requests.ts';
+import { contextOf, redeployed, revisionsOutside, type RolloutSpecAndStatus } from './requests.ts';
 
 const LATER = 'once the rollout is resumed';
 
@@ -19,8 +20,11 @@ export function summaryOf(request: Request, rollout: RolloutSpecAndStatus, relea
   switch (action) {
     case 'Approve':
       return `step ${step} of ${named} approved${paused ? `; it can open ${LATER}` : ''}`;
-    case 'Promote':
-      return done(application ?? `step ${step}`, 'promoted') + heldIn(step, rollout, context);
+    case 'Promote': {
+      const endsStop = release.heldBack && stopOf(release) && revisionsOutside(release, request.revisions).length > 0;
+      const also = endsStop ? `. This ends the stop of ${named}, so its change returns in every step` : '';
+      return done(application ?? `step ${step}`, 'promoted') + heldIn(step, rollout, context) + also;
+    }
     case 'Skip':
       return `${application} skipped in ${state === 'rollingBack' ? `the ${rollback}` : named}`;
     case 'Abort':
@@ -32,7 +36,7 @@ export function summaryOf(request: Request, rollout: RolloutSpecAndStatus, relea
     default: {
       if (state !== 'aborted' && state !== 'rollingBack' && state !== 'rolledBack') return done(named, 'retried');
       const ended = `${state === 'aborted' ? 'abort' : 'rollback'} of ${named} ended`;
-      return `${ended}, and ${revisionsOf(release)} rolls out again${paused ? ` ${LATER}` : ''}`;
+      return `${ended}, and ${redeployed(release)} rolls out${release.heldBack ? ' as a new release' : ' again'}${paused ? ` ${LATER}` : ''}`;
     }
   }
 }

@@ -2,6 +2,7 @@
 import type { Problem } from '../../api/reasons.ts';
 import type {
   Action,
+  HeldBack,
   ApplicationReason,
   Hold,
   PastRelease,
@@ -95,7 +96,9 @@ export interface ReleaseView {
   /** The commits at which the git generators were read. Only the current release has them. */
   generatorSources?: PinnedSource[];
   steps: { step: number; startedAt: string; finishedAt?: string; failedCheck?: string }[];
-  actions: Pick<Action, 'action' | 'at' | 'step' | 'application' | 'cluster' | 'by' | 'reason'>[];
+  actions: Pick<Action, 'action' | 'at' | 'step' | 'application' | 'cluster' | 'by' | 'reason' | 'givenFor'>[];
+  /** Something newer that is not rolled out, since it would bring the stopped change back. Only the current release has it. */
+  heldBack?: HeldBack;
   /** How many older actions are no longer stored. */
   omittedActions?: number;
 }

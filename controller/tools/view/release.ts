@@ -13,6 +13,7 @@ export function currentReleaseView(release: Release, { reason }: RolloutStatus, 
     outcome,
     finishedAt: outcome && (release.completedAt ?? stop?.at),
     generatorSources: release.generatorSources,
+    heldBack: release.heldBack,
   };
 }
 
@@ -30,8 +31,8 @@ function sharedFields(release: Release | PastRelease): ReleaseView {
     ...{ id, cause, startedAt, sources, steps, omittedActions },
     completedAt: ('completedAt' in release && release.completedAt) || completedAt,
     stoppedAt: stoppedAt(release),
-    actions: actions.map(({ action, at, step, application, cluster, by, reason }) => {
-      return { action, at, step, application, cluster, by, reason };
+    actions: actions.map(({ action, at, step, application, cluster, by, reason, givenFor }) => {
+      return { action, at, step, application, cluster, by, reason, givenFor };
     }),
   };
 }

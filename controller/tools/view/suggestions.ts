@@ -5,7 +5,7 @@ import { releaseStateOf } from '../../rollout/release/request-rules.ts';
 import { cautionFor } from '../controls/caution.ts';
 import { commandFor, Refusal, type Control, type SetRef } from '../controls/control.ts';
 import { editFor } from '../controls/edit.ts';
-import { isRequest, revisionsOf, type RolloutSpecAndStatus } from '../controls/requests.ts';
+import { isRequest, redeployed, type RolloutSpecAndStatus } from '../controls/requests.ts';
 import type { ApplicationView, Suggestion } from './model.ts';
 
 type Way = [description: string, control: Control];
@@ -36,7 +36,7 @@ export function suggestionsFor(
       command: commandFor(set, control),
       caution:
         control.action === 'redeploy'
-          ? 'This rolls out the very release that was stopped.'
+          ? `This rolls out the very ${release?.heldBack ? 'change' : 'release'} that was stopped.`
           : cautionFor(control, forward),
       control,
     }))
@@ -102,7 +102,10 @@ function waysOut(status: RolloutStatus, release: Release, applications: Applicat
       return blockers[0]?.reason === reason ? skip : [];
     case 'Aborted':
     case 'RolledBack':
-      return [...back, [`Deploy ${revisionsOf(release)} again`, { action: 'redeploy', attempt }]];
+      return [
+        ...back,
+        [`Deploy ${redeployed(release)} ${release.heldBack ? 'anyway' : 'again'}`, { action: 'redeploy', attempt }],
+      ];
     default:
       return [];
   }

@@ -26,7 +26,7 @@ function planWithTwoReleases({ beforeV3 = [], afterV3 = [] }: Record<string, Eve
     controls: new Controls(release, {}, members),
     syncWindowOf: () => ({ open: true }),
     classifier: new Classifier(new Map()),
-    builder: new PlanBuilder(rollout.argocd.now, 10),
+    builder: new PlanBuilder(rollout.argocd.now, 10, new Map()),
   });
   return {
     syncs: [...lane.builder.writes].flatMap(([name, { patch }]) =>

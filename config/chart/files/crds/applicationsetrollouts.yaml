@@ -382,6 +382,9 @@ spec:
                           members:
                             type: string
                             description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
+                          givenFor:
+                            type: integer
+                            description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
                         required:
                           - action
                           - at
@@ -431,6 +434,105 @@ spec:
                       items:
                         type: string
                         description: Identifies a request.
+                    earlierApprovals:
+                      type: array
+                      description: Approvals of earlier releases, until the step's manifests have been compared. If those are the same, the approval moves to actions.
+                      items:
+                        type: object
+                        description: A request, a pause or a hold that the controller carried out, or an automatic rollback.
+                        properties:
+                          action:
+                            type: string
+                            description: What was done.
+                            enum:
+                              - Approve
+                              - ApproveDeletions
+                              - Promote
+                              - Skip
+                              - Retry
+                              - Abort
+                              - Rollback
+                              - RetryRollback
+                              - Redeploy
+                              - Pause
+                              - Resume
+                              - Hold
+                              - Unhold
+                          at:
+                            type: string
+                            description: When the controller carried out the action.
+                            format: date-time
+                          step:
+                            type: integer
+                            description: The number of the step to approve or promote. The first step is 1.
+                            minimum: 1
+                          application:
+                            type: string
+                            description: The name of the Application that the action applies to, such as the Application to skip or promote.
+                            minLength: 1
+                            maxLength: 253
+                          token:
+                            type: string
+                            description: 'For ApproveDeletions: the value of status.heldDeletion.token, which identifies the deletion to confirm.'
+                            minLength: 1
+                            maxLength: 253
+                          revisions:
+                            type: array
+                            description: 'For Promote: the revisions that you expect to deploy. If the promotion would deploy other revisions, the request is ignored. If omitted, the newest revisions are deployed.'
+                            items:
+                              type: string
+                              description: A commit SHA (the first 7 characters are enough), a chart version or a digest.
+                              minLength: 1
+                              maxLength: 253
+                            maxItems: 20
+                          cluster:
+                            type: string
+                            description: A destination cluster, by name or server URL. The hold applies to all Applications on that cluster.
+                            minLength: 1
+                            maxLength: 253
+                          by:
+                            type: string
+                            description: Who asked for this. The value is not verified; the API server's audit log records the real user.
+                            maxLength: 253
+                          reason:
+                            type: string
+                            description: Why this was asked for, as free text.
+                            maxLength: 500
+                          id:
+                            type: string
+                            description: Identifies the entry of spec.requests that caused this action.
+                          members:
+                            type: string
+                            description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
+                          givenFor:
+                            type: integer
+                            description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
+                        required:
+                          - action
+                          - at
+                    heldBack:
+                      type: object
+                      description: Newer commits or specs that are not rolled out, since they would bring back the change that was rolled back or aborted, or is about to be rolled back.
+                      properties:
+                        reason:
+                          type: string
+                          description: 'Rendering: their manifests are being compared with those of the release. SameManifests: they change nothing in the Applications that the release changed. RenderingFailed: the manifests could not be compared.'
+                          enum:
+                            - Rendering
+                            - SameManifests
+                            - RenderingFailed
+                        revisions:
+                          type: array
+                          description: The newest revision of each source that has moved on, for the first 5 sources. Empty if only the ApplicationSet's specs have changed.
+                          items:
+                            type: string
+                            description: A commit, a chart version or a digest.
+                        cause:
+                          type: string
+                          description: 'For RenderingFailed: the Application and its error.'
+                      required:
+                        - reason
+                        - revisions
                     continuesFrom:
                       type: string
                       description: 'Set if this release carries on the changes of earlier, unfinished releases: when the first of those started. A rollback undoes every change since this time.'
@@ -744,6 +846,9 @@ spec:
                             members:
                               type: string
                               description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
+                            givenFor:
+                              type: integer
+                              description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
                           required:
                             - action
                             - at

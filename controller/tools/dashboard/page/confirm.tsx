@@ -86,9 +86,15 @@ function cautionsOf({ set, applications, control }: Question): string[] {
   return [
     !isStopped(set) && !set.setDeleted && cautionFor(control, applications),
     action === 'redeploy' && `This ends the ${stop}.`,
+    action === 'redeploy' && set.release?.heldBack && heldBackCaution(set.release.heldBack.revisions),
     action === 'promote' && isStopped(set) && `This is the revision that the ${stop} stopped.`,
     set.paused && waitsForResume.includes(action) && 'The rollout is paused, so this happens once it is resumed.',
   ].filter((caution) => typeof caution === 'string');
+}
+
+function heldBackCaution(revisions: string[]): string {
+  const newer = revisions.length > 0 ? revisions.map(shortRevision).join(', ') : 'the change to the set';
+  return `It starts a new release, which also has what was held back: ${newer}.`;
 }
 
 function subjectOf({ set, control }: Question): string {

@@ -61,10 +61,14 @@ export function Timeline({ release, tone }: { release: ReleaseView; tone: string
       </p>
       <ul class="actions">
         {release.omittedActions && <li class="muted">Older actions that are not kept: {release.omittedActions}</li>}
-        {release.actions.map(({ action, at, step, application, cluster, by, reason }, index) => (
+        {release.actions.map(({ action, at, step, application, cluster, by, reason, givenFor }, index) => (
           <li key={index}>
             <span class="muted">{moment(at)}</span> <b>{spoken(action)}</b>{' '}
-            {[application ?? (cluster && `cluster ${cluster}`) ?? (step && `step ${step}`), by && `by ${by}`]
+            {[
+              application ?? (cluster && `cluster ${cluster}`) ?? (step && `step ${step}`),
+              by && `by ${by}`,
+              givenFor && `(given for release ${givenFor})`,
+            ]
               .filter(Boolean)
               .join(' ')}{' '}
             {reason && <q>{reason}</q>}

@@ -37,7 +37,12 @@ export class ArgoCd {
   compare(name: string, health?: string) {
     const { spec, status: before } = this.applications.get(name);
     const revision = this.headOf(spec.source.targetRevision);
-    const status = this.deployed.get(name) === this.render(name, revision) ? 'Synced' : 'OutOfSync';
+    const manifests = this.render(name, revision);
+    const status = manifests.startsWith('broken')
+      ? 'Unknown'
+      : this.deployed.get(name) === manifests
+        ? 'Synced'
+        : 'OutOfSync';
     const changed = health && health !== before?.health?.status;
     this.patch(name, {
       metadata: { annotations: { [REFRESH]: null } },
@@ -81,8 +86,9 @@ export class ArgoCd {
     this.compare(name, health);
   }
 
-  private render(name: string, revision: string) {
-    return `${this.commits.get(revision)(name)} ${this.applications.get(name).spec.source.path}`;
+  /** A commit whose id starts with `broken` can't be rendered, and one that starts with `empty` has no resources. */
+  render(name: string, revision: string, spec = this.applications.get(name).spec) {
+    return `${this.commits.get(revision)(name)} ${spec.source.path}`;
   }
 
   private timestamp() {

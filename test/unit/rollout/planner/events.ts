@@ -35,6 +35,19 @@ export function commit(id: string, { changes, revertsTo, seenBy }: Commit = {}):
   };
 }
 
+/** A commit that changes no Application. */
+export function unrelatedCommit(id: string): Event {
+  return commit(id, { changes: [] });
+}
+
+export function repoServer(state: Rollout['repoServer']): Event {
+  return (rollout) => {
+    rollout.repoServer = state;
+    rollout.renderResults.clear();
+  };
+}
+
+export const templateGetsANote: Event = (rollout) => (rollout.note += '-edited');
 export const gitGoesDown: Event = (rollout) => (rollout.gitIsDown = true);
 export const templateChanges: Event = (rollout) => (rollout.path += '-edited');
 

@@ -36,6 +36,8 @@ export class Rollout {
   /** The names that the set generates, and the path in its template. */
   generated: string[];
   path = 'base';
+  /** A part of the template that changes no manifest. */
+  note = 'first';
   spec: { paused?: boolean; holds?: object[]; requests?: object[] } = {};
   windows: object[] = [];
   gitIsDown = false;
@@ -44,6 +46,10 @@ export class Rollout {
   justStarted = false;
   readonly otherSets = new Map();
   readonly taskResults = new Map();
+  repoServer: 'answers' | 'fails' | 'hangs' = 'answers';
+  readonly renderResults = new Map();
+  /** The Application of each rendering so far. */
+  rendered: string[] = [];
   model = EMPTY_MODEL;
   /** The last plan. */
   plan;
@@ -89,7 +95,8 @@ export class Rollout {
       this.justStarted = false;
       const writes = new Map(this.plan.writes.toReversed().map((write) => [nameOf(write), write]));
       for (const write of this.plan.writes) if (writes.get(nameOf(write)) === write) made.push(this.apply(write));
-      if (writes.size === 0 && this.plan.wakeAt > this.argocd.now) return made;
+      const answered = this.render();
+      if (writes.size === 0 && !answered && this.plan.wakeAt > this.argocd.now) return made;
     }
     throw new Error(`the planner does not come to rest: ${made.join(', ')}`);
   }
@@ -103,6 +110,31 @@ export class Rollout {
     expect(outcomeOf(incremental), 'the incremental plan').to.eql(outcomeOf(full));
     this.model = incremental.model;
     return incremental;
+  }
+
+  /** Answers the renderings that the plan asks for, and says whether any answer is new. */
+  private render() {
+    const { renderResults, plan, argocd } = this;
+    for (const key of renderResults.keys())
+      if (!plan.renderings.some((one) => one.key === key)) renderResults.delete(key);
+    const open = this.repoServer === 'hangs' ? [] : plan.renderings.filter(({ key }) => !renderResults.has(key));
+    for (const { key, application, before, after } of open) {
+      const [old, next] = [before, after].map(
+        (side) => side && argocd.render(application, side.version.split(' ')[1], side.spec),
+      );
+      const side = next.startsWith('broken') ? 'after' : old?.startsWith('broken') && 'before';
+      const failure = (side || this.repoServer === 'fails') && {
+        is: 'failed',
+        cause: 'it fails',
+        side: side || undefined,
+      };
+      renderResults.set(
+        key,
+        failure || { is: old === next ? 'same' : 'different', resourcesAfter: next.startsWith('empty') ? 0 : 1 },
+      );
+      this.rendered.push(application);
+    }
+    return open.length > 0;
   }
 
   private resolveSources() {
@@ -119,7 +151,7 @@ export class Rollout {
   }
 
   private input() {
-    const { set, config, spec, otherSets, taskResults, argocd } = this;
+    const { set, config, spec, otherSets, taskResults, renderResults, argocd } = this;
     const { policy } = this.description;
     const errors = this.notGenerated.length > 0 ? [GENERATOR_ERROR] : [];
     const members = this.generated.toSorted().map((name) => this.member(name));
@@ -138,7 +170,7 @@ export class Rollout {
       destinationOf: (name) => this.desired(name).spec.destination,
     };
     return {
-      ...{ set, config, spec, diff, children, otherSets, taskResults, now: argocd.now },
+      ...{ set, config, spec, diff, children, otherSets, taskResults, renderResults, now: argocd.now },
       policy: policy && { name: 'policy', namespace: 'argocd', spec: policy },
       argocd: { clusters: CLUSTERS, windowsOf: () => this.windows, supportsAutomatedEnabled: true },
       requestsMayBeOld: this.justStarted,
@@ -153,7 +185,8 @@ export class Rollout {
     if (this.notGenerated.includes(name))
       return { name, step, live: observe(application), problem: GENERATOR_ERROR.message, notGenerated: true };
     const known = this.members.get(name);
-    if (known && known.application === application && known.path === this.path) return known.member;
+    const template = `${this.path} ${this.note}`;
+    if (known && known.application === application && known.template === template) return known.member;
     const live = application && observe(application);
     const desired = this.desired(name);
     const rules = {
@@ -162,7 +195,7 @@ export class Rollout {
     };
     const target = targetOf(desired, live, rules, live && updateOf(desired, live, rules).desired);
     const member = { name, step, live, target };
-    this.members.set(name, { application, path: this.path, member });
+    this.members.set(name, { application, template, member });
     return member;
   }
 
@@ -171,6 +204,7 @@ export class Rollout {
       metadata: { name, namespace: 'argocd', labels: { env: envOf(name) } },
       spec: {
         project: 'default',
+        info: [{ name: 'note', value: this.note }],
         source: { ...(this.description.onStableBranch?.includes(name) ? STABLE : SOURCE), path: this.path },
         destination: { server: 'https://kubernetes.default.svc', namespace: name.replace('-renamed', '') },
         syncPolicy: { automated: { prune: true, ...(this.description.selfHeal && { selfHeal: true }) } },
@@ -184,7 +218,8 @@ export class Rollout {
     if (kind === 'create') this.argocd.create(write.application, false);
     else if (kind === 'delete') this.argocd.patch(name, { metadata: { deletionTimestamp: 'now' } });
     else this.argocd.patch(name, patch);
-    if (patch?.operation) return `${kind} ${name} to ${patch.operation.sync.revision}`;
+    const { revision, prune } = patch?.operation?.sync ?? {};
+    if (revision) return `${kind} ${name} to ${revision}${kind === 'sync' && !prune ? ' without pruning' : ''}`;
     if (patch?.metadata?.annotations?.['argocd.argoproj.io/refresh'] === 'hard') return `hard-refresh ${name}`;
     return kind === 'spec' ? `give ${name} its spec` : `${kind} ${name}`;
   }

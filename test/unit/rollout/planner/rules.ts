@@ -14,14 +14,22 @@ interface Rule extends SetDescription {
   /** The release, the phase and the reason, as in `2 Halted SyncFailed`. */
   rollout: string;
   warning?: string;
+  /** A part of the rollout's message. */
+  says?: string;
+  /** The Applications that are rendered in consequence, in order. */
+  renders?: string[];
 }
 
 export function rules(topic: string, table: Record<string, Rule>) {
   describe(`the planner's rules for ${topic}`, () => {
-    for (const [rule, { given = [], when, writes, reasons = {}, rollout, warning, ...set }] of Object.entries(table)) {
+    for (const [
+      rule,
+      { given = [], when, writes, reasons = {}, rollout, warning, says, renders, ...set },
+    ] of Object.entries(table)) {
       it(rule, () => {
         const subject = new Rollout(set);
         subject.play(...given);
+        subject.rendered = [];
         const made = subject.play(when);
         const { verdict, progress, warnings } = subject.report;
         const standings = (progress?.standings() ?? []).filter(({ name }) => name in reasons);
@@ -30,6 +38,8 @@ export function rules(topic: string, table: Record<string, Rule>) {
           reasons: Object.fromEntries(standings.map(({ name, reason }) => [name, reason])),
           rollout: `${subject.model.stored.release.id} ${verdict.phase} ${verdict.reason}`,
         }).to.eql({ writes, reasons, rollout });
+        if (says) expect(verdict.message).to.include(says);
+        if (renders) expect(subject.rendered).to.eql(renders);
         if (warning) expect(warnings.map(({ reason }) => reason)).to.include(warning);
       });
     }

@@ -192,7 +192,7 @@ describe('regression scripts: releases and their revisions', () => {
       { do: 'rollback' },
       run,
       commit,
-      { do: 'run', steps: 2 },
+      { do: 'run', steps: 6 },
       { do: 'rollback' },
       { do: 'run', steps: 2, order: 309 },
       { do: 'revert' },

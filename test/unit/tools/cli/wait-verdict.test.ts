@@ -17,6 +17,19 @@ describe('what wait concludes', () => {
     expect(endOf(completed(), OLD.slice(0, 7).toUpperCase())).to.equal('done');
   });
 
+  it('is halted by a rollback that holds the commit back, once that is decided', () => {
+    const ahead = [child('dev', 'dev', { revision: NEW, sync: 'OutOfSync' })];
+    const ends = ['Rendering', 'SameManifests', 'RenderingFailed'].map((reason) => {
+      const status = { phase: 'Halted', release: release(1, OLD, { heldBack: { reason, revisions: [NEW] } }) };
+      return [endOf(status, NEW, ahead), endOf(status, undefined, ahead)];
+    });
+    expect(ends).to.eql([
+      [undefined, undefined],
+      ['halted', 'halted'],
+      ['halted', 'halted'],
+    ]);
+  });
+
   it('takes a chart version only whole', () => {
     expect(endOf(completed({ sources: pinned('1.2.30') }), '1.2.3')).to.equal(undefined);
     expect(endOf(completed({ sources: pinned('1.2.3') }), '1.2.3')).to.equal('done');

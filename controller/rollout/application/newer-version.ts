@@ -1,0 +1,70 @@
+/** Whether a newer version changes what a release that has gone wrong did to one Application, or would have done. */
+import type { Version } from '../../api/stored/app-state.ts';
+import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
+import { fingerprintIn, versionOf } from '../../argocd/application/version.ts';
+import { revisionsFor, wantedVersion, type Revisions } from '../release/release.ts';
+import type { App } from './app.ts';
+import type { PlanBuilder } from './plan-builder.ts';
+import { previousOf, specWith, wasReached } from './previous.ts';
+import { renderRequest, type Renderable } from './rendering.ts';
+
+export type NewerVersion =
+  /** The release does not change the Application, so it does not matter what the newer version does. */
+  | { is: 'irrelevant' }
+  /** It has the release's manifests, and would bring the change back. */
+  | { is: 'same'; version: Version }
+  | { is: 'different' }
+  | { is: 'rendering' }
+  | { is: 'failed'; cause: string };
+
+export function compareNewerVersion(app: App, newest: Revisions, builder: PlanBuilder): NewerVersion {
+  const { member, state } = app;
+  const { target } = member;
+  if (state.releaseEffect?.is === 'none') return { is: 'irrelevant' };
+  if (!target) return { is: 'failed', cause: member.problem ?? 'it is not generated' };
+  if (!target.sourceKeys.every((key) => newest.has(key))) return { is: 'failed', cause: "a source can't be resolved" };
+
+  const stopped = stoppedVersionOf(app);
+  // The release's spec was never written or has been rolled back, and the set has another one now.
+  if (!stopped) return { is: 'different' };
+  const settled = state.releaseEffect ? undefined : ifNotChanged(app, stopped, builder);
+  if (settled) return settled;
+
+  const newer = { spec: target.spec, version: wantedVersion(target, newest) };
+  if (newer.version === stopped.version) return { is: 'same', version: newer.version };
+  const result = builder.render(renderRequest(member, stopped, newer));
+  if (!result) return { is: 'rendering' };
+  if (result.is !== 'failed')
+    return result.is === 'same' ? { is: 'same', version: newer.version } : { is: 'different' };
+  // Neither Argo CD nor we could render the release, and the newer version renders. So that is the fix.
+  const mended = result.side === 'before' && state.releaseEffect?.is === 'unrenderable';
+  return mended ? { is: 'different' } : result;
+}
+
+/** The release's own version, or the last one that was found to have the same manifests. */
+function stoppedVersionOf({ member: { live, target }, state, release }: App): Renderable | undefined {
+  const sameAs = state.releaseEffect?.is === 'change' ? state.releaseEffect.sameAs : undefined;
+  const fingerprint = sameAs ? fingerprintIn(sameAs) : state.wantedSpec;
+  const spec = specWith(fingerprint, live, target);
+  if (!spec) return undefined;
+  const sourceKeys = trackedSources(spec).map(sourceKey);
+  return { spec, version: sameAs ?? versionOf(fingerprint, revisionsFor({ sourceKeys }, release.revisions)) };
+}
+
+/** Returns nothing if the release changes the Application. So it does if what the Application ran before is not known. */
+function ifNotChanged(
+  { member, state, release }: App,
+  stopped: Renderable,
+  builder: PlanBuilder,
+): NewerVersion | undefined {
+  const { live, target } = member;
+  const version = live && previousOf({ live, state, release })?.version;
+  const spec = version ? specWith(fingerprintIn(version), live, target) : undefined;
+  if (!live || !version || !spec) return undefined;
+  if (version === stopped.version) return { is: 'irrelevant' };
+  const result = builder.render(renderRequest(member, { spec, version }, stopped));
+  if (!result) return { is: 'rendering' };
+  if (result.is !== 'failed') return result.is === 'same' ? { is: 'irrelevant' } : undefined;
+  // An old revision may be gone. That the release was given to the Application is then evidence enough.
+  return result.side === 'before' && wasReached(live, state, release) ? undefined : result;
+}

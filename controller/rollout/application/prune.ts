@@ -1,0 +1,35 @@
+/**
+ * Whether a sync prunes. Automated sync refuses to prune every resource of an Application, but an operation does not, so we must
+ * know that the pinned revision has some. Argo CD's comparison shows that if it was with that very revision, and otherwise a rendering does.
+ */
+import { isLive, withEvent, type App, type LiveApp } from './app.ts';
+import type { PlanBuilder } from './plan-builder.ts';
+import { renderRequest, type RenderRequest } from './rendering.ts';
+
+/** Returns nothing until the rendering has come. If it fails, the sync goes ahead and does not prune. */
+export function prunes(app: LiveApp, builder: PlanBuilder): boolean | undefined {
+  const request = renderingFor(app);
+  if (!request) return app.goal.automation.prune;
+  const result = builder.render(request);
+  return result && result.is !== 'failed' && result.resourcesAfter > 0;
+}
+
+/** Stops a sync to a version that has rendered to nothing. An Application that was never synced has nothing to lose. */
+export function withPruneGuard(app: App, { renderResults }: PlanBuilder): App {
+  if (app.progress !== 'needsSync' || !isLive(app) || !(app.live.history ?? app.live.operation)) return app;
+  const request = renderResults.size > 0 || app.state.manifests ? renderingFor(app) : undefined;
+  if (!request) return app;
+  const { version } = app.goal;
+  const result = renderResults.get(request.key);
+  const known = app.state.manifests?.is === 'empty' && app.state.manifests.version === version;
+  if (!known && !(result && result.is !== 'failed' && result.resourcesAfter === 0)) return app;
+  return {
+    ...withEvent(app, { is: 'manifestsKnown', manifests: { is: 'empty', version } }),
+    progress: 'wouldPruneAll',
+  };
+}
+
+function renderingFor({ member, live, goal }: LiveApp): RenderRequest | undefined {
+  const guarded = goal.automation.prune && !goal.automation.allowEmpty;
+  return guarded && live.comparison.version !== goal.version ? renderRequest(member, undefined, goal) : undefined;
+}

@@ -1,0 +1,82 @@
+/**
+ * An approval is for what a step will run, and not for a commit id. So one that is not used up when a newer release begins is
+ * kept, and counts for that release once renderings have shown that the step's manifests are the same.
+ */
+import type { Action, Release } from '../../api/rollout.ts';
+import type { AppState, Version } from '../../api/stored/app-state.ts';
+import { fingerprintIn, versionOf } from '../../argocd/application/version.ts';
+import type { App } from '../application/app.ts';
+import type { PlanBuilder } from '../application/plan-builder.ts';
+import { renderRequest } from '../application/rendering.ts';
+import { passedVersion, wasSyncedByHand } from '../application/state.ts';
+import { hasSameMembers } from '../release/controls.ts';
+import { actionsOfAttempt, activeReleaseOf, revisionsFor, timestamp } from '../release/release.ts';
+import { withActions } from '../release/requests.ts';
+import type { RolloutState } from '../release/rollout-state.ts';
+import type { Member } from '../topology/member.ts';
+import type { Round, Transition } from './round.ts';
+
+export interface UnusedApprovals {
+  approvals: Action[];
+  /** What was approved, by Application. */
+  versions: ReadonlyMap<string, Version>;
+}
+
+/**
+ * The approvals to keep when the release is replaced. An approval is used up once its step has passed: it must not let a later
+ * release undo what a person has done to the Applications since. A stop ends every approval.
+ */
+export function unusedApprovals({ release: stored, ledger }: RolloutState, members: Member[]): UnusedApprovals {
+  const approvals = new Map<number | undefined, Action>();
+  const versions = new Map<string, Version>();
+  const release = stored && activeReleaseOf(stored);
+  if (release?.mode !== 'forward') return { approvals: [], versions };
+
+  const given = actionsOfAttempt(release.stored).filter(({ action }) => action === 'Approve');
+  for (const approval of [...(release.stored.earlierApprovals ?? []), ...given]) {
+    if (!hasSameMembers(approval, members)) continue;
+    const inStep = members.flatMap(({ name, step, target }) => {
+      const state = step === approval.step ? ledger.get(name) : undefined;
+      if (!state) return [];
+      const wanted = target && versionOf(state.wantedSpec, revisionsFor(target, release.revisions));
+      return { name, state, wanted, approved: given.includes(approval) ? wanted : state.approved };
+    });
+    const isAwaited = (state: AppState): boolean => !release.complete || state.catchingUp === true;
+    if (!inStep.some(({ state, wanted }) => isAwaited(state) && passedVersion(state) !== wanted)) continue;
+    approvals.set(approval.step, { ...approval, givenFor: approval.givenFor ?? release.stored.id });
+    for (const { name, approved } of inStep) if (approved) versions.set(name, approved);
+  }
+  return { approvals: [...approvals.values()], versions };
+}
+
+/** The rule that takes an earlier approval into the release, or drops it. */
+export function settleEarlierApprovals(round: Round): Transition | undefined {
+  const { input, release, members } = round;
+  for (const approval of release.stored.earlierApprovals ?? []) {
+    const { apps, builder, controls } = round.outcome.lane;
+    const { step = 0 } = approval;
+    const wanted = hasSameMembers(approval, members) && !controls.approves(step);
+    const answers = wanted ? apps.filter((app) => app.step === step).map((app) => isAsApproved(app, builder)) : [false];
+    const holds = !answers.includes(false);
+    if (holds && answers.includes(undefined)) continue;
+    const rest = withoutEarlierApproval(release.stored, approval);
+    const next = holds ? withActions(rest, [{ ...approval, at: timestamp(input.now) }]) : rest;
+    return { state: { ...input.state, release: next } };
+  }
+  return undefined;
+}
+
+/** Returns nothing until the rendering has come. If it fails, a person is asked again. */
+function isAsApproved({ member, goal, state }: App, builder: PlanBuilder): boolean | undefined {
+  const { approved } = state;
+  // Another spec may sync in another way or to another place, whatever its manifests are.
+  if (!goal || !approved || fingerprintIn(approved) !== goal.fingerprint || wasSyncedByHand(state)) return false;
+  if (approved === goal.version) return true;
+  const result = builder.render(renderRequest(member, { spec: goal.spec, version: approved }, goal));
+  return result && result.is === 'same';
+}
+
+function withoutEarlierApproval(release: Release, approval: Action): Release {
+  const others = release.earlierApprovals?.filter((other) => other !== approval) ?? [];
+  return { ...release, earlierApprovals: others.length > 0 ? others : undefined };
+}
