@@ -7,6 +7,7 @@ import { completionCommand } from './tools/cli/completion-command.ts';
 import { controlCommands } from './tools/cli/control-commands.ts';
 import { controllerCommand } from './tools/cli/controller-command.ts';
 import { dashboardCommand } from './tools/cli/dashboard-command.ts';
+import { diffCommand } from './tools/cli/diff-command.ts';
 import { planCommand } from './tools/cli/plan-command.ts';
 import { renderCommand } from './tools/cli/render-command.ts';
 import { historyCommand, statusCommand, waitCommand } from './tools/cli/status-command.ts';
@@ -17,7 +18,7 @@ export function createProgram(name: string): Command {
     .version(manifest.version)
     .enablePositionalOptions();
   const groups = {
-    'See rollouts:': [statusCommand(), waitCommand(), historyCommand(), dashboardCommand()],
+    'See rollouts:': [statusCommand(), diffCommand(), waitCommand(), historyCommand(), dashboardCommand()],
     'Steer a rollout:': controlCommands(),
     'Before you apply or switch:': [planCommand(), renderCommand(), checkCommand()],
     'Other commands:': [controllerCommand(), completionCommand()],

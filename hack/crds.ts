@@ -1,6 +1,8 @@
 /** The CRDs of our own kinds, by file name. `npm run generate` writes them to crds/. */
 import { stringify } from 'yaml';
 import { DELETION_MARKER_SCHEMA, DELETION_MARKERS } from '../controller/api/deletion-guard.ts';
+import { ROLLOUT_DIFF_SCHEMA } from '../controller/api/diff-schema.ts';
+import { DIFFS } from '../controller/api/diff.ts';
 import type { Resource } from '../controller/api/kubernetes.ts';
 import { POLICY_SCHEMA } from '../controller/api/policy-schema.ts';
 import { POLICIES } from '../controller/api/policy.ts';
@@ -8,7 +10,7 @@ import { ROLLOUT_SCHEMA } from '../controller/api/rollout-schema.ts';
 import { ROLLOUTS } from '../controller/api/rollout.ts';
 import type { FieldSchema } from '../controller/api/schema.ts';
 
-/** A kind without a short name is the controller's own business, so `kubectl get rollingsync` leaves it out. */
+/** A kind without a short name is not for everyone who may see rollouts, so `kubectl get rollingsync` leaves it out. */
 function definition(
   { group, version, plural, kind }: Resource,
   shortName: string | undefined,
@@ -56,4 +58,14 @@ export const CRDS = new Map([
   }),
   definition(POLICIES, 'rpol', POLICY_SCHEMA, {}),
   definition(DELETION_MARKERS, undefined, DELETION_MARKER_SCHEMA, {}),
+  definition(DIFFS, undefined, ROLLOUT_DIFF_SCHEMA, {
+    additionalPrinterColumns: [
+      column('Set', '.spec.applicationSet'),
+      column('Release', '.spec.release', 'integer'),
+      column('Step', '.spec.step', 'integer'),
+      column('Changed', '.diff.counts.applications.changed', 'integer'),
+      column('Failed', '.diff.counts.applications.failed', 'integer'),
+      column('Age', '.metadata.creationTimestamp', 'date'),
+    ],
+  }),
 ]);

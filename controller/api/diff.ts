@@ -1,77 +1,40 @@
 /**
- * What a change does to the manifests of one step, as it is printed as JSON and stored. Fields may be added, and none is
- * renamed or removed. It holds no value of a Secret. All of its text comes from users.
+ * What a change does to the manifests of one step, as it is printed as JSON and stored in a RolloutDiff. `diff-schema.ts`
+ * defines the fields. Some may be added, and none is renamed or removed. All of a diff's text comes from users.
  */
-import type { ResourceRef } from './application.ts';
+import type { Static } from 'typebox';
+import type * as schema from './diff-schema.ts';
+import type { KubeObject, Resource } from './kubernetes.ts';
+
+export const DIFFS: Resource = {
+  group: 'rollingsync.dev',
+  version: 'v1alpha1',
+  plural: 'rolloutdiffs',
+  kind: 'RolloutDiff',
+};
+
+/** On a RolloutDiff: the uid of its ApplicationSetRollout. A name may be too long for a label. */
+export const ROLLOUT_UID_LABEL = 'rollingsync.dev/rollout-uid';
 
 /** The limit on one step's diff, as JSON. */
 export const DIFF_LIMIT_BYTES = 256 * 1024;
 
-export type Side = 'before' | 'after';
+/** A step's diffs are kept for so many releases, the current one included. */
+export const KEPT_RELEASES = 5;
 
-/**
- * - `pruned`: it is no longer in the manifests.
- * - `recreated`: the change takes deleting the resource and creating it again, as far as the manifests tell.
- */
-export type Action = 'added' | 'changed' | 'pruned' | 'recreated';
+export type ResourceChange = Static<typeof schema.RESOURCE_CHANGE>;
+export type ResourceDiff = Static<typeof schema.RESOURCE_DIFF>;
+export type Applications = Static<typeof schema.APPLICATIONS>;
+export type DiffGroup = Static<typeof schema.GROUP>;
+export type Highlight = Static<typeof schema.HIGHLIGHT>;
+export type RenderFailure = Static<typeof schema.FAILURE>;
+export type StepCounts = Static<typeof schema.COUNTS>;
+export type StepDiff = Static<typeof schema.STEP_DIFF>;
+export type DiffSubject = Static<typeof schema.SUBJECT>;
+export type Action = ResourceChange['action'];
+export type Side = RenderFailure['side'];
 
-export interface ResourceChange extends ResourceRef {
-  action: Action;
-  hook?: true;
-  /** Why it is recreated, or why Argo CD will not prune it. */
-  note?: string;
-}
-
-export interface ResourceDiff extends ResourceChange {
-  /** A unified diff of its YAML. Each line starts with `@@`, `+`, `-` or a space. */
-  lines: string[];
-  /** Present if no earlier step has had some of this change: the indexes of those `lines`. A cut may leave it empty. */
-  untried?: number[];
-  omittedLines?: number;
-}
-
-/** Some Applications. A cut shortens the list, but leaves the count. */
-export interface Applications {
-  count: number;
-  applications: string[];
-}
-
-/** Applications whose changed lines are the same, apart from their own names. The text is that of the first. */
-export interface DiffGroup extends Applications {
-  /** Present if the Applications themselves are created or deleted. */
-  fate?: 'created' | 'deleted';
-  resources: ResourceDiff[];
-  omittedResources?: number;
-}
-
-/** A change that deserves attention. The resource is named as in the first Application. */
-export interface Highlight extends ResourceChange, Applications {
-  /** In a changed resource, the first few fields that no earlier step has had. */
-  fields?: string[];
-}
-
-export interface RenderFailure extends Applications {
-  side: Side;
-  cause: string;
-}
-
-export interface StepCounts {
-  /** `changed` includes those that are created or deleted. */
-  applications: Record<'total' | 'changed' | 'created' | 'deleted' | 'failed', number>;
-  /** Over all Applications. A hook that is removed counts as changed, since nothing is pruned for it. */
-  resources: Record<Action | 'untried', number>;
-}
-
-export interface StepDiff {
-  /** Absent for the Applications that are in no step. */
-  step?: number;
-  /** They are never cut. */
-  counts: StepCounts;
-  prunedOrRecreated: Highlight[];
-  /** What reaches this step without any earlier step having had it. Empty in the first step that has Applications. */
-  untried: Highlight[];
-  failures: RenderFailure[];
-  groups: DiffGroup[];
-  /** Something was left out or shortened, to keep within a limit. */
-  cut?: true;
+export interface RolloutDiff extends KubeObject {
+  spec: DiffSubject;
+  diff: StepDiff;
 }

@@ -107,6 +107,9 @@ const SETTINGS = {
   approval: flag(
     'If true, the step starts only after a person has approved the release for it, for example with "rollingsync approve".',
   ),
+  diff: flag(
+    'If true, the controller stores what each release changes in the manifests of the step, for "rollingsync diff" and the dashboard. The default is true if the step needs an approval.',
+  ),
   maxFailures: MAX_FAILURES,
   checks: list(
     'Checks that must pass before the rollout goes on. They run repeatedly during the soak, and once more after it ends.',

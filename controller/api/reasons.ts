@@ -99,6 +99,7 @@ export const WARNING_REASONS = [
   'Deleting',
   'DeletionHeld',
   'DeletionUnguarded',
+  'DiffNotStored',
   'WaitingForAnswer',
 ] as const;
 

@@ -10,6 +10,7 @@ import { setConfigOf, type Policy, type SetConfig } from '../rollout/topology/se
 import { ApplicationWriter, shouldReport } from './applications/writer.ts';
 import { Finalizer } from './deletion/finalizer.ts';
 import { DeletionGuard } from './deletion/guard.ts';
+import { DiffKeeper } from './diffs/keeper.ts';
 import { EventPredicate } from './event-predicate.ts';
 import { askForRelease } from './other-sets.ts';
 import { PlanRunner } from './plan-runner.ts';
@@ -43,6 +44,7 @@ export class Reconciler {
   private readonly writer: ApplicationWriter;
   private readonly statuses: StatusWriter;
   private readonly tasks: TaskRunner;
+  private readonly diffs: DiffKeeper;
   private readonly guard: DeletionGuard;
   private readonly finalizer: Finalizer;
   private cached?: { config: SetConfig; generation: number | undefined; policy: Policy['spec'] };
@@ -67,6 +69,7 @@ export class Reconciler {
     this.writer = new ApplicationWriter(world, api);
     this.statuses = new StatusWriter(world, statusApi, this.store);
     this.tasks = new TaskRunner(world);
+    this.diffs = new DiffKeeper(world, key);
     this.guard = new DeletionGuard(world, api);
     this.finalizer = new Finalizer(world, api, {
       guard: this.guard,
@@ -79,6 +82,7 @@ export class Reconciler {
   /** Someone has asked for the set to be generated again. */
   refresh(): void {
     this.planner.refresh();
+    this.diffs.refresh();
   }
 
   /** The reconcile that is under way has been waiting for a while. */
@@ -144,7 +148,7 @@ export class Reconciler {
     });
     const { model, findings } = plan;
     [this.size, this.predicate] = [model.members.size, new EventPredicate(findings.progress)];
-    const warnings = [...policyAnnotationWarnings(set), ...findings.warnings];
+    const warnings = [...policyAnnotationWarnings(set), ...findings.warnings, ...this.diffs.warningsFor(rollout)];
     const status = (): StatusInput => ({
       ...this.statusInputOf(
         set,
@@ -165,13 +169,14 @@ export class Reconciler {
     store.state = model.stored;
     this.followsRequests = findings.progress !== undefined;
     tasks.run(set, policy?.namespace ?? '', plan.tasks);
+    this.diffs.follow(set, config, plan);
     const retryAt = await writer.write(
       set,
       plan.writes.map((write) => this.guard.withGuardOwner(write)),
       () => this.hasChanged(set, config, policy, rollout),
     );
     const publishAt = await statuses.publish(set, config.owner, status());
-    return Math.min(plan.wakeAt, this.planner.dueAt, retryAt, publishAt);
+    return Math.min(plan.wakeAt, this.planner.dueAt, retryAt, publishAt, this.diffs.dueAt);
   }
 
   /**

@@ -59,6 +59,7 @@ export class Operator {
   private readonly refreshes: Refreshes;
   private readonly scheduler: Scheduler;
   private readonly dryRun: DryRun | undefined;
+  private readonly stopping = new AbortController();
   private readonly allows: (namespace: string) => boolean;
 
   constructor(private readonly parts: OperatorParts) {
@@ -154,6 +155,7 @@ export class Operator {
 
   async stop(): Promise<void> {
     const drained = this.queue.stop();
+    this.stopping.abort();
     this.repoServer.close();
     await drained;
     this.restarter.close();
@@ -187,6 +189,7 @@ export class Operator {
       outbound: this.outbound,
       restarter: this.restarter,
       renderer: this.renderer,
+      diffs: { stopped: this.stopping.signal },
       now: Date.now,
       apiFor: (key) => connection.forCaller(key),
       requestsPerSet: this.parts.requestsPerSet,

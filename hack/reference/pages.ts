@@ -1,5 +1,6 @@
 /** The pages of the manual that have generated regions, by their paths in the project. */
 import { readFileSync } from 'node:fs';
+import { ROLLOUT_DIFF_SCHEMA } from '../../controller/api/diff-schema.ts';
 import { POLICY_SCHEMA } from '../../controller/api/policy-schema.ts';
 import { ROLLOUT_SCHEMA } from '../../controller/api/rollout-schema.ts';
 import { commandRegions } from './commands.ts';
@@ -12,6 +13,7 @@ export function referencePages(): Map<string, string> {
     'docs/reference/commands.md': commandRegions(),
     'docs/reference/controller.md': settingRegions(),
     'docs/reference/rollout-policy.md': fieldRegions(POLICY_SCHEMA),
+    'docs/reference/diffs.md': fieldRegions(ROLLOUT_DIFF_SCHEMA),
     'docs/reference/applicationset-rollout.md': fieldRegions(ROLLOUT_SCHEMA),
   };
   return new Map(

@@ -30,6 +30,7 @@ const API_VERSIONS = {
   Rollout: 'argoproj.io/v1alpha1',
   ApplicationSetRollout: 'rollingsync.dev/v1alpha1',
   RolloutPolicy: 'rollingsync.dev/v1alpha1',
+  RolloutDiff: 'rollingsync.dev/v1alpha1',
   DeletionMarker: 'rollingsync.dev/v1alpha1',
 };
 export type Kind = keyof typeof API_VERSIONS;

@@ -1,5 +1,7 @@
 /** The version and the APIs of a destination cluster, which a chart can test. */
 import type { Destination } from '../../api/application.ts';
+import type { Secret } from '../../api/kubernetes.ts';
+import { clustersFrom, IN_CLUSTER } from '../clusters.ts';
 
 export interface Capabilities {
   kubeVersion: string;
@@ -15,6 +17,15 @@ interface ResourceList {
 }
 
 const MAX_AGE_MS = 10 * 60_000;
+
+/** For the commands, which do not use Argo CD's credentials for other clusters. */
+export function ownClusterOnly(secrets: Secret[], read: (path: string) => Promise<unknown>): ReadDestination {
+  return async (destination, path) => {
+    const cluster = clustersFrom(secrets, true).resolve(destination);
+    if (!('server' in cluster) || cluster.server !== IN_CLUSTER.server) throw new Error('it is another cluster');
+    return read(path);
+  };
+}
 
 /** Remembers each cluster's answer for a while, and also that a cluster could not be read, which gives undefined. */
 export function capabilityCache(

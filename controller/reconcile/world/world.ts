@@ -108,6 +108,8 @@ export interface World {
   outbound: Pick<Outbound, 'measure' | 'notify'>;
   restarter: Pick<Restarter, 'survey' | 'restart'>;
   renderer: Comparer;
+  /** Absent where no diff is to be stored. `stopped` ends the work on diffs, which goes on between reconciles. */
+  diffs?: { stopped: AbortSignal };
   /** When the stock controller last wrote a part of this set or of its Applications that only we should write. */
   competitorSeenAt(key: string): number | undefined;
   wake(key: string, delayMs: number): void;

@@ -23,7 +23,7 @@ export interface Report {
 /** What a plan has found. */
 export interface Findings extends Pick<Report, 'progress' | 'warnings' | 'heldDeletion' | 'unselected'> {
   config: SetConfig;
-  diff: Pick<SetDiff, 'errors' | 'invalid'>;
+  diff: Pick<SetDiff, 'errors' | 'invalid' | 'dropped' | 'gates'>;
   /** Why there is no progress. */
   halted?: Verdict;
   /** Why a source could not be resolved when that was last tried. */

@@ -11,6 +11,8 @@ const MOST_MISSPELT = 3;
 /** All of a policy's settings for one step: its gates, and the limits that say when it has failed. */
 export interface Gates {
   approval: boolean;
+  /** The controller stores what each release changes in the step. */
+  diff: boolean;
   /** As the policy writes them. */
   soak?: string;
   deadline?: string;
@@ -24,6 +26,7 @@ export interface Gates {
 
 export const NO_GATES: Gates = {
   approval: false,
+  diff: false,
   soakMs: 0,
   deadlineMs: Infinity,
   rollbackAfterMs: 0,
@@ -100,8 +103,10 @@ function strictest(entries: StepSettings[], defaults: StepSettings, total: numbe
   const [soak, deadline] = [ascending(given('soak')).at(-1), ascending(given('deadline')).at(0)];
   const [rollbackAfter] = given('rollbackAfter').sort((a, b) => parseDuration(a) - parseDuration(b));
   const budgets = given('maxFailures').map((budget) => countOf(String(budget), total));
+  const [approval, diff] = [given('approval').includes(true), given('diff')];
   return {
-    approval: given('approval').includes(true),
+    approval,
+    diff: diff.length > 0 ? diff.includes(true) : approval,
     soak,
     deadline,
     rollbackAfter,
@@ -117,13 +122,20 @@ function countOf(budget: string, total: number): number {
   return budget.endsWith('%') ? Math.floor((total * Number.parseInt(budget)) / 100) : Number(budget);
 }
 
-export function describeGates({ approval, soak, deadline, rollbackAfter, maxFailures, checks }: Gates): string[] {
+/** `diff` is named only where it differs from its default. */
+export function describeGates({ approval, diff, soak, deadline, rollbackAfter, maxFailures, checks }: Gates): string[] {
   return [
     ...(approval ? ['approval'] : []),
+    ...(diff === approval ? [] : [diff ? 'diff' : 'no diff']),
     ...(deadline ? [`deadline ${deadline}`] : []),
     ...(maxFailures > 0 ? [`maxFailures ${maxFailures}`] : []),
     ...(soak ? [`soak ${soak}`] : []),
     ...checks.map(({ name }) => `check ${name}`),
     ...(rollbackAfter ? [`rollbackAfter ${rollbackAfter}`] : []),
   ];
+}
+
+/** Whether a step's diff is stored, by what `describeGates` has written into the status. */
+export function storesDiff(described: string[] = []): boolean {
+  return described.includes('diff') || (described.includes('approval') && !described.includes('no diff'));
 }

@@ -1,5 +1,7 @@
 /** Whether the cluster's CRDs have everything that this version stores. The API server drops a field that it doesn't know. */
 import { DELETION_MARKER_SCHEMA, DELETION_MARKERS } from '../../api/deletion-guard.ts';
+import { ROLLOUT_DIFF_SCHEMA } from '../../api/diff-schema.ts';
+import { DIFFS } from '../../api/diff.ts';
 import { apiVersionOf, type Resource } from '../../api/kubernetes.ts';
 import { POLICY_SCHEMA } from '../../api/policy-schema.ts';
 import { POLICIES } from '../../api/policy.ts';
@@ -29,6 +31,7 @@ const KINDS: [Resource, Schema][] = [
   [ROLLOUTS, ROLLOUT_SCHEMA],
   [POLICIES, POLICY_SCHEMA],
   [DELETION_MARKERS, DELETION_MARKER_SCHEMA],
+  [DIFFS, ROLLOUT_DIFF_SCHEMA],
 ];
 const MAX_FIELDS = 5;
 

@@ -2,6 +2,7 @@
 import { APP_PROJECTS, APPLICATIONS } from '../../api/application.ts';
 import { APPLICATION_SETS } from '../../api/applicationset.ts';
 import { DELETION_MARKERS } from '../../api/deletion-guard.ts';
+import { DIFFS } from '../../api/diff.ts';
 import { CONFIG_MAPS, SECRETS, type Resource } from '../../api/kubernetes.ts';
 import { POLICIES, type PolicySpec, type SecretRef } from '../../api/policy.ts';
 import { ROLLOUTS } from '../../api/rollout.ts';
@@ -79,6 +80,8 @@ export class Needs {
   addSet({ set, policy, diff, world }: Examination): void {
     for (const [target, verbs] of WRITTEN) this.add(target, verbs, set.metadata.namespace ?? '');
     if (!policy?.spec) return;
+    if ([...(diff?.gates?.values() ?? [])].some((gates) => gates.diff))
+      this.add(DIFFS, ['list', 'create', 'update', 'delete'], set.metadata.namespace ?? '');
     for (const { name } of secretsOf(policy.spec)) this.add(SECRETS, ['get'], policy.namespace, name);
     if (!policy.spec.restartOnConfigChange) return;
     const { clusters } = world.installation();

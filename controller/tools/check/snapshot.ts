@@ -8,6 +8,7 @@ import { CONFIG_MAPS, SECRETS, type ConfigMap, type Secret } from '../../api/kub
 import { POLICIES, POLICY_ANNOTATION, type RolloutPolicy } from '../../api/policy.ts';
 import { ROLLOUTS, type ApplicationSetRollout } from '../../api/rollout.ts';
 import { IN_CLUSTER } from '../../argocd/clusters.ts';
+import type { ArgoObjects } from '../../argocd/manifests/requests.ts';
 import type { Parameters } from '../../argocd/parameters.ts';
 import { redactURL } from '../../argocd/repository-url.ts';
 import { SECRET_TYPE_LABEL } from '../../argocd/secrets.ts';
@@ -37,6 +38,8 @@ export interface SnapshotRequest {
 
 export interface Snapshot {
   world: World;
+  /** What rendering needs from Argo CD's namespace. */
+  argo: () => ArgoObjects;
   /** What could not be read, and what follows from that. */
   notes: string[];
   close(): Promise<void>;
@@ -59,6 +62,7 @@ export async function takeSnapshot(request: SnapshotRequest): Promise<Snapshot> 
   ]);
   return {
     world: withAccessLimits(operator.world, request, seesSecrets),
+    argo: () => operator.installation.objects(),
     notes: seesSecrets ? [] : [NO_SECRETS],
     close: () => operator.stop(),
   };

@@ -1,13 +1,11 @@
 /** `rollingsync check`: reads the cluster, and prints a verdict for each set. */
 import type { Command } from 'commander';
-import { APP_PROJECTS } from '../../api/application.ts';
 import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.ts';
-import { CONFIG_MAPS, type ConfigMap } from '../../api/kubernetes.ts';
-import { PARAMETERS_CONFIG_MAP, PROGRESSIVE_SYNCS_KEY, variablesOf, type Parameters } from '../../argocd/parameters.ts';
-import { Connection } from '../../kube/connection.ts';
+import { PARAMETERS_CONFIG_MAP } from '../../argocd/parameters.ts';
+import type { Connection } from '../../kube/connection.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { isOptedIn } from '../../reconcile/world/sharing.ts';
-import { readControllerOptions, type ControllerOptions } from '../../runtime/options/options.ts';
+import type { ControllerOptions } from '../../runtime/options/options.ts';
 import {
   exitCodeOf,
   type HandbackReport,
@@ -21,14 +19,13 @@ import { judgeFleet, unservedNamespaceNotes } from '../check/fleet.ts';
 import { Needs } from '../check/needs.ts';
 import { checkPermissions } from '../check/permissions.ts';
 import { NOT_CALLED, RepoServerCalls } from '../check/repo-server.ts';
-import { takeSnapshot, unlessForbidden } from '../check/snapshot.ts';
+import { readSettings } from '../check/settings.ts';
+import { takeSnapshot } from '../check/snapshot.ts';
 import { CANNOT_TELL, type CheckOptions } from './check-command.ts';
 import { whereElse, withCluster } from './cluster.ts';
 import { complain, perform, print, printData } from './output.ts';
 
-const USUAL_NAMESPACE = 'argocd';
 const USUAL_ACCOUNT = 'rollingsync';
-const READ_ONLY = { mayWrite: (): boolean => false };
 
 interface CheckResult {
   sets: (SetReport | HandbackReport)[];
@@ -62,17 +59,7 @@ async function checkSets(
   ownEnv: NodeJS.ProcessEnv,
 ): Promise<CheckResult> {
   const flags = command.opts<CheckOptions>();
-  const connection = new Connection(
-    given.transport,
-    flags.argocdNamespace ?? (await findArgocdNamespace(given)),
-    READ_ONLY,
-  );
-  const parameters = await parametersOf(connection);
-  // Someone who runs this command intends to use steps, so progressive syncs are on unless the ConfigMap turns them
-  // off.
-  const stock = variablesOf({ [PROGRESSIVE_SYNCS_KEY]: 'true', ...parameters });
-  const env = { ...stock, ...ownEnv };
-  const options = readControllerOptions(command, env);
+  const { connection, parameters, env, options } = await readSettings(given, command, ownEnv);
   const sets = await findSets(connection, flags.allNamespaces ? undefined : given.namespace, name, options);
   const { handback = false } = flags;
   const hasRepoServer = namesRepoServer(flags, ownEnv);
@@ -115,21 +102,6 @@ async function checkInstallation(
     checkPermissions(connection, account, needs.all),
   ]);
   return [judgeCrds(schemas, controllerIsInstalled), report];
-}
-
-/** Argo CD's namespace: the connection's namespace if it has AppProjects, and otherwise `argocd`. */
-async function findArgocdNamespace(connection: Connection): Promise<string> {
-  const { namespace } = connection;
-  if (namespace === USUAL_NAMESPACE) return namespace;
-  const projects = await connection.list({ resource: APP_PROJECTS, namespace }).catch(unlessForbidden);
-  return projects?.length ? namespace : USUAL_NAMESPACE;
-}
-
-/** Resolves to undefined if this account may not read the ConfigMap. */
-function parametersOf(connection: Connection): Promise<Parameters | undefined> {
-  return connection
-    .get<ConfigMap>({ resource: CONFIG_MAPS, namespace: connection.namespace, name: PARAMETERS_CONFIG_MAP })
-    .then((configMap) => configMap?.data ?? {}, unlessForbidden);
 }
 
 /** Whether there is a repo-server address to use. The default address works only from inside the cluster. */

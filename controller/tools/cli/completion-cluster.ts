@@ -9,7 +9,7 @@ import { setRefOf, withCluster } from './cluster.ts';
 /** The shell blocks until completion answers. */
 const TIMEOUT_MS = 3000;
 
-export type Noun = 'set' | 'namespace' | 'application' | 'cluster' | 'step' | 'revision';
+export type Noun = 'set' | 'namespace' | 'application' | 'cluster' | 'step' | 'revision' | 'release';
 
 export function namesOf(noun: Noun, set: string | undefined, options: KubeOptions): Promise<string[]> {
   // A credential plugin must not write into the line that is being typed.
@@ -33,6 +33,7 @@ async function candidates(noun: Noun, name: string | undefined, connection: Conn
   }
   const [view] = name === undefined ? [] : await readViews(connection, { namespace, name });
   if (noun === 'step') return view?.steps.map(({ step }) => String(step)) ?? [];
+  if (noun === 'release') return [view?.release ?? [], view?.history ?? []].flat().map(({ id }) => String(id));
   if (noun === 'revision') return view?.release?.sources.map(({ revision }) => revision) ?? [];
   return view?.applications.flatMap((app) => (noun === 'cluster' ? (app.cluster ?? []) : app.name)) ?? [];
 }

@@ -14,6 +14,7 @@ const NOUNS: Partial<Record<string, Noun>> = {
   cluster: 'cluster',
   step: 'step',
   revision: 'revision',
+  release: 'release',
 };
 
 interface Typed {

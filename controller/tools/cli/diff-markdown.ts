@@ -1,7 +1,7 @@
 /** Diffs as Markdown for a pull request's comment. A user's text is always within code, where nothing has a meaning. */
 import type { DiffGroup, ResourceDiff, StepDiff } from '../../api/diff.ts';
 import { cutToFit } from '../../diff/cut.ts';
-import * as words from './diff-words.ts';
+import * as words from '../view/diff-words.ts';
 import { printable } from './text.ts';
 
 /** GitHub takes 65,536 characters. The rest is for a heading or a marker that a pipeline adds. */

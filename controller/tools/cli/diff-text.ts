@@ -1,6 +1,6 @@
 /** A step's diff for a terminal. */
 import type { DiffGroup, ResourceDiff, StepDiff } from '../../api/diff.ts';
-import * as words from './diff-words.ts';
+import * as words from '../view/diff-words.ts';
 import { styled, type Line, type Style } from './text.ts';
 
 const STYLES: Record<string, Style | undefined> = { '+': 'green', '-': 'red', '@': 'cyan' };

@@ -1,9 +1,8 @@
 /** The output of `plan --diff`. */
-import type { StepDiff } from '../../api/diff.ts';
 import type { SetDiff, SetPlan } from '../plan/model.ts';
 import { code, fitComment, stepsMarkdown } from './diff-markdown.ts';
 import { stepDiffLines } from './diff-text.ts';
-import type { DiffStyle } from './diff-words.ts';
+import { isUnchanged, type DiffStyle } from '../view/diff-words.ts';
 import type { Plans } from './plan-files.ts';
 import { styled, type Line } from './text.ts';
 
@@ -18,8 +17,7 @@ export function setDiffLines({ diff }: SetPlan, style: DiffStyle): Line[] {
 
 /** Sets that don't change take one line together, so that the comment's room goes to the others. */
 export function planMarkdown({ items, findings }: Plans, style: DiffStyle): string {
-  const isQuiet = ({ counts: { applications } }: StepDiff): boolean => applications.changed + applications.failed === 0;
-  const quiet = items.filter(({ diff }) => diff?.steps.every(isQuiet));
+  const quiet = items.filter(({ diff }) => diff?.steps.every(isUnchanged));
   const others = items.filter((item) => !quiet.includes(item));
   const problems = findings
     .slice(0, MOST_FINDINGS)

@@ -1,6 +1,7 @@
 /** The plans of the sets among some manifests, and each mistake with its file and line. */
 import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.ts';
 import { DELETION_MARKERS } from '../../api/deletion-guard.ts';
+import { DIFFS } from '../../api/diff.ts';
 import { apiVersionOf, type Resource } from '../../api/kubernetes.ts';
 import { placeholderProblems } from '../../api/placeholders.ts';
 import { checkPolicy } from '../../api/policy-schema.ts';
@@ -76,7 +77,7 @@ function shapeFindings(manifest: Manifest): Finding[] {
     return [error('kind: is required, at the indentation of apiVersion')];
   }
   const ours = object.apiVersion === apiVersionOf(POLICIES);
-  const known = [ROLLOUTS, DELETION_MARKERS].some(({ kind }) => kind === object.kind);
+  const known = [ROLLOUTS, DELETION_MARKERS, DIFFS].some(({ kind }) => kind === object.kind);
   return ours && !known ? [error(`kind: must be ${POLICIES.kind}`)] : [];
 }
 

@@ -1,7 +1,7 @@
 /** Connects `plan --diff` to the repo-server and the cluster. */
 import type { AppProject } from '../../api/application.ts';
 import type { ApplicationSet } from '../../api/applicationset.ts';
-import { clustersFrom, IN_CLUSTER } from '../../argocd/clusters.ts';
+import { ownClusterOnly } from '../../argocd/manifests/capabilities.ts';
 import { Renderer } from '../../argocd/manifests/renderer.ts';
 import { Merge } from '../plan/merge.ts';
 import { Preview } from '../plan/preview.ts';
@@ -19,12 +19,7 @@ export async function openPreview(
     repoServer: repoServerOptions(options, options.argocdRepoServer ?? ''),
     // Of two projects with one name, the later counts.
     argo: (names) => (fromCluster ? argo : { ...argo, projects: [...names.map(unrestricted), ...argo.projects] }),
-    // A command does not use Argo CD's credentials for other clusters.
-    readDestination: async (destination, path) => {
-      const cluster = clustersFrom(argo.secrets, true).resolve(destination);
-      if (!('server' in cluster) || cluster.server !== IN_CLUSTER.server) throw new Error('it is another cluster');
-      return sources.readCluster(path);
-    },
+    readDestination: ownClusterOnly(argo.secrets, sources.readCluster),
   });
   const preview = new Preview(sources, new Merge(sources.resolve), renderer);
   const unread = await preview.aim({ revisions: options.revision ?? [], base: options.base }, sets);

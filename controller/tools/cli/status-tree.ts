@@ -2,6 +2,7 @@
 import { shortRevision } from '../../rollout/release/release.ts';
 import { alertsOf, lookOf, otherWarningsOf } from '../view/alerts.ts';
 import type { ApplicationView, ReleaseView, SetView, StepView } from '../view/model.ts';
+import { commandsOf } from '../view/suggestions.ts';
 import { APPROVAL_WORDS, healthOf, runningOf } from '../view/words.ts';
 import { table, widthOf, wrap } from './columns.ts';
 import { counted, elapsed, styled, tree, type Line, type Span } from './text.ts';
@@ -59,10 +60,11 @@ function alerts(view: SetView, { width }: Page): Line[] {
 }
 
 function suggestions(view: SetView, { width }: Page): Line[] {
-  const pairs = view.suggestions.map(({ description, command }) => [`  ${description}:`, styled('cyan', command)]);
+  const commands = commandsOf(view.suggestions);
+  const pairs = commands.map(({ description, command }) => [`  ${description}:`, styled('cyan', command)]);
   const rows = table(pairs);
   const fits = rows.every((row) => widthOf(row) <= width);
-  return view.suggestions.flatMap(({ caution }, index) => [
+  return commands.flatMap(({ caution }, index) => [
     ...(fits ? [rows[index] ?? []] : (pairs[index] ?? []).map((span) => [span])),
     ...(caution ? wrap(`Caution: ${caution}`, width - 4).map((line) => [styled('yellow', `    ${line}`)]) : []),
   ]);

@@ -1,4 +1,7 @@
 /** Lines for a terminal. A line is made of spans, and only `paint` turns it into output, so all text gets escaped. */
+import { printable } from '../../lib/text.ts';
+
+export { counted, printable } from '../../lib/text.ts';
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 
@@ -8,14 +11,6 @@ export type Line = Span[];
 
 export function styled(style: Style | undefined, text: string): Span {
   return style ? { text, style } : text;
-}
-
-/** Control characters drive a terminal, and direction marks reorder what it shows. */
-export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, (character) => {
-    const code = character.charCodeAt(0).toString(16);
-    return code.length > 2 ? `\\u${code.padStart(4, '0')}` : `\\x${code.padStart(2, '0')}`;
-  });
 }
 
 export const textOf = (span: Span): string => printable(typeof span === 'string' ? span : span.text);
@@ -43,10 +38,6 @@ export function tree(branches: { head: Line; leaves: Line[][] }[]): Line[] {
 
 export function heading(...titles: string[]): Span[] {
   return titles.map((title) => styled('bold', title));
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** `45s`, `3m20s`, `5h3m`, `12d4h`. */

@@ -3,6 +3,7 @@ import type { Observed } from '../../argocd/application/observed.ts';
 import { trackedSources } from '../../argocd/application/sources.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import type { SetView } from '../view/model.ts';
+import { commandsOf } from '../view/suggestions.ts';
 import { isProminent } from '../view/warnings.ts';
 import { notFound, withCluster } from './cluster.ts';
 import { follow } from './follow.ts';
@@ -92,7 +93,7 @@ async function commitOf(name: string, view: SetView, children: Observed[]): Prom
 }
 
 function printSuggestions(suggestions: SetView['suggestions']): void {
-  print(suggestions.map(({ description, command }) => [`${' '.repeat(8)}${description}: ${command}`]));
+  print(commandsOf(suggestions).map(({ description, command }) => [`${' '.repeat(8)}${description}: ${command}`]));
 }
 
 function progressLine({ phase, release, passed, total, ...view }: SetView, { end, message }: WaitOutcome): Line {

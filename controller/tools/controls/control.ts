@@ -86,6 +86,16 @@ export function commandFor({ namespace, name }: SetRef, control: Control): strin
   return ['rollingsync', ...words.map(quoted)].join(' ');
 }
 
+export function diffCommandFor(
+  { namespace, name }: SetRef,
+  { step, release }: Pick<Control, 'step' | 'release'>,
+): string {
+  const flags = Object.entries({ step, release }).flatMap(([flag, value]) =>
+    value ? [`--${flag}`, String(value)] : [],
+  );
+  return ['rollingsync', 'diff', name, ...flags, '-n', namespace].map(quoted).join(' ');
+}
+
 function quoted(word: string): string {
   return /^[\w./:@=-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }

@@ -53,6 +53,13 @@ export interface ControlRequest {
   seen: Seen;
 }
 
+/** The query of `GET /api/diff`, which is answered with a `DiffLookup`. It names what the page showed when its dialog opened. */
+export interface DiffQuery extends SetRef {
+  step: string;
+  startedAt: string;
+  members: string;
+}
+
 /** The answer to a control, and the body of every refusal. */
 export interface Reply {
   message: string;

@@ -7,6 +7,7 @@ import { SetReader } from '../view/reader.ts';
 import { HttpError } from './access.ts';
 import { applyControlRequest } from './actions.ts';
 import { findArgocdUrl } from './argocd-url.ts';
+import { diffForDialog } from './diff.ts';
 import { Feed } from './feed.ts';
 import { Permissions } from './permissions.ts';
 import { serveDashboard } from './server.ts';
@@ -47,6 +48,7 @@ export async function runDashboard(options: DashboardOptions): Promise<void> {
       files: new URL('dashboard/', import.meta.url),
       session: { server, namespace, user, readOnly, argocdUrl },
       feed,
+      diff: (query) => diffForDialog(connection, reader, query),
       control(request) {
         if (!reader.view(request.set)) throw new HttpError(404, 'This dashboard shows no such set.');
         return applyControlRequest(connection, request, user);

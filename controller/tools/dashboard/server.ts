@@ -6,10 +6,11 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '../../lib/errors.ts';
+import type { DiffLookup } from '../view/model.ts';
 import { HttpError, requireKey, requireOwnOrigin } from './access.ts';
 import { readControl } from './actions.ts';
 import type { Feed } from './feed.ts';
-import type { ControlRequest, Reply, Session } from './protocol.ts';
+import type { ControlRequest, DiffQuery, Reply, Session } from './protocol.ts';
 
 const MAX_BODY_BYTES = 16 * 1024;
 
@@ -40,6 +41,7 @@ export interface ServerOptions {
   session: Session;
   feed: Feed;
   control: (request: ControlRequest) => Promise<Reply>;
+  diff: (query: Partial<DiffQuery>) => Promise<DiffLookup>;
 }
 
 export interface Dashboard {
@@ -87,6 +89,7 @@ interface Call {
 
 const ROUTES = new Map<string, (call: Call, options: ServerOptions) => void | Promise<void>>([
   ['GET /api/stream', stream],
+  ['GET /api/diff', diff],
   ['POST /api/control', control],
 ]);
 
@@ -94,6 +97,10 @@ function stream({ response, query }: Call, { feed, session }: ServerOptions): vo
   const [namespace, name] = [query.get('namespace'), query.get('name')];
   response.setHeader('Content-Type', 'application/x-ndjson');
   feed.open(response, session, namespace && name ? { namespace, name } : undefined);
+}
+
+async function diff({ response, query }: Call, options: ServerOptions): Promise<void> {
+  reply(response, 200, await options.diff(Object.fromEntries(query)));
 }
 
 async function control({ request, response }: Call, options: ServerOptions): Promise<void> {
@@ -104,6 +111,6 @@ async function control({ request, response }: Call, options: ServerOptions): Pro
   reply(response, 200, await options.control(readControl(await text(request))));
 }
 
-function reply(response: ServerResponse, status: number, body: Reply): void {
+function reply(response: ServerResponse, status: number, body: Reply | DiffLookup): void {
   response.writeHead(status, { 'Content-Type': 'application/json' }).end(JSON.stringify(body));
 }

@@ -1,4 +1,5 @@
 /** What people see of a set. It is the commands' JSON output, so a field keeps its name and meaning for good. */
+import type { StepDiff } from '../../api/diff.ts';
 import type { Problem } from '../../api/reasons.ts';
 import type {
   Action,
@@ -106,8 +107,27 @@ export interface Suggestion {
   command: string;
   /** What the control lets through that has failed or was never tried. */
   caution?: string;
+  /** What to look at before running `command`. */
+  review?: { description: string; command: string };
   control: Control;
 }
+
+/** A step's diff, and where it comes from. */
+export interface ShownDiff extends StepDiff {
+  step: number;
+  source: 'Stored' | 'Rendered';
+  /** Applications have left or joined the step since it took the release. The diff is of those that it had then. */
+  earlierMembers?: true;
+}
+
+/** Why a step's diff can't be shown. Only `Pending` passes by itself. */
+export interface MissingDiff {
+  step: number;
+  reason: 'Pending' | 'NotStored' | 'NotKept' | 'Forbidden' | 'NoCRD' | 'DiffNotStored' | 'Replaced';
+  message: string;
+}
+
+export type DiffLookup = ShownDiff | MissingDiff;
 
 export interface SetView {
   name: string;

@@ -2,8 +2,9 @@ import type { Release, RolloutStatus } from '../../api/rollout.ts';
 import { isClusterUnreachable } from '../../argocd/application/problem.ts';
 import { attemptOf, stopOf } from '../../rollout/release/release.ts';
 import { releaseStateOf } from '../../rollout/release/request-rules.ts';
+import { storesDiff } from '../../rollout/topology/gates.ts';
 import { cautionFor } from '../controls/caution.ts';
-import { commandFor, Refusal, type Control, type SetRef } from '../controls/control.ts';
+import { commandFor, diffCommandFor, Refusal, type Control, type SetRef } from '../controls/control.ts';
 import { editFor } from '../controls/edit.ts';
 import { isRequest, revisionsOf, type RolloutSpecAndStatus } from '../controls/requests.ts';
 import type { ApplicationView, Suggestion } from './model.ts';
@@ -38,9 +39,21 @@ export function suggestionsFor(
         control.action === 'redeploy'
           ? 'This rolls out the very release that was stopped.'
           : cautionFor(control, forward),
+      review: reviewFor(set, control, status),
       control,
     }))
     .sort((a, b) => Number(a.caution !== undefined) - Number(b.caution !== undefined));
+}
+
+function reviewFor(set: SetRef, { action, step, release }: Control, status: RolloutStatus): Suggestion['review'] {
+  if (action !== 'approve' || step === undefined) return undefined;
+  if (status.reason !== 'Approval' && !storesDiff(status.steps[step - 1]?.gates)) return undefined;
+  return { description: 'See what changes', command: diffCommandFor(set, { step, release }) };
+}
+
+/** The commands to show, in the order in which to run them. */
+export function commandsOf(suggestions: Suggestion[]): Pick<Suggestion, 'description' | 'command' | 'caution'>[] {
+  return suggestions.flatMap((suggestion) => [...(suggestion.review ? [suggestion.review] : []), suggestion]);
 }
 
 function isRefused(control: Control, rollout: RolloutSpecAndStatus): boolean {

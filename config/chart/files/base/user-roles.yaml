@@ -35,3 +35,13 @@ rules:
   - apiGroups: [rollingsync.dev]
     resources: [applicationsetrollouts]
     verbs: [patch, update]
+---
+# Bind this beside one of the roles above. A diff shows manifests, ConfigMaps included, which neither of them can read.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: rollingsync-diff-reader
+rules:
+  - apiGroups: [rollingsync.dev]
+    resources: [rolloutdiffs]
+    verbs: [get, list, watch]

@@ -55,6 +55,9 @@ spec:
                     approval:
                       type: boolean
                       description: If true, the step starts only after a person has approved the release for it, for example with "rollingsync approve".
+                    diff:
+                      type: boolean
+                      description: If true, the controller stores what each release changes in the manifests of the step, for "rollingsync diff" and the dashboard. The default is true if the step needs an approval.
                     maxFailures:
                       description: "How many of the step's Applications may fail or miss the deadline without halting the rollout: a number, or a percentage such as 5%, which is rounded down."
                       x-kubernetes-int-or-string: true
@@ -242,6 +245,9 @@ spec:
                       approval:
                         type: boolean
                         description: If true, the step starts only after a person has approved the release for it, for example with "rollingsync approve".
+                      diff:
+                        type: boolean
+                        description: If true, the controller stores what each release changes in the manifests of the step, for "rollingsync diff" and the dashboard. The default is true if the step needs an approval.
                       maxFailures:
                         description: "How many of the step's Applications may fail or miss the deadline without halting the rollout: a number, or a percentage such as 5%, which is rounded down."
                         x-kubernetes-int-or-string: true

@@ -1,6 +1,7 @@
 /** The page's calls to its server. */
 import type { SetRef } from '../../controls/control.ts';
-import type { ControlRequest, Frame, Reply } from '../protocol.ts';
+import type { DiffLookup } from '../../view/model.ts';
+import type { ControlRequest, DiffQuery, Frame, Reply } from '../protocol.ts';
 
 const KEY = 'rollingsync.key';
 
@@ -25,6 +26,11 @@ async function call(path: string, init: RequestInit): Promise<Response> {
 export async function sendControl(request: ControlRequest): Promise<string> {
   const response = await call('api/control', { method: 'POST', body: JSON.stringify(request) });
   return ((await response.json()) as Reply).message;
+}
+
+export async function fetchDiff(query: DiffQuery, signal: AbortSignal): Promise<DiffLookup> {
+  const response = await call(`api/diff?${new URLSearchParams({ ...query }).toString()}`, { signal });
+  return (await response.json()) as DiffLookup;
 }
 
 /** Fails if the server sends nothing for `silenceMs`. */

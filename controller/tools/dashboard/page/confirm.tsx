@@ -7,6 +7,7 @@ import { commandFor, type Control } from '../../controls/control.ts';
 import type { ApplicationView } from '../../view/model.ts';
 import type { ControlRequest, Detail } from '../protocol.ts';
 import { sendControl } from './api.ts';
+import { Changes } from './changes.tsx';
 import { closeDialog, Dialog } from './dialog.tsx';
 import { number, shortRevision } from './words.ts';
 
@@ -105,6 +106,13 @@ function isDangerous({ set, control: { action } }: Question): boolean {
   return ['approveDeletions', 'promote', 'redeploy', 'abort', 'rollback'].includes(action);
 }
 
+/** The step whose diff says what the control lets through. */
+function reviewedStep({ applications, control: { action, step, application } }: Question): number | undefined {
+  if (action !== 'approve' && action !== 'promote') return undefined;
+  const found = step ?? applications.find(({ name }) => name === application)?.step;
+  return found !== undefined && found > 0 ? found : undefined;
+}
+
 function Revisions({ set }: { set: Detail }): VNode {
   return (
     <ul class="revisions" aria-label="Revisions">
@@ -133,6 +141,7 @@ export function Confirm({ question, onDone, onClose }: ConfirmProps): VNode {
   const request = requestOf({ ...question, control: { ...question.control, reason: reason.trim() || undefined } });
   const { action, release } = request.control;
   const [verb] = WORDING[action];
+  const step = reviewedStep(question);
   const submit = async (form: HTMLFormElement): Promise<void> => {
     setBusy(true);
     try {
@@ -154,6 +163,7 @@ export function Confirm({ question, onDone, onClose }: ConfirmProps): VNode {
       >
         <p>{effectOf(question)}</p>
         {(action === 'promote' || action === 'redeploy') && <Revisions set={question.set} />}
+        {step !== undefined && <Changes set={question.set} step={step} application={request.control.application} />}
         {action === 'approveDeletions' && (
           <ul class="names" aria-label="Applications to delete" tabIndex={0}>
             {question.set.heldDeletion?.applications.map((name) => (

@@ -34,6 +34,16 @@ export function StateSummary({ set, argocdUrl }: { set: Detail; argocdUrl: strin
       </header>
       <p>{message}</p>
       <ul class="ways">
+        {suggestions.map(
+          ({ review }) =>
+            review &&
+            !steering && (
+              <li key={review.command}>
+                <span>{review.description}:</span>
+                <code>{review.command}</code>
+              </li>
+            ),
+        )}
         {suggestions.map(({ description, command, caution, control }, index) => (
           <li key={command}>
             <ControlButton

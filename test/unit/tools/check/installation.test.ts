@@ -62,13 +62,13 @@ describe('the permissions that the check asks about', () => {
       .flatMap(({ apiGroups: [group], resources, verbs }) =>
         resources.flatMap((resource) => verbs.map((verb) => `${verb} ${group}/${resource}`)),
       );
-  const needed = (spec, members = []) => {
+  const needed = (spec, members = [], diff = true) => {
     const needs = new Needs('argocd', false);
     const clusters = { resolve: ({ server }) => ({ server }) };
     needs.addSet({
       set: { metadata: { namespace: 'argocd' } },
       policy: { namespace: 'team', spec },
-      diff: { members },
+      diff: { members, gates: new Map([[1, { diff }]]) },
       world: { installation: () => ({ clusters }) },
     });
     return needs.all;
@@ -80,6 +80,10 @@ describe('the permissions that the check asks about', () => {
     expect([...needed({}).map(inWords), 'update argoproj.io/applicationsets/finalizers']).to.have.members(
       granted('config/base/rbac.yaml'),
     );
+  });
+
+  it('include RolloutDiffs only if a step stores its diff', () => {
+    expect(needed({}, [], false).filter(({ resource }) => resource === 'rolloutdiffs')).to.deep.equal([]);
   });
 
   it("include a policy's Secrets, and the workloads that it restarts in the controller's own cluster", () => {

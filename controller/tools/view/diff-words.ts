@@ -1,4 +1,4 @@
-/** The wording that the text and the Markdown of a diff share. `quote` marks a user's text. */
+/** The wording that a diff has in a terminal, in Markdown and on the dashboard. `quote` marks a user's text. */
 import type {
   Applications,
   DiffGroup,
@@ -8,7 +8,7 @@ import type {
   StepCounts,
   StepDiff,
 } from '../../api/diff.ts';
-import { counted } from './text.ts';
+import { counted } from '../../lib/text.ts';
 
 export interface DiffStyle {
   /** Lists the resources without their lines. */
@@ -23,6 +23,12 @@ export const TITLES = {
   failures: 'Could not be rendered',
 };
 export const CUT = 'This diff is cut to keep within its size limit. Its counts are complete.';
+export const NO_CHANGE = 'The release changes no manifests in this step.';
+export const EARLIER_MEMBERS = 'The step had other Applications when it took the release. This diff is of those.';
+
+export function isUnchanged({ counts: { applications } }: StepDiff): boolean {
+  return applications.changed + applications.failed === 0;
+}
 
 export function stepTitle({ step }: StepDiff): string {
   return step === undefined ? 'In no step' : `Step ${step}`;

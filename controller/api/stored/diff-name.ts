@@ -1,0 +1,10 @@
+import { digest } from '../../lib/digest.ts';
+
+/** Leaves room for the numbers within the 253 characters of a name. */
+const MAX_PREFIX = 200;
+
+/** The name of a RolloutDiff, such as `shop-release-7-step-3`. */
+export function diffNameOf(set: string, release: number, step: number): string {
+  const prefix = set.length > MAX_PREFIX ? `${set.slice(0, MAX_PREFIX).replace(/[-.]+$/, '')}-${digest(set)}` : set;
+  return `${prefix}-release-${release}-step-${step}`;
+}

@@ -1,0 +1,254 @@
+/** Keeps one set's RolloutDiffs in step with its release. It works between reconciles, and no reconcile waits for it. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ApplicationSet } from '../../api/applicationset.ts';
+import { DIFFS } from '../../api/diff.ts';
+import type { ApplicationSetRollout, PastRelease, Warning } from '../../api/rollout.ts';
+import { hasStatus, WriteRefusedError } from '../../kube/api.ts';
+import { delayAfter, type Backoff } from '../../lib/backoff.ts';
+import { messageOf } from '../../lib/errors.ts';
+import { excerpt } from '../../lib/text.ts';
+import type { Plan } from '../../rollout/plan.ts';
+import type { Member } from '../../rollout/topology/member.ts';
+import type { SetConfig } from '../../rollout/topology/set-config.ts';
+import { stepOf } from '../../rollout/topology/steps.ts';
+import type { World } from '../world/world.ts';
+import type { ReleaseFacts } from './release-changes.ts';
+import { renderStep, type RenderedStep } from './render-step.ts';
+import { DiffStore } from './store.ts';
+import { isOfKeptRelease, isOfRelease, standingOf, subjectOf, type Subject } from './subject.ts';
+
+/** A round goes through the Applications of every step with a diff, so the rest before it grows with their number. */
+const REST = { leastMs: 100, msPerApplication: 1 };
+const RENDERING_BACKOFF: Backoff = { firstMs: 5_000, maxMs: 600_000 };
+const API_BACKOFF: Backoff = { firstMs: 1_000, maxMs: 60_000 };
+/** Nothing watches RolloutDiffs. While a step has yet to take the release, they are listed this often. */
+const RELIST_MS = 300_000;
+/** An error that may pass by itself is reported once it has come this often in a row. */
+const PATIENCE = 3;
+
+/** What the latest plan asks for. */
+interface Wanted extends ReleaseFacts {
+  /** The steps whose diffs are stored. */
+  steps: number[];
+  history: PastRelease[];
+}
+
+/** A set renders one step at a time. */
+interface Job {
+  subject: Subject;
+  cancel: AbortController;
+  result?: RenderedStep;
+}
+
+export class DiffKeeper {
+  private wanted?: Wanted;
+  private store?: DiffStore;
+  private listedAt = -Infinity;
+  private job?: Job;
+  /** By step, for the current release: how often in a row its rendering was incomplete, and when to try again. */
+  private readonly retries = new Map<number, { failures: number; at: number }>();
+  /** The rounds in a row that the API server has failed. */
+  private failures = { count: 0, retryAt: -Infinity };
+  /** Undefined until the first round has shown whether diffs can be stored. */
+  private warnings?: Warning[];
+  private state: 'idle' | 'working' | 'workingWithNews' = 'idle';
+  private nextAt = Infinity;
+
+  constructor(
+    private readonly world: World,
+    private readonly key: string,
+  ) {}
+
+  /** When `follow` must be called again. While work is under way, its end wakes the set instead. */
+  get dueAt(): number {
+    return this.state === 'idle' && this.nextAt > this.world.now() ? this.nextAt : Infinity;
+  }
+
+  /** A controller that has just started repeats the stored warning, so that a restart changes no status. */
+  warningsFor(rollout: ApplicationSetRollout | undefined): Warning[] {
+    return this.warnings ?? rollout?.status?.warnings.filter(({ reason }) => reason === 'DiffNotStored') ?? [];
+  }
+
+  /** Lists the diffs again, and ends any backoff. */
+  refresh(): void {
+    [this.listedAt, this.failures.retryAt] = [-Infinity, -Infinity];
+    this.retries.clear();
+  }
+
+  /** Takes note of a plan whose release is stored, and returns at once. */
+  follow(set: ApplicationSet, config: SetConfig, { model, findings }: Plan): void {
+    const { namespace = '', name } = set.metadata;
+    const { release, ledger, history } = model.stored;
+    const rollout = this.world.rollouts.get(namespace, name);
+    // The status still names a policy that was removed while no controller ran.
+    const mayHaveDiffs = config.policy ?? rollout?.status?.policy ?? this.store;
+    if (!this.world.diffs || !mayHaveDiffs || !release || !rollout?.metadata.uid) return;
+    // Without these, it is not known which Applications the steps have.
+    if (!findings.progress || findings.diff.errors.length > 0) return;
+
+    const { uid } = rollout.metadata;
+    if (this.store?.rollout.uid !== uid) {
+      this.store = new DiffStore(this.world.apiFor(`${this.key}/diff`), { namespace, name, uid });
+      this.refresh();
+    }
+    const sameRelease = this.wanted?.release.startedAt === release.startedAt;
+    if (!sameRelease) this.retries.clear();
+    const { members } = model;
+    // A dropped Application may be gone before anything is rendered, so it is remembered for as long as the release lasts.
+    const dropped = new Map((sameRelease ? this.wanted?.dropped : undefined)?.map((one) => [one.name, one]));
+    for (const live of config.mayDelete ? findings.diff.dropped : []) {
+      const member: Member = { name: live.name, step: stepOf(config.steps, live.metadata.labels), live };
+      if (!dropped.has(live.name)) dropped.set(live.name, member);
+    }
+    this.wanted = {
+      ...{ namespace, release, ledger, history, members },
+      dropped: [...dropped.values()].filter((one) => !members.has(one.name)),
+      steps: [...(findings.diff.gates ?? [])].flatMap(([step, { diff }]) => (diff ? step : [])),
+    };
+    this.work();
+  }
+
+  private work(): void {
+    const isIdle = this.state === 'idle';
+    this.state = 'workingWithNews';
+    if (isIdle) void this.makeRounds();
+  }
+
+  /** Every request is sent from here, one after another. Rendering goes on meanwhile, so it holds up no deletion. */
+  private async makeRounds(): Promise<void> {
+    while (this.state === 'workingWithNews') {
+      await sleep(REST.leastMs + REST.msPerApplication * (this.wanted?.members.size ?? 0), undefined, { ref: false });
+      this.state = 'working' as typeof this.state;
+      const { store, wanted } = this;
+      if (!store || !wanted || this.isOver(store)) break;
+      try {
+        if (this.job && !holds(this.job.subject, wanted)) this.dropJob();
+        this.nextAt = this.failures.retryAt;
+        if (this.nextAt > this.world.now()) continue;
+        this.nextAt = await this.round(store, wanted);
+        // Until the job's diff is stored, it is not known that a write would succeed.
+        if (this.job) continue;
+        this.failures.count = 0;
+        this.warn(undefined);
+      } catch (error) {
+        this.noteFailure(error, wanted);
+      }
+    }
+    this.state = 'idle';
+    if (this.nextAt < Infinity) this.world.wake(this.key, this.nextAt - this.world.now());
+  }
+
+  /** Resolves to the time at which the next round is due, if nothing changes until then. */
+  private async round(store: DiffStore, wanted: Wanted): Promise<number> {
+    const now = this.world.now();
+    if (this.listedAt === -Infinity || (wanted.steps.length > 0 && now >= this.relistAt(wanted))) {
+      await store.load();
+      this.listedAt = now;
+    }
+    // An outdated diff goes before its successor is rendered, so that nobody approves by it meanwhile.
+    for (const stored of store.all) {
+      const isPast = wanted.steps.includes(stored.spec.step) && isOfKeptRelease(stored.spec, wanted.history);
+      if (!isPast && !holds(stored.spec, wanted)) await store.delete(stored);
+    }
+    if (this.job?.result) await this.finish(store, wanted, this.job.subject, this.job.result);
+
+    const due = wanted.steps.flatMap((step) => {
+      const stored = store.all.find(({ spec }) => spec.step === step && isOfRelease(spec, wanted.release));
+      if (!stored) return { step, at: now };
+      const mayImprove = stored.spec.failedRenderings > 0 && standingOf(stored.spec, wanted) === 'current';
+      return mayImprove ? { step, at: this.retries.get(step)?.at ?? now } : [];
+    });
+    const next = due.find(({ at }) => at <= now);
+    if (next && !this.job) this.job = this.start(store, wanted, next.step);
+    if (this.job || wanted.steps.length === 0) return Infinity;
+    return Math.min(this.relistAt(wanted), ...due.map(({ at }) => at));
+  }
+
+  private relistAt({ release }: Wanted): number {
+    return release.completedAt ? Infinity : this.listedAt + RELIST_MS;
+  }
+
+  private start(store: DiffStore, wanted: Wanted, step: number): Job {
+    const job: Job = { subject: subjectOf(wanted, step), cancel: new AbortController() };
+    const { renderer } = this.world;
+    const compare: typeof renderer.compare = (...request) =>
+      this.isOver(store) ? Promise.reject(new Error('the rollout is over')) : renderer.compare(...request);
+    void renderStep({ compare }, wanted, step, { caller: `${this.key}/diff`, signal: job.cancel.signal }).then(
+      (result) => {
+        job.result = result;
+        this.work();
+      },
+      (error: unknown) => {
+        if (this.job !== job) return;
+        this.job = undefined;
+        this.noteFailure(error, wanted);
+        this.work();
+      },
+    );
+    return job;
+  }
+
+  /** A second attempt is stored only if it has rendered more. The wording of an error may differ each time. */
+  private async finish(store: DiffStore, wanted: Wanted, subject: Subject, result: RenderedStep): Promise<void> {
+    const { step, release } = subject;
+    const { diff, failedRenderings } = result;
+    const stored = store.all.find(({ spec }) => spec.step === step && isOfRelease(spec, wanted.release));
+    if (failedRenderings < (stored?.spec.failedRenderings ?? Infinity)) {
+      await store.save({ applicationSet: store.rollout.name, ...subject, failedRenderings }, diff);
+      const { changed } = diff.counts.applications;
+      this.world.log.info('Stored a diff', { applicationset: this.key, release, step, changed, failedRenderings });
+    }
+    const failures = stored ? (this.retries.get(step)?.failures ?? 0) + 1 : 1;
+    this.retries.set(step, { failures, at: this.world.now() + delayAfter(failures, RENDERING_BACKOFF) });
+    this.job = undefined;
+  }
+
+  private dropJob(): void {
+    this.job?.cancel.abort();
+    this.job = undefined;
+  }
+
+  /** The controller is stopping, or the set is no longer ours, or the ApplicationSetRollout is gone. */
+  private isOver({ rollout: { namespace, name, uid } }: DiffStore): boolean {
+    const { diffs, sets, rollouts } = this.world;
+    const isThere = sets.get(namespace, name) && rollouts.get(namespace, name)?.metadata.uid === uid;
+    return !isThere || diffs?.stopped.aborted === true;
+  }
+
+  private noteFailure(error: unknown, { steps }: Wanted): void {
+    const isLasting = hasStatus(error, 403, 404);
+    if (steps.length === 0 && isLasting) {
+      // No diff is wanted, and none can be listed or deleted.
+      [this.listedAt, this.nextAt, this.failures.retryAt] = [this.world.now(), Infinity, -Infinity];
+      this.warn(undefined);
+      return;
+    }
+    const count = this.failures.count + 1;
+    this.failures = { count, retryAt: this.world.now() + delayAfter(count, API_BACKOFF) };
+    // A write without an answer may have landed, and a conflict means that someone else has written.
+    [this.listedAt, this.nextAt] = [-Infinity, this.failures.retryAt];
+    if (!(error instanceof WriteRefusedError) && (isLasting || count >= PATIENCE)) this.warn(causeOf(error));
+  }
+
+  private warn(cause: string | undefined): void {
+    const message = cause && `Diffs can't be stored, so approvers can't see them. The rollout is not held up. ${cause}`;
+    const before = this.warnings;
+    this.warnings = message ? [{ reason: 'DiffNotStored', message }] : [];
+    const { namespace = '', name = '' } = this.store?.rollout ?? {};
+    const shown = before ?? this.world.rollouts.get(namespace, name)?.status?.warnings;
+    if (message === shown?.find(({ reason }) => reason === 'DiffNotStored')?.message) return;
+    if (message) this.world.log.warn(message, { applicationset: this.key, reason: 'DiffNotStored' });
+    this.world.wake(this.key, 0);
+  }
+}
+
+function holds(subject: Subject, wanted: Wanted): boolean {
+  return wanted.steps.includes(subject.step) && standingOf(subject, wanted) !== 'outdated';
+}
+
+function causeOf(error: unknown): string {
+  const crd = `${DIFFS.plural}.${DIFFS.group}`;
+  if (hasStatus(error, 404)) return `The CRD ${crd} is missing. Apply this version's CRDs.`;
+  const cause = excerpt(messageOf(error));
+  return hasStatus(error, 403) ? `Apply this version's roles: ${cause}` : `The controller keeps trying: ${cause}`;
+}

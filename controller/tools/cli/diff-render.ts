@@ -1,0 +1,105 @@
+/** Renders the current release's diffs in the command, with the controller's own code, for steps that have none stored. */
+import type { Command } from 'commander';
+import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.ts';
+import type { RolloutStatus } from '../../api/rollout.ts';
+import { ownClusterOnly } from '../../argocd/manifests/capabilities.ts';
+import { Renderer } from '../../argocd/manifests/renderer.ts';
+import type { Connection } from '../../kube/connection.ts';
+import { readDocument } from '../../kube/discovery.ts';
+import type { ReleaseFacts } from '../../reconcile/diffs/release-changes.ts';
+import { renderStep } from '../../reconcile/diffs/render-step.ts';
+import type { World } from '../../reconcile/world/world.ts';
+import type { Member } from '../../rollout/topology/member.ts';
+import { setConfigOf } from '../../rollout/topology/set-config.ts';
+import { stepOf } from '../../rollout/topology/steps.ts';
+import { repoServerOptionsOf } from '../../runtime/generator-sources.ts';
+import { Examiner } from '../../runtime/takeover/examiner.ts';
+import { createLog } from '../../runtime/telemetry/logger.ts';
+import { RepoServerCalls } from '../check/repo-server.ts';
+import { readSettings } from '../check/settings.ts';
+import { takeSnapshot } from '../check/snapshot.ts';
+import { ledgerIn, standingsIn } from '../lookup/standings.ts';
+import type { SetView, ShownDiff } from '../view/model.ts';
+import { complain } from './output.ts';
+
+const NO_SECRETS = "You may not list Argo CD's Secrets, so the repo-server gets no credentials for the repositories.";
+
+export async function renderSteps(
+  given: Connection,
+  command: Command,
+  view: SetView,
+  steps: number[],
+): Promise<ShownDiff[]> {
+  const { namespace, name } = view;
+  const { connection, parameters = {}, env, options } = await readSettings(given, command, process.env);
+  const set = await connection.get<ApplicationSet>({ resource: APPLICATION_SETS, namespace, name });
+  if (!set) throw new Error(`${name} was deleted`);
+  const snapshot = await takeSnapshot({
+    ...{ connection, env, parameters, sets: [set], withRollouts: true },
+    options: { ...options, defaultPolicy: view.policy },
+    repoServer: new RepoServerCalls(options.repoServer),
+    log: createLog({ level: 'error', format: 'text' }),
+  });
+  if (snapshot.notes.length > 0) complain('warning', NO_SECRETS);
+  const renderer = new Renderer({
+    repoServer: repoServerOptionsOf(options, env),
+    argo: snapshot.argo,
+    readDestination: ownClusterOnly(snapshot.argo().secrets, (path) => readDocument(connection, path)),
+  });
+  try {
+    const status = snapshot.world.rollouts.get(namespace, name)?.status;
+    if (!status?.release || status.release.startedAt !== view.release?.startedAt)
+      throw new Error(`a newer release of ${name} has just begun; run the command again`);
+    const facts = await factsOf(snapshot.world, set, { ...status, release: status.release }, view);
+    const diffs: ShownDiff[] = [];
+    for (const step of steps)
+      diffs.push({ ...(await renderStep(renderer, facts, step)).diff, step, source: 'Rendered' });
+    return diffs;
+  } finally {
+    await Promise.all([renderer.close(), snapshot.close()]);
+  }
+}
+
+/** The status says which Applications each step has. The generators run only if one of them lacks the release's spec. */
+async function factsOf(
+  world: World,
+  set: ApplicationSet,
+  status: RolloutStatus & Pick<ReleaseFacts, 'release'>,
+  { namespace, applications }: SetView,
+): Promise<ReleaseFacts> {
+  const { release } = status;
+  const ledger = ledgerIn(status);
+  await world.applications.load(set, new Set());
+  const lives = new Map(world.applications.childrenOf(set).map((live) => [live.name, live]));
+  const placed = [...standingsIn(status).values()].map(({ name, step }): Member => ({
+    name,
+    step,
+    live: lives.get(name),
+  }));
+  const lacksSpec = placed.some(({ name, live }) => !live || live.fingerprint !== ledger.get(name)?.wantedSpec);
+  const generate = lacksSpec ? await generatedBy(world, set, release) : undefined;
+  const { mayDelete, steps } = setConfigOf(set, world.settings, undefined);
+  const dropped = applications.flatMap(
+    ({ name, state }) => (mayDelete && state === 'Dropped' && lives.get(name)) || [],
+  );
+  return {
+    ...{ namespace, release, ledger },
+    members: new Map(placed.map((member) => [member.name, { ...member, ...generate?.(member.name) }])),
+    dropped: dropped.map((live) => ({ name: live.name, step: stepOf(steps, live.metadata.labels), live })),
+  };
+}
+
+async function generatedBy(
+  world: World,
+  set: ApplicationSet,
+  { generatorSources }: ReleaseFacts['release'],
+): Promise<(name: string) => Pick<Member, 'target' | 'problem'>> {
+  const examiner = new Examiner(world);
+  examiner.generators.freezeAt(generatorSources);
+  const { diff, obstacles } = await examiner.examine(set);
+  const members = new Map(diff?.members.map((member) => [member.name, member]));
+  return (name) => {
+    const { target, problem = diff ? diff.errors[0]?.message : obstacles[0] } = members.get(name) ?? {};
+    return { target, problem };
+  };
+}

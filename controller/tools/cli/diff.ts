@@ -1,0 +1,127 @@
+/** `rollingsync diff`. */
+import type { Command } from 'commander';
+import type { Connection } from '../../kube/connection.ts';
+import { formatList } from '../../lib/text.ts';
+import { HOW_TO_REACH } from '../check/repo-server.ts';
+import { EARLIER_MEMBERS, isUnchanged, NO_CHANGE } from '../view/diff-words.ts';
+import type { DiffLookup, MissingDiff, ReleaseView, SetView, ShownDiff, StepView } from '../view/model.ts';
+import { findStoredDiff } from '../view/stored-diff.ts';
+import { notFound, withCluster } from './cluster.ts';
+import type { DiffOptions } from './diff-command.ts';
+import { stepDiffLines } from './diff-text.ts';
+import { follow } from './follow.ts';
+import { complain, EXIT, print, printData } from './output.ts';
+import { styled, type Line } from './text.ts';
+import { sourcesText } from './theme.ts';
+
+interface Found {
+  view: SetView;
+  release: ReleaseView;
+  lookups: DiffLookup[];
+}
+
+const isShown = (lookup: DiffLookup): lookup is ShownDiff => 'counts' in lookup;
+const isMissing = (lookup: DiffLookup): lookup is MissingDiff => !isShown(lookup);
+
+export function diff(name: string, command: Command): Promise<number> {
+  const options = command.opts<DiffOptions>();
+  return withCluster(options, async (connection) => {
+    const { view, release, lookups } = await findStored(connection, name, options);
+    const isCurrent = release.id === view.release?.id;
+    const steps = lookups.filter(isShown);
+    let missing = lookups.filter(isMissing);
+    if (isCurrent && missing.length > 0 && options.argocdRepoServer !== undefined) {
+      const { renderSteps } = await import('./diff-render.ts');
+      const numbers = missing.map(({ step }) => step);
+      steps.push(...(await renderSteps(connection, command, view, numbers)));
+      steps.sort((a, b) => a.step - b.step);
+      missing = [];
+    }
+
+    if (options.output) {
+      const { namespace } = view;
+      const { id, sources } = release;
+      await printData({ name, namespace, release: id, sources, steps, missing }, options.output);
+    } else if (steps.length > 0) print(diffLines(view, release, steps, options));
+    // Of all steps, those whose policy asks for no diff are not missed.
+    const failed = steps.length === 0 || missing.some(({ reason }) => reason !== 'NotStored');
+    for (const message of explanations(missing, isCurrent)) complain(failed ? 'error' : 'warning', message);
+    return failed || steps.some(({ counts }) => counts.applications.failed > 0) ? EXIT.error : EXIT.done;
+  });
+}
+
+/** Waits while a diff is being made. The release and the steps are chosen once, from the first view. */
+async function findStored(connection: Connection, name: string, options: DiffOptions): Promise<Found> {
+  const set = { name, namespace: connection.namespace };
+  const deadline = Date.now() + options.timeout;
+  let asked: Pick<DiffOptions, 'step' | 'release'> | undefined;
+  let hasSaid = false;
+  for await (const { reader } of follow(connection, set, new AbortController().signal)) {
+    const view = reader.view(set);
+    if (!view) throw await notFound(connection, set);
+    const release = releaseOf(view, asked?.release ?? options.release);
+    asked ??= { release: release.id, step: options.step ?? defaultStep(view, release) };
+    const lookups = await Promise.all(
+      stepsOf(view, asked.step).map((step) => findStoredDiff(connection, view, release, step)),
+    );
+    const pending = lookups.filter(isMissing).find(({ reason }) => reason === 'Pending');
+    if (!pending || Date.now() >= deadline) return { view, release, lookups };
+    if (!hasSaid && process.stderr.isTTY) print([[styled('dim', `${pending.message} Waiting…`)]], process.stderr);
+    hasSaid = true;
+  }
+  throw new Error(`${name} could not be read`);
+}
+
+function releaseOf({ name, reportedBy, release, history, setDeleted, message }: SetView, id?: number): ReleaseView {
+  if (setDeleted) throw new Error(`${name} was deleted`);
+  if (reportedBy !== 'ApplicationSetRollout')
+    throw new Error(`${name} has no ApplicationSetRollout: only the rollingsync controller keeps a set's releases`);
+  if (!release) throw new Error(`${name} has no release yet. ${message}`);
+  const found = [release, ...history].find((one) => one.id === (id ?? release.id));
+  if (found) return found;
+  if (Number(id) > release.id) throw new Error(`--release: ${name} has no release ${id}; its newest is ${release.id}`);
+  throw new Error(`--release: release ${id} of ${name} is too old, and its diffs are not kept`);
+}
+
+/** Returns nothing for all steps. */
+function defaultStep(view: SetView, release: ReleaseView): number | undefined {
+  if (release !== view.release) return undefined;
+  return view.applications.find(({ reason }) => reason === 'Approval')?.step ?? view.step;
+}
+
+function stepsOf({ name, steps }: SetView, step: number | undefined): StepView[] {
+  const chosen = steps.filter((one) => one.step === (step ?? one.step));
+  if (chosen.length === 0) throw new Error(`--step: ${name} has no step ${step}; its last is ${steps.length}`);
+  return chosen;
+}
+
+function diffLines(view: SetView, release: ReleaseView, steps: ShownDiff[], { stat }: DiffOptions): Line[] {
+  const fate = release === view.release ? '' : `, replaced by release ${release.id + 1}`;
+  const title = [
+    styled('dim', `${view.namespace}/`),
+    styled('bold', view.name),
+    `  release ${release.id} (${sourcesText(release.sources)})${fate}`,
+  ];
+  const remarks = (step: ShownDiff): Line[] => [
+    ...(isUnchanged(step) ? [[`  ${NO_CHANGE}`]] : []),
+    ...(step.earlierMembers ? [['  ', styled('yellow', EARLIER_MEMBERS)]] : []),
+  ];
+  return [title, ...steps.flatMap((step) => [[], ...stepDiffLines(step, { stat }), ...remarks(step)])];
+}
+
+/** Each cause once, and then what to pass to do without a stored diff. */
+function explanations(missing: MissingDiff[], canRender: boolean): string[] {
+  const unasked = missing.filter(({ reason }) => reason === 'NotStored');
+  const together =
+    unasked.length > 1 &&
+    `No diff is stored for steps ${formatList(unasked.map(({ step }) => String(step)))}, since their policy does not have "diff: true".`;
+  const messages = [...new Set(missing.map((one) => (together && unasked.includes(one) ? together : one.message)))];
+  const last = messages.pop();
+  if (last === undefined) return [];
+  const remedy = canRender
+    ? ` To render it here, which needs Argo CD's repo-server and Secrets, ${HOW_TO_REACH}`
+    : unasked.length > 0
+      ? ' Only the current release can be rendered.'
+      : '';
+  return [...messages, last + remedy];
+}

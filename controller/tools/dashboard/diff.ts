@@ -1,0 +1,24 @@
+/** The diff for a dialog. A dialog stays with what it showed when it opened, so it gets no diff of anything newer. */
+import type { KubeApi } from '../../kube/api.ts';
+import type { DiffLookup } from '../view/model.ts';
+import type { SetReader } from '../view/reader.ts';
+import { findStoredDiff } from '../view/stored-diff.ts';
+import { HttpError } from './access.ts';
+import type { DiffQuery } from './protocol.ts';
+
+export async function diffForDialog(
+  api: KubeApi,
+  reader: Pick<SetReader, 'view'>,
+  { namespace = '', name = '', startedAt, members, ...query }: Partial<DiffQuery>,
+): Promise<DiffLookup> {
+  const view = reader.view({ namespace, name });
+  if (!view) throw new HttpError(404, 'This dashboard shows no such set.');
+  const step = view.steps.find((one) => String(one.step) === query.step);
+  if (!step) throw new HttpError(404, 'The set has no such step.');
+  const { release } = view;
+  if (release && release.startedAt === startedAt && step.members === members) {
+    return findStoredDiff(api, view, release, step);
+  }
+  const change = release?.startedAt === startedAt ? 'The step has other Applications' : 'There is a newer release';
+  return { step: step.step, reason: 'Replaced', message: `${change} by now. Close this dialog, and look again.` };
+}
