@@ -114,7 +114,7 @@ function explanations(missing: MissingDiff[], canRender: boolean): string[] {
   const unasked = missing.filter(({ reason }) => reason === 'NotStored');
   const together =
     unasked.length > 1 &&
-    `No diff is stored for steps ${formatList(unasked.map(({ step }) => String(step)))}, since their policy does not have "diff: true".`;
+    `No diff is stored for steps ${formatList(unasked.map(({ step }) => String(step)))}, since no policy sets "diff: true" for them.`;
   const messages = [...new Set(missing.map((one) => (together && unasked.includes(one) ? together : one.message)))];
   const last = messages.pop();
   if (last === undefined) return [];

@@ -18,7 +18,7 @@ export async function findStoredDiff(
   const { step, gates, members } = stepView;
   const missing = (reason: MissingDiff['reason'], message: string): MissingDiff => ({ step, reason, message });
   if (!storesDiff(gates)) {
-    return missing('NotStored', `No diff is stored for step ${step}, since its policy does not have "diff: true".`);
+    return missing('NotStored', `No diff is stored for step ${step}, since no policy sets "diff: true" for it.`);
   }
   const name = diffNameOf(view.name, release.id, step);
   let stored: RolloutDiff | undefined;
