@@ -51,7 +51,9 @@ export class DiffKeeper {
   private failures = { count: 0, retryAt: -Infinity };
   /** Undefined until the first round has shown whether diffs can be stored. */
   private warnings?: Warning[];
-  private state: 'idle' | 'working' | 'workingWithNews' = 'idle';
+  private isWorking = false;
+  /** A plan or a rendering has come since the last round began. */
+  private hasNews = false;
   private nextAt = Infinity;
 
   constructor(
@@ -61,7 +63,7 @@ export class DiffKeeper {
 
   /** When `follow` must be called again. While work is under way, its end wakes the set instead. */
   get dueAt(): number {
-    return this.state === 'idle' && this.nextAt > this.world.now() ? this.nextAt : Infinity;
+    return !this.isWorking && this.nextAt > this.world.now() ? this.nextAt : Infinity;
   }
 
   /** A controller that has just started repeats the stored warning, so that a restart changes no status. */
@@ -109,17 +111,18 @@ export class DiffKeeper {
   }
 
   private work(): void {
-    const isIdle = this.state === 'idle';
-    this.state = 'workingWithNews';
-    if (isIdle) void this.makeRounds();
+    this.hasNews = true;
+    if (!this.isWorking) void this.makeRounds();
   }
 
   /** Every request is sent from here, one after another. Rendering goes on meanwhile, so it holds up no deletion. */
   private async makeRounds(): Promise<void> {
-    while (this.state === 'workingWithNews') {
+    this.isWorking = true;
+    while (this.hasNews) {
       await sleep(REST.leastMs + REST.msPerApplication * (this.wanted?.members.size ?? 0), undefined, { ref: false });
-      this.state = 'working' as typeof this.state;
+      this.hasNews = false;
       const { store, wanted } = this;
+      this.nextAt = Infinity;
       if (!store || !wanted || this.isOver(store)) break;
       try {
         if (this.job && !holds(this.job.subject, wanted)) this.dropJob();
@@ -134,7 +137,7 @@ export class DiffKeeper {
         this.noteFailure(error, wanted);
       }
     }
-    this.state = 'idle';
+    this.isWorking = false;
     if (this.nextAt < Infinity) this.world.wake(this.key, this.nextAt - this.world.now());
   }
 

@@ -53,7 +53,7 @@ export class Diffs {
 
   async idle() {
     do await sleep(10);
-    while (this.keeper.state !== 'idle');
+    while (this.keeper.isWorking);
   }
 
   get writes() {
