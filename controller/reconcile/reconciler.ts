@@ -148,7 +148,7 @@ export class Reconciler {
     });
     const { model, findings } = plan;
     [this.size, this.predicate] = [model.members.size, new EventPredicate(findings.progress)];
-    const warnings = [...policyAnnotationWarnings(set), ...findings.warnings, ...this.diffs.warningsFor(rollout)];
+    const warnings = [...policyAnnotationWarnings(set), ...findings.warnings, ...this.diffs.warnings];
     const status = (): StatusInput => ({
       ...this.statusInputOf(
         set,

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import { DIFFS } from '../../api/diff.ts';
-import type { ApplicationSetRollout, PastRelease, Warning } from '../../api/rollout.ts';
+import type { PastRelease, Warning } from '../../api/rollout.ts';
 import { hasStatus, WriteRefusedError } from '../../kube/api.ts';
 import { delayAfter, type Backoff } from '../../lib/backoff.ts';
 import { messageOf } from '../../lib/errors.ts';
@@ -41,6 +41,8 @@ interface Job {
 }
 
 export class DiffKeeper {
+  /** For the status. */
+  warnings: Warning[];
   private wanted?: Wanted;
   private store?: DiffStore;
   private listedAt = -Infinity;
@@ -49,8 +51,8 @@ export class DiffKeeper {
   private readonly retries = new Map<number, { failures: number; at: number }>();
   /** The rounds in a row that the API server has failed. */
   private failures = { count: 0, retryAt: -Infinity };
-  /** Undefined until the first round has shown whether diffs can be stored. */
-  private warnings?: Warning[];
+  /** The set has a policy or has had one. Any other set costs no request. */
+  private mayHaveDiffs: boolean;
   private isWorking = false;
   /** A plan or a rendering has come since the last round began. */
   private hasNews = false;
@@ -59,16 +61,18 @@ export class DiffKeeper {
   constructor(
     private readonly world: World,
     private readonly key: string,
-  ) {}
+  ) {
+    const [namespace = '', name = ''] = key.split('/');
+    const { policy, warnings = [] } = world.rollouts.get(namespace, name)?.status ?? {};
+    // The last controller's warning stands until a round has shown otherwise, so that a restart changes no status.
+    this.warnings = warnings.filter(({ reason }) => reason === 'DiffNotStored');
+    // The status still names a policy that was removed while no controller ran.
+    this.mayHaveDiffs = policy !== undefined || this.warnings.length > 0;
+  }
 
   /** When `follow` must be called again. While work is under way, its end wakes the set instead. */
   get dueAt(): number {
     return !this.isWorking && this.nextAt > this.world.now() ? this.nextAt : Infinity;
-  }
-
-  /** A controller that has just started repeats the stored warning, so that a restart changes no status. */
-  warningsFor(rollout: ApplicationSetRollout | undefined): Warning[] {
-    return this.warnings ?? rollout?.status?.warnings.filter(({ reason }) => reason === 'DiffNotStored') ?? [];
   }
 
   /** Lists the diffs again, and ends any backoff. */
@@ -82,9 +86,8 @@ export class DiffKeeper {
     const { namespace = '', name } = set.metadata;
     const { release, ledger, history } = model.stored;
     const rollout = this.world.rollouts.get(namespace, name);
-    // The status still names a policy that was removed while no controller ran.
-    const mayHaveDiffs = config.policy ?? rollout?.status?.policy ?? this.store;
-    if (!this.world.diffs || !mayHaveDiffs || !release || !rollout?.metadata.uid) return;
+    this.mayHaveDiffs ||= config.policy !== undefined;
+    if (!this.world.diffs || !this.mayHaveDiffs || !release || !rollout?.metadata.uid) return;
     // Without these, it is not known which Applications the steps have.
     if (!findings.progress || findings.diff.errors.length > 0) return;
 
@@ -235,11 +238,8 @@ export class DiffKeeper {
 
   private warn(cause: string | undefined): void {
     const message = cause && `Diffs can't be stored, so approvers can't see them. The rollout is not held up. ${cause}`;
-    const before = this.warnings;
+    if (message === this.warnings[0]?.message) return;
     this.warnings = message ? [{ reason: 'DiffNotStored', message }] : [];
-    const { namespace = '', name = '' } = this.store?.rollout ?? {};
-    const shown = before ?? this.world.rollouts.get(namespace, name)?.status?.warnings;
-    if (message === shown?.find(({ reason }) => reason === 'DiffNotStored')?.message) return;
     if (message) this.world.log.warn(message, { applicationset: this.key, reason: 'DiffNotStored' });
     this.world.wake(this.key, 0);
   }

@@ -162,6 +162,7 @@ describe('a stored diff', () => {
     const after = new Diffs({ policy: undefined });
     after.objects.set('shop-release-1-step-2', before.of(1));
     after.stored.status.policy = 'careful';
+    after.restart();
     await after.play();
     expect(after.writes).to.deep.equal(['delete shop-release-1-step-2']);
   });
@@ -207,7 +208,7 @@ describe('a stored diff', () => {
       const diffs = new Diffs();
       diffs.refusals = refusals;
       await diffs.play(commit('v2'));
-      const warnings = diffs.keeper.warningsFor(diffs.stored);
+      const { warnings } = diffs.keeper;
       expect(warnings.map(({ reason }) => reason)).to.deep.equal(['DiffNotStored']);
       expect(warnings[0].message).to.include(words);
       expect(diffs.comparisons).to.have.length(renderings);
@@ -216,14 +217,11 @@ describe('a stored diff', () => {
 
       diffs.stored.status.warnings = warnings;
       diffs.restart();
-      expect(diffs.keeper.warningsFor(diffs.stored), 'after a restart').to.deep.equal(warnings);
+      expect(diffs.keeper.warnings, 'after a restart').to.deep.equal(warnings);
       await diffs.play();
       diffs.refusals = {};
       await diffs.play(timePasses('1s'));
-      expect([diffs.writes, diffs.keeper.warningsFor(diffs.stored)]).to.deep.equal([
-        ['create shop-release-2-step-2'],
-        [],
-      ]);
+      expect([diffs.writes, diffs.keeper.warnings]).to.deep.equal([['create shop-release-2-step-2'], []]);
     });
   }
 
@@ -232,7 +230,7 @@ describe('a stored diff', () => {
     diffs.refusals = { list: 404 };
     await diffs.play();
     await diffs.play(timePasses('1h'));
-    expect([diffs.requests, diffs.keeper.warningsFor(diffs.stored)]).to.deep.equal([[], []]);
+    expect([diffs.requests, diffs.keeper.warnings]).to.deep.equal([[], []]);
   });
 
   it('has a valid name of its own for a set with a very long name', () => {
