@@ -240,7 +240,6 @@ export class DiffKeeper {
     const message = cause && `Diffs can't be stored, so approvers can't see them. The rollout is not held up. ${cause}`;
     if (message === this.warnings[0]?.message) return;
     this.warnings = message ? [{ reason: 'DiffNotStored', message }] : [];
-    if (message) this.world.log.warn(message, { applicationset: this.key, reason: 'DiffNotStored' });
     this.world.wake(this.key, 0);
   }
 }
@@ -253,5 +252,5 @@ function causeOf(error: unknown): string {
   const crd = `${DIFFS.plural}.${DIFFS.group}`;
   if (hasStatus(error, 404)) return `The CRD ${crd} is missing. Apply this version's CRDs.`;
   const cause = excerpt(messageOf(error));
-  return hasStatus(error, 403) ? `Apply this version's roles: ${cause}` : `The controller keeps trying: ${cause}`;
+  return hasStatus(error, 403) ? `Apply this version's roles (${cause}).` : `The controller keeps trying (${cause}).`;
 }

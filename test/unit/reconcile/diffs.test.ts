@@ -201,7 +201,7 @@ describe('a stored diff', () => {
 
   const obstacles = [
     ['the CRD', { list: 404 }, 'The CRD rolloutdiffs.rollingsync.dev is missing', 0],
-    ['the permission to create it', { create: 403 }, "Apply this version's roles: cannot create", 2],
+    ['the permission to create it', { create: 403 }, "Apply this version's roles (cannot create)", 2],
   ];
   for (const [what, refusals, words, renderings] of obstacles) {
     it(`gives way to a warning without ${what}, and is stored once that is there`, async () => {
