@@ -100,6 +100,7 @@ export const WARNING_REASONS = [
   'Deleting',
   'DeletionHeld',
   'DeletionUnguarded',
+  'DiffNotStored',
   'WaitingForAnswer',
 ] as const;
 

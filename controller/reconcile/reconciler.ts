@@ -10,6 +10,7 @@ import { setConfigOf, type Policy, type SetConfig } from '../rollout/topology/se
 import { ApplicationWriter, shouldReport } from './applications/writer.ts';
 import { Finalizer } from './deletion/finalizer.ts';
 import { DeletionGuard } from './deletion/guard.ts';
+import { DiffKeeper } from './diffs/keeper.ts';
 import { EventPredicate } from './event-predicate.ts';
 import { askForRelease } from './other-sets.ts';
 import { PlanRunner } from './plan-runner.ts';
@@ -45,6 +46,7 @@ export class Reconciler {
   private readonly statuses: StatusWriter;
   private readonly tasks: TaskRunner;
   private readonly renderings: RenderRunner;
+  private readonly diffs: DiffKeeper;
   private readonly guard: DeletionGuard;
   private readonly finalizer: Finalizer;
   private cached?: { config: SetConfig; generation: number | undefined; policy: Policy['spec'] };
@@ -70,6 +72,7 @@ export class Reconciler {
     this.statuses = new StatusWriter(world, statusApi, this.store);
     this.tasks = new TaskRunner(world);
     this.renderings = new RenderRunner(world);
+    this.diffs = new DiffKeeper(world, key);
     this.guard = new DeletionGuard(world, api);
     this.finalizer = new Finalizer(world, api, {
       guard: this.guard,
@@ -82,6 +85,7 @@ export class Reconciler {
   /** Someone has asked for the set to be generated again. */
   refresh(): void {
     this.planner.refresh();
+    this.diffs.refresh();
   }
 
   /** The reconcile that is under way has been waiting for a while. */
@@ -148,7 +152,7 @@ export class Reconciler {
     });
     const { model, findings } = plan;
     [this.size, this.predicate] = [model.members.size, new EventPredicate(findings.progress)];
-    const warnings = [...policyAnnotationWarnings(set), ...findings.warnings];
+    const warnings = [...policyAnnotationWarnings(set), ...findings.warnings, ...this.diffs.warnings];
     const status = (): StatusInput => ({
       ...this.statusInputOf(
         set,
@@ -170,13 +174,14 @@ export class Reconciler {
     this.followsRequests = findings.progress !== undefined;
     tasks.run(set, policy?.namespace ?? '', plan.tasks);
     this.renderings.run(set, plan.renderings);
+    this.diffs.follow(set, config, plan);
     const retryAt = await writer.write(
       set,
       plan.writes.map((write) => this.guard.withGuardOwner(write)),
       () => this.hasChanged(set, config, policy, rollout),
     );
     const publishAt = await statuses.publish(set, config.owner, status());
-    return Math.min(plan.wakeAt, this.planner.dueAt, this.renderings.dueAt, retryAt, publishAt);
+    return Math.min(plan.wakeAt, this.planner.dueAt, this.renderings.dueAt, this.diffs.dueAt, retryAt, publishAt);
   }
 
   /**

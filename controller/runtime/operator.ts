@@ -1,10 +1,10 @@
 import type { ApplicationSet } from '../api/applicationset.ts';
-import { POLICIES, type RolloutPolicy } from '../api/policy.ts';
-import { ROLLOUTS, type ApplicationSetRollout } from '../api/rollout.ts';
+import type { RolloutPolicy } from '../api/policy.ts';
+import type { ApplicationSetRollout } from '../api/rollout.ts';
 import type { RepoServer } from '../argocd/repo-server.ts';
 import type { Connection } from '../kube/connection.ts';
 import { readDocument } from '../kube/discovery.ts';
-import { Informer } from '../kube/informer.ts';
+import type { Informer } from '../kube/informer.ts';
 import { WorkQueue } from '../kube/queue.ts';
 import type { Log } from '../lib/log.ts';
 import { setToReconcile } from '../reconcile/deletion/finalizer.ts';
@@ -20,6 +20,7 @@ import { ArgoInstallation } from './installation.ts';
 import { LazyRenderer } from './lazy-renderer.ts';
 import { namespaceFilter } from './namespaces.ts';
 import type { ControllerOptions } from './options/options.ts';
+import { watchPolicies, watchRollouts } from './own-kinds.ts';
 import { Refreshes } from './refresh-budget.ts';
 import { sharingResolver } from './resolver.ts';
 import { Scheduler } from './scheduler.ts';
@@ -59,6 +60,7 @@ export class Operator {
   private readonly refreshes: Refreshes;
   private readonly scheduler: Scheduler;
   private readonly dryRun: DryRun | undefined;
+  private readonly stopping = new AbortController();
   private readonly allows: (namespace: string) => boolean;
 
   constructor(private readonly parts: OperatorParts) {
@@ -97,21 +99,8 @@ export class Operator {
       onRefreshed: (application) => this.refreshes.release(application),
     });
     const ourKind = { ...watching, onMissingChange: () => scheduler.wakeAll() };
-    this.rollouts = new Informer<ApplicationSetRollout, ApplicationSetRollout>({
-      ...ourKind,
-      query: { resource: ROLLOUTS, namespace },
-      project: (raw) => ({ ...raw, metadata: { ...raw.metadata, managedFields: undefined } }),
-      onChange: (previous, next) => scheduler.onRolloutChange(previous, next),
-    });
-    this.policies = new Informer<RolloutPolicy, RolloutPolicy>({
-      ...ourKind,
-      query: { resource: POLICIES, namespace },
-      project: ({ metadata: { namespace, name, uid, generation }, ...raw }, previous) =>
-        previous && previous.metadata.uid === uid && previous.metadata.generation === generation
-          ? previous
-          : { ...raw, metadata: { namespace, name, uid, generation } },
-      onChange: () => scheduler.wakeAll(),
-    });
+    this.rollouts = watchRollouts(ourKind, (previous, next) => scheduler.onRolloutChange(previous, next));
+    this.policies = watchPolicies(ourKind, () => scheduler.wakeAll());
     this.outbound = new Outbound({ api: connection, allowedHosts: options.allowedPolicyHosts, log });
     this.restarter = new Restarter({
       api: connection,
@@ -154,6 +143,7 @@ export class Operator {
 
   async stop(): Promise<void> {
     const drained = this.queue.stop();
+    this.stopping.abort();
     this.repoServer.close();
     await drained;
     this.restarter.close();
@@ -187,6 +177,7 @@ export class Operator {
       outbound: this.outbound,
       restarter: this.restarter,
       renderer: this.renderer,
+      diffs: { stopped: this.stopping.signal },
       now: Date.now,
       apiFor: (key) => connection.forCaller(key),
       requestsPerSet: this.parts.requestsPerSet,

@@ -191,12 +191,19 @@ describe('the manifests', () => {
           () => false,
         );
       await waitFor('the role', () => can('watch asr'));
-      const questions = ['patch asr', 'patch asr --subresource=status', 'patch appset', 'patch app', 'get secrets'];
+      const questions = [
+        'patch asr',
+        'patch asr --subresource=status',
+        'patch appset',
+        'patch app',
+        'get secrets',
+        'list rolloutdiffs',
+      ];
       verdicts[role] = await Promise.all(questions.map(can));
     }
     expect(verdicts).to.deep.equal({
-      viewer: [false, false, false, false, false],
-      approver: [true, false, false, false, false],
+      viewer: [false, false, false, false, false, false],
+      approver: [true, false, false, false, false, false],
     });
   });
 
