@@ -12,6 +12,7 @@ export const APPLICATION_REASONS = [
   'Creating',
   'Comparing',
   'Hydrating',
+  'Rendering',
   'Syncing',
   'Progressing',
   'Deleting',
@@ -99,6 +100,7 @@ export const WARNING_REASONS = [
   'Deleting',
   'DeletionHeld',
   'DeletionUnguarded',
+  'DiffNotStored',
   'WaitingForAnswer',
 ] as const;
 

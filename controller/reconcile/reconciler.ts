@@ -10,6 +10,7 @@ import { setConfigOf, type Policy, type SetConfig } from '../rollout/topology/se
 import { ApplicationWriter, shouldReport } from './applications/writer.ts';
 import { Finalizer } from './deletion/finalizer.ts';
 import { DeletionGuard } from './deletion/guard.ts';
+import { DiffKeeper } from './diffs/keeper.ts';
 import { EventPredicate } from './event-predicate.ts';
 import { askForRelease } from './other-sets.ts';
 import { PlanRunner } from './plan-runner.ts';
@@ -20,6 +21,7 @@ import { unreadableRecords } from './state/stored-state.ts';
 import { recordEvent } from './status/events.ts';
 import type { StatusInput } from './status/input.ts';
 import { StatusWriter } from './status/status-writer.ts';
+import { RenderRunner } from './tasks/renderings.ts';
 import { TaskRunner } from './tasks/runner.ts';
 import { waitFor, writeWait } from './world/waits.ts';
 import type { Wait, World } from './world/world.ts';
@@ -43,6 +45,8 @@ export class Reconciler {
   private readonly writer: ApplicationWriter;
   private readonly statuses: StatusWriter;
   private readonly tasks: TaskRunner;
+  private readonly renderings: RenderRunner;
+  private readonly diffs: DiffKeeper;
   private readonly guard: DeletionGuard;
   private readonly finalizer: Finalizer;
   private cached?: { config: SetConfig; generation: number | undefined; policy: Policy['spec'] };
@@ -67,6 +71,8 @@ export class Reconciler {
     this.writer = new ApplicationWriter(world, api);
     this.statuses = new StatusWriter(world, statusApi, this.store);
     this.tasks = new TaskRunner(world);
+    this.renderings = new RenderRunner(world);
+    this.diffs = new DiffKeeper(world, key);
     this.guard = new DeletionGuard(world, api);
     this.finalizer = new Finalizer(world, api, {
       guard: this.guard,
@@ -79,6 +85,7 @@ export class Reconciler {
   /** Someone has asked for the set to be generated again. */
   refresh(): void {
     this.planner.refresh();
+    this.diffs.refresh();
   }
 
   /** The reconcile that is under way has been waiting for a while. */
@@ -139,12 +146,13 @@ export class Reconciler {
       rollout,
       stored: store.load(set),
       taskResults: tasks.results,
+      renderResults: this.renderings.results,
       unconfirmed: writer.unconfirmed(namespace),
       requestsMayBeOld: !this.followsRequests,
     });
     const { model, findings } = plan;
     [this.size, this.predicate] = [model.members.size, new EventPredicate(findings.progress)];
-    const warnings = [...policyAnnotationWarnings(set), ...findings.warnings];
+    const warnings = [...policyAnnotationWarnings(set), ...findings.warnings, ...this.diffs.warnings];
     const status = (): StatusInput => ({
       ...this.statusInputOf(
         set,
@@ -166,13 +174,15 @@ export class Reconciler {
     store.state = model.stored;
     this.followsRequests = findings.progress !== undefined;
     tasks.run(set, policy?.namespace ?? '', plan.tasks);
+    this.renderings.run(set, plan.renderings);
+    this.diffs.follow(set, config, plan);
     const retryAt = await writer.write(
       set,
       plan.writes.map((write) => this.guard.withGuardOwner(write)),
       () => this.hasChanged(set, config, policy, rollout),
     );
     const publishAt = await statuses.publish(set, config.owner, status());
-    return Math.min(plan.wakeAt, this.planner.dueAt, retryAt, publishAt);
+    return Math.min(plan.wakeAt, this.planner.dueAt, this.renderings.dueAt, this.diffs.dueAt, retryAt, publishAt);
   }
 
   /**

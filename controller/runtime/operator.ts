@@ -1,11 +1,11 @@
 import type { ApplicationSet } from '../api/applicationset.ts';
-import { POLICIES, type RolloutPolicy } from '../api/policy.ts';
-import { ROLLOUTS, type ApplicationSetRollout } from '../api/rollout.ts';
+import type { RolloutPolicy } from '../api/policy.ts';
+import type { ApplicationSetRollout } from '../api/rollout.ts';
 import type { RepoServer } from '../argocd/repo-server.ts';
 import type { RevisionInfoCache } from '../argocd/revision-info-cache.ts';
 import type { Connection } from '../kube/connection.ts';
 import { readDocument } from '../kube/discovery.ts';
-import { Informer } from '../kube/informer.ts';
+import type { Informer } from '../kube/informer.ts';
 import { WorkQueue } from '../kube/queue.ts';
 import type { Log } from '../lib/log.ts';
 import { setToReconcile } from '../reconcile/deletion/finalizer.ts';
@@ -22,6 +22,7 @@ import { ArgoInstallation } from './installation.ts';
 import { LazyRenderer } from './lazy-renderer.ts';
 import { namespaceFilter } from './namespaces.ts';
 import type { ControllerOptions } from './options/options.ts';
+import { watchPolicies, watchRollouts } from './own-kinds.ts';
 import { Refreshes } from './refresh-budget.ts';
 import { sharingResolver } from './resolver.ts';
 import { revisionInfoOf } from './revision-info.ts';
@@ -63,6 +64,7 @@ export class Operator {
   private readonly refreshes: Refreshes;
   private readonly scheduler: Scheduler;
   private readonly dryRun: DryRun | undefined;
+  private readonly stopping = new AbortController();
   private readonly allows: (namespace: string) => boolean;
 
   constructor(private readonly parts: OperatorParts) {
@@ -102,11 +104,8 @@ export class Operator {
       onRefreshed: (application) => this.refreshes.release(application),
     });
     const ourKind = { ...watching, onMissingChange: () => scheduler.wakeAll() };
-    this.rollouts = watchRollouts({
-      ...ourKind,
-      onChange: (previous, next) => scheduler.onRolloutChange(previous, next),
-    });
-    this.policies = watchPolicies({ ...ourKind, onChange: () => scheduler.wakeAll() });
+    this.rollouts = watchRollouts(ourKind, (previous, next) => scheduler.onRolloutChange(previous, next));
+    this.policies = watchPolicies(ourKind, () => scheduler.wakeAll());
     this.outbound = new Outbound({ api: connection, allowedHosts: options.allowedPolicyHosts, log });
     this.restarter = new Restarter({
       api: connection,
@@ -149,6 +148,7 @@ export class Operator {
 
   async stop(): Promise<void> {
     const drained = this.queue.stop();
+    this.stopping.abort();
     this.revisionInfo.close();
     this.repoServer.close();
     await drained;
@@ -183,6 +183,7 @@ export class Operator {
       outbound: this.outbound,
       restarter: this.restarter,
       renderer: this.renderer,
+      diffs: { stopped: this.stopping.signal },
       revisionInfo: this.revisionInfo,
       diagnoser: new Diagnoser({
         api: connection.forCaller('diagnoser'),
@@ -210,33 +211,4 @@ export class Operator {
     if (this.dryRun || !this.allows(namespace)) return this.sets.get(namespace, name);
     return setToReconcile(this.world, namespace, name);
   }
-}
-
-interface KindWatch<Kind> {
-  connection: Connection;
-  namespace: string | undefined;
-  log: Log;
-  onChange: (previous: Kind | undefined, next: Kind | undefined) => void;
-  onMissingChange: () => void;
-}
-
-function watchRollouts(
-  options: KindWatch<ApplicationSetRollout>,
-): Informer<ApplicationSetRollout, ApplicationSetRollout> {
-  return new Informer<ApplicationSetRollout, ApplicationSetRollout>({
-    ...options,
-    query: { resource: ROLLOUTS, namespace: options.namespace },
-    project: (raw) => ({ ...raw, metadata: { ...raw.metadata, managedFields: undefined } }),
-  });
-}
-
-function watchPolicies(options: KindWatch<RolloutPolicy>): Informer<RolloutPolicy, RolloutPolicy> {
-  return new Informer<RolloutPolicy, RolloutPolicy>({
-    ...options,
-    query: { resource: POLICIES, namespace: options.namespace },
-    project: ({ metadata: { namespace, name, uid, generation }, ...raw }, previous) =>
-      previous && previous.metadata.uid === uid && previous.metadata.generation === generation
-        ? previous
-        : { ...raw, metadata: { namespace, name, uid, generation } },
-  });
 }

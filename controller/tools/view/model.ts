@@ -1,8 +1,10 @@
 /** What people see of a set. It is the commands' JSON output, so a field keeps its name and meaning for good. */
+import type { StepDiff } from '../../api/diff.ts';
 import type { Problem } from '../../api/reasons.ts';
 import type { RevisionInfo } from '../../api/revision-info.ts';
 import type {
   Action,
+  HeldBack,
   ApplicationReason,
   Hold,
   PastRelease,
@@ -99,7 +101,9 @@ export interface ReleaseView {
   /** The commits at which the git generators were read. Only the current release has them. */
   generatorSources?: PinnedSource[];
   steps: { step: number; startedAt: string; finishedAt?: string; failedCheck?: string }[];
-  actions: Pick<Action, 'action' | 'at' | 'step' | 'application' | 'cluster' | 'by' | 'reason'>[];
+  actions: Pick<Action, 'action' | 'at' | 'step' | 'application' | 'cluster' | 'by' | 'reason' | 'givenFor'>[];
+  /** Something newer that is not rolled out, since it would bring the stopped change back. Only the current release has it. */
+  heldBack?: HeldBack;
   /** How many older actions are no longer stored. */
   omittedActions?: number;
 }
@@ -110,8 +114,27 @@ export interface Suggestion {
   command: string;
   /** What the control lets through that has failed or was never tried. */
   caution?: string;
+  /** What to look at before running `command`. */
+  review?: { description: string; command: string };
   control: Control;
 }
+
+/** A step's diff, and where it comes from. */
+export interface ShownDiff extends StepDiff {
+  step: number;
+  source: 'Stored' | 'Rendered';
+  /** Applications have left or joined the step since it took the release. The diff is of those that it had then. */
+  earlierMembers?: true;
+}
+
+/** Why a step's diff can't be shown. Only `Pending` passes by itself. */
+export interface MissingDiff {
+  step: number;
+  reason: 'Pending' | 'NotStored' | 'NotKept' | 'Forbidden' | 'NoCRD' | 'DiffNotStored' | 'Replaced';
+  message: string;
+}
+
+export type DiffLookup = ShownDiff | MissingDiff;
 
 export interface SetView {
   name: string;

@@ -15,6 +15,7 @@ export function currentReleaseView(release: Release, status: RolloutStatus, step
     outcome,
     finishedAt: outcome && (release.completedAt ?? stop?.at),
     generatorSources: release.generatorSources,
+    heldBack: release.heldBack,
   };
 }
 
@@ -43,8 +44,8 @@ function sharedFields(release: Release | PastRelease, status: RolloutStatus): Re
     ...{ id, cause, startedAt, sources, steps, omittedActions },
     completedAt: ('completedAt' in release && release.completedAt) || completedAt,
     stoppedAt: stoppedAt(release),
-    actions: actions.map(({ action, at, step, application, cluster, by, reason }) => {
-      return { action, at, step, application, cluster, by, reason };
+    actions: actions.map(({ action, at, step, application, cluster, by, reason, givenFor }) => {
+      return { action, at, step, application, cluster, by, reason, givenFor };
     }),
   };
 }

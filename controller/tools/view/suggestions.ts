@@ -2,10 +2,11 @@ import type { Release, RolloutStatus } from '../../api/rollout.ts';
 import { isClusterUnreachable } from '../../argocd/application/unreachable.ts';
 import { attemptOf, stopOf } from '../../rollout/release/release.ts';
 import { releaseStateOf } from '../../rollout/release/request-rules.ts';
+import { storesDiff } from '../../rollout/topology/gates.ts';
 import { cautionFor } from '../controls/caution.ts';
-import { commandFor, Refusal, type Control, type SetRef } from '../controls/control.ts';
+import { commandFor, diffCommandFor, Refusal, type Control, type SetRef } from '../controls/control.ts';
 import { editFor } from '../controls/edit.ts';
-import { isRequest, revisionsOf, type RolloutSpecAndStatus } from '../controls/requests.ts';
+import { isRequest, redeployed, type RolloutSpecAndStatus } from '../controls/requests.ts';
 import type { ApplicationView, Suggestion } from './model.ts';
 
 type Way = [description: string, control: Control];
@@ -36,11 +37,23 @@ export function suggestionsFor(
       command: commandFor(set, control),
       caution:
         control.action === 'redeploy'
-          ? 'This rolls out the very release that was stopped.'
+          ? `This rolls out the very ${release?.heldBack ? 'change' : 'release'} that was stopped.`
           : cautionFor(control, forward),
+      review: reviewFor(set, control, status),
       control,
     }))
     .sort((a, b) => Number(a.caution !== undefined) - Number(b.caution !== undefined));
+}
+
+function reviewFor(set: SetRef, { action, step, release }: Control, status: RolloutStatus): Suggestion['review'] {
+  if (action !== 'approve' || step === undefined) return undefined;
+  if (status.reason !== 'Approval' && !storesDiff(status.steps[step - 1]?.gates)) return undefined;
+  return { description: 'See what changes', command: diffCommandFor(set, { step, release }) };
+}
+
+/** The commands to show, in the order in which to run them. */
+export function commandsOf(suggestions: Suggestion[]): Pick<Suggestion, 'description' | 'command' | 'caution'>[] {
+  return suggestions.flatMap((suggestion) => [...(suggestion.review ? [suggestion.review] : []), suggestion]);
 }
 
 function isRefused(control: Control, rollout: RolloutSpecAndStatus): boolean {
@@ -102,7 +115,10 @@ function waysOut(status: RolloutStatus, release: Release, applications: Applicat
       return blockers[0]?.reason === reason ? skip : [];
     case 'Aborted':
     case 'RolledBack':
-      return [...back, [`Deploy ${revisionsOf(release)} again`, { action: 'redeploy', attempt }]];
+      return [
+        ...back,
+        [`Deploy ${redeployed(release)} ${release.heldBack ? 'anyway' : 'again'}`, { action: 'redeploy', attempt }],
+      ];
     default:
       return [];
   }

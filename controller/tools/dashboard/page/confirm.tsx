@@ -7,6 +7,7 @@ import { commandFor, type Control } from '../../controls/control.ts';
 import type { ApplicationView } from '../../view/model.ts';
 import type { ControlRequest, Detail } from '../protocol.ts';
 import { sendControl } from './api.ts';
+import { Changes } from './changes.tsx';
 import { closeDialog, Dialog } from './dialog.tsx';
 import { Commits, describedIn } from './revision-info.tsx';
 import { number, shortRevision } from './words.ts';
@@ -87,9 +88,15 @@ function cautionsOf({ set, applications, control }: Question): string[] {
   return [
     !isStopped(set) && !set.setDeleted && cautionFor(control, applications),
     action === 'redeploy' && `This ends the ${stop}.`,
+    action === 'redeploy' && set.release?.heldBack && heldBackCaution(set.release.heldBack.revisions),
     action === 'promote' && isStopped(set) && `This is the revision that the ${stop} stopped.`,
     set.paused && waitsForResume.includes(action) && 'The rollout is paused, so this happens once it is resumed.',
   ].filter((caution) => typeof caution === 'string');
+}
+
+function heldBackCaution(revisions: string[]): string {
+  const newer = revisions.length > 0 ? revisions.map(shortRevision).join(', ') : 'the change to the set';
+  return `It starts a new release, which also has what was held back: ${newer}.`;
 }
 
 function subjectOf({ set, control }: Question): string {
@@ -104,6 +111,13 @@ function subjectOf({ set, control }: Question): string {
 function isDangerous({ set, control: { action } }: Question): boolean {
   if (action === 'resume' || action === 'unhold') return set.setDeleted === true;
   return ['approveDeletions', 'promote', 'redeploy', 'abort', 'rollback'].includes(action);
+}
+
+/** The step whose diff says what the control lets through. */
+function reviewedStep({ applications, control: { action, step, application } }: Question): number | undefined {
+  if (action !== 'approve' && action !== 'promote') return undefined;
+  const found = step ?? applications.find(({ name }) => name === application)?.step;
+  return found !== undefined && found > 0 ? found : undefined;
 }
 
 function Revisions({ set }: { set: Detail }): VNode {
@@ -159,6 +173,7 @@ export function Confirm({ question, onDone, onClose }: ConfirmProps): VNode {
   const request = requestOf({ ...question, control: { ...question.control, reason: reason.trim() || undefined } });
   const { action, release } = request.control;
   const [verb] = WORDING[action];
+  const step = reviewedStep(question);
   const submit = async (form: HTMLFormElement): Promise<void> => {
     setBusy(true);
     try {
@@ -179,6 +194,7 @@ export function Confirm({ question, onDone, onClose }: ConfirmProps): VNode {
         }}
       >
         <Consequences question={question} />
+        {step !== undefined && <Changes set={question.set} step={step} application={request.control.application} />}
         <label>
           Reason, for the history{action === 'promote' ? '' : ' (optional)'}
           <input
