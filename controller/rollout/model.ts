@@ -22,7 +22,7 @@ import { NO_REMINDERS, type ReminderState } from './reminders.ts';
 import type { Member } from './topology/member.ts';
 import type { Policy, SetConfig } from './topology/set-config.ts';
 import type { SetDiff } from './topology/set-diff.ts';
-import type { Candidate } from './transitions/held-back.ts';
+import type { Candidate } from './transitions/candidate.ts';
 
 /** Only `stored` outlasts the process. Losing the rest costs some work and some time. */
 export interface Model {

@@ -15,7 +15,7 @@ import type { Verdict } from './status/verdict.ts';
 import type { Member } from './topology/member.ts';
 import { UNSELECTED } from './topology/steps.ts';
 import { advance, type Advanced } from './transitions/advance.ts';
-import { isCurrent } from './transitions/held-back.ts';
+import { isCurrent } from './transitions/candidate.ts';
 import type { RoundInput } from './transitions/round.ts';
 
 /** A comparison that the repository has contradicted is put to the repository again after this long. */

@@ -61,7 +61,7 @@ export const MUTATIONS: Record<string, Mutation> = {
     to: '',
   },
   'rollbacks-stay': {
-    file: 'rollout/transitions/held-back.ts',
+    file: 'rollout/transitions/candidate.ts',
     from: "having('different') ||",
     to: "having('different') || having('same') ||",
   },

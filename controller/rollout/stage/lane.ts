@@ -38,11 +38,12 @@ export function planLane(input: LaneInput): LanePlan {
 
 function scheduleOpenStage({ release, open, apps, unknownStage }: ReleasePosition, lane: LaneContext): void {
   if (!open) return;
-  if (release.mode !== 'forward') return scheduleRollback(open, lane);
-  if (unknownStage || open.stoppedBy.length > 0) return;
-  if (unprovenBefore(open, apps, lane).length === 0) return scheduleRelease(open, lane);
-  for (const { name, progress } of open.pending) {
-    if (progress === 'needsSync' && !lane.started.has(name)) lane.waits.set(name, { on: 'rendering' });
+  if (release.mode !== 'forward') scheduleRollback(open, lane);
+  else if (unknownStage || open.stoppedBy.length > 0) return;
+  else if (unprovenBefore(open, apps, lane).length === 0) scheduleRelease(open, lane);
+  else {
+    const waiting = open.pending.filter(({ name, progress }) => progress === 'needsSync' && !lane.started.has(name));
+    for (const { name } of waiting) lane.waits.set(name, { on: 'rendering' });
   }
 }
 

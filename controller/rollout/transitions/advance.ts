@@ -1,8 +1,5 @@
 /** Moves a rollout's state on: applies the rules below until none applies, and then takes the lane's plan. */
-import type { HeldBack, Release } from '../../api/rollout.ts';
-import type { Ledger } from '../../api/stored/app-state.ts';
-import { sameJson } from '../../lib/merge-patch.ts';
-import { reduce } from '../application/reducer.ts';
+import type { Release } from '../../api/rollout.ts';
 import { isUnproven, mustBeStoredFirst } from '../application/state.ts';
 import { commitsWaitFor } from '../release/on-new-release.ts';
 import { failedCheckOf, withFailedCheck, withStepReached } from '../release/release.ts';
@@ -11,9 +8,10 @@ import type { LanePlan } from '../stage/lane.ts';
 import type { ReleasePosition } from '../stage/position.ts';
 import { withHeldBackNotice } from '../status/held-back.ts';
 import type { ReleaseStatus } from '../status/verdict.ts';
-import { awaitsAFix, comparesManifests, followCommits, haltOf, isPromoting, verdictOnCandidate } from './commits.ts';
+import type { Candidate } from './candidate.ts';
+import { awaitsAFix, haltOf, isPromoting } from './commits.ts';
 import { settleEarlierApprovals } from './earlier-approvals.ts';
-import type { Candidate } from './held-back.ts';
+import { followOrHoldBack, heldBackIn } from './held-back.ts';
 import { rollBackOnFailure, takeControls, voidRequests } from './requests.ts';
 import { Round, type RoundInput, type Transition } from './round.ts';
 import { followSetChanges } from './set-changes.ts';
@@ -26,7 +24,7 @@ const RULES: ((round: Round) => Transition | undefined)[] = [
   takeControls,
   rollBackOnFailure,
   settleEarlierApprovals,
-  followCommits,
+  followOrHoldBack,
 ];
 
 export interface Advanced extends ReleaseStatus {
@@ -70,7 +68,7 @@ function conclude(round: Round, transitioned: boolean): Advanced {
   const { input, outcome } = round;
   const { lane, rollbackTimer, ...status } = outcome;
   const progressed = withProgress(round);
-  const { heldBack, candidate, ledger } = withHeldBack(round);
+  const { heldBack, candidate, ledger } = heldBackIn(round);
   const release = {
     ...progressed,
     // The generators may have been read at newer commits. Those changed no spec, or the release is stopped, or another would have begun.
@@ -97,31 +95,6 @@ function conclude(round: Round, transitioned: boolean): Advanced {
     lane,
     polls,
     wakeAt: commitsMayNowStart ? input.now : lane.builder.wakeAt,
-  };
-}
-
-/** What is newer than the release and does not replace it, and what was learned about the Applications in judging that. */
-function withHeldBack(round: Round): { heldBack?: HeldBack; candidate?: Candidate; ledger: Ledger } {
-  const { input, release, ledger } = round;
-  if (!comparesManifests(round)) return { ledger };
-  const { candidate } = input;
-  const before = release.stored.heldBack;
-  const verdict = verdictOnCandidate(round);
-  if (verdict?.is !== 'heldBack') return { heldBack: candidate ? undefined : before, ledger };
-  // After a restart, renderings that have failed are made again, which is no news.
-  const repeats =
-    verdict.heldBack.reason === 'Rendering' &&
-    before?.reason === 'RenderingFailed' &&
-    sameJson(before.revisions, verdict.heldBack.revisions);
-  const learned = [...verdict.effects].flatMap(([name, effect]) => {
-    const state = ledger.get(name);
-    const next = state && reduce(state, { is: 'releaseEffectKnown', effect });
-    return next && next !== state ? [[name, next] as const] : [];
-  });
-  return {
-    heldBack: repeats ? before : verdict.heldBack,
-    candidate,
-    ledger: learned.length > 0 ? new Map([...ledger, ...learned]) : ledger,
   };
 }
 

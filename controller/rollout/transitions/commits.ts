@@ -4,9 +4,7 @@ import { comparisonId } from '../application/comparison.ts';
 import { concerns } from '../release/controls.ts';
 import { commitsWaitFor, newReleaseRuleOf } from '../release/on-new-release.ts';
 import { hasMoved } from '../release/release.ts';
-import { mayBeRolledBack } from './auto-rollback.ts';
 import { canBeSettled, hintsIn, isConfirmed, type Accepts } from './commit-hints.ts';
-import { judgeCandidate, reportsNewerThan, type CandidateVerdict } from './held-back.ts';
 import type { Round, Transition } from './round.ts';
 import { startRelease } from './start-release.ts';
 
@@ -15,16 +13,11 @@ const PROMOTION_MS = 120_000;
 const BEFORE_SYNC_ENDS: Progress[] = ['needsComparison', 'settling', 'needsSpec', 'needsSync', 'syncing'];
 
 export function followCommits(round: Round): Transition | undefined {
+  if (commitsMustWait(round)) return undefined;
   const { input, release } = round;
   const { lane } = round.outcome;
   const needsFix = awaitsAFix(round);
   const halt = haltThatACommitMayFix(round);
-  if (comparesManifests(round)) {
-    const verdict = verdictOnCandidate(round);
-    if (verdict) return followCandidate(round, verdict, halt);
-    if (!input.candidate && (round.specsHaveChanged || release.stored.heldBack)) return 'needsRevisions';
-  }
-  if (isPromoting(round) || commitsStillWait(round)) return undefined;
   const hints = hintsIn(lane, acceptedCommits(round, halt !== undefined)).filter((hint) =>
     canBeSettled(hint, input.unresolved),
   );
@@ -40,46 +33,16 @@ export function followCommits(round: Round): Transition | undefined {
   return { staleComparisons: new Map([...input.staleComparisons, ...contradicted]), pollIsDue: false };
 }
 
-/** While renderings are under way, newer commits wait. Otherwise a busy repository would keep every comparison from its end. */
-function followCandidate(round: Round, verdict: CandidateVerdict, halt: string | undefined): Transition | undefined {
-  const { candidate, newest, pollIsDue } = round.input;
-  if (!candidate) return undefined;
-  if (verdict.is === 'startsRelease') {
-    const cause = round.specsHaveChanged ? 'Spec' : 'Commit';
-    return startRelease(round, { cause, revisions: candidate.revisions, halt });
-  }
-  if (newest || verdict.heldBack.reason === 'Rendering') return undefined;
-  return pollIsDue || reportsNewerThan(candidate, round.members) ? 'needsRevisions' : undefined;
-}
-
-/** Whether the release has gone wrong, and something newer may replace it now if that changes the manifests: see `held-back.ts`. */
-export function comparesManifests(round: Round): boolean {
-  const { input, release, outcome } = round;
-  const stopped = release.mode !== 'forward';
-  if (stopped && round.specsHaveChanged) return true;
-  if (!stopped && !(input.policy?.onFailure === 'Rollback' && mayBeRolledBack(outcome.position, outcome.lane)))
-    return false;
-  return haltThatACommitMayFix(round) !== undefined && !isPromoting(round) && !commitsStillWait(round);
-}
-
-/** Returns nothing unless something newer than the release is known. */
-export function verdictOnCandidate(round: Round): CandidateVerdict | undefined {
-  const { input, release } = round;
-  const { candidate } = input;
-  if (!candidate || !(round.specsHaveChanged || hasMoved(release, candidate.revisions))) return undefined;
-  return judgeCandidate(candidate, round.outcome.lane);
-}
-
 /** A release that was halted a moment ago counts too: the fix may lift the halt by itself, as when it makes the manifests render. */
-function haltThatACommitMayFix(round: Round): string | undefined {
+export function haltThatACommitMayFix(round: Round): string | undefined {
   const { verdict, position } = round.outcome;
   if (awaitsAFix(round)) return verdict.message;
   return position.open ? round.release.stored.halt : undefined;
 }
 
-/** Git generators stay at this release's commits until its halt is stored, so resolving the sources would tell nothing yet. */
-function commitsStillWait(round: Round): boolean {
-  return awaitsAFix(round) && commitsWaitFor(round.release.stored, round.input.policy);
+export function commitsMustWait(round: Round): boolean {
+  // Git generators stay at this release's commits until its halt is stored, so resolving the sources would tell nothing yet.
+  return isPromoting(round) || (awaitsAFix(round) && commitsWaitFor(round.release.stored, round.input.policy));
 }
 
 function acceptedCommits({ input, release }: Round, halted: boolean): Accepts {

@@ -4,74 +4,68 @@
  * manifests of an Application which it changed or would have changed. All others are held back.
  */
 import type { HeldBack } from '../../api/rollout.ts';
-import type { AppState } from '../../api/stored/app-state.ts';
-import { excerpt } from '../../lib/text.ts';
-import type { App } from '../application/app.ts';
-import { compareNewerVersion, type NewerVersion } from '../application/newer-version.ts';
-import { movedTo, type Revisions } from '../release/release.ts';
-import type { LanePlan } from '../stage/lane.ts';
-import type { Member } from '../topology/member.ts';
+import type { Ledger } from '../../api/stored/app-state.ts';
+import { sameJson } from '../../lib/merge-patch.ts';
+import { reduce } from '../application/reducer.ts';
+import { hasMoved } from '../release/release.ts';
+import { mayBeRolledBack } from './auto-rollback.ts';
+import { judgeCandidate, reportsNewerThan, type Candidate, type CandidateVerdict } from './candidate.ts';
+import { commitsMustWait, followCommits, haltThatACommitMayFix } from './commits.ts';
+import type { Round, Transition } from './round.ts';
+import { startRelease } from './start-release.ts';
 
-const NAMED_REVISIONS = 5;
-
-/** What the repositories last answered, and the Applications that were generated at those revisions. */
-export interface Candidate {
-  revisions: Revisions;
-  members: Member[];
+/** The rule for commits. It is `followCommits`, unless the manifests must decide. */
+export function followOrHoldBack(round: Round): Transition | undefined {
+  if (!manifestsDecide(round)) return followCommits(round);
+  const { candidate, newest, pollIsDue } = round.input;
+  if (!candidate && (round.specsHaveChanged || round.release.stored.heldBack)) return 'needsRevisions';
+  const verdict = verdictOnCandidate(round);
+  if (!candidate || !verdict) return followCommits(round);
+  if (verdict.is === 'startsRelease') {
+    const cause = round.specsHaveChanged ? 'Spec' : 'Commit';
+    return startRelease(round, { cause, revisions: candidate.revisions, halt: haltThatACommitMayFix(round) });
+  }
+  // Newer commits wait for the renderings to end. Otherwise a busy repository would keep every comparison from its end.
+  if (newest || verdict.heldBack.reason === 'Rendering') return undefined;
+  return pollIsDue || reportsNewerThan(candidate, round.members) ? 'needsRevisions' : undefined;
 }
 
-export type CandidateVerdict =
-  | { is: 'startsRelease' }
-  /** `effects` are to be stored, so that the next commit costs fewer renderings, and a restart none. */
-  | { is: 'heldBack'; heldBack: HeldBack; effects: ReadonlyMap<string, AppState['releaseEffect']> };
-
-/** A candidate is of no use once the set has other specs, since those may belong to a later commit. */
-export function isCurrent(candidate: Candidate, members: Member[]): boolean {
-  return (
-    candidate.members.length === members.length &&
-    candidate.members.every(({ name, target }, index) => {
-      const member = members[index];
-      return name === member?.name && target?.fingerprint === member.target?.fingerprint;
-    })
-  );
+/** What is newer than the release and does not replace it, and the ledger with what was learned in judging that. */
+export function heldBackIn(round: Round): { heldBack?: HeldBack; candidate?: Candidate; ledger: Ledger } {
+  const { input, release, ledger } = round;
+  const verdict = manifestsDecide(round) ? verdictOnCandidate(round) : undefined;
+  if (verdict?.is !== 'heldBack') return { ledger };
+  const learned = [...verdict.effects].flatMap(([name, effect]) => {
+    const state = ledger.get(name);
+    const next = state && reduce(state, { is: 'releaseEffectKnown', effect });
+    return next && next !== state ? [[name, next] as const] : [];
+  });
+  return {
+    heldBack: withoutRepeat(release.stored.heldBack, verdict.heldBack),
+    candidate: input.candidate,
+    ledger: learned.length > 0 ? new Map([...ledger, ...learned]) : ledger,
+  };
 }
 
-/** Whether Argo CD reports a revision that was not known when the candidate was resolved. */
-export function reportsNewerThan({ revisions, members: before }: Candidate, members: Member[]): boolean {
-  const pinsOf = ({ live }: Member): string[] => live?.comparison.pins ?? [];
-  const known = new Set([...[...revisions.values()].map(({ revision }) => revision), ...before.flatMap(pinsOf)]);
-  return members.some((member) => pinsOf(member).some((pin) => !known.has(pin)));
+/** After a restart, the renderings that have failed are made again, which is no news. */
+function withoutRepeat(before: HeldBack | undefined, now: HeldBack): HeldBack {
+  const repeats = before?.reason === 'RenderingFailed' && now.reason === 'Rendering';
+  return repeats && sameJson(before.revisions, now.revisions) ? before : now;
 }
 
-export function judgeCandidate(
-  { revisions: newest }: Candidate,
-  { apps, builder, positions }: LanePlan,
-): CandidateVerdict {
-  const results = inOrderOfInterest(apps).map((app) => [app.name, compareNewerVersion(app, newest, builder)] as const);
-  const having = (kind: NewerVersion['is']): boolean => results.some(([, { is }]) => is === kind);
-  // If the release changes no Application that the set still has, there is nothing that could come back.
-  if (having('different') || (apps.length > 0 && results.every(([, { is }]) => is === 'irrelevant')))
-    return { is: 'startsRelease' };
-
-  const moved = positions.flatMap(({ release }) => movedTo(release, newest));
-  const revisions = [...new Set(moved)].slice(0, NAMED_REVISIONS);
-  const [cause] = results.flatMap(([name, result]) =>
-    result.is === 'failed' ? excerpt(`${name}: ${result.cause}`) : [],
-  );
-  const reason = cause ? 'RenderingFailed' : having('rendering') ? 'Rendering' : 'SameManifests';
-  const effects = having('rendering')
-    ? []
-    : results.flatMap(([name, result]) => effectIn(result).map((effect) => [name, effect] as const));
-  return { is: 'heldBack', heldBack: { reason, revisions, cause }, effects: new Map(effects) };
+/** Whether the release has gone wrong, and something newer may replace it now. A commit never interrupts a rollback that is going well. */
+function manifestsDecide(round: Round): boolean {
+  const { input, release, outcome } = round;
+  const stopped = release.mode !== 'forward';
+  if (stopped && round.specsHaveChanged) return true;
+  const wentWrong =
+    stopped || (input.policy?.onFailure === 'Rollback' && mayBeRolledBack(outcome.position, outcome.lane));
+  return wentWrong && haltThatACommitMayFix(round) !== undefined && !commitsMustWait(round);
 }
 
-/** A fix is most likely to be found in an Application that the release broke, and then in one that it reached. */
-function inOrderOfInterest(apps: App[]): App[] {
-  const rank = ({ state, live }: App): number => (state.broken ? 0 : live?.record.previous ? 1 : 2);
-  return apps.toSorted((a, b) => rank(a) - rank(b));
-}
-
-function effectIn(result: NewerVersion): NonNullable<AppState['releaseEffect']>[] {
-  if (result.is === 'irrelevant') return [{ is: 'none' }];
-  return result.is === 'same' ? [{ is: 'change', sameAs: result.version }] : [];
+/** Returns nothing unless something newer than the release is known. */
+function verdictOnCandidate(round: Round): CandidateVerdict | undefined {
+  const { candidate } = round.input;
+  const isNewer = candidate && (round.specsHaveChanged || hasMoved(round.release, candidate.revisions));
+  return isNewer ? judgeCandidate(candidate, round.outcome.lane) : undefined;
 }

@@ -18,7 +18,7 @@ import type { Member } from '../topology/member.ts';
 import { stagesOf } from '../topology/stages.ts';
 import type { Step } from '../topology/steps.ts';
 import { rollbackTimerOf, withRollbackNotice, type RollbackTimer } from './auto-rollback.ts';
-import type { Candidate } from './held-back.ts';
+import type { Candidate } from './candidate.ts';
 
 type ForTheLane =
   | 'members'
