@@ -21,7 +21,10 @@ export class Stops {
     const renewed = before?.release?.id !== after.release?.id;
     const outcome = renewed && after.history?.find(({ id }) => id === before?.release?.id)?.outcome;
     if (outcome === 'Aborted' || outcome === 'RolledBack') this.judgeEnd(view, before.release, after.release);
-    if (renewed && before?.release) for (const known of [this.targets, this.joined]) known.clear();
+    // An ApplicationSetRollout that is recreated may go on with its predecessor's release, or begin another.
+    if (after.release && after.release.startedAt !== this.simulation.guarantees.gates.began.startedAt) {
+      for (const known of [this.targets, this.joined]) known.clear();
+    }
     for (const target of view.targets ?? []) if (!this.joined.has(target.name)) this.joined.set(target.name, target);
     for (const name of view.targets ? this.joined.keys() : [])
       if (!view.targets.some((target) => target.name === name)) this.joined.delete(name);
