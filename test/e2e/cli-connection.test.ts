@@ -11,6 +11,8 @@ import { cli } from './cli-process.ts';
 import { command, stack, waitFor } from './harness/index.ts';
 import { kubeFixture, unique } from './harness/kube-fixture.ts';
 
+const PAUSED = { paused: true, notes: [{ action: 'Pause', by: 'admin', generation: 2 }] };
+
 describe("a command's connection", () => {
   const k = kubeFixture();
   let api, ref;
@@ -40,7 +42,7 @@ describe("a command's connection", () => {
   it('edits a rollout that has no spec yet, with a JSON Patch under our own name', async () => {
     expect(await run(['pause', ref.name])).to.include({ code: 0, stderr: '' });
     const { spec, metadata } = await api.get(ref);
-    expect(spec).to.deep.equal({ paused: true });
+    expect(spec).to.deep.equal(PAUSED);
     expect(metadata.managedFields.find(({ fieldsV1 }) => fieldsV1['f:spec']).manager).to.equal('rollingsync');
     expect(writes().map(({ headers }) => headers['content-type'])).to.deep.equal(['application/json-patch+json']);
   });
@@ -85,7 +87,7 @@ describe("a command's connection", () => {
     }
     expect((await run(['pause', ref.name], login('Never'), {}, inTerminal)).stdout).to.include('Unauthorized');
     expect(await run(['pause', ref.name], login('Always'), {}, inTerminal)).to.include({ code: 0 });
-    expect((await api.get(ref)).spec).to.deep.equal({ paused: true });
+    expect((await api.get(ref)).spec).to.deep.equal(PAUSED);
   });
 
   it("impersonates, and gives the API server's own refusal", async () => {

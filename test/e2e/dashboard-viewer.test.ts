@@ -1,6 +1,5 @@
 import { expect } from 'chai';
 import { readFileSync } from 'node:fs';
-import type { Browser } from 'playwright-core';
 import { parseAllDocuments } from 'yaml';
 import { json } from './cli-process.ts';
 import { launchChromium, visit, withDashboard } from './dashboard-browser.ts';
@@ -8,11 +7,9 @@ import { scenario, stack, waitFor } from './harness/index.ts';
 import { steer } from './policy/steering.ts';
 
 describe('the shipped roles for people', () => {
-  let browser: Browser;
-  before(async () => (browser = await launchChromium()));
-  after(() => browser?.close());
-
   scenario('give a viewer neither buttons nor the names of clusters, and an approver buttons', async (s) => {
+    const browser = await launchChromium();
+    s.defer(() => browser.close());
     s.files.environments = ['dev'];
     await s.settle();
     const name = `${s.id}-viewer`;

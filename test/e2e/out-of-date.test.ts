@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import type { Browser, Page } from 'playwright-core';
+import type { Page } from 'playwright-core';
 import { start } from './cli-process.ts';
 import { launchChromium, visit, withDashboard } from './dashboard-browser.ts';
 import { FaultProxy, type ProxiedRequest } from './harness/fault-proxy.ts';
@@ -9,11 +9,9 @@ const banner = (page: Page) => page.getByRole('alert').getByText(/^Out of date/)
 const ofApplications = ({ path }: ProxiedRequest) => path.endsWith('/applications');
 
 describe('a view whose data has stopped coming', () => {
-  let browser: Browser;
-  before(async () => (browser = await launchChromium()));
-  after(() => browser?.close());
-
   scenario('says "Out of date" until it has caught up, and gives no verdict meanwhile', async (s) => {
+    const browser = await launchChromium();
+    s.defer(() => browser.close());
     s.files.environments = ['dev'];
     await s.settle();
     const next = await s.repository.commitOn('next', s.files.deployments('v2'));

@@ -5,52 +5,60 @@ import { provideExtra } from '../../hack/stack/programs.ts';
 import { PROJECT_ROOT, run } from '../../hack/stack/run.ts';
 import { scratchFolder } from '../../hack/stack/scratch.ts';
 import { Controller, Scenario, stack } from './harness/index.ts';
+import { isSelected } from './harness/stack.ts';
 
 const { version } = JSON.parse(readFileSync(join(PROJECT_ROOT, 'package.json'), 'utf8'));
 
-describe('the package, installed outside the checkout', () => {
-  const nodes = {};
-  const installs = {};
+const nodes = {};
+const installs = {};
 
-  const envWith = (node: string) => ({
-    ...Object.fromEntries(
-      Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(cache|registry))/.test(name)),
+const envWith = (node: string) => ({
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(cache|registry))/.test(name))),
+  PATH: [dirname(node), stack.description.path].join(delimiter),
+  KUBECONFIG: stack.description.kubeconfig,
+  npm_config_prefer_offline: 'true',
+  npm_config_audit: 'false',
+});
+
+async function installBothWays() {
+  [nodes[20], nodes[24]] = [await provideExtra('node20'), await provideExtra('node24')];
+  const folder = scratchFolder('package');
+  const source = join(folder, 'source');
+  const git = (cwd: string, command: string) => run('git', command.split(' '), { cwd, env: envWith(nodes[20]) });
+  const files = (await git(PROJECT_ROOT, 'ls-files -z --cached --others --exclude-standard')).split('\0');
+  for (const file of files.filter((file) => file && file !== 'node_modules' && existsSync(join(PROJECT_ROOT, file)))) {
+    cpSync(join(PROJECT_ROOT, file), join(source, file));
+  }
+  await git(source, 'init');
+  await git(source, 'add --all');
+  await git(source, '-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit --message=all');
+  symlinkSync(join(PROJECT_ROOT, 'node_modules'), join(source, 'node_modules'));
+
+  const install = async (name: string, what: string, node: string) => {
+    const cwd = (installs[name] = join(folder, name));
+    mkdirSync(cwd);
+    writeFileSync(join(cwd, 'package.json'), '{}');
+    await run('nice', ['-n', '19', 'npm', 'install', what], { cwd, env: envWith(node) });
+  };
+  await Promise.all([
+    install('git', `git+file://${source}`, nodes[24]),
+    run('nice', ['-n', '19', 'npm', 'pack'], { cwd: source, env: envWith(nodes[20]) }).then(() =>
+      install('pack', join(source, `rollingsync-${version}.tgz`), nodes[20]),
     ),
-    PATH: [dirname(node), stack.description.path].join(delimiter),
-    KUBECONFIG: stack.description.kubeconfig,
-    npm_config_prefer_offline: 'true',
-    npm_config_audit: 'false',
-  });
+  ]);
+}
 
-  before(async function () {
+let installed: Promise<void>;
+
+// Installing needs no cluster, so it begins with the run, and takes the time that the tests before it leave.
+before(() => {
+  if (suite.tests.some(isSelected)) (installed = installBothWays()).catch(() => undefined);
+});
+
+const suite = describe('the package, installed outside the checkout', () => {
+  before(function () {
     this.timeout(900_000);
-    [nodes[20], nodes[24]] = [await provideExtra('node20'), await provideExtra('node24')];
-    const folder = scratchFolder('package');
-    const source = join(folder, 'source');
-    const git = (cwd: string, command: string) => run('git', command.split(' '), { cwd, env: envWith(nodes[20]) });
-    const files = (await git(PROJECT_ROOT, 'ls-files -z --cached --others --exclude-standard')).split('\0');
-    for (const file of files.filter(
-      (file) => file && file !== 'node_modules' && existsSync(join(PROJECT_ROOT, file)),
-    )) {
-      cpSync(join(PROJECT_ROOT, file), join(source, file));
-    }
-    await git(source, 'init');
-    await git(source, 'add --all');
-    await git(source, '-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit --message=all');
-    symlinkSync(join(PROJECT_ROOT, 'node_modules'), join(source, 'node_modules'));
-
-    const install = async (name: string, what: string, node: string) => {
-      const cwd = (installs[name] = join(folder, name));
-      mkdirSync(cwd);
-      writeFileSync(join(cwd, 'package.json'), '{}');
-      await run('npm', ['install', what], { cwd, env: envWith(node) });
-    };
-    await Promise.all([
-      install('git', `git+file://${source}`, nodes[24]),
-      run('npm', ['pack'], { cwd: source, env: envWith(nodes[20]) }).then(() =>
-        install('pack', join(source, `rollingsync-${version}.tgz`), nodes[20]),
-      ),
-    ]);
+    return installed;
   });
 
   const commandOf = (install: string) => join(installs[install], 'node_modules/.bin/rollingsync');

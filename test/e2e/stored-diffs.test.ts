@@ -1,6 +1,5 @@
 import { expect } from 'chai';
 import { readFileSync } from 'node:fs';
-import type { Browser } from 'playwright-core';
 import { parseAllDocuments } from 'yaml';
 import { cli } from './cli-process.ts';
 import { launchChromium, visit, withDashboard } from './dashboard-browser.ts';
@@ -48,13 +47,11 @@ async function person(s: Scenario) {
 }
 
 describe('stored diffs', () => {
-  let browser: Browser;
-  before(async () => (browser = await launchChromium()));
-  after(() => browser?.close());
-
   scenario(
     "show an approver what waits, in the command and the dialog, without a Secret's values",
     async (s) => {
+      const browser = await launchChromium();
+      s.defer(() => browser.close());
       const { as, grant } = await person(s);
       await Promise.all([grant('rollingsync-approver'), s.settle(manifests(s, 'v1'))]);
       const aboutDiffs = () => s.controller.requests().filter((one) => JSON.stringify(one).includes('rolloutdiffs'));

@@ -192,7 +192,9 @@ describeWithRelease('an upgrade from the released version', () => {
     await steer(s, 'rollback');
     await s.heldAt('prod', 'v1-slow');
 
-    expect(await upgrade(s)).to.include({ reason: 'RollingBack' });
+    // dev runs the release until its turn in the rollback, and was said not to have been given it.
+    const corrected = { '.applications[0].reason = Stopped': '.applications[0].reason = RollbackQueued' };
+    expect(await upgrade(s, corrected)).to.include({ reason: 'RollingBack' });
     await s.finish('prod', 'v1-slow');
     await s.halted('RolledBack');
     expect(await running(s)).to.deep.equal({ dev: 'v1', prod: 'v1-slow' });

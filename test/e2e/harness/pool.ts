@@ -24,6 +24,11 @@ function isPlain(suite) {
   return hooks.length === 0 && suite.suites.length === 0 && selectedIn(suite).every((test) => plays.has(test));
 }
 
+/** Runs all suites that can share the stack in one stretch, so that the pool runs dry only once. */
+export function gatherScenarios(root) {
+  root.suites.sort((a, b) => Number(isPlain(a)) - Number(isPlain(b)));
+}
+
 /** The suites that mocha runs next, as far as they can share the stack with this one. */
 function followers(suite) {
   if (!isPlain(suite) || suite.root) return [];

@@ -15,6 +15,7 @@ export const isSelected = (test) => runner.grepTotal({ eachTest: (visit) => visi
 export async function mochaGlobalSetup() {
   // eslint-disable-next-line @typescript-eslint/no-this-alias -- mocha hands its runner to a fixture only as `this`
   runner = this;
+  (await import('./pool.ts')).gatherScenarios(runner.suite);
   // The tests are bound by CPU, so the stack's Go programs collect garbage less often.
   stack = await Stack.open({ GOGC: '400', ...process.env });
 }

@@ -104,9 +104,10 @@ async function stateOf(s: Scenario) {
 /**
  * Stops the released controller as Kubernetes does, and starts today's. Asserts that nothing is synced, deleted or
  * forgotten, even once Argo CD has compared every Application again. The history begins anew at the stop.
- * Resolves to what the released `status` prints under today's controller.
+ * Resolves to what the released `status` prints under today's controller. `corrected` has the lines of that output which the
+ * released controller got wrong, each with the line that must take its place.
  */
-export async function upgrade(s: Scenario) {
+export async function upgrade(s: Scenario, corrected: Record<string, string> = {}) {
   const before = await stateOf(s);
   expect(await s.controller.stop('SIGTERM')).to.equal(0);
   await s.forget();
@@ -121,7 +122,8 @@ export async function upgrade(s: Scenario) {
   expect(after.status.release.actions?.length, 'actions').to.equal(before.status.release.actions?.length);
   const kept = (state) => linesOf(state, MAY_CHANGE);
   expectKept(kept(before.status), kept(after.status), "the rollout's status");
-  expectKept(kept(before.view), kept(after.view), 'the output of the released "status"');
+  const expected = kept(before.view).map((line) => corrected[line] ?? line);
+  expectKept(expected, kept(after.view), 'the output of the released "status"');
   return after.view;
 }
 

@@ -1,9 +1,10 @@
 import { expect } from 'chai';
-import { searchInThread } from '../../simulator/bundle.ts';
-import { MUTATIONS } from '../../simulator/mutations.ts';
+import { searchInThread } from './bundle.ts';
+import { MUTATIONS } from './mutations.ts';
 
 describe('the simulator', function () {
-  this.timeout(20 * 60_000);
+  // `npm test` runs this at the lowest priority, beside all other tests.
+  this.timeout(60 * 60_000);
 
   it('finds no broken guarantee in 2,000 runs', async () => {
     const findings = await Promise.all([1, 2].map((seed) => searchInThread({ seed, runs: 1_000 })));
