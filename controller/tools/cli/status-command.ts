@@ -5,6 +5,7 @@ import {
   clusterCommand,
   nonEmpty,
   outputOption,
+  positive,
   timeoutOption,
   withSelection,
   type SelectionOptions,
@@ -19,6 +20,7 @@ export interface StatusOptions extends SelectionOptions {
 
 export interface WaitOptions extends KubeOptions {
   revision?: string;
+  step?: number;
   timeout: number;
 }
 
@@ -45,6 +47,7 @@ export function waitCommand(): Command {
       'the commit, chart version or digest to wait for; in a checkout, also HEAD, a branch or a tag',
       nonEmpty,
     )
+    .option('--step <number>', 'end as soon as this step has passed', positive)
     .addOption(timeoutOption('when to give up; 0 looks once', '10m'))
     .addHelpText('after', '\nExit codes: 0 done, 1 error, 2 halted, 3 timed out, 4 superseded.')
     .action((name: string, options: WaitOptions) =>

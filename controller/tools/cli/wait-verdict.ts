@@ -1,4 +1,5 @@
 /** Decides whether `rollingsync wait` can stop waiting. When in doubt, it keeps waiting. */
+import type { PinnedSource } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
 import { revisionsOfVersion } from '../../argocd/application/version.ts';
@@ -11,27 +12,80 @@ export interface WaitOutcome {
   message: string;
 }
 
-export function verdictOn(view: SetView, children: Observed[], revision: string | undefined): WaitOutcome {
+/** What is waited for. */
+export interface Awaited {
+  revision?: string;
+  /** Without it, every step must pass. */
+  step?: number;
+  /** The revisions that are known to have `revision` in their history. */
+  containing?: ReadonlySet<string>;
+}
+
+export function verdictOn(view: SetView, children: Observed[], awaited: Awaited): WaitOutcome {
+  const { revision, step, containing } = awaited;
   // The controller can't act on a change while its reconciles fail, so there is nothing to wait for.
   if (view.reason === 'ReconcileFailed' && !hasEnded(view, revision)) return onPhase(view);
   if (!view.upToDate) return { message: 'The controller has yet to take up the last change.' };
   const passed = new Set(view.applications.flatMap(({ name, reason }) => (reason === 'Passed' ? name : [])));
   const ordered = new Set(view.applications.flatMap(({ name, state }) => (EXEMPT.includes(state) ? [] : name)));
   const members = children.filter(({ name }) => ordered.has(name));
-  if (revision === undefined) return onCurrent(view, members);
+  if (revision === undefined) return onCurrent(view, members, step);
 
-  const release = [view.release, ...view.history].find((candidate) => candidate && pinsRevision(candidate, revision));
-  if (release && release === view.release) return onPhase(view);
-  if (release) return onPast(release, view);
-  if (heldBackIn(view)?.some((newer) => matchesRevision(revision, newer)))
-    return { end: 'halted', message: view.message };
+  const own = releasesOf(view).find((candidate) => pinsRevision(candidate, revision));
+  const ownVerdict = own && onRelease(own, view, step);
+  if (ownVerdict && !wasOvertaken(own, ownVerdict)) return ownVerdict;
+  const later = onLaterReleases(view, awaited);
+  if (later?.end === 'done') return later;
+  const verdict = ownVerdict ?? later;
+  if (verdict) return verdict;
+
+  const hasIt = (newer: string): boolean => matchesRevision(revision, newer) || containing?.has(newer) === true;
+  if (heldBackIn(view)?.some(hasIt)) return { end: 'halted', message: view.message };
   const short = shortRevision(revision);
-  if (view.phase === 'Completed' && isInPlace(view, members, revision, passed)) {
+  const changesNothing = view.release?.unchangedAt?.some(hasIt) ?? false;
+  if (view.phase === 'Completed' && (changesNothing || isInPlace(view, members, revision, passed))) {
     return { end: 'done', message: `Every Application is in sync with ${short}.` };
   }
   if (view.reportedBy === 'ApplicationSet') return onStock(view, revision);
   const current = view.release ? ` Release ${view.release.id} is ${view.phase}.` : '';
   return { message: `No release has ${short} yet.${current}${view.phase === 'Halted' ? ` ${view.message}` : ''}` };
+}
+
+/** The sources whose history could change the verdict on a revision. The newest come first. */
+export function sourcesThatMayContain(view: SetView, { revision = '', step }: Awaited): PinnedSource[] {
+  const releases = releasesOf(view);
+  const own = releases.find((candidate) => pinsRevision(candidate, revision));
+  if (own && !wasOvertaken(own, onRelease(own, view, step))) return [];
+  const later = own ? releases.slice(0, releases.indexOf(own)) : releases;
+  const passed = later.find((release) => onRelease(release, view, step).end === 'done');
+  const { sources = [], unchangedAt = [] } = view.release ?? {};
+  // The status does not say which source a newer revision is of.
+  const repositories = new Set(sources.map(({ repoURL }) => repoURL));
+  const newer = repositories.size === 1 ? [...unchangedAt, ...(heldBackIn(view) ?? [])] : [];
+  const ahead = sources.slice(0, 1).flatMap((source) => newer.map((one) => ({ ...source, revision: one })));
+  return [...(passed?.sources ?? []), ...(own ? [] : [...ahead, ...sources])];
+}
+
+function releasesOf({ release, history }: SetView): ReleaseView[] {
+  return release ? [release, ...history] : history;
+}
+
+/** A later release may have finished what this one began. One that was rolled back or aborted has failed, whatever came after. */
+function wasOvertaken({ outcome }: ReleaseView, { end }: WaitOutcome): boolean {
+  return end !== 'done' && (outcome === 'Superseded' || outcome === 'Halted');
+}
+
+function onRelease(release: ReleaseView, view: SetView, step: number | undefined): WaitOutcome {
+  return release === view.release ? onPhase(view, step) : onPast(release, view, step);
+}
+
+/** A commit that a later release contains has been rolled out once that release has. */
+function onLaterReleases(view: SetView, { revision = '', step, containing }: Awaited): WaitOutcome | undefined {
+  const having = releasesOf(view).filter(({ sources }) => sources.some((source) => containing?.has(source.revision)));
+  const passed = having.findLast((release) => onRelease(release, view, step).end === 'done');
+  if (!passed) return having[0] && having[0] === view.release ? onPhase(view) : undefined;
+  const steps = step === undefined ? 'every step' : `step ${step}`;
+  return { end: 'done', message: `Release ${passed.id} contains ${shortRevision(revision)}, and has passed ${steps}.` };
 }
 
 const EXEMPT = ['Unselected', 'Dropped', 'Excused'];
@@ -59,12 +113,19 @@ function pinsRevision({ sources, generatorSources = [] }: ReleaseView, wanted: s
   return all.some(({ revision }) => matchesRevision(wanted, revision));
 }
 
-function onPhase({ phase, message }: SetView): WaitOutcome {
+function onPhase({ phase, message, steps, release, step: open = Infinity }: SetView, step?: number): WaitOutcome {
+  const { state } = steps.find((one) => one.step === step) ?? {};
+  const isBehind =
+    state === 'Passed' || state === 'Excused' || (state === 'Empty' && !release?.stoppedAt && Number(step) < open);
+  if (isBehind && phase !== 'Completed') return { end: 'done', message: `Step ${step} has passed.` };
   return { end: phase === 'Completed' ? 'done' : phase === 'Halted' ? 'halted' : undefined, message };
 }
 
-function onPast({ id, outcome, message = '' }: ReleaseView, { release }: SetView): WaitOutcome {
+function onPast({ id, outcome, message = '', steps }: ReleaseView, { release }: SetView, step?: number): WaitOutcome {
   if (outcome === 'Completed') return { end: 'done', message: `Release ${id} has passed every step.` };
+  if (step !== undefined && outcome !== 'RolledBack' && steps.some((times) => times.step > step)) {
+    return { end: 'done', message: `Release ${id} has passed step ${step}.` };
+  }
   if (outcome !== 'Superseded')
     return { end: 'halted', message: `Release ${id} ended as ${outcome}. ${message}`.trim() };
   return {
@@ -73,12 +134,12 @@ function onPast({ id, outcome, message = '' }: ReleaseView, { release }: SetView
   };
 }
 
-function onCurrent(view: SetView, members: Observed[]): WaitOutcome {
+function onCurrent(view: SetView, members: Observed[], step: number | undefined): WaitOutcome {
   if (view.reportedBy === 'ApplicationSet') {
     return { message: 'The set has no ApplicationSetRollout yet. If another controller runs it, pass --revision.' };
   }
   if (view.release?.heldBack?.reason === 'Rendering') return { message: view.message };
-  if (heldBackIn(view)) return onPhase(view);
+  if (heldBackIn(view)) return onPhase(view, step);
   // Argo CD may know of a commit a moment before the release that it starts appears in the status.
   const pinned = new Set(view.release?.sources.map(({ revision }) => revision));
   const ahead = members.find(({ comparison: { status, differing, version = '' } }) => {
@@ -86,8 +147,9 @@ function onCurrent(view: SetView, members: Observed[]): WaitOutcome {
       status === 'OutOfSync' && differing.length > 0 && revisionsOfVersion(version).some((seen) => !pinned.has(seen))
     );
   });
+  const verdict = onPhase(view, step);
   const over = view.phase === 'Completed' || view.phase === 'Halted';
-  return over && ahead ? { message: `${ahead.name} has a newer revision, which no release has yet.` } : onPhase(view);
+  return over && ahead ? { message: `${ahead.name} has a newer revision, which no release has yet.` } : verdict;
 }
 
 function onStock(view: SetView, revision: string): WaitOutcome {

@@ -11,14 +11,18 @@ import { complain, EXIT, print } from './output.ts';
 import type { WaitOptions } from './status-command.ts';
 import { elapsed, styled, type Line } from './text.ts';
 import { sourcesText, tinted, type State } from './theme.ts';
+import { Ancestry } from './wait-ancestry.ts';
 import { policyHasChanged } from './wait-policy.ts';
 import { isCommitOrDigest, resolveRevision } from './wait-revision.ts';
-import { verdictOn, type WaitOutcome } from './wait-verdict.ts';
+import { sourcesThatMayContain, verdictOn, type WaitOutcome } from './wait-verdict.ts';
 
 const ENDS = { done: 'Completed', halted: 'Halted', superseded: 'Superseded' } satisfies Record<string, State>;
 
+const UNKNOWN_HISTORY =
+  "git can't read the set's repository from here, so a later release that contains the commit would not count";
+
 export function wait(name: string, options: WaitOptions): Promise<number> {
-  const { timeout } = options;
+  const { timeout, step } = options;
   const startedAt = Date.now();
   return withCluster(options, async (connection) => {
     const set = { name, namespace: connection.namespace };
@@ -29,6 +33,7 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
     /** The revision while it may still be a name such as HEAD, which only the set's sources can tell. */
     let unresolved = revision !== undefined && !isCommitOrDigest(revision) ? revision : undefined;
     let obstacle: string | undefined;
+    let ancestry: Ancestry | undefined;
     const warned = new Set<string>();
     for await (const { reader, trouble } of follow(connection, set, AbortSignal.timeout(timeout))) {
       const view = reader.view(set);
@@ -47,13 +52,19 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
       const gap = view.warnings.find(({ reason }) => reason === 'Forbidden');
       if (gap && view.reportedBy === 'ApplicationSet') throw new Error(gap.message);
       if (view.strategy !== 'RollingSync') throw new Error(`${name} has no RollingSync steps, so it has no releases`);
+      if (step !== undefined && step > view.steps.length)
+        throw new Error(`--step: there is no step ${step}; ${name} has ${view.steps.length}`);
       const children = reader.childrenOf(set);
       const commit = unresolved === undefined ? undefined : await commitOf(unresolved, view, children);
       if (commit !== undefined) {
         if (commit !== unresolved) say([`${unresolved} is ${shortRevision(commit)} in this checkout.`]);
         [revision, unresolved] = [commit, undefined];
       }
-      let verdict = verdictOn(view, children, revision);
+      if (revision !== undefined && isCommitOrDigest(revision)) ancestry ??= new Ancestry(revision, process.cwd());
+      const awaited = { revision, step, containing: ancestry?.containing };
+      if (verdictOn(view, children, awaited).end !== 'done')
+        await ancestry?.lookUp(sourcesThatMayContain(view, awaited));
+      let verdict = verdictOn(view, children, awaited);
       // The first look is a list, which is current even for a caller who may not watch.
       const outOfDate = trouble !== undefined && said !== undefined ? `Out of date. ${trouble}` : undefined;
       // That a release has completed or been superseded stays true, whatever becomes of its controller.
@@ -75,6 +86,7 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
       said = JSON.stringify(line);
       if (verdict.end) return EXIT[verdict.end];
     }
+    if (ancestry?.isIncomplete) complain('warning', UNKNOWN_HISTORY);
     complain('error', `timed out after ${elapsed(0, timeout)}${obstacle === undefined ? '' : `. ${obstacle}`}`);
     return EXIT.timedOut;
   });

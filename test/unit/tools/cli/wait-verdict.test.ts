@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import { verdictOn } from '../../../../controller/tools/cli/wait-verdict.ts';
-import { child, FAILING_SET, NEW, OLD, pinned, release, START, viewWith } from '../view/fixtures.ts';
+import { child, counts, FAILING_SET, NEW, OLD, pinned, release, START, viewWith } from '../view/fixtures.ts';
 
-const endOf = (status, revision, children = []) => verdictOn(viewWith(status, children), children, revision).end;
+const endOf = (status, revision, children = []) => verdictOn(viewWith(status, children), children, { revision }).end;
 const completed = (more = {}) => ({
   phase: 'Completed',
   step: undefined,
@@ -30,6 +30,42 @@ describe('what wait concludes', () => {
     ]);
   });
 
+  it('ends with --step when that step has passed, also if a later one fails, but not after a rollback', () => {
+    const end = (status, step, revision = NEW) => verdictOn(viewWith(status), [], { revision, step }).end;
+    const steps = [counts(1, { passed: 1 }), counts(2)];
+    expect([end({ step: 1 }, 1), end({ step: 2, steps }, 1), end({ step: 2, steps }, 2)]).to.eql([
+      undefined,
+      'done',
+      undefined,
+    ]);
+    expect([1, 2].map((step) => end({ phase: 'Halted', step: 2, steps }, step))).to.eql(['done', 'halted']);
+    const reached = [1, 2].map((step) => ({ step, startedAt: START }));
+    const past = (outcome) => ({ history: [release(1, OLD, { outcome, finishedAt: START, steps: reached })] });
+    expect([end(past('Superseded'), 1, OLD), end(past('Superseded'), 2, OLD), end(past('RolledBack'), 1, OLD)]).to.eql([
+      'done',
+      'superseded',
+      'halted',
+    ]);
+  });
+
+  it('counts a commit as rolled out once a release that contains it has passed', () => {
+    const [skipped, containing] = ['c'.repeat(40), new Set([NEW])];
+    const end = (status, revision) => verdictOn(viewWith(status), [], { revision, containing }).end;
+    const done = { phase: 'Completed', step: undefined, release: release(2, NEW, { completedAt: START }) };
+    expect([end({}, skipped), end({ phase: 'Halted' }, skipped), end(done, skipped)]).to.eql([
+      undefined,
+      'halted',
+      'done',
+    ]);
+    expect(end(after('Superseded'), OLD)).to.equal('superseded');
+    expect(['Superseded', 'Halted', 'RolledBack'].map((outcome) => end({ ...done, ...after(outcome) }, OLD))).to.eql([
+      'done',
+      'done',
+      'halted',
+    ]);
+    expect(verdictOn(viewWith(done), [], { revision: skipped, containing: new Set() }).end).to.equal(undefined);
+  });
+
   it('takes a chart version only whole', () => {
     expect(endOf(completed({ sources: pinned('1.2.30') }), '1.2.3')).to.equal(undefined);
     expect(endOf(completed({ sources: pinned('1.2.3') }), '1.2.3')).to.equal('done');
@@ -45,7 +81,7 @@ describe('what wait concludes', () => {
   });
 
   it('is halted by a failing reconcile, unless the release has ended before', () => {
-    const end = (status, revision) => verdictOn(viewWith(status, [], FAILING_SET), [], revision).end;
+    const end = (status, revision) => verdictOn(viewWith(status, [], FAILING_SET), [], { revision }).end;
     expect([end(completed()), end(completed(), NEW), end({ observedSetGeneration: 0 })]).to.deep.equal([
       'halted',
       'halted',
