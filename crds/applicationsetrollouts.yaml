@@ -533,6 +533,12 @@ spec:
                       required:
                         - reason
                         - revisions
+                    unchangedAt:
+                      type: array
+                      description: 'With pinRevisions, once the release is complete: newer revisions that change no manifest, and so start no release. At most 5 are listed.'
+                      items:
+                        type: string
+                        description: A commit, a chart version or a digest.
                     continuesFrom:
                       type: string
                       description: 'Set if this release carries on the changes of earlier, unfinished releases: when the first of those started. A rollback undoes every change since this time.'

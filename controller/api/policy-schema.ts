@@ -170,6 +170,9 @@ export const SPEC = fields('How the ApplicationSets that use this policy are rol
     'What happens when a commit arrives during a rollout. With Supersede, the default, a new release replaces the current release at once. With Finish, the commit waits until the current release is complete or halted.',
     ['Supersede', 'Finish'],
   ),
+  pinRevisions: flag(
+    "If true, each source's targetRevision in an Application is the exact revision of its release. An Application that waits for its turn is then Synced, and self-heal works. The controller notices new commits itself.",
+  ),
   createInOrder: flag('If true, a new Application is not created until the rollout reaches its step.'),
   protectFromDeletion: flag(
     'If true, the Applications of a deleted ApplicationSet are kept until a person confirms their deletion.',

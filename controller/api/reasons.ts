@@ -97,6 +97,7 @@ export const WARNING_REASONS = [
   'AcceptedDrift',
   'NothingRestarted',
   'NotRolledBack',
+  'NotPinned',
   'Deleting',
   'DeletionHeld',
   'DeletionUnguarded',

@@ -212,6 +212,10 @@ export const RELEASE = fields(
       ACTION,
     ),
     heldBack: HELD_BACK,
+    unchangedAt: list(
+      'With pinRevisions, once the release is complete: newer revisions that change no manifest, and so start no release. At most 5 are listed.',
+      text('A commit, a chart version or a digest.'),
+    ),
     continuesFrom: time(
       'Set if this release carries on the changes of earlier, unfinished releases: when the first of those started. A rollback undoes every change since this time.',
     ),

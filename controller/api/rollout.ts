@@ -21,6 +21,8 @@ export const CONFIRM_DELETION_ANNOTATION = 'rollingsync.dev/confirm-deletion';
 export const RECORD_ANNOTATION = 'rollingsync.dev/record';
 /** On an Application: the spec that a rollback returns to, as JSON. */
 export const PREVIOUS_SPEC_ANNOTATION = 'rollingsync.dev/previous-spec';
+/** On an Application whose spec names exact revisions: each source's own `targetRevision`, and its revision, as JSON. */
+export const PINNED_ANNOTATION = 'rollingsync.dev/pinned';
 /**
  * On an ApplicationSetRollout: a dependent set is waiting for this set to run a release that starts after this time.
  */

@@ -88,6 +88,11 @@ export class Reconciler {
     this.diffs.refresh();
   }
 
+  /** Has the sources resolved again, without running the generators. */
+  lookForCommits(): void {
+    this.planner.noteSetChange();
+  }
+
   /** The reconcile that is under way has been waiting for a while. */
   reportWait(wait: Wait): void {
     if (this.current) this.statuses.publishWait(this.current.set, this.current.config, wait);

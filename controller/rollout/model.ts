@@ -32,7 +32,7 @@ export interface Model {
   classifications: Classifications;
   sources: SourceState;
   staleComparisons: StaleComparisons;
-  /** Something newer than the release, while it is held back. */
+  /** The newest revisions, while they are being compared with the release or are held back. */
   candidate?: Candidate;
   /** The release of a set in `dependsOn` that has passed over this set's, and when that was first seen. */
   overtakenBy?: { startedAt: string; seenAt: number };
@@ -62,6 +62,8 @@ export type Change =
 export interface ArgoFacts {
   clusters: Clusters;
   windowsOf(project: string): SyncWindow[];
+  /** How often Argo CD looks for new commits. It is infinite if Argo CD does not poll. */
+  pollMs: number;
   /** The Application CRD has the field `syncPolicy.automated.enabled`. */
   supportsAutomatedEnabled: boolean;
 }

@@ -9,7 +9,14 @@ import {
   type Dependency,
   type ReleaseRequest,
 } from './release/dependencies.ts';
-import { nextPollAt, withEverythingDue, type Resolution, type Unresolved } from './release/sources.ts';
+import { hasMoved } from './release/release.ts';
+import {
+  nextPinnedPollAt,
+  nextPollAt,
+  withEverythingDue,
+  type Resolution,
+  type Unresolved,
+} from './release/sources.ts';
 import { halted, sourceUnresolved } from './status/report.ts';
 import type { Verdict } from './status/verdict.ts';
 import type { Member } from './topology/member.ts';
@@ -54,7 +61,8 @@ export function planRollout(
   if (failure && !resolution && now >= failure.retryAt) return { is: 'needsRevisions', model };
 
   const classifier = new Classifier(model.classifications);
-  const advanced = advance({ ...roundInputOf(model, input, resolution), dependency, classifier });
+  const roundInput = roundInputOf(model, input, resolution);
+  const advanced = advance({ ...roundInput, dependency, classifier });
   if (advanced === 'needsRevisions') {
     if (!failure?.total) return { is: 'needsRevisions', model, skip: failure?.unresolved };
     const [cause = ''] = failure.unresolved.values();
@@ -63,12 +71,15 @@ export function planRollout(
   const sameRelease = advanced.state.release.id === release?.id;
   if (input.generatorsAreFrozen && !sameRelease) return { is: 'needsRevisions', model, unfreezeGenerators: true };
 
+  const { revisions } = roundInput.candidate ?? model.candidate ?? {};
+  const isUnused = sameRelease && revisions && !advanced.candidate && hasMoved(advanced.position.release, revisions);
   const next = {
     ...model,
     stored: advanced.state,
     classifications: classifier.results,
     staleComparisons: advanced.lane.staleComparisons,
     candidate: advanced.candidate,
+    sources: isUnused ? { ...model.sources, unused: true as const } : model.sources,
   };
   // The other set is asked for a release only once it is certain that our own revisions are the newest.
   const oursAreNewest = sameRelease && model.sources.resolvedAt >= (model.overtakenBy?.seenAt ?? -Infinity);
@@ -124,6 +135,10 @@ function roundInputOf(
     candidate: resolution?.newest ? { revisions: resolution.newest, members } : earlier,
     unresolved: sources.failure?.unresolved,
     pollIsDue: resolution ? resolution.newest !== undefined : now >= nextPollAt(sources, stored.release),
+    pinnedPollIsDue:
+      !resolution &&
+      (earlier !== model.candidate || now >= nextPinnedPollAt(sources, argocd.pollMs)) &&
+      !sources.failure?.total,
     staleComparisons: now < sources.resolvedAt + STALE_COMPARISON_MS ? model.staleComparisons : new Map(),
     // A time in the future would start one release after another.
     awaitedSince: (input.awaitedSince ?? Infinity) <= now ? input.awaitedSince : undefined,
@@ -156,7 +171,7 @@ function waitsFor({ awaited }: Advanced, reason: 'Dependency' | 'SyncWindow'): b
 function wakeAtOf(
   { sources, staleComparisons, stored }: Model,
   advanced: Advanced,
-  { config, now }: PlanInput,
+  { config, argocd, now }: PlanInput,
 ): number {
   // Another set's status wakes no reconcile here, and it can change what any unfinished Application waits for.
   const followsOtherSets = Boolean(config.policy?.dependsOn?.length) && advanced.awaited.length > 0;
@@ -164,6 +179,7 @@ function wakeAtOf(
     advanced.wakeAt,
     sources.failure?.retryAt ?? Infinity,
     advanced.polls && stored.release?.heldBack?.reason !== 'Rendering' ? nextPollAt(sources, stored.release) : Infinity,
+    advanced.pollsPinned ? nextPinnedPollAt(sources, argocd.pollMs) : Infinity,
     staleComparisons.size > 0 ? sources.resolvedAt + STALE_COMPARISON_MS : Infinity,
     waitsFor(advanced, 'SyncWindow') ? now + RECHECK_MS.syncWindow : Infinity,
     waitsFor(advanced, 'Dependency') ? now + RECHECK_MS.dependency : Infinity,

@@ -5,6 +5,7 @@ import { clustersFrom } from '../argocd/clusters.ts';
 import { LegacyCredentials } from '../argocd/legacy-credentials.ts';
 import type { ArgoObjects } from '../argocd/manifests/requests.ts';
 import { PARAMETERS_CONFIG_MAP } from '../argocd/parameters.ts';
+import { pollIntervalOf } from '../argocd/poll-interval.ts';
 import { windowsOf } from '../argocd/projects.ts';
 import { SECRET_TYPE_LABEL, secretsOfType } from '../argocd/secrets.ts';
 import type { ListQuery } from '../kube/api.ts';
@@ -98,6 +99,7 @@ export class ArgoInstallation {
       ...this.schema,
       clustersVersion: this.clustersVersion,
       clusters: clustersFrom(this.secrets.values(), config?.data?.['cluster.inClusterEnabled'] !== 'false'),
+      pollMs: pollIntervalOf(config),
       stockParameters: this.parameters.get(namespace, PARAMETERS_CONFIG_MAP)?.data,
       hasProject: (name) => this.projects.get(namespace, name) !== undefined,
       windowsOf: (project) => {

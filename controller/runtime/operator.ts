@@ -1,6 +1,6 @@
 import type { ApplicationSet } from '../api/applicationset.ts';
 import type { RolloutPolicy } from '../api/policy.ts';
-import type { ApplicationSetRollout } from '../api/rollout.ts';
+import { ROLLOUTS, type ApplicationSetRollout, type PinnedSource } from '../api/rollout.ts';
 import type { RepoServer } from '../argocd/repo-server.ts';
 import type { RevisionInfoCache } from '../argocd/revision-info-cache.ts';
 import type { Connection } from '../kube/connection.ts';
@@ -10,6 +10,7 @@ import { WorkQueue } from '../kube/queue.ts';
 import type { Log } from '../lib/log.ts';
 import { setToReconcile } from '../reconcile/deletion/finalizer.ts';
 import { Outbound } from '../reconcile/outbound/outbound.ts';
+import { policyOf } from '../reconcile/policy.ts';
 import { Reconciler } from '../reconcile/reconciler.ts';
 import { Destinations } from '../reconcile/workloads/destinations.ts';
 import { Diagnoser } from '../reconcile/workloads/diagnoser.ts';
@@ -135,12 +136,12 @@ export class Operator {
   /** Fills the caches that a standby needs to take webhooks. */
   async listen(): Promise<void> {
     const { projects, secrets, config, parameters } = this.installation;
-    await Promise.all([this.sets, projects, secrets, config, parameters].map((watch) => watch.start()));
+    await Promise.all([this.sets, this.policies, projects, secrets, config, parameters].map((watch) => watch.start()));
   }
 
   /** Rollouts and Applications are listed only now, so that a new leader sees every write of the old one. */
   async lead(): Promise<void> {
-    await Promise.all([this.rollouts.start(), this.policies.start(), this.applications.informer.start()]);
+    await Promise.all([this.rollouts.start(), this.applications.informer.start()]);
     // What the stock controller wrote while it held the Lease was its to write.
     this.scheduler.forgetCompetingWrites();
     this.queue.start();
@@ -156,6 +157,16 @@ export class Operator {
     this.destinations.close();
     await Promise.all([this.events.stop(), this.outbound.stop(), this.renderer.close()]);
     for (const watch of this.watches) watch.stop();
+  }
+
+  /** A standby does not watch ApplicationSetRollouts, so it reads the set's. */
+  async pinnedSources(set: ApplicationSet): Promise<PinnedSource[]> {
+    if (!policyOf(set, this.world)?.spec?.pinRevisions) return [];
+    const { namespace = '', name } = set.metadata;
+    const rollout =
+      this.rollouts.get(namespace, name) ??
+      (await this.parts.connection.get<ApplicationSetRollout>({ resource: ROLLOUTS, namespace, name }));
+    return rollout?.status?.release?.sources ?? [];
   }
 
   *observedSets(): Iterable<ObservedSet> {

@@ -141,7 +141,8 @@ class ControllerProcess {
   /**
    * Every replica accepts webhooks, and passes them on by setting the set's refresh annotation, which needs no Lease.
    */
-  private async takeWebhooks({ sets, world }: Operator, connection: Connection): Promise<void> {
+  private async takeWebhooks(operator: Operator, connection: Connection): Promise<void> {
+    const { sets, world } = operator;
     const { webhookAddr: address, webhookParallelismLimit: parallelism, dryRun } = this.options;
     if (address === '0' || dryRun) return;
     const patch = { metadata: { annotations: { [SET_REFRESH_ANNOTATION]: 'true' } } };
@@ -151,6 +152,7 @@ class ControllerProcess {
       log: this.log,
       sources: world.generatorSources,
       sets: () => sets.values(),
+      pinnedSources: (set) => operator.pinnedSources(set),
       refresh: async ({ metadata: { namespace, name } }) => {
         await connection.unqueued(30_000).patch({ resource: APPLICATION_SETS, namespace, name }, patch);
       },

@@ -15,7 +15,7 @@ const DELAY_MS_PER_APPLICATION = 1;
 const LONGEST_DELAY_MS = 10_000;
 
 export type SetReconciler = Pick<Reconciler, 'uid' | 'size' | 'predicate' | 'refresh' | 'reconcile'> &
-  Partial<Pick<Reconciler, 'reportWait'>>;
+  Partial<Pick<Reconciler, 'reportWait' | 'lookForCommits'>>;
 
 export interface SchedulerParts {
   /** It calls `Scheduler.process` for each key that is due. */
@@ -53,7 +53,9 @@ export class Scheduler {
 
   onApplicationChange(key: string, previous: Observed | undefined, next: Observed | undefined): void {
     const { predicate, size = 0 } = this.sets.get(key)?.reconciler ?? {};
-    const urgent = predicate?.isUrgent(previous, next) ?? true;
+    const asked = asksForCommits(previous, next);
+    if (asked) this.sets.get(key)?.reconciler.lookForCommits?.();
+    const urgent = asked || (predicate?.isUrgent(previous, next) ?? true);
     this.wake(key, urgent ? 0 : Math.min(size * DELAY_MS_PER_APPLICATION, LONGEST_DELAY_MS));
   }
 
@@ -127,4 +129,14 @@ export class Scheduler {
 function inputsOf(rollout: ApplicationSetRollout | undefined): string {
   const { generation, annotations, ownerReferences } = rollout?.metadata ?? {};
   return canonical({ generation, annotations, ownerReferences });
+}
+
+/** Someone has refreshed a pinned Application, and so expects a new commit to be noticed. Our own refreshes change its record. */
+function asksForCommits(previous: Observed | undefined, next: Observed | undefined): boolean {
+  return Boolean(
+    next?.pinnedTo &&
+    next.refreshing &&
+    !previous?.refreshing &&
+    previous?.record.refresh?.at === next.record.refresh?.at,
+  );
 }

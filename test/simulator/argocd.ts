@@ -1,4 +1,5 @@
 /** Argo CD's application controller, in steps so small that anything can happen between two of them. */
+import { isDeepStrictEqual } from 'node:util';
 import { APPS, merged, type ApiServer } from './api-server.ts';
 import { MINUTE, SECOND, type Clock } from './clock.ts';
 import { Deployment } from './deployment.ts';
@@ -44,6 +45,7 @@ export class ArgoCD {
   }
 
   resolve(branch: string, fresh: boolean) {
+    if (this.git.tree(branch)) return branch;
     if (fresh || !this.cachedRevisions.has(branch)) {
       if (!this.git.reachable) return undefined;
       this.cachedRevisions.set(branch, this.git.tip(branch));
@@ -167,7 +169,7 @@ export class ArgoApplication {
   private level() {
     const { metadata, spec, status } = this.object;
     const compared = status?.sync?.comparedTo;
-    const outdated = !compared || valuesOf(compared) !== valuesOf(spec);
+    const outdated = !compared || !isDeepStrictEqual(sourcesOf(compared), sourcesOf(spec));
     return outdated || metadata.annotations?.[REFRESH] ? FRESH : this.wanted;
   }
 

@@ -41,6 +41,8 @@ export interface Setup {
   protect?: boolean;
   finish?: boolean;
   createInOrder?: boolean;
+  /** `pinRevisions`, at the start. */
+  pinned?: boolean;
   dependsOn?: boolean;
 }
 
@@ -92,6 +94,12 @@ export function slotsOf(maxUpdate: number | string | undefined, size: number) {
 
 export function sourcesOf({ source, sources }) {
   return sources ?? (source ? [source] : []);
+}
+
+/** The commits that a spec names in place of branches, if it does. */
+export function pinsOf(spec): string[] | undefined {
+  const named = sourcesOf(spec).map(({ targetRevision }) => targetRevision);
+  return named.every((revision) => revision.length === 40) ? named : undefined;
 }
 
 export function valuesOf(holder): string {
@@ -154,7 +162,16 @@ export function setSpec(setup: Setup, design: Design) {
 }
 
 /** Nothing if the setup asks for no gate. */
-export function policySpec({ steps, rollback, rollbackAfter, protect, finish, createInOrder, dependsOn }: Setup) {
+export function policySpec({
+  steps,
+  rollback,
+  rollbackAfter,
+  protect,
+  finish,
+  createInOrder,
+  dependsOn,
+  pinned,
+}: Setup) {
   const entries = steps.map(({ approval, soak, check, deadline, maxFailures }, index) => ({
     match: { step: `s${index + 1}` },
     ...(approval && { approval }),
@@ -170,6 +187,7 @@ export function policySpec({ steps, rollback, rollbackAfter, protect, finish, cr
     ...(rollback && rollbackAfter && { defaults: { rollbackAfter: `${ROLLBACK_AFTER_MS / 1000}s` } }),
     ...(protect && { protectFromDeletion: true }),
     ...(finish && { onNewRelease: 'Finish' }),
+    ...(pinned !== undefined && { pinRevisions: pinned }),
     ...(createInOrder && { createInOrder }),
     ...(dependsOn && { dependsOn: [PLATFORM] }),
   };

@@ -5,7 +5,7 @@ import { mergePatch } from '../../controller/lib/merge-patch.ts';
 import { APPS, ROLLOUTS } from './api-server.ts';
 import { REFRESH, revisionsOf } from './argocd.ts';
 import { Deletions } from './deletions.ts';
-import { PLATFORM, SET, sourcesOf, specOf, valuesOf, targetsOf, type Target } from './design.ts';
+import { pinsOf, PLATFORM, SET, sourcesOf, specOf, valuesOf, targetsOf, type Target } from './design.ts';
 import { Gates } from './gates.ts';
 import { holds, PLATFORM_APP, short } from './git.ts';
 import { Knowledge, RETRIES, type View } from './knowledge.ts';
@@ -131,16 +131,18 @@ export class Guarantees {
     const target = view.targets?.find((one) => one.name === name);
     const sync = body.operation && after.operation.sync;
     const respecified = verb === 'patch' && specOf(before) !== specOf(after);
+    const repinned = verb === 'patch' && `${pinsOf(before.spec)}` !== `${pinsOf(after.spec)}`;
     const terminates = body.status?.operationState?.phase === 'Terminating';
     if (verb !== 'patch') this.say(`${verb}s ${name}`);
     else if (respecified) this.say(`gives ${name} the spec "${specOf(after)}"`);
+    else if (repinned) this.say(pinsOf(after.spec) ? `pins ${name} to ${short(pinsOf(after.spec))}` : `unpins ${name}`);
     else if (body.metadata?.annotations?.[REFRESH]) this.say(`refreshes ${name}`);
     else if (isDeletionMark(body)) this.say(`changes the deletion marks of ${name}`);
     else if (!sync && !terminates) this.say(`patches ${name}`);
     if (terminates) this.say(`terminates the sync of ${name}`);
     if (sync) this.say(`${sync.resources ? 'heals' : 'syncs'} ${name} at ${short(revisionsOf(sync))}`);
 
-    const gated = (respecified && target?.step !== Infinity) || sync || verb === 'delete';
+    const gated = ((respecified || repinned) && target?.step !== Infinity) || sync || verb === 'delete';
     if (isDeletionMark(body)) return;
     this.gates.judgePauseAndHold(name, view, gated || (terminates && !view.stop));
     if (view.set.metadata.deletionTimestamp) {
@@ -155,6 +157,7 @@ export class Guarantees {
     if (this.setDeletion.deleted) return sync && this.judgeOperation(before, after, view);
     if (verb === 'create') return this.gates.judgeCreation(target, view);
     if (respecified) this.judgeSpec(after, target, view);
+    else if (repinned) this.judgePins(after, target, view);
     if (terminates && !before.operation?.initiatedBy.automated) {
       this.fail('G6', `a person's sync of ${name} is terminated`);
     }
@@ -174,6 +177,24 @@ export class Guarantees {
     this.noteDelivery(application, target, view, purpose);
   }
 
+  /** Whoever presses Sync deploys the pins, so pins to anything but what has run there wait for the Application's turn. */
+  private judgePins(application, target: Target | undefined, view: View) {
+    const { name } = application.metadata;
+    const pins = pinsOf(application.spec);
+    if (!pins) return;
+    const manifests = this.simulation.git.render(name, valuesOf(application.spec), pins);
+    const purpose = this.gates.purposeOf(name, view);
+    const givenWithRefresh = application.metadata.annotations[REFRESH] !== undefined;
+    if (this.knowledge.since(view, name).some(({ applied }) => holds(applied, manifests))) {
+      if (givenWithRefresh) this.noteDelivery(application, target, view, purpose);
+      return;
+    }
+    if (purpose === 'rollback') this.gates.judgeReturn(application, view, pins);
+    else if (!target) this.fail('G2', `${name} is pinned though the set does not generate it`);
+    else this.judgeTurn(target, view, purpose, pins, false);
+    this.noteDelivery(application, target, view, purpose);
+  }
+
   /** The spec was the Application's before, and nothing else has been deployed there since. */
   private restores({ name, spec }: Target) {
     const snapshots = this.knowledge.all(name);
@@ -182,9 +203,15 @@ export class Guarantees {
       .some((snapshot) => snapshot.spec === spec && holds(snapshot.applied, snapshots.at(-1).applied));
   }
 
-  private judgeTurn(target: Target, view: View, purpose: Delivery['purpose'], pins?: string[]) {
+  private judgeTurn(
+    target: Target,
+    view: View,
+    purpose: Delivery['purpose'],
+    pins?: string[],
+    deploys = pins !== undefined,
+  ) {
     this.gates.judgeDelivery(target, view, purpose, pins);
-    if (purpose === 'turn') this.order.judgeTurn(target, view, pins);
+    if (purpose === 'turn') this.order.judgeTurn(target, view, pins, deploys);
   }
 
   private judgeOperation(before, after, view: View) {

@@ -3,7 +3,7 @@ import { APPS, merged, SETS, ROLLOUTS } from './api-server.ts';
 import { CACHED, FRESH, naming, REFRESH, resourceRef, type ArgoApplication } from './argocd.ts';
 import { MINUTE, SECOND } from './clock.ts';
 import { CONTROLS } from './controls.ts';
-import { branchesOf, SET, sourcesOf } from './design.ts';
+import { branchesOf, pinsOf, SET } from './design.ts';
 import { NAMES, PLATFORM_APP, short, type Element } from './git.ts';
 import type { Simulation } from './simulation.ts';
 
@@ -127,6 +127,14 @@ export const MOVES = {
     return `maxUpdate becomes ${JSON.stringify(simulation.design.maxUpdates)}`;
   },
 
+  switchPinning(simulation: Simulation) {
+    const { policy, process } = simulation;
+    if (policy?.spec.pinRevisions === undefined) return undefined;
+    simulation.policy = { ...policy, spec: { ...policy.spec, pinRevisions: !policy.spec.pinRevisions } };
+    if (!process.dead) process.readProjects();
+    return `pinRevisions is turned ${policy.spec.pinRevisions ? 'off' : 'on'}`;
+  },
+
   webhook(simulation: Simulation) {
     simulation.poll();
     return 'Argo CD looks at Git for every Application';
@@ -167,12 +175,14 @@ export const MOVES = {
   }),
 
   syncByHand: on(
-    ({ name, object, deployment }, { to = 0, kind }, { git, api, clock, guarantees, status, restedAt }) => {
+    ({ name, object, deployment }, { to = 0, kind }, { git, api, clock, guarantees, status, restedAt, setup }) => {
       if (object.operation || object.metadata.deletionTimestamp) return undefined;
       // A partial or failed sync is in no history, so one that is overwritten before the controller has noted it leaves no trace.
       const untraceable = kind && (deployment.lastSyncFailed || (kind === 'dryRun' && deployment.hooksSkipped));
       if (untraceable && guarantees.manualSyncs.get(name)?.version >= restedAt) return undefined;
-      const revisions = sourcesOf(object.spec).map(({ targetRevision: branch }) => {
+      const revisions = branchesOf(setup, name).map((branch, index) => {
+        // The Sync button deploys what the spec names.
+        if (to === 0 && pinsOf(object.spec)) return pinsOf(object.spec)[index];
         const pinned = status?.release?.sources.find(({ targetRevision }) => targetRevision === branch);
         return to === 'release' ? (pinned?.revision ?? git.tip(branch)) : git.ancestor(branch, to);
       });

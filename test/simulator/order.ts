@@ -41,17 +41,18 @@ export class Order {
     if (blocker) this.guarantees.fail('createInOrder', `${name} is created, though ${blocker}`);
   }
 
-  /** Judges a sync to `revisions`, or without them a new spec. */
-  judgeTurn(target: Target, view: View, revisions?: string[]) {
+  /** Judges a sync, or a new spec. Both may name `revisions`. */
+  judgeTurn(target: Target, view: View, revisions: string[] | undefined, deploys: boolean) {
     const { name, step, branches } = target;
     const pins = new Map(revisions?.map((revision, index) => [branches[index], revision]));
     const earlier = view.targets.filter((other) => other.step < step);
     // Where people sync by hand, a spec deploys nothing.
-    const idle = !revisions && view.design.maxUpdates[step - 1] === 0;
+    const idle = !deploys && view.design.maxUpdates[step - 1] === 0;
     const blocker = this.blockerAmong(earlier, view, pins) ?? (idle ? undefined : this.haltOf(target, view));
     if (!blocker) return;
     const why = blocker + this.guarantees.gates.expiredRequestOf(target, view);
-    if (revisions) this.guarantees.fail('G1', `${name} is synced to ${short(revisions)}, though ${why}`);
+    if (revisions)
+      this.guarantees.fail('G1', `${name} is ${deploys ? 'synced' : 'pinned'} to ${short(revisions)}, though ${why}`);
     else this.guarantees.fail('G2', `${name} gets its spec, though ${why}`);
   }
 

@@ -130,11 +130,17 @@ export class Process {
       clusters: CLUSTERS,
       clustersVersion: 0,
       supportsAutomatedEnabled: true,
+      pollMs: 120_000,
       prune: asIs,
       hasProject: () => true,
       windowsOf: () => known,
     };
     this.scheduler.wakeAll();
+  }
+
+  takeWebhook() {
+    this.scheduler.onRefreshAsked(keyOf(SET));
+    this.scheduler.onSetChange(keyOf(SET));
   }
 
   addWatchSteps(steps: Step[], random?: (bound: number) => number) {
@@ -206,6 +212,7 @@ export class Process {
         return reconciler.predicate;
       },
       refresh: () => reconciler.refresh(),
+      lookForCommits: () => reconciler.lookForCommits(),
       reconcile: (set) => (key === keyOf(SET) ? this.reconcileJudged(reconciler, set) : reconciler.reconcile(set)),
     };
   }

@@ -1,7 +1,7 @@
 /** Once nothing moves any more, the rollout has finished, or its status truly says why not. */
 import { isDeepStrictEqual } from 'node:util';
 import type { ArgoApplication } from './argocd.ts';
-import { specOf, stepOf, type Target } from './design.ts';
+import { pinsOf, specOf, stepOf, valuesOf, type Target } from './design.ts';
 import { holds } from './git.ts';
 import { isHeld } from './requests.ts';
 import type { Simulation } from './simulation.ts';
@@ -76,6 +76,8 @@ export function problemAtRest(simulation: Simulation, polled: boolean): string |
   if (!targets) return phase === 'Completed' ? 'the status hides that the generator fails' : undefined;
   const selected = targets.filter(({ step }) => step !== Infinity);
   if (reason === 'NothingSelected') return selected.length > 0 ? 'a step does select something' : undefined;
+  const wronglyPinned = selected.map((target) => problemInPins(target, simulation)).find(Boolean);
+  if (wronglyPinned) return wronglyPinned;
   if (phase === 'Completed') return problemInCompletion(simulation, polled);
 
   if (reason === 'CheckFailed') return simulation.monitoring.hasFailed ? undefined : 'no check has failed';
@@ -95,6 +97,34 @@ export function problemAtRest(simulation: Simulation, polled: boolean): string |
     }
   }
   return undefined;
+}
+
+/** An Application that has passed a release, and that nothing has disturbed since, is pinned to what it runs or to its release. */
+function problemInPins(target: Target, simulation: Simulation) {
+  const { policy, controls, argo, git, guarantees } = simulation;
+  const { name } = target;
+  const { object, deployment, edited } = argo.applications.get(name) ?? {};
+  if (!object || object.metadata.deletionTimestamp || controls.paused) return undefined;
+  if (guarantees.gates.isExempt(name, guarantees.knowledge.view())) return undefined;
+  const pins = pinsOf(object.spec);
+  if (!policy?.spec.pinRevisions) return pins && `${name} stays pinned`;
+  const { snapshots, exempt } = guarantees.order.completions.at(-1) ?? {};
+  const passed = snapshots?.get(name)?.at(-1)?.sound && !exempt.includes(name) && deployment.applied.workload;
+  const disturbed =
+    edited ||
+    guarantees.manualSyncs.has(name) ||
+    deployment.inDoubt ||
+    guarantees.requests.live.some(({ action }) => action !== 'Approve');
+  if (!passed || disturbed || !deployment.sound) return undefined;
+  const last = guarantees.deliveries.findLast((one) => one.name === name);
+  const wasGiven = last !== undefined && last.synced === undefined;
+  // Nothing that it runs goes with a spec that an earlier release gave it and never synced.
+  const hasUnsyncedSpec = wasGiven && last.attempt !== guarantees.knowledge.view().attempt;
+  if (!pins) return specOf(object) === target.spec && !hasUnsyncedSpec ? `${name} is not pinned` : undefined;
+  const manifests = git.render(name, valuesOf(object.spec), pins);
+  return holds(deployment.applied, manifests) || wasGiven
+    ? undefined
+    : `${name} is pinned to something that it does not run`;
 }
 
 function problemInStop({ status, argo, guarantees }: Simulation, polled: boolean) {

@@ -187,8 +187,16 @@ const governed = fc.record({
   finish: flag(25),
   createInOrder: flag(20),
   dependsOn: flag(8),
+  pinned: flag(30),
 });
 const dependant = fc.record({ steps: stepsOf(stepSetup), ...setup, finish: flag(50), dependsOn: fc.constant(true) });
+
+const pinned = fc.record({
+  steps: stepsOf({ ...stepSetup, approval: flag(20), soak: flag(10) }),
+  ...setup,
+  finish: flag(20),
+  pinned: among(true, true, true, false),
+});
 
 /** A turn is a few moves and then some progress. Each kind of script has its own chances, in percent, for each move. */
 function turns(chances: [number, fc.Arbitrary<unknown>][], maxLength: number) {
@@ -265,6 +273,7 @@ function monorepo() {
     rollback: flag(30),
     rollbackAfter: flag(40),
     finish: flag(15),
+    pinned: flag(40),
   });
   // prettier-ignore
   const busy = turns([[80, elsewhere], [15, change], [60, notice], [10, trouble], [15, control], [15, fault], [90, progress]], 4);
@@ -306,6 +315,7 @@ export const KINDS: Record<string, [number, fc.Arbitrary<unknown>]> = {
   policy: [5, kind(governed, [[35, change], [45, notice], [30, trouble], [50, control], [30, fault], [90, progress]])],
   dependsOn: [2, kind(dependant, [[75, race], [50, notice], [25, platform], [10, control], [20, fault], [90, progress]])],
   exceptions: [3, kind(fc.oneof(plain, governed), [[12, race], [20, notice], [15, disturbance], [55, exception], [25, pauseOrHold], [75, stopOrResume], [15, fault], [90, progress]])],
+  pinning: [4, kind(pinned, [[45, change], [60, notice], [15, move('switchPinning')], [35, trouble], [35, control], [25, fault], [90, progress]])],
   redropping: [1, redropping()],
   resuming: [1, resuming()],
   monorepo: [4, monorepo()],

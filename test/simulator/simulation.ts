@@ -41,7 +41,7 @@ export class Simulation {
   readonly renderer = new Renderer(this);
   readonly collector = new GarbageCollector(this);
   readonly platform: Platform;
-  readonly policy;
+  policy;
   rolloutDeletions = 0;
   /** The API server's version when everything last came to rest. */
   restedAt = 0;
@@ -205,6 +205,7 @@ export class Simulation {
 
   poll() {
     for (const application of this.managed) application.want(FRESH);
+    if (this.policy?.spec.pinRevisions && !this.process.dead) this.process.takeWebhook();
   }
 
   private leap(ms: number, order: number) {

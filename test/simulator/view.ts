@@ -2,7 +2,7 @@
 import { APPS, ROLLOUTS } from './api-server.ts';
 import type { ArgoApplication } from './argocd.ts';
 import { viewOfObjects } from './controller.ts';
-import { SET, sourcesOf, valuesOf, type Target } from './design.ts';
+import { SET, sourcesOf, type Target } from './design.ts';
 import { holds, short } from './git.ts';
 import type { Simulation } from './simulation.ts';
 
@@ -23,14 +23,16 @@ const CLAIMS: Claim[] = [
   ({ shown, application: { deployment } }) =>
     shown.problem?.reason === 'Degraded' && deployment.health !== 'Degraded' && 'is called Degraded, and is not',
 
-  ({ shown, application: { name, deployment, object } }, { git }) => {
+  ({ shown, application: { name, deployment, object } }, { git, guarantees }) => {
     const images = (revisions) => revisions.map((revision) => git.tree(revision)?.folders[name].image).join(' ');
     // The workload begins with an image for each source, and goes on with the set's values.
     const real = deployment.applied.workload?.split(' ').slice(0, sourcesOf(object.spec).length).join(' ');
     // With nothing to show, the view claims nothing.
     const named = [shown.revisions, shown.partlyApplied ?? []].filter((revisions) => revisions.length > 0).map(images);
     // A version without resources is in place although the last workload has not been pruned.
-    const leftOver = [...named, valuesOf(object.spec)].some((text) => text.includes('empty'));
+    const snapshots = guarantees.knowledge.all(name);
+    const sinceSync = snapshots.slice(snapshots.findLastIndex(({ applied }) => applied !== deployment.applied) + 1);
+    const leftOver = [...named, ...sinceSync.map(({ spec }) => spec ?? '')].some((text) => text.includes('empty'));
     if (named.length === 0 || real === undefined || leftOver || named.includes(real)) return undefined;
     return `runs ${real}, and is said to run ${short(shown.revisions)}${shown.partlyApplied ? ` and parts of ${short(shown.partlyApplied)}` : ''}`;
   },

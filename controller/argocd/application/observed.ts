@@ -3,6 +3,7 @@ import { DELETED_SET_ANNOTATION } from '../../api/deletion-guard.ts';
 import type { ObjectMeta, OwnerReference } from '../../api/kubernetes.ts';
 import {
   DELETION_ANNOTATION,
+  PINNED_ANNOTATION,
   PREVIEW_ANNOTATION,
   PREVIOUS_SPEC_ANNOTATION,
   RECORD_ANNOTATION,
@@ -18,6 +19,7 @@ import { storedCauseOf } from './degraded.ts';
 import { forcingRequest, isHydrated, isHydrating, type HydrateRequest } from './hydration.ts';
 import { normalizeSpec } from './normalize.ts';
 import { observeOperation, type ObservedOperation } from './observed-operation.ts';
+import { readPins } from './pins.ts';
 import { revisionsIn, sourcesIn } from './sources.ts';
 import {
   fingerprintOf,
@@ -59,9 +61,13 @@ export interface Observed {
   deleting: boolean;
   /** Without the bookkeeping annotations that `annotations.ts` lists. */
   metadata: ComparedMetadata;
+  /** Without its pins. */
   spec: ApplicationSpec;
+  /** The exact revisions that the spec in the cluster names, under `pinRevisions`. */
+  pinnedTo?: string[];
+  pinnedAnnotation?: string;
   fingerprint: string;
-  /** A hash of `metadata` and `spec` together. */
+  /** A hash of `metadata`, `spec` and the pins together. */
   shape: string;
   record: AppRecord;
   hasRecord: boolean;
@@ -98,6 +104,11 @@ export const SETTLING_MS = 3_000;
 
 const WORKLOADS = ['Deployment', 'StatefulSet', 'DaemonSet', 'Rollout'];
 
+/** The version that Argo CD compares a pinned Application with, and that its Sync button deploys. */
+export function pinnedVersion({ fingerprint, pinnedTo }: Observed): Version | undefined {
+  return pinnedTo && versionOf(fingerprint, pinnedTo);
+}
+
 export function controllerOf({ ownerReferences }: Pick<ObjectMeta, 'ownerReferences'>): OwnerReference | undefined {
   return ownerReferences?.find((reference) => reference.controller);
 }
@@ -109,7 +120,12 @@ export function observe(application: Application, previous?: Observed): Observed
   const { name, namespace = '', uid = '', resourceVersion = '', annotations = {}, ...meta } = application.metadata;
   const { labels = {}, finalizers = [], ownerReferences = [] } = meta;
   const lasting = { labels, annotations: withoutBookkeeping(annotations), finalizers, ownerReferences };
-  const { metadata, spec, fingerprint, shape } = comparedParts(lasting, normalizeSpec(application.spec), previous);
+  const pinnedAnnotation = annotations[PINNED_ANNOTATION];
+  const { spec: unpinned, pins: pinnedTo } = readPins(application.spec, pinnedAnnotation);
+  const pinning = pinnedAnnotation === undefined ? undefined : { pinnedTo, pinnedAnnotation };
+  const reusable =
+    previous?.pinnedAnnotation === pinnedAnnotation && !previous?.pinnedTo === !pinnedTo ? previous : undefined;
+  const { metadata, spec, fingerprint, shape } = comparedParts(lasting, normalizeSpec(unpinned), pinning, reusable);
   const comparison = observeComparison(application, spec, fingerprint);
   return {
     name,
@@ -120,6 +136,7 @@ export function observe(application: Application, previous?: Observed): Observed
     deleting: meta.deletionTimestamp !== undefined,
     metadata,
     spec,
+    ...pinning,
     fingerprint,
     shape,
     record: recordOf(application),
@@ -155,11 +172,12 @@ function observeHistory(application: Application, fingerprint: string): Observed
 function comparedParts(
   metadata: ComparedMetadata,
   spec: ApplicationSpec,
+  pinning: object | undefined,
   previous: Observed | undefined,
 ): Pick<Observed, 'metadata' | 'spec' | 'fingerprint' | 'shape'> {
   if (previous && !mergePatch(previous.spec, spec) && !mergePatch(previous.metadata, metadata)) return previous;
   const fingerprint = fingerprintOf(spec);
-  return { metadata, spec, fingerprint, shape: digest([fingerprint, spec.syncPolicy?.automated, metadata]) };
+  return { metadata, spec, fingerprint, shape: digest([fingerprint, spec.syncPolicy?.automated, metadata, pinning]) };
 }
 
 function observeComparison(application: Application, spec: ApplicationSpec, fingerprint: string): Comparison {

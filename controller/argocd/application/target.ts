@@ -1,6 +1,7 @@
 import type { Application, ApplicationSpec } from '../../api/application.ts';
 import type { OwnerReference } from '../../api/kubernetes.ts';
 import type { PolicySpec } from '../../api/policy.ts';
+import { PINNED_ANNOTATION } from '../../api/rollout.ts';
 import { canonical, type JsonObject } from '../../lib/json.ts';
 import { mergePatch } from '../../lib/merge-patch.ts';
 import { ARGOCD_ANNOTATIONS, withoutBookkeeping } from './annotations.ts';
@@ -8,6 +9,7 @@ import { automationOf, disabledAutoSync, withAutomated, type Automation } from '
 import type { Update } from './ignore.ts';
 import { normalizeSpec } from './normalize.ts';
 import type { Observed, ComparedMetadata } from './observed.ts';
+import { pinnedAnnotation, pinnedSpec } from './pins.ts';
 import { sourceKey, trackedSources } from './sources.ts';
 import { fingerprintOf } from './version.ts';
 
@@ -23,6 +25,8 @@ export interface WriteRules {
   supportsAutomatedEnabled: boolean;
   preserved: { labels: string[]; annotations: string[] };
   treatment?: ResourcePolicy;
+  /** Whether the Application's spec is to name exact revisions. Absent if no Application's is. */
+  pins?: (application: Application) => boolean;
 }
 
 /** What an Application should look like, according to its set. */
@@ -33,6 +37,8 @@ export interface Target {
   sourceKeys: string[];
   automation: Automation;
   treatment?: ResourcePolicy;
+  /** The spec is written with its release's exact revisions. */
+  pinned?: boolean;
   /** The changes to write at once, without waiting for the Application's step. */
   patch?: JsonObject;
 }
@@ -57,7 +63,12 @@ export function targetOf(
     sourceKeys: trackedSources(spec).map(sourceKey),
     automation: automationOf(desired.spec, effective.spec, rules.supportsAutomatedEnabled),
     treatment: rules.treatment,
-    patch: live && differenceOf(live, metadata, rules.rolling ? withAutomated(live.spec, disabled) : spec),
+    pinned: rules.pins?.(effective),
+    patch:
+      live &&
+      (rules.rolling
+        ? differenceOf(live, metadata, withAutomated(live.spec, disabled), live.pinnedTo)
+        : differenceOf(live, metadata, spec)),
   };
 }
 
@@ -67,15 +78,24 @@ export function targetOf(
  */
 export function disableAutoSyncPatch(live: Observed, supportsAutomatedEnabled: boolean): JsonObject | undefined {
   const disabled = disabledAutoSync(live.spec, live.spec, supportsAutomatedEnabled);
-  return differenceOf(live, live.metadata, withAutomated(live.spec, disabled));
+  return differenceOf(live, live.metadata, withAutomated(live.spec, disabled), live.pinnedTo);
 }
 
+/** The patch that gives the Application this metadata and this spec. Without `pins`, it takes out any that the Application has. */
 export function differenceOf(
   live: Observed,
   metadata: ComparedMetadata,
   spec: ApplicationSpec,
+  pins?: string[],
 ): JsonObject | undefined {
-  return mergePatch({ metadata: live.metadata, spec: live.spec }, { metadata, spec });
+  const withPins = (compared: ComparedMetadata, text: string | undefined): ComparedMetadata =>
+    text === undefined
+      ? compared
+      : { ...compared, annotations: { ...compared.annotations, [PINNED_ANNOTATION]: text } };
+  return mergePatch(
+    { metadata: withPins(live.metadata, live.pinnedAnnotation), spec: pinnedSpec(live.spec, live.pinnedTo) },
+    { metadata: withPins(metadata, pinnedAnnotation(spec, pins)), spec: pinnedSpec(spec, pins) },
+  );
 }
 
 /**

@@ -1,10 +1,12 @@
 import type { Application, ApplicationSpec, Revisioned, Source } from '../../api/application.ts';
+import { PINNED_ANNOTATION } from '../../api/rollout.ts';
 import type { Version } from '../../api/stored/app-state.ts';
 import { digest } from '../../lib/digest.ts';
 import { canonical } from '../../lib/json.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
 import { withAutomated } from './automated.ts';
 import { normalizeSpec } from './normalize.ts';
+import { withTargetRevisions } from './pins.ts';
 import { revisionsIn, sourcesIn, syncedSources } from './sources.ts';
 
 export type { Version };
@@ -60,7 +62,15 @@ export function releaseRevisions(application: Application, reported: string[]): 
 
 /** The version that a past sync deployed, as far as its sources and revisions tell. */
 export function versionSynced(application: Application, fingerprint: string, sync: Revisioned): Version {
-  const sources = sourcesIn(sync).filter((source) => source.repoURL);
+  // The pins of the spec have moved since that sync, or it had none. Its revisions say what it deployed.
+  const pinned = application.metadata.annotations?.[PINNED_ANNOTATION] !== undefined;
+  const comparable = pinned
+    ? withTargetRevisions(
+        sync,
+        sourcesIn(application.spec).map((source) => source.targetRevision),
+      )
+    : sync;
+  const sources = sourcesIn(comparable).filter((source) => source.repoURL);
   if (sources.length > 0 && !sameSources(sources, application.spec)) return FOREIGN_VERSION;
   return versionOf(fingerprint, releaseRevisions(application, revisionsIn(sync)));
 }

@@ -12,6 +12,7 @@ import {
 import { hasRoomForPreviousSpec } from '../../argocd/application/annotations.ts';
 import { isAutomated } from '../../argocd/application/automated.ts';
 import { controllerOf, type Observed } from '../../argocd/application/observed.ts';
+import { whyNotPinned } from '../../argocd/application/pins.ts';
 import { unknownSourceField } from '../../argocd/application/sources.ts';
 import {
   differenceOf,
@@ -29,6 +30,7 @@ import { excerpt } from '../../lib/text.ts';
 import { mapInSlices, timeSlices } from '../../lib/time-slices.ts';
 import { gatesOf, type GatesByStep } from '../../rollout/topology/gates.ts';
 import type { Member } from '../../rollout/topology/member.ts';
+import { notPinnedWarnings } from '../../rollout/topology/not-pinned.ts';
 import type { SetConfig } from '../../rollout/topology/set-config.ts';
 import type { SetDiff } from '../../rollout/topology/set-diff.ts';
 import { stepOf, stepWarnings, UNSELECTED } from '../../rollout/topology/steps.ts';
@@ -59,6 +61,7 @@ interface Prepared {
   prune: Installation['prune'];
   /** The generated Applications, as the API server would store them. */
   applications: Application[];
+  notPinned: Warning[];
 }
 
 /**
@@ -91,7 +94,8 @@ export class DesiredApplications {
     const applications = await mapInSlices(generation.applications, ({ application }) =>
       prune(ignoresRestarts ? { ...application, spec: withRestartsIgnored(application.spec) } : application),
     );
-    const rules = {
+    const pinning = { ignoreRules: ignoreApplicationDifferences, mayUpdate: config.mayUpdate };
+    const rules: WriteRules = {
       owner: config.owner,
       mayUpdate: config.mayUpdate,
       rolling: config.steps.length > 0,
@@ -101,8 +105,21 @@ export class DesiredApplications {
         annotations: [...settings.preservedAnnotations, ...(preservedFields.annotations ?? [])],
       },
       treatment: policy,
+      pins: policy?.pinRevisions
+        ? ({ metadata, spec }) => whyNotPinned(metadata.name, spec, pinning) === undefined
+        : undefined,
     };
-    return new DesiredApplications(set, config, generation, world, { rules, applyUpdates, prune, applications });
+    const pinnable = rules.pins
+      ? applications.filter(({ metadata }) => stepOf(config.steps, metadata.labels ?? {}) !== UNSELECTED)
+      : [];
+    const notPinned = notPinnedWarnings(pinnable, pinning);
+    return new DesiredApplications(set, config, generation, world, {
+      rules,
+      applyUpdates,
+      prune,
+      applications,
+      notPinned,
+    });
   }
 
   private constructor(
@@ -110,7 +127,7 @@ export class DesiredApplications {
     readonly config: SetConfig,
     readonly generation: Generation,
     private readonly world: World,
-    { rules, applyUpdates, prune, applications }: Prepared,
+    { rules, applyUpdates, prune, applications, notPinned }: Prepared,
   ) {
     const { policy } = config;
     [this.rules, this.applyUpdates, this.prune] = [rules, applyUpdates, prune];
@@ -131,7 +148,8 @@ export class DesiredApplications {
     const members = [...labelled, ...live.map(({ name, metadata: { labels } }) => ({ name, labels }))];
     const { gates, warnings = [] } = policy ? gatesOf(policy, config.steps, members) : {};
     this.gates = gates;
-    this.warnings = rules.rolling && complete ? [...stepWarnings(config.steps, labelled), ...warnings] : [];
+    this.warnings =
+      rules.rolling && complete ? [...stepWarnings(config.steps, labelled), ...warnings, ...notPinned] : [];
   }
 
   /** The names of the Applications in each step. Those that no step selects are under -1. */
@@ -274,7 +292,7 @@ export class DesiredApplications {
       return { kind: 'create', application: { ...(this.rules.rolling ? rest : desired), metadata, spec: target.spec } };
     }
     if (live.deleting) return undefined;
-    const ungated = step === UNSELECTED && live.fingerprint !== target.fingerprint;
+    const ungated = step === UNSELECTED && (live.fingerprint !== target.fingerprint || live.pinnedTo !== undefined);
     const patch = ungated ? differenceOf(live, target.metadata, target.spec) : target.patch;
     if (patch) {
       const fits =

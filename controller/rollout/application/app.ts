@@ -1,6 +1,6 @@
 /** An Application as the planner sees it: what it should run, what is known of it, and how far it has come. */
 import type { AppState, Version } from '../../api/stored/app-state.ts';
-import type { Observed } from '../../argocd/application/observed.ts';
+import { pinnedVersion, type Observed } from '../../argocd/application/observed.ts';
 import type { Target } from '../../argocd/application/target.ts';
 import type { ReleaseSnapshot } from '../release/release.ts';
 import type { Member } from '../topology/member.ts';
@@ -18,7 +18,7 @@ export interface Goal extends Omit<Target, 'metadata' | 'patch'> {
 export type LiveProgress =
   /** It is being deleted, and is created again afterwards. */
   | 'deleting'
-  /** Its spec is not the goal's. */
+  /** Its spec is not the goal's, or is pinned to something else. */
   | 'needsSpec'
   /** Argo CD's last comparison says nothing about the goal. */
   | 'needsComparison'
@@ -102,6 +102,12 @@ export function isPending(app: App): boolean {
 /** Whether the controller has given it a spec or a sync under its release's current key. */
 export function wasGiven({ live, release }: App): boolean {
   return live?.record.given === release.key;
+}
+
+/** An Application without pins may lack them for now: Argo CD compares it with the newest revision, as if the policy had none. */
+export function hasSpecOf(live: Observed, goal: Goal): boolean {
+  const pinned = pinnedVersion(live);
+  return pinned === undefined ? live.fingerprint === goal.fingerprint : goal.pinned === true && pinned === goal.version;
 }
 
 export function isReturning({ goal }: App): boolean {

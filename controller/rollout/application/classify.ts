@@ -21,13 +21,14 @@ export interface ClassifyInput {
 
 export function releaseGoal({ member: { target }, release }: ClassifyInput): Goal | undefined {
   if (!target) return undefined;
-  const { spec, fingerprint, sourceKeys, automation, treatment } = target;
+  const { spec, fingerprint, sourceKeys, automation, treatment, pinned } = target;
   return {
     spec,
     fingerprint,
     sourceKeys,
     automation,
     treatment,
+    pinned,
     direction: 'forward',
     version: wantedVersion(target, release.revisions),
   };

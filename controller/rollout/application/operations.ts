@@ -1,7 +1,7 @@
 /** Turns the operations that have ended on an Application into events for the reducer. */
 import type { AppState, Version } from '../../api/stored/app-state.ts';
 import type { ObservedOperation } from '../../argocd/application/observed-operation.ts';
-import type { Observed } from '../../argocd/application/observed.ts';
+import { pinnedVersion, type Observed } from '../../argocd/application/observed.ts';
 import { sameRevisions } from '../../argocd/application/version.ts';
 import { resourceId } from './comparison.ts';
 import { reduce, type EndedOperation } from './reducer.ts';
@@ -33,6 +33,7 @@ export function readOperations(
       version,
       byHand: byHand && counts,
       ours: startedBy !== undefined,
+      atPins: version === pinnedVersion(live),
       applied,
       failedIn,
     };

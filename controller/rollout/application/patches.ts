@@ -10,10 +10,11 @@ import { PREVIOUS_SPEC_ANNOTATION, RECORD_ANNOTATION } from '../../api/rollout.t
 import { formatRecord, owedRestart, type AppRecord } from '../../api/stored/record.ts';
 import { INFO, OPERATOR, sameResource } from '../../argocd/application/observed-operation.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
+import { pinnedSpec } from '../../argocd/application/pins.ts';
 import { syncedSources } from '../../argocd/application/sources.ts';
 import { differenceOf } from '../../argocd/application/target.ts';
 import { revisionsOfVersion, type Version } from '../../argocd/application/version.ts';
-import { annotating, type ApplicationPatch, type Write } from '../../argocd/application/writes.ts';
+import { annotating, withAnnotations, type ApplicationPatch, type Write } from '../../argocd/application/writes.ts';
 import { startOf } from '../release/release.ts';
 import type { LiveApp } from './app.ts';
 import { previousOf, previousSpecText } from './previous.ts';
@@ -43,12 +44,23 @@ export function giveSpec(app: LiveApp, now: number): Write {
     ...refreshing({ ...live, record }, goal.spec.sourceHydrator !== undefined, release.key, now),
     [PREVIOUS_SPEC_ANNOTATION]: previousSpecText(live, previous) ?? null,
   };
-  return { kind: 'spec', live, patch: { ...differenceOf(live, live.metadata, goal.spec), ...annotating(annotations) } };
+  const patch = differenceOf(
+    live,
+    live.metadata,
+    goal.spec,
+    goal.pinned ? revisionsOfVersion(goal.version) : undefined,
+  );
+  return { kind: 'spec', live, patch: withAnnotations({ ...patch }, annotations) };
 }
 
 /** Undoes an edit to the spec of an Application that already has the release. */
 export function restoreSpec({ live, goal }: LiveApp): Write {
   return { kind: 'update', live, patch: { ...differenceOf(live, live.metadata, goal.spec) } };
+}
+
+/** Pins the Application's own spec to these revisions or, without any, takes its pins out. */
+export function repin({ live }: LiveApp, pins: string[] | undefined): Write {
+  return { kind: 'update', live, patch: { ...differenceOf(live, live.metadata, live.spec, pins) } };
 }
 
 export function sync(app: LiveApp, prune: boolean, now: number): Write {
@@ -197,9 +209,9 @@ interface SyncRequest {
   resources?: ResourceRef[];
 }
 
-function operationOn({ spec, resourceVersion }: Observed, request: SyncRequest): Operation {
+function operationOn({ spec, pinnedTo, resourceVersion }: Observed, request: SyncRequest): Operation {
   const { pins, prune, resources } = request;
-  const sources = syncedSources(spec);
+  const sources = syncedSources(pinnedSpec(spec, pinnedTo));
   const plural = !spec.sourceHydrator && spec.sources?.length;
   return {
     initiatedBy: { username: OPERATOR, automated: true },

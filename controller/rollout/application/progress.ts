@@ -1,6 +1,6 @@
 /** Decides how far an existing Application is from its goal. The first rule that applies gives the answer. */
 import { fingerprintIn } from '../../argocd/application/version.ts';
-import type { LiveApp, LiveProgress } from './app.ts';
+import { hasSpecOf, type LiveApp, type LiveProgress } from './app.ts';
 import { isFresh, isInSync, wouldPruneAll } from './comparison.ts';
 import { nextRecreation } from './recreation.ts';
 import { isLeftAlone, lastSyncFailed, passedVersion, runs } from './state.ts';
@@ -20,7 +20,7 @@ export function progressOf(facts: Facts, stale: boolean): LiveProgress {
   if (running) return running;
   if (passedVersion(state) === goal.version) return 'passed';
   if (recreationFailed(facts)) return 'syncFailed';
-  if (live.fingerprint !== goal.fingerprint) return isLeftAlone(state, goal.version) ? 'syncedByHand' : 'needsSpec';
+  if (!hasSpecOf(live, goal)) return isLeftAlone(state, goal.version) ? 'syncedByHand' : 'needsSpec';
   if (failedInThisRelease(facts)) return 'syncFailed';
   const progress = withoutUsableComparison(facts, stale) ?? fromComparison(facts);
   return live.refreshing && AWAITING_REFRESH.includes(progress) ? 'needsComparison' : progress;

@@ -8,6 +8,8 @@ import { isUnproven, passedVersion, runs } from './state.ts';
 export interface EndedOperation extends Pick<ObservedOperation, 'effect' | 'version' | 'byHand'> {
   /** The controller started it. */
   ours: boolean;
+  /** It was to the revisions that the Application's spec is pinned to. */
+  atPins: boolean;
   /** It may have changed resources. */
   applied: boolean;
   /** If it failed: the key of the release that the failure counts against. */
@@ -176,12 +178,12 @@ function remainsAfter(
 /** This is where a sync by hand comes to be left alone. `progress.ts` then classifies the Application as `syncedByHand`. */
 function manualSyncAfter(
   state: AppState,
-  { byHand, version, effect }: EndedOperation,
+  { byHand, version, effect, atPins }: EndedOperation,
   wanted: Version,
 ): AppState['manualSync'] {
   const toSomethingElse = byHand && version !== wanted;
-  // Pressing Sync while the release's new spec is still held back changes nothing, and is no objection to the release.
-  const changesNothing = state.inSync?.version === version && sameRevisions(version, wanted);
+  // Pressing Sync while the release's new spec or new pins are still held back changes nothing, and is no objection to the release.
+  const changesNothing = atPins || (state.inSync?.version === version && sameRevisions(version, wanted));
   if (toSomethingElse && !changesNothing) return { is: 'respected', wanted };
   // An earlier sync by hand still stands after a partial sync, and after a sync by hand that changed nothing. Any other sync ends it.
   const lasts = effect === 'partial' || toSomethingElse;

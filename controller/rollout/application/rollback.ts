@@ -4,7 +4,7 @@ import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
 import { fingerprintIn, revisionsOfVersion } from '../../argocd/application/version.ts';
 import { revisionsFor, type ReleaseSnapshot } from '../release/release.ts';
 import type { Member } from '../topology/member.ts';
-import { isLive, withEvent, type App, type Goal, type Progress } from './app.ts';
+import { hasSpecOf, isLive, withEvent, type App, type Goal, type Progress } from './app.ts';
 import { classify, type ClassifyInput } from './classify.ts';
 import { previousSpecOf } from './previous.ts';
 import { isLeftAlone, isUnproven, runs } from './state.ts';
@@ -35,6 +35,7 @@ export function previousGoal({ live, target }: Member): Goal | undefined {
     sourceKeys: trackedSources(spec).map(sourceKey),
     automation: target?.automation ?? NO_AUTOMATION,
     treatment: target?.treatment,
+    pinned: !spec.sourceHydrator && (target ? target.pinned : live.pinnedTo !== undefined),
   };
 }
 
@@ -43,12 +44,12 @@ export function classifyReturning(input: ClassifyInput, goal: Goal): App {
   const app = classify({ ...input, staleComparison: undefined }, goal);
   if (!isLive(app)) return app;
   const { live, state, progress, release } = app;
-  if (progress === 'passed' && live.fingerprint !== goal.fingerprint) return { ...app, progress: 'needsSpec' };
+  if (progress === 'passed' && !hasSpecOf(live, goal)) return { ...app, progress: 'needsSpec' };
   if (runs(state, goal.version) || live.record.sync?.release === release.key || !FROM_COMPARISON.includes(progress))
     return app;
-  // If only the spec differs, the coming comparison is with the goal itself, and lets the sync prune.
+  // If only the spec differs, or it is pinned, the coming comparison is with the goal itself.
   const sameRevisions = revisionsFor(goal, release.revisions).join() === revisionsOfVersion(goal.version).join();
-  if (sameRevisions && (progress === 'needsComparison' || progress === 'settling')) return app;
+  if ((sameRevisions || live.pinnedTo) && (progress === 'needsComparison' || progress === 'settling')) return app;
   const unpassed = isUnproven(state) ? withEvent(app, { is: 'passWithdrawn', catchUp: false }) : app;
   return { ...unpassed, progress: isLeftAlone(state, goal.version) ? 'syncedByHand' : 'needsSync' };
 }

@@ -5,6 +5,7 @@ import { fingerprintIn } from '../../argocd/application/version.ts';
 import type { LiveApp } from './app.ts';
 import { terminate } from './patches.ts';
 import type { PlanBuilder } from './plan-builder.ts';
+import { renderRequest } from './rendering.ts';
 
 /**
  * An operation that waits this long on no hook may be stuck, as on a StatefulSet whose ConfigMap is missing. It gives way to a
@@ -31,6 +32,13 @@ export function terminateSuperseded(app: LiveApp, builder: PlanBuilder): void {
   if (operation.version === goal.version) {
     // Someone has asked for a retry, which need not wait for Argo CD's own retries to run out.
     if (state.resync && operation.release !== release.key) builder.add(app, terminate(live));
+    return;
+  }
+
+  if (live.pinnedTo && fingerprintIn(operation.version) === goal.fingerprint && !operation.failing && operation.at) {
+    // Argo CD compares a pinned Application with its pins, so only a rendering shows that the newer release changes it.
+    const result = builder.render(renderRequest(app.member, { spec: goal.spec, version: operation.version }, goal));
+    if (result && result.is !== 'same') builder.add(app, terminate(live));
     return;
   }
 

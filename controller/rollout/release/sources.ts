@@ -22,6 +22,8 @@ export interface Resolution {
 export interface SourceState {
   /** When the repositories last answered. */
   resolvedAt: number;
+  /** Their answer has had no effect yet, and was not kept. */
+  unused?: true;
   failure?: {
     unresolved: Unresolved;
     /** No source at all could be resolved. */
@@ -61,4 +63,10 @@ export function withEverythingDue({ failure }: SourceState): SourceState {
 /** While no source answers, the retries do the polling. */
 export function nextPollAt({ resolvedAt, failure }: SourceState, release: Release | undefined): number {
   return failure?.total ? Infinity : resolvedAt + POLL.firstMs + POLL.perSourceMs * (release?.sources.length ?? 0);
+}
+
+/** Under `pinRevisions`. `intervalMs` is infinite if Argo CD is set not to poll. */
+export function nextPinnedPollAt({ resolvedAt, unused, failure }: SourceState, intervalMs: number): number {
+  if (failure?.total) return Infinity;
+  return unused || resolvedAt === -Infinity ? -Infinity : resolvedAt + intervalMs;
 }

@@ -2,6 +2,7 @@
 import { isPending, isReturning, type LiveApp } from '../application/app.ts';
 import { isFresh, reportsAnotherVersion } from '../application/comparison.ts';
 import { finishRestart, recreate, restoreSpec, sync } from '../application/patches.ts';
+import { keepPins } from '../application/pins.ts';
 import type { PlanBuilder } from '../application/plan-builder.ts';
 import { prunes } from '../application/prune.ts';
 import { nextRecreation } from '../application/recreation.ts';
@@ -36,7 +37,10 @@ function maintainGoingForward(app: LiveApp, { lane, open, selfHeal }: Maintenanc
   const { deadlineFrom } = app.state;
   if (deadlineFrom !== undefined) builder.wakeUpAt(deadlineFrom + stageOf(stages, app).gates.deadlineMs);
   if (!paused) terminateSuperseded(app, builder);
-  if (!paused && app.exemption !== 'Skipped') followUp(app, lane);
+  if (!paused && app.exemption !== 'Skipped') {
+    followUp(app, lane);
+    keepPins(app, true, builder);
+  }
   keepCompared(app, open, lane);
   if (!isPending(app) && !app.exemption) keepRelease(app, lane);
   if (!paused) selfHeal.run(app);
@@ -47,6 +51,7 @@ function maintainStopped(app: LiveApp, mode: 'aborted' | 'rollingBack', { lane, 
   terminateStopped(app, mode, lane.builder);
   if (returning && stageOf(lane.stages, app) === open) requestComparison(app, lane.builder);
   if (lane.controls.paused) return;
+  if (app.exemption !== 'Skipped') keepPins(app, returning, lane.builder);
   const { record } = app.live;
   if (returning && (record.given === app.release.key || record.sync?.version === app.goal.version)) followUp(app, lane);
   if (!returning || app.exemption === 'RolledBack') selfHeal.run(app);

@@ -21,7 +21,7 @@ import {
   type UnknownStage,
 } from './open-stage.ts';
 import { disproven, hasSameManifests, lapsedBefore, needsProofBySync, requireProof, unprovenBefore } from './proof.ts';
-import { settleAtApproval } from './unchanged.ts';
+import { settleUnchanged } from './unchanged.ts';
 import { markVerified, updateSoak, verify, type Verification } from './verification.ts';
 
 export interface ReleasePosition {
@@ -78,7 +78,7 @@ function findOpenStage(initial: App[], lane: LaneInput): Position {
     const apps = applyPolicy(classified, lane);
     const open = firstUnfinishedStage(apps, lane);
     if (!open) return { apps };
-    let changed = settleAtApproval(open, lane);
+    let changed = settleUnchanged(open, lane);
     if (changed.length === 0) changed = settleDoubts(open, apps, lane);
     if (changed.length === 0) {
       if (open.pending.length > 0 || open.stoppedBy.length > 0) return { apps, open };

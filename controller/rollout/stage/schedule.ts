@@ -32,6 +32,8 @@ interface Turn {
   closedGate: Wait | undefined;
   /** How many may be updating at once. With 0, people sync them. */
   limit: number;
+  /** An Application that the release may not change waits until `settleUnchanged` has found out. */
+  compares?: boolean;
   /** While more than so many are broken, only broken ones are started. */
   maxFailures?: number;
 }
@@ -46,6 +48,7 @@ export function scheduleRelease({ stage, apps, pending }: OpenStage, lane: LaneC
     // An approval stands in for the syncs by hand that `maxUpdate: 0` asks for.
     limit: stage.maxUpdate || (controls.approves(stage.step) ? apps.length : 0),
     maxFailures: stage.gates.maxFailures - tolerated,
+    compares: true,
   };
   schedule(turn, lane);
 }
@@ -88,7 +91,12 @@ function schedule(turn: Turn, lane: LaneContext): void {
     }
     // The rendering is asked for while the Application still waits for a slot, so that it costs no time.
     const prune = app.progress === 'needsSync' && !closedGate && limit > 0 ? prunes(app, builder) : false;
-    const wait = gateFor(app, closedGate) ?? waitOf(app, limit, slots, lane);
+    if (turn.compares && mayBeUnchanged(app, closedGate)) {
+      waits.set(app.name, { on: 'rendering' });
+      slots.reserve(app);
+      continue;
+    }
+    const wait = closedGate ?? waitOf(app, limit, slots, lane);
     if (wait) {
       waits.set(app.name, wait);
       // A refresh shows whether it needs its slot. It renews the status, and changes the resourceVersion, so that an earlier patch
@@ -107,11 +115,6 @@ function schedule(turn: Turn, lane: LaneContext): void {
     if (app.progress === 'needsSpec') builder.giveSpec(app);
     else builder.add(app, sync(app, prune, builder.now));
   }
-}
-
-/** Nobody is asked for an approval before it is known that the release changes something. */
-function gateFor(app: LiveApp, closedGate: Wait | undefined): Wait | undefined {
-  return closedGate?.on === 'approval' && mayBeUnchanged(app) ? { on: 'rendering' } : closedGate;
 }
 
 function waitOf(app: LiveApp, limit: number, slots: Slots, { builder, syncWindowOf }: LaneContext): Wait | undefined {

@@ -1,40 +1,55 @@
 /**
- * A step needs no approval for a release that does not change it. Argo CD's comparison shows that while the release is the newest
- * commit. After a later commit, an Application may be OutOfSync because of that commit alone, and only a rendering tells.
+ * Finds the Applications that a release does not change, where Argo CD's comparison can't show that and it matters:
+ * - At an approval gate, after a later commit. The Application may be OutOfSync because of that commit alone.
+ * - Under `pinRevisions`. Argo CD compares with the old pins, and moving those takes an approval, a slot and a soak.
  */
+import type { Version } from '../../api/stored/app-state.ts';
 import { fingerprintIn } from '../../argocd/application/version.ts';
 import { isLive, withEvent, type App, type LiveApp } from '../application/app.ts';
+import { isFresh } from '../application/comparison.ts';
 import { renderRequest } from '../application/rendering.ts';
-import type { LaneInput } from './context.ts';
+import type { LaneInput, Wait } from './context.ts';
 import { closedGateOf } from './entry-gates.ts';
 import type { OpenStage } from './open-stage.ts';
 
-/** It has passed an earlier release with the same spec, nothing has been synced since, and nothing shows yet that this release changes it. */
-export function mayBeUnchanged({ progress, state, goal }: LiveApp): boolean {
-  const { pass, resync, manifests } = state;
-  if (progress !== 'needsSync' || resync || manifests?.version === goal.version) return false;
-  return pass?.is === 'exact' && fingerprintIn(pass.version) === goal.fingerprint;
+/** Whether the Application is given nothing, and nobody is asked to approve it, before its manifests have been compared. */
+export function mayBeUnchanged(app: LiveApp, closedGate: Wait | undefined): boolean {
+  const { progress, live, state, goal } = app;
+  if (goal.direction === 'back' || (closedGate && closedGate.on !== 'approval')) return false;
+  const movesPins = progress === 'needsSpec' && goal.pinned === true && live.fingerprint === goal.fingerprint;
+  const awaitsApproval = progress === 'needsSync' && closedGate !== undefined;
+  return (movesPins || awaitsApproval) && state.manifests?.version !== goal.version && soundVersion(app) !== undefined;
 }
 
-/** Returns the Applications at an approval gate of which it has just become known whether the release changes them. */
-export function settleAtApproval({ stage, pending }: OpenStage, lane: LaneInput): App[] {
-  if (closedGateOf(stage, lane)?.on !== 'approval') return [];
-  return pending
-    .filter(isLive)
-    .filter(mayBeUnchanged)
-    .flatMap((app): App | never[] => {
-      const { version } = app.goal;
-      const changed = isChanged(app, lane);
-      if (changed === undefined) return [];
-      return changed
-        ? withEvent(app, { is: 'manifestsKnown', manifests: { is: 'change', version } })
-        : { ...withEvent(app, { is: 'passProven', version }), progress: 'passed' };
-    });
+/** Returns the open stage's Applications of which it has just become known whether the release changes them. */
+export function settleUnchanged({ stage, pending }: OpenStage, lane: LaneInput): App[] {
+  const closedGate = closedGateOf(stage, lane);
+  return pending.flatMap((app): App | never[] => {
+    if (!isLive(app) || !mayBeUnchanged(app, closedGate)) return [];
+    const { version } = app.goal;
+    const changed = isChanged(app, lane);
+    if (changed === undefined) return [];
+    return changed
+      ? withEvent(app, { is: 'manifestsKnown', manifests: { is: 'change', version } })
+      : { ...withEvent(app, { is: 'passProven', version }), progress: 'passed' };
+  });
 }
 
-/** Returns nothing until the rendering has come. If it fails, a person is asked. */
-function isChanged({ member, live, goal, state: { pass } }: LiveApp, { builder }: LaneInput): boolean | undefined {
-  if (live.comparison.version === goal.version || pass?.is !== 'exact') return true;
-  const result = builder.render(renderRequest(member, { spec: goal.spec, version: pass.version }, goal));
+/** What the Application has passed with the goal's spec, if it has had no other sync since. Pressing Sync at its pins is none. */
+function soundVersion(app: LiveApp): Version | undefined {
+  const { live, goal, state } = app;
+  const { pass, inSync, lastSync } = state;
+  const syncedAtPins = live.pinnedTo && live.operation?.byHand && lastSync?.is === 'succeeded' && !state.manualSync;
+  const isWell = syncedAtPins && inSync?.version === lastSync.version && live.health === 'Healthy' && isFresh(app);
+  const version = pass?.is === 'exact' ? pass.version : isWell ? lastSync.version : undefined;
+  return version !== undefined && !state.resync && fingerprintIn(version) === goal.fingerprint ? version : undefined;
+}
+
+/** Returns nothing until the rendering has come. If it fails, the Application counts as changed. */
+function isChanged(app: LiveApp, { builder }: LaneInput): boolean | undefined {
+  const { member, live, goal } = app;
+  const version = soundVersion(app);
+  if (live.comparison.version === goal.version || version === undefined) return true;
+  const result = builder.render(renderRequest(member, { spec: goal.spec, version }, goal));
   return result && result.is !== 'same';
 }

@@ -12,6 +12,7 @@ import type { Candidate } from './candidate.ts';
 import { awaitsAFix, haltOf, isPromoting } from './commits.ts';
 import { settleEarlierApprovals } from './earlier-approvals.ts';
 import { followOrHoldBack, heldBackIn } from './held-back.ts';
+import { followPinnedCommits, pinnedCommitsIn } from './pinned-commits.ts';
 import { rollBackOnFailure, takeControls, voidRequests } from './requests.ts';
 import { Round, type RoundInput, type Transition } from './round.ts';
 import { followSetChanges } from './set-changes.ts';
@@ -25,6 +26,7 @@ const RULES: ((round: Round) => Transition | undefined)[] = [
   rollBackOnFailure,
   settleEarlierApprovals,
   followOrHoldBack,
+  followPinnedCommits,
 ];
 
 export interface Advanced extends ReleaseStatus {
@@ -35,6 +37,8 @@ export interface Advanced extends ReleaseStatus {
   position: ReleasePosition;
   /** Any new commit would take over, so the repositories are worth polling. */
   polls: boolean;
+  /** The same under `pinRevisions`, at Argo CD's interval. */
+  pollsPinned: boolean;
   /** What the next plan is to judge again, without asking the repositories. */
   candidate?: Candidate;
   wakeAt: number;
@@ -69,12 +73,14 @@ function conclude(round: Round, transitioned: boolean): Advanced {
   const { lane, rollbackTimer, ...status } = outcome;
   const progressed = withProgress(round);
   const { heldBack, candidate, ledger } = heldBackIn(round);
+  const pinned = pinnedCommitsIn(round);
   const release = {
     ...progressed,
     // The generators may have been read at newer commits. Those changed no spec, or the release is stopped, or another would have begun.
     generatorSources: input.generatorSources,
     halt: haltOf(round),
     heldBack,
+    unchangedAt: pinned.unchangedAt,
     failingSince: rollbackTimer?.failingSince,
     unproven:
       (progressed.completedAt !== undefined &&
@@ -90,7 +96,8 @@ function conclude(round: Round, transitioned: boolean): Advanced {
     ...status,
     verdict: withHeldBackNotice(status.verdict, release),
     state: { ...input.state, release, ledger },
-    candidate,
+    candidate: candidate ?? pinned.candidate,
+    pollsPinned: pinned.pollsPinned,
     storeFirst: transitioned || input.newest !== undefined || decisive || completes,
     lane,
     polls,

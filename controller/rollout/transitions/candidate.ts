@@ -4,7 +4,7 @@ import type { AppState } from '../../api/stored/app-state.ts';
 import { excerpt } from '../../lib/text.ts';
 import type { App } from '../application/app.ts';
 import { compareNewerVersion, type NewerVersion } from '../application/newer-version.ts';
-import { movedTo, type Revisions } from '../release/release.ts';
+import { movedTo, type ReleaseSnapshot, type Revisions } from '../release/release.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import type { Member } from '../topology/member.ts';
 
@@ -14,6 +14,8 @@ const NAMED_REVISIONS = 5;
 export interface Candidate {
   revisions: Revisions;
   members: Member[];
+  /** It was resolved after the release had gone wrong. */
+  heldBack?: true;
 }
 
 export type CandidateVerdict =
@@ -39,18 +41,24 @@ export function reportsNewerThan({ revisions, members: before }: Candidate, memb
   return members.some((member) => pinsOf(member).some((pin) => !known.has(pin)));
 }
 
+/** The first few of the candidate's revisions that are not the release's. */
+export function namedRevisions(release: ReleaseSnapshot, { revisions }: Candidate): string[] {
+  return [...new Set(movedTo(release, revisions))].slice(0, NAMED_REVISIONS);
+}
+
 export function judgeCandidate(
-  { revisions: newest }: Candidate,
-  { apps, builder, positions }: LanePlan,
+  candidate: Candidate,
+  release: ReleaseSnapshot,
+  { apps, builder }: LanePlan,
 ): CandidateVerdict {
+  const newest = candidate.revisions;
   const results = inOrderOfInterest(apps).map((app) => [app.name, compareNewerVersion(app, newest, builder)] as const);
   const having = (kind: NewerVersion['is']): boolean => results.some(([, { is }]) => is === kind);
   // If the release changes no Application that the set still has, there is nothing that could come back.
   if (having('different') || (apps.length > 0 && results.every(([, { is }]) => is === 'irrelevant')))
     return { is: 'startsRelease' };
 
-  const moved = positions.flatMap(({ release }) => movedTo(release, newest));
-  const revisions = [...new Set(moved)].slice(0, NAMED_REVISIONS);
+  const revisions = namedRevisions(release, candidate);
   const [cause] = results.flatMap(([name, result]) =>
     result.is === 'failed' ? excerpt(`${name}: ${result.cause}`) : [],
   );

@@ -51,7 +51,7 @@ export function canBeSettled(
 function commitsIn({ apps, stages, builder }: LanePlan, accepts: Accepts): LiveApp[] {
   if (accepts === 'noCommit') return [];
   const reporting = apps.filter((app): app is LiveApp => {
-    if (!isLive(app) || app.exemption === 'Held') return false;
+    if (!isLive(app) || app.exemption === 'Held' || app.live.pinnedTo) return false;
     return stageOf(stages, app).release.mode === 'forward' ? reportsAnotherVersion(app) : reportsOtherRevisions(app);
   });
   if (accepts === 'anyCommit') return reporting;

@@ -45,7 +45,7 @@ export function commitsMustWait(round: Round): boolean {
   return isPromoting(round) || (awaitsAFix(round) && commitsWaitFor(round.release.stored, round.input.policy));
 }
 
-function acceptedCommits({ input, release }: Round, halted: boolean): Accepts {
+export function acceptedCommits({ input, release }: Round, halted: boolean): Accepts {
   if (halted) return 'anyCommit';
   const free =
     release.mode === 'forward' &&

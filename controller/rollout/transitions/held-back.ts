@@ -18,7 +18,9 @@ import { startRelease } from './start-release.ts';
 export function followOrHoldBack(round: Round): Transition | undefined {
   if (!manifestsDecide(round)) return followCommits(round);
   const { candidate, newest, pollIsDue } = round.input;
-  if (!candidate && (round.specsHaveChanged || round.release.stored.heldBack)) return 'needsRevisions';
+  const isNeeded = round.specsHaveChanged || round.release.stored.heldBack !== undefined;
+  // A candidate from before the release went wrong may be minutes old.
+  if (!newest && (candidate ? !candidate.heldBack : isNeeded)) return 'needsRevisions';
   const verdict = verdictOnCandidate(round);
   if (!candidate || !verdict) return followCommits(round);
   if (verdict.is === 'startsRelease') {
@@ -42,7 +44,7 @@ export function heldBackIn(round: Round): { heldBack?: HeldBack; candidate?: Can
   });
   return {
     heldBack: withoutRepeat(release.stored.heldBack, verdict.heldBack),
-    candidate: input.candidate,
+    candidate: input.candidate && { ...input.candidate, heldBack: true },
     ledger: learned.length > 0 ? new Map([...ledger, ...learned]) : ledger,
   };
 }
@@ -67,5 +69,5 @@ function manifestsDecide(round: Round): boolean {
 function verdictOnCandidate(round: Round): CandidateVerdict | undefined {
   const { candidate } = round.input;
   const isNewer = candidate && (round.specsHaveChanged || hasMoved(round.release, candidate.revisions));
-  return isNewer ? judgeCandidate(candidate, round.outcome.lane) : undefined;
+  return isNewer ? judgeCandidate(candidate, round.release, round.outcome.lane) : undefined;
 }

@@ -46,13 +46,15 @@ export interface RoundInput extends Pick<LaneInput, ForTheLane> {
   clusters: Clusters;
   /** The newest revision of every source that could be resolved, if they were resolved for this very plan. */
   newest?: Revisions;
-  /** The last answer of the repositories, for as long as it is held back. */
+  /** The last answer of the repositories, for as long as it is being compared with the release. */
   candidate?: Candidate;
   renderResults: RenderResults;
   /** By source: why it could not be resolved when that was last tried. */
   unresolved?: ReadonlyMap<string, string>;
   /** It is time for a halted rollout to look for a new commit, though no Application reports one. */
   pollIsDue: boolean;
+  /** The same for a rollout under `pinRevisions` that is not halted. */
+  pinnedPollIsDue: boolean;
   /** A set that depends on this one wants a release that began after this time. */
   awaitedSince?: number;
   /** The commits at which the git generators were last read without an error. */

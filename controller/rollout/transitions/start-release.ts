@@ -57,6 +57,7 @@ export function startRelease(
     staleComparisons: new Map(),
     candidate: undefined,
     pollIsDue: false,
+    pinnedPollIsDue: false,
     awaitedSince: undefined,
   };
 }

@@ -26,7 +26,7 @@ export type HandbackVerdict = 'Safe' | 'Unsafe' | 'Unknown' | 'Ignored';
 
 /** Something that we hold back and the stock controller would not. */
 export interface HeldBack {
-  kind: 'Spec' | 'Revision' | 'Deletion' | 'Pause' | 'Hold' | 'Abort' | 'Rollback' | 'SyncedByHand' | 'Policy';
+  kind: 'Spec' | 'Revision' | 'Deletion' | 'Pause' | 'Hold' | 'Abort' | 'Rollback' | 'SyncedByHand' | 'Policy' | 'Pin';
   message: string;
   applications: string[];
 }

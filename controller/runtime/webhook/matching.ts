@@ -4,6 +4,7 @@
  */
 import { unescape } from 'node:querystring';
 import type { ApplicationSet } from '../../api/applicationset.ts';
+import type { PinnedSource } from '../../api/rollout.ts';
 import { resolvedGenerators, usesGenerator } from '../../generate/generators/generate.ts';
 import type { GeneratorSources } from '../../generate/sources/sources.ts';
 import { isObject, type Json, type JsonObject } from '../../lib/json.ts';
@@ -14,6 +15,18 @@ export async function concernsSet(event: GitEvent, set: ApplicationSet, sources:
   if (usesGenerator(set, 'plugin')) return true;
   const { specs } = await resolvedGenerators(set, event.kind === 'push' ? 'git' : 'pullRequest', sources);
   return specs.some((spec) => (event.kind === 'push' ? concernsGit(event, spec) : concernsPullRequests(event, spec)));
+}
+
+/** Whether a push may move one of the sources that a release has pinned. A new tag may be in any range of versions. */
+export function concernsSources(event: GitEvent, sources: PinnedSource[]): boolean {
+  if (event.kind !== 'push') return false;
+  return sources.some(({ repoURL, targetRevision: revision }) => {
+    const isRange = /[*^~<>=|]|\.x\b/i.test(revision);
+    return (
+      concernsGit(event, { repoURL, revision }) ||
+      (isRange && event.ref.startsWith('refs/tags/') && sameRepository(repoURL, event.url))
+    );
+  });
 }
 
 function concernsPullRequests(event: Exclude<GitEvent, Push>, { github, gitlab, azuredevops }: JsonObject): boolean {

@@ -1,12 +1,13 @@
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { ApplicationSet } from '../../api/applicationset.ts';
+import type { PinnedSource } from '../../api/rollout.ts';
 import { usesGenerator } from '../../generate/generators/generate.ts';
 import type { GeneratorSources } from '../../generate/sources/sources.ts';
 import { messageOf } from '../../lib/errors.ts';
 import type { Log } from '../../lib/log.ts';
 import { keyOf } from '../../reconcile/world/world.ts';
 import type { GitEvent } from './events.ts';
-import { concernsSet } from './matching.ts';
+import { concernsSet, concernsSources } from './matching.ts';
 
 /** Matching a matrix generator may call a host. After this long, the other sets no longer wait for that. */
 const MATCH_MS = 100;
@@ -20,6 +21,8 @@ export interface RefresherOptions {
    * of a matrix generator.
    */
   sources: GeneratorSources;
+  /** The sources of the set's release, if its Applications are pinned. Argo CD's own webhook then refreshes none of them. */
+  pinnedSources?(set: ApplicationSet): Promise<PinnedSource[]>;
   /** Called at most once for a set and an event. A failure is logged, and not tried again. */
   refresh(set: ApplicationSet): void | Promise<void>;
 }
@@ -43,9 +46,7 @@ export class Refresher {
       if (this.closed.aborted) return;
       const key = keyOf(set.metadata);
       // More matches would pile up behind a host that hangs, and a needless refresh does no harm.
-      const concerned = this.slowMatches.has(key)
-        ? Promise.resolve(true)
-        : concernsSet(event, set, this.options.sources);
+      const concerned = this.slowMatches.has(key) ? Promise.resolve(true) : this.concerns(event, set);
       const done = this.refreshIf(concerned, set, event);
       if (!usesGenerator(set, 'matrix') || (await endsWithin(concerned, MATCH_MS))) await done;
       else
@@ -59,6 +60,11 @@ export class Refresher {
   /** Resolves when the matches in the background have ended. */
   async drained(): Promise<void> {
     await Promise.all(this.slowMatches.values());
+  }
+
+  private async concerns(event: GitEvent, set: ApplicationSet): Promise<boolean> {
+    const pinned = (await this.options.pinnedSources?.(set)) ?? [];
+    return concernsSources(event, pinned) || concernsSet(event, set, this.options.sources);
   }
 
   private async refreshIf(concerned: Promise<boolean>, set: ApplicationSet, event: GitEvent): Promise<void> {

@@ -5,9 +5,10 @@ import type { ApplicationSet } from '../../api/applicationset.ts';
 import { guardedSetOf } from '../../api/deletion-guard.ts';
 import type { ApplicationSetRollout, Release, RolloutSpec, Signature } from '../../api/rollout.ts';
 import { decodeLedger } from '../../api/stored/ledger.ts';
+import { formatList } from '../../lib/text.ts';
 import { isOptedIn } from '../../reconcile/world/sharing.ts';
 import { isLeftAlone, passedVersion } from '../../rollout/application/state.ts';
-import { activeReleaseOf, stopOf, wantedVersion } from '../../rollout/release/release.ts';
+import { activeReleaseOf, shortRevision, stopOf, wantedVersion } from '../../rollout/release/release.ts';
 import { pendingRequests } from '../../rollout/release/requests.ts';
 import type { Member } from '../../rollout/topology/member.ts';
 import { UNSELECTED } from '../../rollout/topology/steps.ts';
@@ -33,6 +34,7 @@ export function judgeHandback(examination: Examination, rollout: ApplicationSetR
   const held = [
     ...heldSpecs(members),
     ...heldRevisions(members, rollout),
+    ...pins(members),
     ...heldDeletions(examination),
     ...controlsInForce(rollout),
     ...gates(examination, rollout),
@@ -90,6 +92,13 @@ function heldRevisions(members: Member[], rollout: ApplicationSetRollout | undef
     ),
     ...heldBackFor('SyncedByHand', byHand, 'A sync by hand would be overwritten.'),
   ];
+}
+
+function pins(members: Member[]): HeldBack[] {
+  const pinned = members.filter(({ live }) => live?.pinnedTo);
+  const revisions = new Set(pinned.flatMap(({ live }) => live?.pinnedTo?.map(shortRevision) ?? []));
+  const message = `Applications that are pinned to ${formatList([...revisions])} would follow their branches and version ranges again.`;
+  return heldBackFor('Pin', pinned, message);
 }
 
 function heldDeletions({ set, config, world, diff }: Examination): HeldBack[] {

@@ -9,6 +9,7 @@ import { IN_CLUSTER } from '../../argocd/clusters.ts';
 import { generateApplications } from '../../generate/generators/generate.ts';
 import type { GeneratorSources } from '../../generate/sources/sources.ts';
 import { gatesOf } from '../../rollout/topology/gates.ts';
+import { notPinnedWarnings } from '../../rollout/topology/not-pinned.ts';
 import { labelValues, stepsOf, type Labelled, type Step } from '../../rollout/topology/steps.ts';
 import type { Catalog } from './catalog.ts';
 import { dependencyFindings } from './dependency-findings.ts';
@@ -51,12 +52,20 @@ export async function planSet(set: ApplicationSet, sources: GeneratorSources, ca
   const parameters = lacksLabel(steps, labelled) ? await parameterNames(set, sources) : new Set<string>();
   const policy: PolicyInForce = steps.length > 0 ? await policyOf(set, catalog) : { findings: ignoredPolicy(set) };
   const { spec = {} } = policy;
+  const pinned = spec.pinRevisions ? generation.applications.map(({ application }) => application) : [];
+  // Whether the set may be updated depends on the controller's flags, which only the status can tell.
+  const notPinned = notPinnedWarnings(pinned, {
+    ignoreRules: set.spec.ignoreApplicationDifferences ?? [],
+    mayUpdate: true,
+  });
   const effect = await cluster?.effectOf(set, generation);
   findings.push(
     ...selectionFindings(steps, labelled, parameters),
     ...invalid(effect?.faults ?? faultsWithoutCluster(name, generation)),
     ...policy.findings,
-    ...gatesOf(spec, steps, labelled).warnings.map(({ message }) => warning(`${POLICY_FIELD}: ${message}`)),
+    ...[...gatesOf(spec, steps, labelled).warnings, ...notPinned].map(({ message }) =>
+      warning(`${POLICY_FIELD}: ${message}`),
+    ),
     ...(effect?.findings ?? []),
   );
   const strategy = steps.length > 0 ? 'RollingSync' : 'AllAtOnce';

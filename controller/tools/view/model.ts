@@ -104,6 +104,8 @@ export interface ReleaseView {
   actions: Pick<Action, 'action' | 'at' | 'step' | 'application' | 'cluster' | 'by' | 'reason' | 'givenFor'>[];
   /** Something newer that is not rolled out, since it would bring the stopped change back. Only the current release has it. */
   heldBack?: HeldBack;
+  /** With `pinRevisions`: newer revisions that change no manifest. Only the current release has them. */
+  unchangedAt?: string[];
   /** How many older actions are no longer stored. */
   omittedActions?: number;
 }

@@ -16,6 +16,7 @@ export function currentReleaseView(release: Release, status: RolloutStatus, step
     finishedAt: outcome && (release.completedAt ?? stop?.at),
     generatorSources: release.generatorSources,
     heldBack: release.heldBack,
+    unchangedAt: release.unchangedAt,
   };
 }
 

@@ -413,6 +413,9 @@ spec:
                   enum:
                     - Supersede
                     - Finish
+                pinRevisions:
+                  type: boolean
+                  description: If true, each source's targetRevision in an Application is the exact revision of its release. An Application that waits for its turn is then Synced, and self-heal works. The controller notices new commits itself.
                 createInOrder:
                   type: boolean
                   description: If true, a new Application is not created until the rollout reaches its step.

@@ -25,13 +25,13 @@ export class ArgoCd {
   }
 
   headOf(branch: string) {
-    return branch === 'main' ? this.head : 'v1';
+    return branch === 'main' ? this.head : this.commits.has(branch) ? branch : 'v1';
   }
 
   patch(name: string, patch) {
     const patched = applyMergePatch(this.applications.get(name), JSON.parse(JSON.stringify(patch)));
     this.applications.set(name, applyMergePatch(patched, { metadata: { resourceVersion: String(++this.version) } }));
-    if (patched.metadata.annotations?.[REFRESH] && !this.ignored.has(name)) this.compare(name);
+    if ((patched.metadata.annotations?.[REFRESH] || patch.spec?.source) && !this.ignored.has(name)) this.compare(name);
   }
 
   compare(name: string, health?: string) {

@@ -47,6 +47,10 @@ export function repoServer(state: Rollout['repoServer']): Event {
   };
 }
 
+export function policyBecomes(change: object): Event {
+  return (rollout) => rollout.editPolicy(change);
+}
+
 export const templateGetsANote: Event = (rollout) => (rollout.note += '-edited');
 export const gitGoesDown: Event = (rollout) => (rollout.gitIsDown = true);
 export const templateChanges: Event = (rollout) => (rollout.path += '-edited');

@@ -74,6 +74,11 @@ export class Rollout {
     this.reconcile();
   }
 
+  editPolicy(change: object) {
+    this.description.policy = { ...this.description.policy, ...change };
+    this.config = setConfigOf(this.set, { progressiveSyncs: true }, this.description.policy);
+  }
+
   get report() {
     return reportOf(this.plan.findings, undefined);
   }
@@ -172,7 +177,7 @@ export class Rollout {
     return {
       ...{ set, config, spec, diff, children, otherSets, taskResults, renderResults, now: argocd.now },
       policy: policy && { name: 'policy', namespace: 'argocd', spec: policy },
-      argocd: { clusters: CLUSTERS, windowsOf: () => this.windows, supportsAutomatedEnabled: true },
+      argocd: { clusters: CLUSTERS, windowsOf: () => this.windows, supportsAutomatedEnabled: true, pollMs: 120_000 },
       requestsMayBeOld: this.justStarted,
       ...{ deletionThreshold: 3, refreshes: 100, unconfirmed: new Set(), generatorsAreFrozen: false },
     };
@@ -185,13 +190,14 @@ export class Rollout {
     if (this.notGenerated.includes(name))
       return { name, step, live: observe(application), problem: GENERATOR_ERROR.message, notGenerated: true };
     const known = this.members.get(name);
-    const template = `${this.path} ${this.note}`;
+    const template = `${this.path} ${this.note} ${this.config.policy?.pinRevisions}`;
     if (known && known.application === application && known.template === template) return known.member;
     const live = application && observe(application);
     const desired = this.desired(name);
     const rules = {
       ...{ owner: this.config.owner, mayUpdate: true, rolling: true, supportsAutomatedEnabled: true },
       preserved: { labels: [], annotations: [] },
+      pins: () => this.config.policy?.pinRevisions,
     };
     const target = targetOf(desired, live, rules, live && updateOf(desired, live, rules).desired);
     const member = { name, step, live, target };
@@ -221,6 +227,8 @@ export class Rollout {
     const { revision, prune } = patch?.operation?.sync ?? {};
     if (revision) return `${kind} ${name} to ${revision}${kind === 'sync' && !prune ? ' without pruning' : ''}`;
     if (patch?.metadata?.annotations?.['argocd.argoproj.io/refresh'] === 'hard') return `hard-refresh ${name}`;
+    const pin = patch?.spec?.source?.targetRevision;
+    if (pin) return `${kind === 'spec' ? 'give' : 'pin'} ${name} ${kind === 'spec' ? 'its spec at' : 'to'} ${pin}`;
     return kind === 'spec' ? `give ${name} its spec` : `${kind} ${name}`;
   }
 }
