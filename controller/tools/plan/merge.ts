@@ -27,7 +27,7 @@ export class Merge {
   constructor(private readonly resolve: Repositories['resolve']) {}
 
   /**
-   * Decides which branches move. `tracked` is what the sets read before the merge. Returns the URLs that they don't read.
+   * Decides which branches move. `tracked` is what the sets read before the merge. Returns the repositories that they don't read.
    * Throws where it would have to guess.
    */
   async aim({ revisions, base }: MergeRequest, tracked: RepositoryRef[]): Promise<string[]> {
@@ -39,6 +39,8 @@ export class Merge {
         .get(url)
         ?.push(ref);
     }
+    // That may be because a set is invalid, which its own error will say.
+    if (byRepository.size === 0) return revisions.length > 0 ? ['a Git repository'] : [];
     const unread: string[] = [];
     for (const given of revisions) {
       const [, url = onlyRepository(given, byRepository), revision = given] = /^([^=]*:[^=]*)=(.*)$/.exec(given) ?? [];
@@ -117,9 +119,8 @@ function branchOf(revision: string): string {
 }
 
 function onlyRepository(revision: string, byRepository: Map<string, RepositoryRef[]>): string {
-  const [only, ...others] = [...byRepository.values()].map(([ref]) => ref?.repoURL ?? '');
-  if (only !== undefined && others.length === 0) return only;
-  if (only === undefined) throw new Error('--revision: the sets read no Git repository, so leave it out');
+  const [only = '', ...others] = [...byRepository.values()].map(([ref]) => ref?.repoURL ?? '');
+  if (others.length === 0) return only;
   const urls = [only, ...others].map(redactURL).join(', ');
   throw new Error(`the sets read several Git repositories (${urls}): write --revision URL=${revision}`);
 }
