@@ -49,9 +49,10 @@ export function plan(before: Model, changes: Change[], input: PlanInput): Plan |
   // The Applications were read before Git was asked, so that none of them reports a revision newer than Git's answer. Git may have
   // been slow, so they may be stale by now. This plan therefore only stores the release, and the next one, at once, makes its writes.
   // Terminations can't wait, or they would come after this plan's other writes, such as a change of labels.
-  const justAskedGit = resolution?.newest !== undefined;
+  // A release that starts from an earlier answer waits for the next plan too, since `dependsOn` was judged for its predecessor.
+  const onlyStores = resolution?.newest !== undefined || model.stored.release?.id !== before.stored.release?.id;
   const ofRelease = [...(lane?.builder.writes.values() ?? [])].filter(
-    ({ kind }) => !justAskedGit || kind === 'terminate',
+    ({ kind }) => !onlyStores || kind === 'terminate',
   );
   const proposed = { deletions: dropped.writes, rollout: ofRelease, lane };
   const isHeld = holdsOf(input.spec, input.argocd.clusters);
@@ -66,7 +67,7 @@ export function plan(before: Model, changes: Change[], input: PlanInput): Plan |
     renderings: [...(lane?.builder.renderings.values() ?? [])],
     releaseRequest,
     outOfRefreshes: lane?.builder.outOfRefreshes ?? false,
-    wakeAt: lane && justAskedGit ? now : Math.min(rollout?.wakeAt ?? Infinity, reminders.state.dueAt),
+    wakeAt: lane && onlyStores ? now : Math.min(rollout?.wakeAt ?? Infinity, reminders.state.dueAt),
     findings: {
       ...{ config, diff, heldDeletion: dropped.heldDeletion },
       ...findingsOf(rollout),

@@ -57,6 +57,7 @@ export async function prepareTutorial(stack: Stack, origin: Repository, path: st
   const lines = [
     `export KUBECONFIG=${quoted(stack.description.kubeconfig)}`,
     `export PATH=${path.map((entry) => (entry === '$PATH' ? '"$PATH"' : quoted(entry))).join(':')}`,
+    `export ARGOCD_SERVER=${quoted(new URL(stack.description.argocdServer).host)} ARGOCD_OPTS=--plaintext`,
     `export REPO_URL=${quoted(origin.url)}`,
     `export REPO_DIR=${quoted(clone)}`,
   ];

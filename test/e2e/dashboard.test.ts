@@ -132,7 +132,7 @@ describe('the dashboard', () => {
         await confirm(page, verb);
       };
 
-      await press(region('State'), 'Open step 2', 'Approve');
+      await press(region('State'), 'Approve step 2', 'Approve');
       await cell(page, s.nameOf('prod'), 'Passed').waitFor();
       // The button has gone, and the focus stays where it was on the page.
       await region('State').and(page.locator(':focus')).waitFor();
@@ -233,7 +233,7 @@ describe('the dashboard', () => {
     await withDashboard(only(s), async (url) => {
       const { page, faults } = await visit(browser, url);
       await page.getByText('Change the manifests').waitFor();
-      await button(page.getByRole('region', { name: 'State' }), 'Open step 1').click();
+      await button(page.getByRole('region', { name: 'State' }), 'Approve step 1').click();
       await confirmation(page).getByText('Change the manifests').waitFor();
       await s.controller.stop();
       await discardSet(s.client, s.id);

@@ -86,7 +86,7 @@ describe('stored diffs', () => {
 
       await withDashboard([`--selector=rollingsync.dev/shard=${s.id}`, as, '-n', 'argocd'], async (url) => {
         const { page, faults } = await visit(browser, url);
-        const open = () => page.getByRole('button', { name: 'Open step 2' }).click();
+        const open = () => page.getByRole('button', { name: 'Approve step 2' }).click();
         const changes = page.getByRole('region', { name: 'Changes' });
         await open();
         await changes.getByText('You may not read diffs').waitFor();

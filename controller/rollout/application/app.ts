@@ -114,6 +114,11 @@ export function isReturning({ goal }: App): boolean {
   return goal?.direction === 'back';
 }
 
+/** The rollback does not wait for it, so it may still run the release. */
+export function isLeftOutOfRollback(app: App): boolean {
+  return isReturning(app) && app.progress !== 'passed' && (app.exemption === 'Held' || app.exemption === 'Skipped');
+}
+
 /** Hydration can't be asked for an old commit, so an Application that is hydrated past the release can't be given it. */
 export function isHydratedPast(app: App): app is LiveApp {
   if (app.progress !== 'needsSync' || app.goal.pins) return false;

@@ -53,6 +53,7 @@ function reasonOf(app: App, lane: LanePlan): ApplicationReason {
   const { controls } = lane;
   // A rollback leaves a sync by hand alone, so that Application has not gone back to anything.
   if (exemption === 'RolledBack' && progress === 'syncedByHand') return 'SyncedByHand';
+  if (exemption === 'Skipped' && progress === 'passed' && isReturning(app)) return 'RolledBack';
   if (exemption && (progress !== 'passed' || exemption !== 'Skipped')) return exemption;
   if (progress === 'passed') return reasonAfterPassing(app, lane);
   if (passedBeforeGenerationFailed(app)) return 'Passed';

@@ -9,7 +9,7 @@ import type {
 } from '../../api/rollout.ts';
 import { problemOf } from '../../argocd/application/problem.ts';
 import { formatList } from '../../lib/text.ts';
-import { isPending, isReturning, type App } from '../application/app.ts';
+import { isLeftOutOfRollback, isPending, isReturning, type App } from '../application/app.ts';
 import { stopOf, timestamp } from '../release/release.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import { isUpdating } from '../stage/max-update.ts';
@@ -43,7 +43,7 @@ export function releaseStatusOf(position: ReleasePosition, lane: LanePlan): Rele
   const release = position.release.stored;
   const only = (verdict: Verdict): ReleaseStatus => ({ verdict, awaited: [], blockers: [] });
   if (unknownStage) return only(heldBefore(unknownStage));
-  if (!open) return only(finished(release));
+  if (!open) return only(finished(release, position));
   if (verification) return only(verifying(open, verification));
   const status = waitingFor(open, lane);
   if (open.stage.release.mode === 'forward') return status;
@@ -73,14 +73,18 @@ function heldBefore(unknown: UnknownStage): Verdict {
   return { phase: 'Halted', reason, message: `The rollout holds before step ${unknown.stage.step}: ${why}.` };
 }
 
-function finished(release: Release): Verdict {
+function finished(release: Release, { apps, stranded = [] }: ReleasePosition): Verdict {
   const stop = stopOf(release);
   if (!stop)
     return { phase: 'Completed', reason: 'Completed', message: `Release ${release.id} has passed every step.` };
   const [reason, done] =
     stop.action === 'Abort' ? (['Aborted', 'aborted'] as const) : (['RolledBack', 'rolled back'] as const);
   const signature = `${stop.by ? ` by ${stop.by}` : ''}${stop.reason ? ` (${stop.reason})` : ''}`;
-  const message = `Release ${release.id} was ${done}${signature}. It stays so until a commit changes the manifests that it changed, or "rollingsync redeploy" rolls it out again.`;
+  const left = [...apps.filter(isLeftOutOfRollback).map(({ name }) => name), ...stranded];
+  const except = left.length > 0 ? `, except for ${formatList(left)}, which may still run it` : '';
+  const message =
+    `Release ${release.id} was ${done}${signature}${except}. Push a revert or a fix. ` +
+    'The next commit that changes the same Applications starts a new release.';
   return { phase: 'Halted', reason, message };
 }
 

@@ -2,7 +2,7 @@
 import { resourceName } from '../../api/application.ts';
 import type { Release, Warning, WarningReason } from '../../api/rollout.ts';
 import { formatList } from '../../lib/text.ts';
-import { isLive, isPending, isReturning, type LiveApp } from '../application/app.ts';
+import { isLeftOutOfRollback, isLive, isPending, isReturning, type LiveApp } from '../application/app.ts';
 import { isAccepted, isNeverPruned } from '../application/comparison.ts';
 import { failureOf } from '../application/failure.ts';
 import { runs, wasSyncedByHand } from '../application/state.ts';
@@ -79,7 +79,7 @@ function concernOf(app: LiveApp, lane: LanePlan): Concern | undefined {
   const { live, goal, state, exemption } = app;
   const { status, version, differing, leftovers } = live.comparison;
   if (wasSyncedByHand(state) && (status !== 'Synced' || live.fingerprint !== goal.fingerprint)) return 'SyncedByHand';
-  if (isReturning(app)) return undefined;
+  if (isReturning(app)) return isLeftOutOfRollback(app) ? 'LeftBehind' : undefined;
   if (exemption && (app.progress !== 'passed' || exemption === 'Tolerated')) return 'LeftBehind';
   if (isPending(app)) {
     const { open } = positionOf(lane, app.release);

@@ -225,7 +225,9 @@ function notes(view: SetView, { width }: Page): Line[] {
     ...view.holds.flatMap((hold) =>
       note(sign('Excused'), `Hold on ${hold.application ?? `cluster ${hold.cluster}`}${signature(hold)}`),
     ),
-    ...otherWarningsOf(view, view.applications).flatMap(({ message }) => note(styled('yellow', '!'), message)),
+    ...otherWarningsOf(view, view.applications).flatMap(({ reason, message }) =>
+      note(styled('yellow', '!'), `${reason}: ${message}`),
+    ),
     ...(view.upToDate ? [] : info('The controller has yet to take up the last change.')),
     ...(stock ? info("There is no ApplicationSetRollout, so this is read from the set's own status.") : []),
   ];

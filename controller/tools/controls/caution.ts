@@ -27,8 +27,23 @@ export function cautionFor(control: Control, applications: Standing[]): string |
       : [one.cluster, one.clusterName].includes(cluster);
   const subjects = inSteps.filter(isSubject);
   const others = inSteps.filter((one) => !isSubject(one));
+  if (action === 'resume') return cautionForResuming(inSteps);
   if (action === 'promote') return cautionForPromoting(subjects, others);
   return action === 'skip' || action === 'hold' ? cautionForLeavingOut(subjects, others) : undefined;
+}
+
+/** Nothing tells a fix from another change to the same Applications, so the approver must look. `history` has the newest release first. */
+export function cautionAfterStop({ action }: Control, history: { id: number; outcome?: string }[]): string | undefined {
+  const last = history.find(({ outcome }) => outcome !== 'Superseded' && outcome !== 'Halted');
+  if (action !== 'approve' || !last || last.outcome === 'Completed') return undefined;
+  const stopped = last.outcome === 'Aborted' ? 'aborted' : 'rolled back';
+  return `Release ${last.id} was ${stopped}. This release has the same change, unless a commit has reverted or fixed it.`;
+}
+
+function cautionForResuming(applications: Standing[]): string | undefined {
+  const failed = having(FAILED, applications).filter(({ reason }) => reason !== 'Tolerated');
+  if (failed.length === 0) return undefined;
+  return `The release has failed on ${namesOf(failed)}, and goes on if that recovers. To undo it, roll back before you resume.`;
 }
 
 function cautionForPromoting([first]: Standing[], others: Standing[]): string | undefined {

@@ -3,7 +3,7 @@ import { isClusterUnreachable } from '../../argocd/application/unreachable.ts';
 import { attemptOf, stopOf } from '../../rollout/release/release.ts';
 import { releaseStateOf } from '../../rollout/release/request-rules.ts';
 import { storesDiff } from '../../rollout/topology/gates.ts';
-import { cautionFor } from '../controls/caution.ts';
+import { cautionAfterStop, cautionFor } from '../controls/caution.ts';
 import { commandFor, diffCommandFor, Refusal, type Control, type SetRef } from '../controls/control.ts';
 import { editFor } from '../controls/edit.ts';
 import { isRequest, redeployed, type RolloutSpecAndStatus } from '../controls/requests.ts';
@@ -35,14 +35,21 @@ export function suggestionsFor(
     .map(([description, control]) => ({
       description,
       command: commandFor(set, control),
-      caution:
-        control.action === 'redeploy'
-          ? `This rolls out the very ${release?.heldBack ? 'change' : 'release'} that was stopped.`
-          : cautionFor(control, forward),
+      caution: cautionOf(control, status, forward),
       review: reviewFor(set, control, status),
       control,
     }))
     .sort((a, b) => Number(a.caution !== undefined) - Number(b.caution !== undefined));
+}
+
+function cautionOf(
+  control: Control,
+  { release, history }: RolloutStatus,
+  forward: ApplicationView[],
+): string | undefined {
+  if (control.action === 'redeploy')
+    return `This rolls out the very ${release?.heldBack ? 'change' : 'release'} that was stopped.`;
+  return cautionAfterStop(control, history) ?? cautionFor(control, forward);
 }
 
 function reviewFor(set: SetRef, { action, step, release }: Control, status: RolloutStatus): Suggestion['review'] {
@@ -97,7 +104,7 @@ function waysOut(status: RolloutStatus, release: Release, applications: Applicat
       return applications.some((one) => one.problem && one.runsRelease && one.state === 'Passed') ? back : [];
     case 'Approval':
     case 'ManualSync':
-      return [[`Open step ${step ?? ''}`, { action: 'approve', step }]];
+      return [[`Approve step ${step ?? ''}`, { action: 'approve', step }]];
     case 'SyncFailed':
     case 'Overdue':
       return [['Sync again', retry], ...back, ...skip];

@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { messageOf } from '../../../lib/errors.ts';
-import { cautionFor } from '../../controls/caution.ts';
+import { cautionAfterStop, cautionFor } from '../../controls/caution.ts';
 import { commandFor, type Control } from '../../controls/control.ts';
 import type { ApplicationView } from '../../view/model.ts';
 import type { ControlRequest, Detail } from '../protocol.ts';
@@ -87,6 +87,7 @@ function cautionsOf({ set, applications, control }: Question): string[] {
   const waitsForResume = ['approve', 'approveDeletions', 'promote', 'retry', 'retryRollback', 'redeploy', 'rollback'];
   return [
     !isStopped(set) && !set.setDeleted && cautionFor(control, applications),
+    cautionAfterStop(control, set.history),
     action === 'redeploy' && `This ends the ${stop}.`,
     action === 'redeploy' && set.release?.heldBack && heldBackCaution(set.release.heldBack.revisions),
     action === 'promote' && isStopped(set) && `This is the revision that the ${stop} stopped.`,

@@ -101,10 +101,12 @@ export function Notices({ set, applications }: Props): VNode {
           <ControlButton control={{ action: 'unhold', application, cluster }}>Lift hold</ControlButton>
         </li>
       ))}
-      {otherWarningsOf(set, applications).map(({ message }, index) => (
+      {otherWarningsOf(set, applications).map(({ reason, message }, index) => (
         <li key={index}>
           <Mark state="Warning" />
-          <span>{message}</span>
+          <span>
+            <b>{reason}:</b> {message}
+          </span>
         </li>
       ))}
       {stock && (

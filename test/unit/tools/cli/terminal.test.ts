@@ -47,7 +47,7 @@ describe('the terminal', () => {
       ],
     });
     expect(paint(statusTree(view, page), false)).to.match(
-      /^.*\n.*\n\nWarning: Did you mean prod\?\n\nRelease 2[^]*\n\n! Drift.\n$/,
+      /^.*\n.*\n\nWarning: Did you mean prod\?\n\nRelease 2[^]*\n\n! Drifted: Drift.\n$/,
     );
     expect(paint(statusTable([view], page.now, false), false)).to.include('Syncing,MisspeltPolicyStep');
   });

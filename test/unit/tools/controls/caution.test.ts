@@ -1,0 +1,21 @@
+import { expect } from 'chai';
+import { cautionAfterStop, cautionFor } from '../../../../controller/tools/controls/caution.ts';
+
+describe('a caution', () => {
+  it('comes with an approval until a release has completed after a rollback or an abort', () => {
+    const after = (...outcomes: string[]) =>
+      cautionAfterStop(
+        { action: 'approve' },
+        outcomes.map((outcome, index) => ({ id: 9 - index, outcome })),
+      );
+    expect(after('Superseded', 'RolledBack', 'Completed')).to.include('Release 8 was rolled back');
+    expect(after('Aborted')).to.include('Release 9 was aborted');
+    expect([after(), after('Halted'), after('Completed', 'RolledBack')]).to.eql([undefined, undefined, undefined]);
+  });
+
+  it('comes with resuming a release that has failed', () => {
+    const resuming = (reason: string) => cautionFor({ action: 'resume' }, [{ name: 'prod', step: 2, reason }]);
+    expect(resuming('Degraded')).to.include('roll back before you resume');
+    expect([resuming('Paused'), resuming('Tolerated')]).to.eql([undefined, undefined]);
+  });
+});
