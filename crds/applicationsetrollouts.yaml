@@ -516,10 +516,11 @@ spec:
                       properties:
                         reason:
                           type: string
-                          description: 'Rendering: their manifests are being compared with those of the release. SameManifests: they change nothing in the Applications that the release changed. RenderingFailed: the manifests could not be compared.'
+                          description: 'Rendering: their manifests are being compared with those of the release. SameManifests: they change nothing in the Applications that the release changed. PartialRevert: they revert the release in an earlier step, but a later step would still get its change. RenderingFailed: the manifests could not be compared.'
                           enum:
                             - Rendering
                             - SameManifests
+                            - PartialRevert
                             - RenderingFailed
                         revisions:
                           type: array
@@ -527,6 +528,12 @@ spec:
                           items:
                             type: string
                             description: A commit, a chart version or a digest.
+                        applications:
+                          type: array
+                          description: The first 5 Applications that would get the stopped change again.
+                          items:
+                            type: string
+                            description: An Application's name.
                         cause:
                           type: string
                           description: 'For RenderingFailed: the Application and its error.'
@@ -535,7 +542,7 @@ spec:
                         - revisions
                     unchangedAt:
                       type: array
-                      description: 'With pinRevisions, once the release is complete: newer revisions that change no manifest, and so start no release. At most 5 are listed.'
+                      description: 'With pinRevisions: newer revisions that change no manifest of the Applications that the release has reached, and so start no release. At most 5 are listed.'
                       items:
                         type: string
                         description: A commit, a chart version or a digest.

@@ -156,12 +156,16 @@ export const HELD_BACK = fields(
   'Newer commits or specs that are not rolled out, since they would bring back the change that was rolled back or aborted, or is about to be rolled back.',
   {
     reason: choice(
-      'Rendering: their manifests are being compared with those of the release. SameManifests: they change nothing in the Applications that the release changed. RenderingFailed: the manifests could not be compared.',
-      ['Rendering', 'SameManifests', 'RenderingFailed'],
+      'Rendering: their manifests are being compared with those of the release. SameManifests: they change nothing in the Applications that the release changed. PartialRevert: they revert the release in an earlier step, but a later step would still get its change. RenderingFailed: the manifests could not be compared.',
+      ['Rendering', 'SameManifests', 'PartialRevert', 'RenderingFailed'],
     ),
     revisions: list(
       "The newest revision of each source that has moved on, for the first 5 sources. Empty if only the ApplicationSet's specs have changed.",
       text('A commit, a chart version or a digest.'),
+    ),
+    applications: list(
+      'The first 5 Applications that would get the stopped change again.',
+      text("An Application's name."),
     ),
     cause: text('For RenderingFailed: the Application and its error.'),
   },
@@ -213,7 +217,7 @@ export const RELEASE = fields(
     ),
     heldBack: HELD_BACK,
     unchangedAt: list(
-      'With pinRevisions, once the release is complete: newer revisions that change no manifest, and so start no release. At most 5 are listed.',
+      'With pinRevisions: newer revisions that change no manifest of the Applications that the release has reached, and so start no release. At most 5 are listed.',
       text('A commit, a chart version or a digest.'),
     ),
     continuesFrom: time(

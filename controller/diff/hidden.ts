@@ -22,7 +22,7 @@ export function withoutSecrets(
   sensitiveAnnotations: string[],
 ): Json {
   const hide = (value: Json | undefined, other: Json | undefined): string =>
-    isDeepStrictEqual(value, other) ? '(hidden)' : `(hidden, ${age} value)`;
+    other === undefined || isDeepStrictEqual(value, other) ? '(hidden)' : `(hidden, ${age} value)`;
   const annotation = (key: string, value: Json, other: Json | undefined): Json => {
     if (key === LAST_APPLIED || sensitiveAnnotations.includes(key)) return hide(value, other);
     if (!CHECKSUM.test(key) || typeof value !== 'string' || !DIGEST.test(value)) return value;

@@ -46,6 +46,9 @@ describe('a monorepo', () => {
       });
       const { message } = await heldBack(s, elsewhere, 'SameManifests');
       expect(message).to.include(`${elsewhere.slice(0, 7)} is held back`);
+      const promoting = ['--app', s.nameOf('dev'), '--reason', 'a test'];
+      expect(await steer(s, 'promote', ...promoting).catch(String)).to.include('Name the revision');
+      expect(await steer(s, 'promote', ...promoting, '--revision', bad)).to.include('promoted (release 2');
       const unrenderable = await s.push({ 'prod/templates/typo.yaml': '{{ end }}' });
       expect((await heldBack(s, unrenderable, 'RenderingFailed')).message)
         .to.include(s.nameOf('prod'))

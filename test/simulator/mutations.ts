@@ -62,8 +62,8 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'rollbacks-stay': {
     file: 'rollout/transitions/candidate.ts',
-    from: "having('different') ||",
-    to: "having('different') || having('same') ||",
+    from: 'if (ends.includes(true))',
+    to: 'if (ends.includes(true) || same.length > 0)',
   },
   'only-what-the-release-changed': {
     file: 'rollout/application/newer-version.ts',

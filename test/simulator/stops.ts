@@ -63,8 +63,12 @@ export class Stops {
   problemAtRest() {
     const { status, git, targets } = this.simulation;
     const compared = this.compare(targets, status.release, (branch) => git.tip(branch));
+    // A revert of an earlier step alone would leave the change to a later step, untried.
+    const isReverted = ({ name, newer }) =>
+      this.simulation.guarantees.knowledge.all(name).some(({ applied }) => holds(applied, newer));
+    const isLeftToLater = ({ step }) => compared.some((other) => other.step > step && !isChanged(other));
     const fixed = compared.find(
-      (one) => this.wasSurelyChanged(one) && one.newer && !isDeepStrictEqual(one.stopped, one.newer),
+      (one) => this.wasSurelyChanged(one) && isChanged(one) && !(isReverted(one) && isLeftToLater(one)),
     );
     if (fixed) return `a change to ${fixed.name} has not ended the stop`;
     const used = targets.flatMap(({ step, branches }) => (step === Infinity ? [] : branches));
@@ -87,6 +91,7 @@ export class Stops {
       const heard = guarantees.knowledge.since(guarantees.knowledge.view(), name);
       return {
         name,
+        step,
         stopped: git.render(name, then.values, pins),
         newer: git.render(name, values, branches.map(newerRevisionOf)),
         edited: spec !== then.spec,
@@ -117,6 +122,10 @@ export class Stops {
     const history = this.historyOf(name);
     return specIsGone || !history?.every(({ applied }) => isDeepStrictEqual(applied, stopped));
   }
+}
+
+function isChanged({ stopped, newer }) {
+  return stopped !== undefined && newer !== undefined && !isDeepStrictEqual(stopped, newer);
 }
 
 function revisionIn({ sources }, branch: string) {

@@ -7,6 +7,7 @@ import {
 } from '../../api/application.ts';
 import { digest } from '../../lib/digest.ts';
 import { excerpt, formatList } from '../../lib/text.ts';
+import { withoutQuotedValues } from '../render-errors.ts';
 import { isOnlyImmutable } from './immutable.ts';
 import { revisionsIn } from './sources.ts';
 import { FOREIGN_VERSION, versionSynced, type Version } from './version.ts';
@@ -121,7 +122,9 @@ export function observeOperation(
     outdated: running && isOutdated(application, results),
     neverPruned: phase === 'Succeeded' && effect === 'full' ? neverPruned(operation, results) : undefined,
     at: time ? Date.parse(time) : undefined,
-    ...(failing ? failureOf(state, differing) : { message: running ? excerpt(state?.message ?? '') : '' }),
+    ...(failing
+      ? failureOf(state, differing)
+      : { message: running ? excerpt(withoutQuotedValues(state?.message ?? '')) : '' }),
   };
 }
 
@@ -210,7 +213,7 @@ function failureOf(state: OperationState | undefined, differing: ResourceRef[]):
   const failed = other ?? failures[0];
   if (!failed) {
     const message = state?.message ?? '';
-    return { message: /\bSecret\b/.test(message) ? 'a Secret was refused' : excerpt(message) };
+    return { message: /\bSecret\b/.test(message) ? 'a Secret was refused' : excerpt(withoutQuotedValues(message)) };
   }
   if (!other) return immutableFailure(failures, differing);
   const name = resourceName(failed);

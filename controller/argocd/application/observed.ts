@@ -14,6 +14,7 @@ import { digest } from '../../lib/digest.ts';
 import { canonical } from '../../lib/json.ts';
 import { mergePatch } from '../../lib/merge-patch.ts';
 import { excerpt } from '../../lib/text.ts';
+import { withoutQuotedValues } from '../render-errors.ts';
 import { withoutBookkeeping } from './annotations.ts';
 import { storedCauseOf } from './degraded.ts';
 import { forcingRequest, isHydrated, isHydrating, type HydrateRequest } from './hydration.ts';
@@ -223,5 +224,5 @@ function errorOf({ status }: Application): string | undefined {
     hydration?.phase === 'Failed'
       ? hydration.message
       : status?.conditions?.find(({ type }) => type === 'ComparisonError' || type === 'InvalidSpecError')?.message;
-  return message === undefined ? undefined : excerpt(message);
+  return message === undefined ? undefined : excerpt(withoutQuotedValues(message));
 }

@@ -51,18 +51,30 @@ function stoppedVersionOf({ member: { live, target }, state, release }: App): Re
   return { spec, version: sameAs ?? versionOf(fingerprint, revisionsFor({ sourceKeys }, release.revisions)) };
 }
 
-/** Returns nothing if the release changes the Application. So it does if what the Application ran before is not known. */
-function ifNotChanged(
-  { member, state, release }: App,
-  stopped: Renderable,
-  builder: PlanBuilder,
-): NewerVersion | undefined {
-  const { live, target } = member;
+/** Whether the newer version returns the Application to what it ran before the release. Returns nothing until the rendering has come. */
+export function isRevertedBy(app: App, newest: Revisions, builder: PlanBuilder): boolean | undefined {
+  const { target } = app.member;
+  const previous = ranBefore(app);
+  if (!previous || !target) return false;
+  const result = builder.render(
+    renderRequest(app.member, previous, { spec: target.spec, version: wantedVersion(target, newest) }),
+  );
+  return result && result.is === 'same';
+}
+
+function ranBefore({ member: { live, target }, state, release }: App): Renderable | undefined {
   const version = live && previousOf({ live, state, release })?.version;
   const spec = version ? specWith(fingerprintIn(version), live, target) : undefined;
-  if (!live || !version || !spec) return undefined;
-  if (version === stopped.version) return { is: 'irrelevant' };
-  const result = builder.render(renderRequest(member, { spec, version }, stopped));
+  return version && spec ? { spec, version } : undefined;
+}
+
+/** Returns nothing if the release changes the Application. So it does if what the Application ran before is not known. */
+function ifNotChanged(app: App, stopped: Renderable, builder: PlanBuilder): NewerVersion | undefined {
+  const { member, live, state, release } = app;
+  const previous = ranBefore(app);
+  if (!live || !previous) return undefined;
+  if (previous.version === stopped.version) return { is: 'irrelevant' };
+  const result = builder.render(renderRequest(member, previous, stopped));
   if (!result) return { is: 'rendering' };
   if (result.is !== 'failed') return result.is === 'same' ? { is: 'irrelevant' } : undefined;
   // An old revision may be gone. That the release was given to the Application is then evidence enough.

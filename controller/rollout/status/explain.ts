@@ -49,6 +49,11 @@ function isPlain(reason: ApplicationReason): reason is keyof typeof PLAIN {
   return reason in PLAIN;
 }
 
+/** For the reason of a rollback, after which it is too late for the advice. */
+export function withoutAdvice(message: string): string {
+  return message.replace(/ Push a fix.*/s, '');
+}
+
 /** A sentence that starts with the Application's name. */
 export function explain(app: App, reason: ApplicationReason, wait?: Wait): string {
   const { name, live, problem = '' } = app.member;

@@ -3,12 +3,12 @@ import type { HeldBack } from '../../api/rollout.ts';
 import type { AppState } from '../../api/stored/app-state.ts';
 import { excerpt } from '../../lib/text.ts';
 import type { App } from '../application/app.ts';
-import { compareNewerVersion, type NewerVersion } from '../application/newer-version.ts';
+import { compareNewerVersion, isRevertedBy, type NewerVersion } from '../application/newer-version.ts';
 import { movedTo, type ReleaseSnapshot, type Revisions } from '../release/release.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import type { Member } from '../topology/member.ts';
 
-const NAMED_REVISIONS = 5;
+const MOST_NAMED = 5;
 
 /** What the repositories last answered, and the Applications that were generated at those revisions. */
 export interface Candidate {
@@ -43,35 +43,64 @@ export function reportsNewerThan({ revisions, members: before }: Candidate, memb
 
 /** The first few of the candidate's revisions that are not the release's. */
 export function namedRevisions(release: ReleaseSnapshot, { revisions }: Candidate): string[] {
-  return [...new Set(movedTo(release, revisions))].slice(0, NAMED_REVISIONS);
+  return [...new Set(movedTo(release, revisions))].slice(0, MOST_NAMED);
 }
 
 export function judgeCandidate(
   candidate: Candidate,
   release: ReleaseSnapshot,
-  { apps, builder }: LanePlan,
+  { apps, stages, builder }: LanePlan,
 ): CandidateVerdict {
   const newest = candidate.revisions;
-  const results = inOrderOfInterest(apps).map((app) => [app.name, compareNewerVersion(app, newest, builder)] as const);
-  const having = (kind: NewerVersion['is']): boolean => results.some(([, { is }]) => is === kind);
+  const results = inOrderOfInterest(apps, stages.length).map((app) => ({
+    app,
+    ...compareNewerVersion(app, newest, builder),
+  }));
+  const having = (...kinds: NewerVersion['is'][]): App[] =>
+    results.flatMap(({ app, is }) => (kinds.includes(is) ? app : []));
   // If the release changes no Application that the set still has, there is nothing that could come back.
-  if (having('different') || (apps.length > 0 && results.every(([, { is }]) => is === 'irrelevant')))
-    return { is: 'startsRelease' };
+  if (apps.length > 0 && having('irrelevant').length === apps.length) return { is: 'startsRelease' };
 
-  const revisions = namedRevisions(release, candidate);
-  const [cause] = results.flatMap(([name, result]) =>
-    result.is === 'failed' ? excerpt(`${name}: ${result.cause}`) : [],
+  // Say dev alone is reverted. Then dev would pass without a sync, and prod would get the stopped change, which no step tries any more.
+  const same = having('same');
+  const stillTried = new Set(same.map(({ step }) => step));
+  const lastUnmended = having('same', 'rendering', 'failed').reduce((last, { step }) => Math.max(last, step), 0);
+  const ends = having('different').map((app) => {
+    if (app.step >= lastUnmended || stillTried.has(app.step)) return true;
+    const reverted = isRevertedBy(app, newest, builder);
+    return reverted === undefined ? undefined : !reverted;
+  });
+  if (ends.includes(true)) return { is: 'startsRelease' };
+
+  const [cause] = results.flatMap((result) =>
+    result.is === 'failed' ? excerpt(`${result.app.name}: ${result.cause}`) : [],
   );
-  const reason = cause ? 'RenderingFailed' : having('rendering') ? 'Rendering' : 'SameManifests';
-  const effects = having('rendering')
+  const isRendering = having('rendering').length > 0 || ends.includes(undefined);
+  const reason = cause
+    ? 'RenderingFailed'
+    : isRendering
+      ? 'Rendering'
+      : ends.length > 0
+        ? 'PartialRevert'
+        : 'SameManifests';
+  const applications =
+    isRendering || cause
+      ? undefined
+      : same
+          .map(({ name }) => name)
+          .sort()
+          .slice(0, MOST_NAMED);
+  const effects = isRendering
     ? []
-    : results.flatMap(([name, result]) => effectIn(result).map((effect) => [name, effect] as const));
-  return { is: 'heldBack', heldBack: { reason, revisions, cause }, effects: new Map(effects) };
+    : results.flatMap((result) => effectIn(result).map((effect) => [result.app.name, effect] as const));
+  const heldBack: HeldBack = { reason, revisions: namedRevisions(release, candidate), applications, cause };
+  return { is: 'heldBack', heldBack, effects: new Map(effects) };
 }
 
-/** A fix is most likely to be found in an Application that the release broke, and then in one that it reached. */
-function inOrderOfInterest(apps: App[]): App[] {
-  const rank = ({ state, live }: App): number => (state.broken ? 0 : live?.record.previous ? 1 : 2);
+/** A fix is most likely to be found in an Application that the release broke. A revert is known to be whole once it is found in the last step. */
+function inOrderOfInterest(apps: App[], lastStep: number): App[] {
+  const broken = apps.find(({ state }) => state.broken) ?? apps.find(({ live }) => live?.record.previous);
+  const rank = (app: App): number => (app === broken ? 0 : app.step === lastStep ? 1 : 2);
   return apps.toSorted((a, b) => rank(a) - rank(b));
 }
 

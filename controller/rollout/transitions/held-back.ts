@@ -49,9 +49,10 @@ export function heldBackIn(round: Round): { heldBack?: HeldBack; candidate?: Can
   };
 }
 
-/** After a restart, the renderings that have failed are made again, which is no news. */
+/** After a restart, the renderings that left nothing in the ledger are made again, which is no news. */
 function withoutRepeat(before: HeldBack | undefined, now: HeldBack): HeldBack {
-  const repeats = before?.reason === 'RenderingFailed' && now.reason === 'Rendering';
+  const repeats =
+    (before?.reason === 'RenderingFailed' || before?.reason === 'PartialRevert') && now.reason === 'Rendering';
   return repeats && sameJson(before.revisions, now.revisions) ? before : now;
 }
 

@@ -35,14 +35,11 @@ export function pinnedCommitsIn(round: Round): PinnedCommits {
   const { input, release } = round;
   const { candidate } = input;
   const verdict = candidate && judge(candidate, round);
-  const known = candidate === undefined || verdict === 'rendering' ? release.stored.unchangedAt : undefined;
-  const found =
-    candidate && verdict === 'same' && round.outcome.lane.apps.every((app) => isLive(app) && !isPending(app));
-  return {
-    pollsPinned: verdict !== 'rendering',
-    candidate: verdict && candidate,
-    unchangedAt: found && release.complete ? namedRevisions(release, candidate) : known,
-  };
+  // What is stored stands through a restart, but not once the release has reached more Applications.
+  const stands = candidate === undefined || (verdict === 'rendering' && round.ledger === input.state.ledger);
+  const found = candidate && verdict === 'same' && round.outcome.lane.apps.every(isLive);
+  const unchangedAt = found ? namedRevisions(release, candidate) : stands ? release.stored.unchangedAt : undefined;
+  return { pollsPinned: verdict !== 'rendering', candidate: verdict && candidate, unchangedAt };
 }
 
 /** A halted release has a poll of its own, and takes any commit. */

@@ -16,6 +16,7 @@ import {
   type RequestContext,
 } from '../release/request-rules.ts';
 import { actionOf, areAmong, asksForNewer, pendingRequests, withActions, withVoided } from '../release/requests.ts';
+import { withoutAdvice } from '../status/explain.ts';
 import { countSteps } from '../status/verdict.ts';
 import type { Member } from '../topology/member.ts';
 import type { Round, Transition } from './round.ts';
@@ -67,7 +68,14 @@ export function rollBackOnFailure(round: Round): Transition | undefined {
   const { rollbackTimer, verdict } = round.outcome;
   if (!rollbackTimer?.expired) return undefined;
   return applyActions(
-    [{ action: 'Rollback', at: timestamp(round.input.now), by: 'the policy', reason: verdict.message.slice(0, 500) }],
+    [
+      {
+        action: 'Rollback',
+        at: timestamp(round.input.now),
+        by: 'the policy',
+        reason: withoutAdvice(verdict.message).slice(0, 500),
+      },
+    ],
     round,
   );
 }

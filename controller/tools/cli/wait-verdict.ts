@@ -43,8 +43,15 @@ export function verdictOn(view: SetView, children: Observed[], awaited: Awaited)
   if (heldBackIn(view)?.some(hasIt)) return { end: 'halted', message: view.message };
   const short = shortRevision(revision);
   const changesNothing = view.release?.unchangedAt?.some(hasIt) ?? false;
-  if (view.phase === 'Completed' && (changesNothing || isInPlace(view, members, revision, passed))) {
-    return { end: 'done', message: `Every Application is in sync with ${short}.` };
+  const upToStep = new Set(
+    view.applications.flatMap((one) => (Number(one.step) <= (step ?? Infinity) ? one.name : [])),
+  );
+  const concerned = members.filter(({ name }) => step === undefined || upToStep.has(name));
+  if (onPhase(view, step).end === 'done' && (changesNothing || isInPlace(view, concerned, revision, passed))) {
+    return {
+      end: 'done',
+      message: `Every Application${step === undefined ? '' : ` up to step ${step}`} is in sync with ${short}.`,
+    };
   }
   if (view.reportedBy === 'ApplicationSet') return onStock(view, revision);
   const current = view.release ? ` Release ${view.release.id} is ${view.phase}.` : '';

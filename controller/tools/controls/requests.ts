@@ -62,7 +62,7 @@ export function requestFor(control: RequestControl, rollout: RolloutSpecAndStatu
     return refusal === undefined ? request : refuse(refusal);
   };
   // Check the state of the release first: it explains a refusal better than a problem with the step or the Application.
-  refuseByRules({ ...asked, action });
+  refuseByRules({ ...asked, action, revisions: control.revisions });
   if (action === 'Retry' && !hasFailure(context)) refuse(`nothing has failed. ${status.message}`);
   return refuseByRules({ ...asked, action, ...subjectOf(control, status) });
 }

@@ -29,8 +29,13 @@ export function summaryOf(request: Request, rollout: RolloutSpecAndStatus, relea
       return `${application} skipped in ${state === 'rollingBack' ? `the ${rollback}` : named}`;
     case 'Abort':
       return `${state === 'rollingBack' ? rollback : named} aborted`;
-    case 'Rollback':
-      return paused ? done(named, 'rolled back') : `${rollback} begun`;
+    case 'Rollback': {
+      const stays =
+        release.takeovers > 0 && !release.continuesFrom
+          ? `. What release ${release.id - 1} had passed before this one took over is not undone`
+          : '';
+      return (paused ? done(named, 'rolled back') : `${rollback} begun`) + stays;
+    }
     case 'RetryRollback':
       return done(rollback, 'retried');
     default: {

@@ -39,6 +39,8 @@ export interface ApplicationView {
   partlyApplied?: string[];
   /** It is known to run the current release, both its spec and its revisions. Absent if there is no release. */
   runsRelease?: boolean;
+  /** It runs the release's manifests, but `revisions` has another commit, which does not change them. */
+  atOtherRevision?: true;
 
   /** How it is now: Argo CD's sync status and health, and the gravest thing that is wrong. */
   sync?: string;

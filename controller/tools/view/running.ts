@@ -3,7 +3,7 @@ import type { Release } from '../../api/rollout.ts';
 import type { AppState } from '../../api/stored/app-state.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
-import { versionOf } from '../../argocd/application/version.ts';
+import { sameRevisions, versionOf } from '../../argocd/application/version.ts';
 import { deployedIn, hasUnreadChange, stateOf } from '../../rollout/application/deployed.ts';
 import { runs } from '../../rollout/application/state.ts';
 import { activeReleaseOf, revisionsFor } from '../../rollout/release/release.ts';
@@ -15,7 +15,7 @@ export interface Recorded {
   release?: Release;
 }
 
-type Running = Pick<ApplicationView, 'revisions' | 'partlyApplied' | 'runsRelease'>;
+type Running = Pick<ApplicationView, 'revisions' | 'partlyApplied' | 'runsRelease' | 'atOtherRevision'>;
 
 export function runningIn(live: Observed | undefined, { state: stored, release }: Recorded): Running {
   if (!live) return { revisions: [], runsRelease: release && false };
@@ -33,5 +33,9 @@ export function runningIn(live: Observed | undefined, { state: stored, release }
   const wanted = versionOf(state.wantedSpec, revisionsFor({ sourceKeys }, activeReleaseOf(release).revisions));
   // The Application may be Synced at a later commit that changes nothing in it. It then still runs the release.
   const runsRelease = whole.version === wanted || (!hasUnreadChange(live, state) && runs(state, wanted));
-  return { revisions: whole.revisions, runsRelease };
+  return {
+    revisions: whole.revisions,
+    runsRelease,
+    atOtherRevision: (runsRelease && !sameRevisions(whole.version ?? wanted, wanted)) || undefined,
+  };
 }

@@ -20,10 +20,11 @@ export function healthOf({ health, problem }: ApplicationView): string {
 
 /** `d9eddda and parts of cda7c74`, or `cda7c74 (this release)`. Empty if nothing is known to run. */
 export function runningOf(
-  { revisions, partlyApplied, runsRelease }: ApplicationView,
+  { revisions, partlyApplied, runsRelease, atOtherRevision }: ApplicationView,
   shorten: (revision: string) => string,
 ): string {
   const list = (all: string[]): string => formatList([...new Set(all.map(shorten))]);
   const parts = [list(revisions), partlyApplied && `parts of ${list(partlyApplied) || 'another sync'}`].filter(Boolean);
-  return parts.length > 0 ? `${parts.join(' and ')}${runsRelease ? ' (this release)' : ''}` : '';
+  const release = atOtherRevision ? ' (same as this release)' : ' (this release)';
+  return parts.length > 0 ? `${parts.join(' and ')}${runsRelease ? release : ''}` : '';
 }

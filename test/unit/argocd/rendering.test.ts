@@ -3,10 +3,11 @@ import { expect } from 'chai';
 import { rejects } from 'node:assert/strict';
 import { promisify } from 'node:util';
 import { waitFor } from '../../../hack/stack/wait.ts';
-import { causeOf } from '../../../controller/argocd/manifests/cause.ts';
+import { observe } from '../../../controller/argocd/application/observed.ts';
 import { permitter } from '../../../controller/argocd/manifests/permitted.ts';
 import { Renderer } from '../../../controller/argocd/manifests/renderer.ts';
 import { manifestRequests } from '../../../controller/argocd/manifests/requests.ts';
+import { causeOf } from '../../../controller/argocd/render-errors.ts';
 import { root } from '../../../controller/argocd/repo-server-messages.ts';
 import { commitInfo, commitLink } from '../../../controller/argocd/revision-info.ts';
 import { secret } from './secret.ts';
@@ -121,6 +122,9 @@ describe('a request to render', () => {
       'missing name in object\nstringData:\n  a: hunter2',
       "at '/password': 'hunter2' does not match pattern '^x$'",
       'the host refused hunter2-token',
+      'loading KV pairs: literal sources [pw=hunter2 hunter2]: invalid literal source hunter2',
+      'loading KV pairs: env source files: [.env]: "hunter2 x" is not a valid key name',
+      'failed parsing --set data: key in a.b=hunter2 has no value',
       `\`helm template . --set a=hunter2 ${'x'.repeat(30_000)}\` failed`,
     ]) {
       expect(
@@ -129,6 +133,16 @@ describe('a request to render', () => {
         .to.match(/^Broken: /)
         .and.not.include('hunter2');
     }
+  });
+
+  it("is as discreet in Argo CD's own report of it", () => {
+    const message =
+      'Failed to load target state: failed to generate manifest: loading KV pairs: literal sources [pw=hunter2 oops]';
+    const operationState = { phase: 'Error', message, operation: { sync: {} } };
+    const status = { conditions: [{ type: 'ComparisonError', message }], operationState };
+    const { comparison, operation } = observe({ metadata: { name: 'shop' }, spec: {}, status });
+    for (const shown of [comparison.error, operation.message])
+      expect(shown).to.include('literal sources').and.not.include('hunter2');
   });
 });
 

@@ -29,7 +29,7 @@ rules('what comes after a rollback or an abort', {
     when: unrelatedCommit('v3'),
     writes: [],
     rollout: '2 Halted RolledBack',
-    says: 'The newer revision v3 is held back, since it changes nothing in the Applications that release 2 changed.',
+    says: 'The newer revision v3 is held back, since it changes nothing in the Applications that release 2 changed (dev, prod).',
   },
   'and an abort': {
     given: [commit('v2'), synced('dev', 'Degraded'), request('Abort')],
@@ -69,6 +69,27 @@ rules('what comes after a rollback or an abort', {
     when: commit('v4', { revertsTo: 'v1' }),
     writes: [],
     rollout: '3 Completed Completed',
+  },
+  'but not a revert of dev alone, which would leave the change to prod untried': {
+    given: HELD,
+    when: commit('v4', { revertsTo: 'v1', changes: ['dev'] }),
+    writes: [],
+    rollout: '2 Halted RolledBack',
+    says: 'it reverts release 2 only in earlier steps, and prod would still get that change',
+  },
+  'a revert of one Application in each step starts a release, since dev still tries the rest': {
+    applications: ['dev', 'dev-2', 'prod', 'prod-2'],
+    given: [
+      commit('v2'),
+      synced('dev'),
+      synced('dev-2', 'Degraded'),
+      request('Rollback'),
+      synced('dev'),
+      synced('dev-2'),
+    ],
+    when: commit('v3', { revertsTo: 'v1', changes: ['dev-2', 'prod-2'] }),
+    writes: ['sync dev to v3'],
+    rollout: '3 Progressing Syncing',
   },
   'so does a change to an Application that the release never reached, and would have changed': {
     given: HELD,

@@ -28,8 +28,8 @@ interface Commit {
 export function commit(id: string, { changes, revertsTo, seenBy }: Commit = {}): Event {
   return ({ argocd }) => {
     const before = argocd.commits.get(argocd.head);
-    const manifests = (name: string) => (!changes || changes.includes(name) ? id : before(name));
-    argocd.commits.set(id, revertsTo ? argocd.commits.get(revertsTo) : manifests);
+    const changed = revertsTo ? argocd.commits.get(revertsTo) : () => id;
+    argocd.commits.set(id, (name) => (!changes || changes.includes(name) ? changed(name) : before(name)));
     argocd.head = id;
     for (const name of seenBy ?? [...argocd.applications.keys()]) argocd.compare(name);
   };

@@ -1,6 +1,17 @@
 import { expect } from 'chai';
 import { verdictOn } from '../../../../controller/tools/cli/wait-verdict.ts';
-import { child, counts, FAILING_SET, NEW, OLD, pinned, release, START, viewWith } from '../view/fixtures.ts';
+import {
+  child,
+  counts,
+  FAILING_SET,
+  NEW,
+  OLD,
+  pinned,
+  release,
+  standingsOf,
+  START,
+  viewWith,
+} from '../view/fixtures.ts';
 
 const endOf = (status, revision, children = []) => verdictOn(viewWith(status, children), children, { revision }).end;
 const completed = (more = {}) => ({
@@ -46,6 +57,24 @@ describe('what wait concludes', () => {
       'superseded',
       'halted',
     ]);
+  });
+
+  it('ends with --step for a commit that changes nothing up to that step', () => {
+    const idle = 'c'.repeat(40);
+    const status = {
+      phase: 'Waiting',
+      step: 2,
+      steps: [counts(1, { passed: 1 }), counts(2)],
+      standings: standingsOf('dev 1 Passed', 'prod 2 Approval'),
+    };
+    const children = [
+      child('dev', 'dev', { revision: idle }),
+      child('prod', 'prod', { revision: idle, sync: 'OutOfSync' }),
+    ];
+    const ends = (more, apps) =>
+      [1, 2].map((step) => verdictOn(viewWith({ ...status, ...more }, apps), apps, { revision: idle, step }).end);
+    expect(ends({}, children)).to.eql(['done', undefined]);
+    expect(ends({ release: release(2, NEW, { unchangedAt: [idle] }) }, [])).to.eql(['done', undefined]);
   });
 
   it('counts a commit as rolled out once a release that contains it has passed', () => {

@@ -1,6 +1,6 @@
 /** Why a source could not be rendered, without the confidential values that Helm, Kustomize and their parsers quote. */
-import { withoutCredentials, type Repository } from '../credentials.ts';
-import { REDACTED } from '../repository-url.ts';
+import { withoutCredentials, type Repository } from './credentials.ts';
+import { REDACTED } from './repository-url.ts';
 
 const MAX_CAUSE = 600;
 
@@ -9,6 +9,9 @@ const QUOTATIONS: [RegExp, string][] = [
   [/`(\S+ \S+) .*` failed/s, '$1 failed'],
   // From where a manifest or a part of it is printed, as JSON, YAML or a Go value, nothing is kept.
   [/(\{\s*\\*"|\bmap\[|\[\]interface|\b(?:stringData|data)\\*"?:\s|&?\w+\.\w+\{).*/s, REDACTED],
+  // Kustomize prints a generator's literals, and the lines of its env files.
+  [/(loading KV pairs: (?:literal sources|env source files|file sources)?).*/s, `$1 ${REDACTED}`],
+  [/(?<=\w=)[^\s,\]]+/g, REDACTED],
   // The YAML parser quotes the value at fault.
   [/`.*`/s, REDACTED],
   [/(unknown anchor|cannot unmarshal number|invalid value:?) \S+/gi, `$1 ${REDACTED}`],
@@ -26,4 +29,9 @@ export function causeOf(message: string, repositories: Repository[]): string {
     .replace(/\s+/g, ' ')
     .trim();
   return line.length > MAX_CAUSE ? `${line.slice(0, MAX_CAUSE)}…` : line;
+}
+
+/** Argo CD's own messages quote the same tools when it can't render an Application. */
+export function withoutQuotedValues(message: string): string {
+  return /generat\w+ manifest|manifest generation/i.test(message) ? causeOf(message, []) : message;
 }
