@@ -45,6 +45,13 @@ rules('what comes after a rollback or an abort', {
     says: 'except for prod, which may still run it',
     warning: 'LeftBehind',
   },
+  'but not one that was skipped after it had returned': {
+    given: [commit('v2'), synced('dev'), synced('prod'), request('Rollback'), synced('prod')],
+    when: request('Skip', { application: 'prod' }),
+    writes: [],
+    reasons: { prod: 'RolledBack' },
+    rollout: '2 Progressing RollingBack',
+  },
   'a fix waits for a set in dependsOn that has yet to pass it': {
     policy: { dependsOn: ['platform'] },
     given: [
