@@ -42,18 +42,12 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
         printSuggestions(view.suggestions);
         throw new Error(`${name} was deleted. ${view.message}`);
       }
-      // Under another controller the set's status is current, and only our gates are missing.
-      const elsewhere =
-        view.unattended && view.reportedBy === 'ApplicationSet' && view.phase !== 'Unknown' ? [view.unattended] : [];
+      const elsewhere = runByAnotherController(view);
       for (const { message } of [...view.warnings.filter(isProminent), ...elsewhere]) {
         if (!warned.has(message)) complain('warning', message);
         warned.add(message);
       }
-      const gap = view.warnings.find(({ reason }) => reason === 'Forbidden');
-      if (gap && view.reportedBy === 'ApplicationSet') throw new Error(gap.message);
-      if (view.strategy !== 'RollingSync') throw new Error(`${name} has no RollingSync steps, so it has no releases`);
-      if (step !== undefined && step > view.steps.length)
-        throw new Error(`--step: there is no step ${step}; ${name} has ${view.steps.length}`);
+      assertCanBeAwaited(name, view, step);
       const children = reader.childrenOf(set);
       const commit = unresolved === undefined ? undefined : await commitOf(unresolved, view, children);
       if (commit !== undefined) {
@@ -71,13 +65,8 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
       const lasting = revision !== undefined && verdict.end !== undefined && verdict.end !== 'halted';
       obstacle = outOfDate ?? (lasting || elsewhere.length > 0 ? undefined : view.unattended?.message);
       if (obstacle !== undefined) verdict = { message: obstacle };
-      else if (
-        verdict.end === 'halted' &&
-        view.reason === 'InvalidPolicy' &&
-        (await policyHasChanged(connection, set))
-      ) {
+      else if (verdict.end === 'halted' && view.reason === 'InvalidPolicy' && (await policyHasChanged(connection, set)))
         verdict = { message: 'The controller has yet to take up the RolloutPolicy.' };
-      }
       const line = progressLine(view, verdict);
       if (JSON.stringify(line) !== said) {
         say(line);
@@ -90,6 +79,19 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
     complain('error', `timed out after ${elapsed(0, timeout)}${obstacle === undefined ? '' : `. ${obstacle}`}`);
     return EXIT.timedOut;
   });
+}
+
+/** The warning for a set under another controller. Its status is current, and only our gates are missing. */
+function runByAnotherController({ unattended, reportedBy, phase }: SetView): { message: string }[] {
+  return unattended && reportedBy === 'ApplicationSet' && phase !== 'Unknown' ? [unattended] : [];
+}
+
+function assertCanBeAwaited(name: string, view: SetView, step: number | undefined): void {
+  const gap = view.warnings.find(({ reason }) => reason === 'Forbidden');
+  if (gap && view.reportedBy === 'ApplicationSet') throw new Error(gap.message);
+  if (view.strategy !== 'RollingSync') throw new Error(`${name} has no RollingSync steps, so it has no releases`);
+  if (step !== undefined && step > view.steps.length)
+    throw new Error(`--step: there is no step ${step}; ${name} has ${view.steps.length}`);
 }
 
 /** Resolves to undefined while the set's sources are not known, or may be about to change. */
