@@ -1,8 +1,8 @@
 /** How what people ask for in the ApplicationSetRollout's spec gets into the release's list of actions. */
-import type { Action, Release, Request, RolloutSpec } from '../../api/rollout.ts';
+import type { Action, PinnedSource, Release, Request, RolloutSpec } from '../../api/rollout.ts';
 import type { Ledger } from '../../api/stored/app-state.ts';
 import { digest } from '../../lib/digest.ts';
-import { timestamp, withoutActions, type ReleaseSnapshot, type Revisions } from './release.ts';
+import { timestamp, withoutActions, type ReleaseSnapshot } from './release.ts';
 import { namesRevision } from './request-rules.ts';
 
 /** How many pauses, holds and their withdrawals a release keeps among its actions. */
@@ -40,11 +40,11 @@ export function withVoided(release: Release, voided: Request[], { requests = [] 
 
 /** A promotion that names no revision asks for the newest. A promotion that names only the release's own stays within it. */
 export function asksForNewer({ action, revisions = [] }: Request, release: ReleaseSnapshot): boolean {
-  return action === 'Promote' && (revisions.length === 0 || !areAmong(revisions, release.revisions));
+  return action === 'Promote' && (revisions.length === 0 || !areAmong(revisions, [...release.revisions.values()]));
 }
 
-export function areAmong(named: string[], revisions: Revisions): boolean {
-  return named.every((name) => [...revisions.values()].some(({ revision }) => namesRevision(name, revision)));
+export function areAmong(named: string[], sources: PinnedSource[]): boolean {
+  return named.every((name) => sources.some(({ revision }) => namesRevision(name, revision)));
 }
 
 export interface Placed {

@@ -111,7 +111,7 @@ function sendsSomethingUnseen(request: Request, round: Round): boolean {
 function mayTakeNewest(
   { revisions: named = [] }: Request,
   members: Member[],
-  { input: { newest, unresolved, requestsMayBeOld, state }, release }: Round,
+  { input: { newest, unresolved, requestsMayBeOld, state, generatorSources = [] }, release }: Round,
 ): boolean {
   const keys = [...new Set(members.flatMap(({ target }) => target?.sourceKeys ?? []))];
   if (keys.some((key) => unresolved?.has(key))) return false;
@@ -123,7 +123,7 @@ function mayTakeNewest(
     const revision = newest.get(key)?.revision ?? '';
     return revision === release.revisions.get(key)?.revision || named.some((name) => namesRevision(name, revision));
   };
-  return areAmong(named, newest) && keys.every(wasSeen);
+  return areAmong(named, [...newest.values(), ...generatorSources]) && keys.every(wasSeen);
 }
 
 /** Adds the actions to the release. Most act through `Controls` from then on; a few also change the state, once. */

@@ -238,4 +238,15 @@ describe('regression scripts: Applications that join, leave or are recreated', (
     syncs: '',
     rests: 'there is no status',
   });
+
+  regression('a promotion may name a commit that only the git generator still reads', {
+    setup: { steps: [{ size: 1 }, { size: 3 }], layout: 'stable', gitGenerator: true },
+    moves: [
+      { do: 'leave', app: 0, count: 2 },
+      { do: 'promote', app: 0, revisions: 'newest' },
+    ],
+    story: ['Promote app-c at c002+c001', 'controller deletes app-a'],
+    syncs: '',
+    rests: 'Completed, warning EmptyStep',
+  });
 });
