@@ -68,7 +68,7 @@ function ranBefore({ member: { live, target }, state, release }: App): Renderabl
   return version && spec ? { spec, version } : undefined;
 }
 
-/** Returns nothing if the release changes the Application. So it does if what the Application ran before is not known. */
+/** Returns nothing if the release changes the Application, or if it is not known what the Application ran before. */
 function ifNotChanged(app: App, stopped: Renderable, builder: PlanBuilder): NewerVersion | undefined {
   const { member, live, state, release } = app;
   const previous = ranBefore(app);

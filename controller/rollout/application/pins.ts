@@ -1,6 +1,6 @@
 /**
- * `pinRevisions`: an Application's pins name what it runs, until it is given a release. Only that moves them to something new,
- * so the writes here wait for no step and no approval.
+ * Under `pinRevisions`, keeps each Application's `targetRevision` at the revision that it runs or has already been given.
+ * These writes deploy nothing new, so they wait for no step and no approval.
  */
 import type { Version } from '../../api/stored/app-state.ts';
 import { pinnedVersion } from '../../argocd/application/observed.ts';
@@ -10,8 +10,8 @@ import { repin } from './patches.ts';
 import type { PlanBuilder } from './plan-builder.ts';
 import { isUnproven, wasSyncedByHand } from './state.ts';
 
-/** `isDue` says that the Application is to get its goal. Otherwise its release is stopped, and it stays as it is. */
-export function keepPins(app: LiveApp, isDue: boolean, builder: PlanBuilder): void {
+/** `mayGetGoal` is false if the release is stopped and the Application is to stay as it is. */
+export function keepPins(app: LiveApp, mayGetGoal: boolean, builder: PlanBuilder): void {
   const { live, goal } = app;
   if (!goal.pinned) {
     if (live.pinnedTo) builder.add(app, repin(app, undefined));
@@ -20,7 +20,7 @@ export function keepPins(app: LiveApp, isDue: boolean, builder: PlanBuilder): vo
   if (live.operation?.running || wasSyncedByHand(app.state)) return;
   const pinned = pinnedVersion(live);
   const hasGoal =
-    isDue &&
+    mayGetGoal &&
     (pinned === goal.version || (wasGiven(app) && live.fingerprint === goal.fingerprint && !isUnproven(app.state)));
   const wanted = hasGoal ? goal.version : runningVersion(app);
   if (wanted !== undefined && wanted !== pinned) builder.add(app, repin(app, revisionsOfVersion(wanted)));

@@ -49,7 +49,7 @@ export function heldBackIn(round: Round): { heldBack?: HeldBack; candidate?: Can
   };
 }
 
-/** After a restart, the renderings that left nothing in the ledger are made again, which is no news. */
+/** After a restart, some renderings are made again. Meanwhile the status keeps the reason that they gave last time. */
 function withoutRepeat(before: HeldBack | undefined, now: HeldBack): HeldBack {
   const repeats =
     (before?.reason === 'RenderingFailed' || before?.reason === 'PartialRevert') && now.reason === 'Rendering';

@@ -35,10 +35,11 @@ export function pinnedCommitsIn(round: Round): PinnedCommits {
   const { input, release } = round;
   const { candidate } = input;
   const verdict = candidate && judge(candidate, round);
-  // What is stored stands through a restart, but not once the release has reached more Applications.
-  const stands = candidate === undefined || (verdict === 'rendering' && round.ledger === input.state.ledger);
-  const found = candidate && verdict === 'same' && round.outcome.lane.apps.every(isLive);
-  const unchangedAt = found ? namedRevisions(release, candidate) : stands ? release.stored.unchangedAt : undefined;
+  // The stored `unchangedAt` is still valid after a restart, but not once the release has reached more Applications.
+  const storedIsValid = candidate === undefined || (verdict === 'rendering' && round.ledger === input.state.ledger);
+  const stored = storedIsValid ? release.stored.unchangedAt : undefined;
+  const changesNothing = candidate && verdict === 'same' && round.outcome.lane.apps.every(isLive);
+  const unchangedAt = changesNothing ? namedRevisions(release, candidate) : stored;
   return { pollsPinned: verdict !== 'rendering', candidate: verdict && candidate, unchangedAt };
 }
 

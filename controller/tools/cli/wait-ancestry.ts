@@ -6,8 +6,8 @@ import type { PinnedSource } from '../../api/rollout.ts';
 import { git, isGitSource, remotesOf } from './local-git.ts';
 
 const FETCH = { depth: 1_000, timeoutMs: 15_000 };
-/** So a set with a source for each Application costs no more than a few fetches. */
-const MOST_AT_ONCE = 8;
+/** Only the first few revisions are looked up, so that a set with a source for each Application costs no more than a few fetches. */
+const MAX_REVISIONS = 8;
 const COMMIT = /^[0-9a-f]{40,64}$/;
 /** The settings of a checkout with which Git reaches its remotes, as a CI system leaves them there. */
 const ACCESS_SETTINGS = '^(http\\.|credential\\.|url\\.|core\\.sshcommand$)';
@@ -29,7 +29,7 @@ export class Ancestry {
     const commits = new Map(
       sources.filter((source) => isGitSource(source) && COMMIT.test(source.revision)).map((one) => [one.revision, one]),
     );
-    const unknown = [...commits.values()].slice(0, MOST_AT_ONCE).filter(({ revision }) => !this.asked.has(revision));
+    const unknown = [...commits.values()].slice(0, MAX_REVISIONS).filter(({ revision }) => !this.asked.has(revision));
     await Promise.all(
       unknown.map(async (source) => {
         this.asked.add(source.revision);
