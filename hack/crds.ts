@@ -9,6 +9,7 @@ import { POLICIES } from '../controller/api/policy.ts';
 import { ROLLOUT_SCHEMA } from '../controller/api/rollout-schema.ts';
 import { ROLLOUTS } from '../controller/api/rollout.ts';
 import type { FieldSchema } from '../controller/api/schema.ts';
+import { SNAPSHOT_SCHEMA, SNAPSHOTS } from '../controller/api/snapshot.ts';
 
 /** A kind without a short name is not for everyone who may see rollouts, so `kubectl get rollingsync` leaves it out. */
 function definition(
@@ -65,6 +66,12 @@ export const CRDS = new Map([
       column('Step', '.spec.step', 'integer'),
       column('Changed', '.diff.counts.applications.changed', 'integer'),
       column('Failed', '.diff.counts.applications.failed', 'integer'),
+      column('Age', '.metadata.creationTimestamp', 'date'),
+    ],
+  }),
+  definition(SNAPSHOTS, undefined, SNAPSHOT_SCHEMA, {
+    additionalPrinterColumns: [
+      column('Set', '.spec.applicationSet'),
       column('Age', '.metadata.creationTimestamp', 'date'),
     ],
   }),

@@ -32,3 +32,11 @@ export interface RolloutPolicy extends KubeObject {
 export function policyVersionOf({ metadata: { uid, generation } }: RolloutPolicy): string {
   return `${uid}/${generation}`;
 }
+
+export function pinsRevisions(spec: PolicySpec | undefined): boolean {
+  return spec?.pinRevisions === true || spec?.onNewRelease === 'Pipeline';
+}
+
+export function createsInOrder(spec: PolicySpec): boolean {
+  return spec.createInOrder === true || spec.onNewRelease === 'Pipeline';
+}

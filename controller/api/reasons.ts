@@ -102,6 +102,8 @@ export const WARNING_REASONS = [
   'DeletionHeld',
   'DeletionUnguarded',
   'DiffNotStored',
+  'ReleaseNotStored',
+  'NotPipelined',
   'WaitingForAnswer',
 ] as const;
 

@@ -37,7 +37,14 @@ const SIGNATURE = {
   reason: text('Why this was asked for, as free text.', { maxLength: 500 }),
 };
 const SUBJECT = {
-  step: integer('The number of the step to approve or promote. The first step is 1.', { minimum: 1 }),
+  step: integer(
+    'The number of the step to approve or promote. For Rollback with to: the first step that returns. The first step is 1.',
+    { minimum: 1 },
+  ),
+  to: integer(
+    'For Rollback: the release to return to, from status.storedReleases. If omitted, the Applications return to what they ran before this release.',
+    { minimum: 1 },
+  ),
   application: text(
     'The name of the Application that the action applies to, such as the Application to skip or promote.',
     NAME,
@@ -97,7 +104,7 @@ export const REQUEST = fields(
       REQUEST_ACTIONS,
     ),
     release: integer(
-      'The release that the request is for, from status.release.id. The request is ignored if another release is current. Required for every action except ApproveDeletions.',
+      'The release that the request is for, from status.release.id or status.earlierReleases. The request is ignored if that release is no longer in flight. Required for every action except ApproveDeletions.',
     ),
     attempt: integer(
       'The attempt at the release that the request is for. Attempts count from 1, and a new attempt begins with each Abort or Rollback, and with the Retry or Redeploy that follows it. If set, the request is ignored during any other attempt.',
@@ -114,6 +121,7 @@ export const REQUEST = fields(
     'release is required': "self.action == 'ApproveDeletions' || has(self.release)",
     'ApproveDeletions needs a token': "self.action != 'ApproveDeletions' || has(self.token)",
     'Approve needs a step': "self.action != 'Approve' || has(self.step)",
+    'only Rollback takes to': "self.action == 'Rollback' || !has(self.to)",
     'Skip needs an application': "self.action != 'Skip' || has(self.application)",
     'Promote needs either a step or an application':
       "self.action != 'Promote' || has(self.step) != has(self.application)",
@@ -189,8 +197,19 @@ const RELEASE_FIELDS = {
 };
 const IN_EVERY_RELEASE = ['id', 'cause', 'startedAt', 'sources', 'steps'] as const;
 
+export const RELEASE_VERDICT = fields(
+  'Where this release stands, while other releases are in flight too. The phase, reason, message and step of the status are those of the release that most needs attention.',
+  {
+    phase: choice('As status.phase.', PHASES),
+    reason: text('As status.reason.'),
+    message: text('As status.message.'),
+    step: integer('As status.step.'),
+  },
+  ['phase', 'reason', 'message'],
+);
+
 export const RELEASE = fields(
-  'The current release. A release is what the ApplicationSet should run: a spec for each Application, and a revision for each source.',
+  'A release is what the ApplicationSet should run: a spec for each Application, and a revision for each source. status.release is the newest.',
   {
     ...RELEASE_FIELDS,
     completedAt: time('When the release finished its last step.'),
@@ -223,6 +242,10 @@ export const RELEASE = fields(
     continuesFrom: time(
       'Set if this release carries on the changes of earlier, unfinished releases: when the first of those started. A rollback undoes every change since this time.',
     ),
+    approvalFrom: integer(
+      'Set after a rollback whose change this release may still hold. From this step on, the first step that the release changes needs an approval.',
+    ),
+    verdict: RELEASE_VERDICT,
   },
   [...IN_EVERY_RELEASE, 'takeovers'],
 );
@@ -241,11 +264,49 @@ export const PAST_RELEASE = fields(
   [...IN_EVERY_RELEASE, 'outcome', 'finishedAt'],
 );
 
+export const STORED_RELEASE = fields(
+  'A release whose specs and revisions are stored, so that a step can take it or return to it.',
+  {
+    id: integer("The release's number."),
+    startedAt: time('When the release started.'),
+    revision: text("The revision of the release's first source."),
+    snapshot: text('Identifies the ReleaseSnapshot that holds it.'),
+    passed: list('The steps that have passed it.', integer("A step's number.")),
+  },
+  ['id', 'startedAt', 'snapshot', 'passed'],
+);
+
+export const STAGE = fields(
+  'The releases of one step.',
+  {
+    step: integer("The step's number."),
+    release: integer(
+      'The release that the step works on or is offered. Omitted if that is status.release, as it always is unless the policy has onNewRelease: Pipeline.',
+    ),
+    runs: integer(
+      'The newest release that the step has begun or passed, or the release that a rollback returned it to.',
+    ),
+    ranBefore: integer('The last release that the step had passed before it began that one.'),
+    returnedFrom: integer('The release that the step was rolled back from, until it begins another.'),
+    continuesFrom: time(
+      'Set if the step gave up an unfinished release for this one: when that release started. A rollback undoes every change to the step since this time.',
+    ),
+  },
+  ['step'],
+);
+
 const UNHEALTHY =
   "The number of Applications that are Degraded, whose last sync failed, or that Argo CD can't compare, whether or not they have passed the release. Omitted if there are none.";
 
 export const STEP = fields('The progress of one step.', {
   step: integer("The step's number. The first step is 1."),
+  release: integer(
+    'The newest release that the step has begun or passed, or the release that a rollback returned it to. Omitted if there is none yet.',
+  ),
+  queued: list(
+    'The releases that the step may take next, since all steps before it have passed them, newest first.',
+    integer("A release's number."),
+  ),
   total: integer('The number of Applications in the step.'),
   passed: integer(
     'The number of Applications that have passed, which normally means that they are Synced and Healthy at the release.',
@@ -320,6 +381,12 @@ const STATUS_FIELDS = {
   unhealthy: integer(UNHEALTHY),
   revision: text("The revision of the release's first source, shortened."),
   release: RELEASE,
+  earlierReleases: list(
+    'With onNewRelease: Pipeline: the older releases that a step is on or may still take, newest first. Each has the fields of status.release.',
+    RELEASE,
+  ),
+  stages: list('Which release each step is on.', STAGE),
+  storedReleases: list('The releases that "rollingsync rollback --to" can return to, newest first.', STORED_RELEASE),
   steps: list('The progress of every step, in order.', STEP),
   blockers: list('Up to 20 of the Applications that the rollout waits for, the most serious first.', BLOCKER),
   degraded: list(
@@ -352,9 +419,9 @@ const STATUS_FIELDS = {
   soakEndsAt: time("When the current step's soak will end, if its Applications stay Healthy."),
   heldDeletion: HELD_DELETION,
   setDeleted: flag('True if the ApplicationSet has been deleted, and some of its Applications still exist.'),
-  history: list('The last 10 releases before the current release, newest first.', PAST_RELEASE),
+  history: list('The last 10 releases that are no longer in flight, newest first.', PAST_RELEASE),
   revisionInfo: list(
-    'The subject, author and link of the first 5 sources of the current release and of each past release. A revision is missing until the repo-server has described it.',
+    'The subject, author and link of the first 5 sources of each release in flight and of each past release. A revision is missing until the repo-server has described it.',
     DESCRIBED_REVISION,
   ),
   conditions: list('The same conditions as on the ApplicationSet, and a Completed condition.', CONDITION, {

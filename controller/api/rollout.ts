@@ -82,6 +82,8 @@ export type Signature = Pick<Request, 'by' | 'reason'>;
 
 export type Release = Static<typeof schema.RELEASE>;
 export type PastRelease = Static<typeof schema.PAST_RELEASE>;
+export type StoredRelease = Static<typeof schema.STORED_RELEASE>;
+export type StageState = Static<typeof schema.STAGE>;
 export type PinnedSource = Static<typeof schema.SOURCE>;
 export type DescribedRevision = Static<typeof schema.DESCRIBED_REVISION>;
 export type StepTimes = Static<typeof schema.STEP_TIMES>;

@@ -1,5 +1,6 @@
 import type { ApplicationSet } from '../api/applicationset.ts';
 import type { RolloutPolicy } from '../api/policy.ts';
+import { pinsRevisions } from '../api/policy.ts';
 import { ROLLOUTS, type ApplicationSetRollout, type PinnedSource } from '../api/rollout.ts';
 import type { RepoServer } from '../argocd/repo-server.ts';
 import type { RevisionInfoCache } from '../argocd/revision-info-cache.ts';
@@ -161,7 +162,7 @@ export class Operator {
 
   /** A standby does not watch ApplicationSetRollouts, so it reads the set's. */
   async pinnedSources(set: ApplicationSet): Promise<PinnedSource[]> {
-    if (!policyOf(set, this.world)?.spec?.pinRevisions) return [];
+    if (!pinsRevisions(policyOf(set, this.world)?.spec)) return [];
     const { namespace = '', name } = set.metadata;
     const rollout =
       this.rollouts.get(namespace, name) ??

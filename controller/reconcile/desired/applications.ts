@@ -1,6 +1,7 @@
 import type { Application } from '../../api/application.ts';
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { Generation } from '../../api/generation.ts';
+import { pinsRevisions } from '../../api/policy.ts';
 import {
   DELETION_ANNOTATION,
   PREVIEW_ANNOTATION,
@@ -105,7 +106,7 @@ export class DesiredApplications {
         annotations: [...settings.preservedAnnotations, ...(preservedFields.annotations ?? [])],
       },
       treatment: policy,
-      pins: policy?.pinRevisions
+      pins: pinsRevisions(policy)
         ? ({ metadata, spec }) => whyNotPinned(metadata.name, spec, pinning) === undefined
         : undefined,
     };

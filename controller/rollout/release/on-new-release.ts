@@ -20,6 +20,7 @@ export interface NewReleaseRule {
 const RULES = {
   Supersede: { firstStageIsFree: () => true, mayMoveUp: true },
   Finish: { firstStageIsFree: ({ complete, halted }) => complete || halted, mayMoveUp: false },
+  Pipeline: { firstStageIsFree: ({ complete, halted }) => complete || halted, mayMoveUp: false },
 } satisfies Record<NonNullable<PolicySpec['onNewRelease']>, NewReleaseRule>;
 
 export function newReleaseRuleOf(policy: PolicySpec | undefined): NewReleaseRule {

@@ -2,16 +2,29 @@
  * Which request applies in which state. The commands refuse by these rules, and the controller voids by them, so a request
  * applies to the state that the person saw, once, or never.
  */
-import type { Action, Release, Request, RolloutStatus, StepStatus } from '../../api/rollout.ts';
+import type { Action, Release, Request, RolloutStatus, StepStatus, StoredRelease } from '../../api/rollout.ts';
+import { formatList } from '../../lib/text.ts';
+import {
+  firstStepToPass,
+  hasGonePast,
+  releaseOfStep,
+  stageStateOf,
+  storedRelease,
+  type Releases,
+} from './in-flight.ts';
 import { attemptOf, stopOf } from './release.ts';
 
 /** `catchingUp`: the release is complete, and an Application that joined or was held since has yet to pass it. */
 export type ReleaseState =
   'inFlight' | 'catchingUp' | 'completed' | 'aborted' | 'rollingBack' | 'rolledBack' | 'setDeleted';
 
-/** A release, as both the status and a plan describe it. */
+/** A release in flight, as both the status and a plan describe it. The phase, the reason and the step are that release's own. */
 export interface RequestContext extends Pick<RolloutStatus, 'phase' | 'reason' | 'step' | 'steps' | 'setDeleted'> {
   release: Release;
+  /** All releases, this one included. */
+  releases: Releases;
+  /** The step of an Application, if one selects it. */
+  stepOf: (application: string) => number | undefined;
   isHeld: (application: string) => boolean;
 }
 
@@ -39,7 +52,9 @@ const STATE_WORDS: Record<ReleaseState, string> = {
   setDeleted: 'belongs to a set that has been deleted',
 };
 
-export function releaseStateOf(context: Omit<RequestContext, 'isHeld' | 'steps'>): ReleaseState {
+export function releaseStateOf(
+  context: Pick<RequestContext, 'release' | 'phase' | 'reason' | 'setDeleted'>,
+): ReleaseState {
   const { release, phase, reason } = context;
   const stop = stopOf(release)?.action;
   if (context.setDeleted) return 'setDeleted';
@@ -59,9 +74,19 @@ export function refusalOf(request: Request, context: RequestContext): string | u
     return `release ${release.id} has been aborted, rolled back or redeployed since; look at it before you decide`;
   }
   if (!Object.hasOwn(APPLIES_IN, action)) return `this version does not know the action ${action}`;
+  if (request.to !== undefined && state !== 'setDeleted') return returnRefusal(request.to, step ?? 1, context);
   if (!APPLIES_IN[action].includes(state)) {
-    const words = action === 'Rollback' ? STATE_WORDS[state].replace(/^is /, 'is already ') : STATE_WORDS[state];
-    return `release ${release.id} ${words}`;
+    const repeats = action === 'Rollback' && state !== 'setDeleted';
+    if (!repeats) return `release ${release.id} ${STATE_WORDS[state]}`;
+    const words = STATE_WORDS[state].replace(/^is /, 'is already ');
+    return `release ${release.id} ${words}. To go further back, name a release from "rollingsync history" with --to`;
+  }
+  const concerned = application === undefined ? step : context.stepOf(application);
+  if (action !== 'Rollback' && concerned !== undefined && hasGonePast(context.releases, concerned, release.id)) {
+    return `step ${concerned} has gone on to release ${stageStateOf(context.releases, concerned).runs}`;
+  }
+  if (action === 'Promote' && release.id !== context.releases.release?.id && !request.revisions?.length) {
+    return `release ${release.id} is not the newest. To promote it all the same, name its revision with --revision`;
   }
   if (action === 'Promote' && application !== undefined && context.isHeld(application)) {
     return `${application} is held; "unhold" it first`;
@@ -83,9 +108,36 @@ function approvalRefusal(
   { step, gates = [], maxUpdate, total }: StepStatus,
   context: RequestContext,
 ): string | undefined {
-  if (step < (context.step ?? 0)) return `release ${context.release.id} is already past step ${step}`;
-  const gated = gates.includes('approval') || (maxUpdate === 0 && total > 0);
+  const { release, releases } = context;
+  const reached = context.step ?? (release.verdict ? firstStepToPass(releases, release.id) : 0);
+  if (step < reached) return `release ${release.id} is already past step ${step}`;
+  const followsRollback = step >= (release.approvalFrom ?? Infinity);
+  const gated = gates.includes('approval') || (maxUpdate === 0 && total > 0) || followsRollback;
   return gated ? undefined : `step ${step} needs no approval`;
+}
+
+/** For `rollback --to`. The request is made of the release that the first of the returning steps is on. */
+function returnRefusal(to: number, from: number, { release, releases, steps }: RequestContext): string | undefined {
+  if (from > steps.length) return `there is no step ${from}; the set has ${steps.length}`;
+  const current = releaseOfStep(releases, from)?.id;
+  if (current !== release.id) return `step ${from} is on release ${current}, not ${release.id}`;
+  const possible = returnableReleases(releases, from, steps.length).map(({ id }) => String(id));
+  if (possible.includes(String(to))) return undefined;
+  const others = possible.length > 0 ? `Possible: ${formatList(possible, 10)}` : 'There is no release to return to';
+  const passed = storedRelease(releases, to)?.passed;
+  if (to >= release.id)
+    return `step ${from} is on release ${release.id}, so release ${to} is no earlier one. ${others}`;
+  if (!passed) return `release ${to} is not stored. ${others}`;
+  const missing = steps.slice(from - 1).find(({ step }) => !passed.includes(step))?.step;
+  return `step ${missing} has never passed release ${to}. ${others}`;
+}
+
+/** The releases that the step `from` and all after it can return to, newest first. */
+export function returnableReleases(releases: Releases, from: number, stepCount: number): StoredRelease[] {
+  const current = releaseOfStep(releases, from)?.id ?? 0;
+  const steps = Array.from({ length: stepCount - from + 1 }, (_, index) => from + index);
+  const stored = releases.storedReleases ?? [];
+  return stored.filter(({ id, passed }) => id < current && steps.every((step) => passed.includes(step)));
 }
 
 /** What a request comes to in this state. A retry during a rollback retries the rollback, and never ends it. */

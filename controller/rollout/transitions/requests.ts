@@ -91,6 +91,8 @@ function contextOf({ input, release, members, outcome }: Round): RequestContext 
   return {
     ...outcome.verdict,
     release: release.stored,
+    releases: input.state,
+    stepOf: (name) => members.find((member) => member.name === name)?.step,
     step: outcome.position.open?.stage.step,
     steps: countSteps(outcome.lane),
     // An Application that is in no step is not among the members, and can be held all the same.

@@ -8,6 +8,7 @@ import { POLICIES } from '../../api/policy.ts';
 import { ROLLOUT_SCHEMA } from '../../api/rollout-schema.ts';
 import { ROLLOUTS } from '../../api/rollout.ts';
 import type { FieldSchema } from '../../api/schema.ts';
+import { SNAPSHOT_SCHEMA, SNAPSHOTS } from '../../api/snapshot.ts';
 import { hasStatus } from '../../kube/api.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { readDocument } from '../../kube/discovery.ts';
@@ -32,6 +33,7 @@ const KINDS: [Resource, Schema][] = [
   [POLICIES, POLICY_SCHEMA],
   [DELETION_MARKERS, DELETION_MARKER_SCHEMA],
   [DIFFS, ROLLOUT_DIFF_SCHEMA],
+  [SNAPSHOTS, SNAPSHOT_SCHEMA],
 ];
 const MAX_FIELDS = 5;
 

@@ -6,6 +6,7 @@ import { DIFFS } from '../../api/diff.ts';
 import { CONFIG_MAPS, SECRETS, type Resource } from '../../api/kubernetes.ts';
 import { POLICIES, type PolicySpec, type SecretRef } from '../../api/policy.ts';
 import { ROLLOUTS } from '../../api/rollout.ts';
+import { SNAPSHOTS } from '../../api/snapshot.ts';
 import { IN_CLUSTER } from '../../argocd/clusters.ts';
 import type { GeneratorSources } from '../../generate/sources/sources.ts';
 import type { Examination } from '../../runtime/takeover/examiner.ts';
@@ -33,6 +34,7 @@ const WRITTEN: [Target, string[]][] = [
   [ROLLOUTS, ['create', 'patch', 'delete']],
   [{ ...ROLLOUTS, subresource: 'status' }, ['update']],
   [DELETION_MARKERS, ['get', 'create', 'delete']],
+  [SNAPSHOTS, ['get', 'list', 'create', 'patch', 'delete']],
   [{ group: '', plural: 'events' }, ['create', 'patch']],
 ];
 /** In the destination namespaces, under `restartOnConfigChange`. */

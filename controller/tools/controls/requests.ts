@@ -43,7 +43,9 @@ export function contextOf({ spec: { holds = [] }, status }: RolloutSpecAndStatus
   const isHeld = (name: string): boolean =>
     holds.some(({ application }) => application === name) ||
     (clusterHeld && standingsIn(status).get(name)?.reason === 'Held');
-  return { ...status, release, isHeld };
+  const own = release.verdict as Pick<RequestContext, 'phase' | 'reason' | 'step'> | undefined;
+  const stepOf = (name: string): number | undefined => standingsIn(status).get(name)?.step;
+  return { ...status, ...(own && { step: undefined, ...own }), release, releases: status, stepOf, isHeld };
 }
 
 /** Fails with a `Refusal` unless the request applies, and to the very release and attempt that the control names. */

@@ -148,14 +148,18 @@ spec:
                           - Redeploy
                       release:
                         type: integer
-                        description: The release that the request is for, from status.release.id. The request is ignored if another release is current. Required for every action except ApproveDeletions.
+                        description: The release that the request is for, from status.release.id or status.earlierReleases. The request is ignored if that release is no longer in flight. Required for every action except ApproveDeletions.
                       attempt:
                         type: integer
                         description: The attempt at the release that the request is for. Attempts count from 1, and a new attempt begins with each Abort or Rollback, and with the Retry or Redeploy that follows it. If set, the request is ignored during any other attempt.
                         minimum: 1
                       step:
                         type: integer
-                        description: The number of the step to approve or promote. The first step is 1.
+                        description: 'The number of the step to approve or promote. For Rollback with to: the first step that returns. The first step is 1.'
+                        minimum: 1
+                      to:
+                        type: integer
+                        description: 'For Rollback: the release to return to, from status.storedReleases. If omitted, the Applications return to what they ran before this release.'
                         minimum: 1
                       application:
                         type: string
@@ -197,6 +201,8 @@ spec:
                         message: ApproveDeletions needs a token
                       - rule: self.action != 'Approve' || has(self.step)
                         message: Approve needs a step
+                      - rule: self.action == 'Rollback' || !has(self.to)
+                        message: only Rollback takes to
                       - rule: self.action != 'Skip' || has(self.application)
                         message: Skip needs an application
                       - rule: self.action != 'Promote' || has(self.step) != has(self.application)
@@ -244,7 +250,7 @@ spec:
                   description: The revision of the release's first source, shortened.
                 release:
                   type: object
-                  description: 'The current release. A release is what the ApplicationSet should run: a spec for each Application, and a revision for each source.'
+                  description: 'A release is what the ApplicationSet should run: a spec for each Application, and a revision for each source. status.release is the newest.'
                   properties:
                     id:
                       type: integer
@@ -342,7 +348,11 @@ spec:
                             format: date-time
                           step:
                             type: integer
-                            description: The number of the step to approve or promote. The first step is 1.
+                            description: 'The number of the step to approve or promote. For Rollback with to: the first step that returns. The first step is 1.'
+                            minimum: 1
+                          to:
+                            type: integer
+                            description: 'For Rollback: the release to return to, from status.storedReleases. If omitted, the Applications return to what they ran before this release.'
                             minimum: 1
                           application:
                             type: string
@@ -464,7 +474,11 @@ spec:
                             format: date-time
                           step:
                             type: integer
-                            description: The number of the step to approve or promote. The first step is 1.
+                            description: 'The number of the step to approve or promote. For Rollback with to: the first step that returns. The first step is 1.'
+                            minimum: 1
+                          to:
+                            type: integer
+                            description: 'For Rollback: the release to return to, from status.storedReleases. If omitted, the Applications return to what they ran before this release.'
                             minimum: 1
                           application:
                             type: string
@@ -550,6 +564,34 @@ spec:
                       type: string
                       description: 'Set if this release carries on the changes of earlier, unfinished releases: when the first of those started. A rollback undoes every change since this time.'
                       format: date-time
+                    approvalFrom:
+                      type: integer
+                      description: Set after a rollback whose change this release may still hold. From this step on, the first step that the release changes needs an approval.
+                    verdict:
+                      type: object
+                      description: Where this release stands, while other releases are in flight too. The phase, reason, message and step of the status are those of the release that most needs attention.
+                      properties:
+                        phase:
+                          type: string
+                          description: As status.phase.
+                          enum:
+                            - Progressing
+                            - Waiting
+                            - Halted
+                            - Completed
+                        reason:
+                          type: string
+                          description: As status.reason.
+                        message:
+                          type: string
+                          description: As status.message.
+                        step:
+                          type: integer
+                          description: As status.step.
+                      required:
+                        - phase
+                        - reason
+                        - message
                   required:
                     - id
                     - cause
@@ -557,6 +599,419 @@ spec:
                     - sources
                     - steps
                     - takeovers
+                earlierReleases:
+                  type: array
+                  description: 'With onNewRelease: Pipeline: the older releases that a step is on or may still take, newest first. Each has the fields of status.release.'
+                  items:
+                    type: object
+                    description: 'A release is what the ApplicationSet should run: a spec for each Application, and a revision for each source. status.release is the newest.'
+                    properties:
+                      id:
+                        type: integer
+                        description: The release's number. The first release is 1.
+                      cause:
+                        type: string
+                        description: "Why the release started. Initial: the controller saw the ApplicationSet for the first time. Spec: an Application's spec changed. Commit: a source has a new revision. MovedUp: an earlier step was Synced only at a newer revision, so the rollout moved on to that revision. Dependant: an ApplicationSet that depends on this one is waiting for a commit."
+                        enum:
+                          - Initial
+                          - Spec
+                          - Commit
+                          - MovedUp
+                          - Dependant
+                      startedAt:
+                        type: string
+                        description: When the release started.
+                        format: date-time
+                      unproven:
+                        type: boolean
+                        description: True if the release is complete, but Argo CD reported an Application as Synced only at a newer revision. That revision may be a revert, so the release's own revision may never have run there.
+                      sources:
+                        type: array
+                        description: The revision of each source. Every sync of the release uses these revisions.
+                        items:
+                          type: object
+                          description: A repository or Helm chart, and the revision that its targetRevision resolved to.
+                          properties:
+                            repoURL:
+                              type: string
+                              description: The repository's URL, without credentials.
+                            chart:
+                              type: string
+                              description: The chart's name, if the source is a Helm chart.
+                            targetRevision:
+                              type: string
+                              description: The branch, tag or version range that the Applications track, followed by their tagPrefix if they have one.
+                            revision:
+                              type: string
+                              description: The commit, chart version or digest that targetRevision resolved to.
+                          required:
+                            - repoURL
+                            - targetRevision
+                            - revision
+                      steps:
+                        type: array
+                        description: The steps that have started.
+                        items:
+                          type: object
+                          description: When a step started and finished.
+                          properties:
+                            step:
+                              type: integer
+                              description: The step's number. The first step is 1.
+                            startedAt:
+                              type: string
+                              description: When the step started.
+                              format: date-time
+                            finishedAt:
+                              type: string
+                              description: When the step finished successfully.
+                              format: date-time
+                            failedCheck:
+                              type: string
+                              description: Why one of the step's checks failed. The failure halts the rollout until a retry or the next release.
+                          required:
+                            - step
+                            - startedAt
+                      actions:
+                        type: array
+                        description: The approvals, pauses, rollbacks and other actions during the release, oldest first.
+                        items:
+                          type: object
+                          description: A request, a pause or a hold that the controller carried out, or an automatic rollback.
+                          properties:
+                            action:
+                              type: string
+                              description: What was done.
+                              enum:
+                                - Approve
+                                - ApproveDeletions
+                                - Promote
+                                - Skip
+                                - Retry
+                                - Abort
+                                - Rollback
+                                - RetryRollback
+                                - Redeploy
+                                - Pause
+                                - Resume
+                                - Hold
+                                - Unhold
+                            at:
+                              type: string
+                              description: When the controller carried out the action.
+                              format: date-time
+                            step:
+                              type: integer
+                              description: 'The number of the step to approve or promote. For Rollback with to: the first step that returns. The first step is 1.'
+                              minimum: 1
+                            to:
+                              type: integer
+                              description: 'For Rollback: the release to return to, from status.storedReleases. If omitted, the Applications return to what they ran before this release.'
+                              minimum: 1
+                            application:
+                              type: string
+                              description: The name of the Application that the action applies to, such as the Application to skip or promote.
+                              minLength: 1
+                              maxLength: 253
+                            token:
+                              type: string
+                              description: 'For ApproveDeletions: the value of status.heldDeletion.token, which identifies the deletion to confirm.'
+                              minLength: 1
+                              maxLength: 253
+                            revisions:
+                              type: array
+                              description: 'For Promote: the revisions that you expect to deploy. If the promotion would deploy other revisions, the request is ignored. If omitted, the newest revisions are deployed.'
+                              items:
+                                type: string
+                                description: A commit SHA (the first 7 characters are enough), a chart version or a digest.
+                                minLength: 1
+                                maxLength: 253
+                              maxItems: 20
+                            cluster:
+                              type: string
+                              description: A destination cluster, by name or server URL. The hold applies to all Applications on that cluster.
+                              minLength: 1
+                              maxLength: 253
+                            by:
+                              type: string
+                              description: Who asked for this. The value is not verified; the API server's audit log records the real user.
+                              maxLength: 253
+                            reason:
+                              type: string
+                              description: Why this was asked for, as free text.
+                              maxLength: 500
+                            id:
+                              type: string
+                              description: Identifies the entry of spec.requests that caused this action.
+                            members:
+                              type: string
+                              description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
+                            givenFor:
+                              type: integer
+                              description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
+                          required:
+                            - action
+                            - at
+                      omittedActions:
+                        type: integer
+                        description: How many older actions have been left out of actions, to keep this object small.
+                      completedAt:
+                        type: string
+                        description: When the release finished its last step.
+                        format: date-time
+                      halt:
+                        type: string
+                        description: Why the release is halted. This can differ from status.message, which may report a problem with the whole ApplicationSet instead.
+                      failingSince:
+                        type: string
+                        description: "When the current failure began, if the policy has onFailure: Rollback. The policy's rollbackAfter counts from this time."
+                        format: date-time
+                      takeovers:
+                        type: integer
+                        description: How many releases in a row, just before this release, were replaced by a newer release while still in progress.
+                      generatorSources:
+                        type: array
+                        description: The commits at which the ApplicationSet's git generators were read for this release.
+                        items:
+                          type: object
+                          description: A repository or Helm chart, and the revision that its targetRevision resolved to.
+                          properties:
+                            repoURL:
+                              type: string
+                              description: The repository's URL, without credentials.
+                            chart:
+                              type: string
+                              description: The chart's name, if the source is a Helm chart.
+                            targetRevision:
+                              type: string
+                              description: The branch, tag or version range that the Applications track, followed by their tagPrefix if they have one.
+                            revision:
+                              type: string
+                              description: The commit, chart version or digest that targetRevision resolved to.
+                          required:
+                            - repoURL
+                            - targetRevision
+                            - revision
+                      voidRequests:
+                        type: array
+                        description: The entries of spec.requests that did not apply when the controller first saw them. They are ignored for good.
+                        items:
+                          type: string
+                          description: Identifies a request.
+                      earlierApprovals:
+                        type: array
+                        description: Approvals of earlier releases, until the step's manifests have been compared. If those are the same, the approval moves to actions.
+                        items:
+                          type: object
+                          description: A request, a pause or a hold that the controller carried out, or an automatic rollback.
+                          properties:
+                            action:
+                              type: string
+                              description: What was done.
+                              enum:
+                                - Approve
+                                - ApproveDeletions
+                                - Promote
+                                - Skip
+                                - Retry
+                                - Abort
+                                - Rollback
+                                - RetryRollback
+                                - Redeploy
+                                - Pause
+                                - Resume
+                                - Hold
+                                - Unhold
+                            at:
+                              type: string
+                              description: When the controller carried out the action.
+                              format: date-time
+                            step:
+                              type: integer
+                              description: 'The number of the step to approve or promote. For Rollback with to: the first step that returns. The first step is 1.'
+                              minimum: 1
+                            to:
+                              type: integer
+                              description: 'For Rollback: the release to return to, from status.storedReleases. If omitted, the Applications return to what they ran before this release.'
+                              minimum: 1
+                            application:
+                              type: string
+                              description: The name of the Application that the action applies to, such as the Application to skip or promote.
+                              minLength: 1
+                              maxLength: 253
+                            token:
+                              type: string
+                              description: 'For ApproveDeletions: the value of status.heldDeletion.token, which identifies the deletion to confirm.'
+                              minLength: 1
+                              maxLength: 253
+                            revisions:
+                              type: array
+                              description: 'For Promote: the revisions that you expect to deploy. If the promotion would deploy other revisions, the request is ignored. If omitted, the newest revisions are deployed.'
+                              items:
+                                type: string
+                                description: A commit SHA (the first 7 characters are enough), a chart version or a digest.
+                                minLength: 1
+                                maxLength: 253
+                              maxItems: 20
+                            cluster:
+                              type: string
+                              description: A destination cluster, by name or server URL. The hold applies to all Applications on that cluster.
+                              minLength: 1
+                              maxLength: 253
+                            by:
+                              type: string
+                              description: Who asked for this. The value is not verified; the API server's audit log records the real user.
+                              maxLength: 253
+                            reason:
+                              type: string
+                              description: Why this was asked for, as free text.
+                              maxLength: 500
+                            id:
+                              type: string
+                              description: Identifies the entry of spec.requests that caused this action.
+                            members:
+                              type: string
+                              description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
+                            givenFor:
+                              type: integer
+                              description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
+                          required:
+                            - action
+                            - at
+                      heldBack:
+                        type: object
+                        description: Newer commits or specs that are not rolled out, since they would bring back the change that was rolled back or aborted, or is about to be rolled back.
+                        properties:
+                          reason:
+                            type: string
+                            description: 'Rendering: their manifests are being compared with those of the release. SameManifests: they change nothing in the Applications that the release changed. PartialRevert: they revert the release in an earlier step, but a later step would still get its change. RenderingFailed: the manifests could not be compared.'
+                            enum:
+                              - Rendering
+                              - SameManifests
+                              - PartialRevert
+                              - RenderingFailed
+                          revisions:
+                            type: array
+                            description: The newest revision of each source that has moved on, for the first 5 sources. Empty if only the ApplicationSet's specs have changed.
+                            items:
+                              type: string
+                              description: A commit, a chart version or a digest.
+                          applications:
+                            type: array
+                            description: The first 5 Applications that would get the stopped change again.
+                            items:
+                              type: string
+                              description: An Application's name.
+                          cause:
+                            type: string
+                            description: 'For RenderingFailed: the Application and its error.'
+                        required:
+                          - reason
+                          - revisions
+                      unchangedAt:
+                        type: array
+                        description: 'With pinRevisions: newer revisions that change no manifest of the Applications that the release has reached, and so start no release. At most 5 are listed.'
+                        items:
+                          type: string
+                          description: A commit, a chart version or a digest.
+                      continuesFrom:
+                        type: string
+                        description: 'Set if this release carries on the changes of earlier, unfinished releases: when the first of those started. A rollback undoes every change since this time.'
+                        format: date-time
+                      approvalFrom:
+                        type: integer
+                        description: Set after a rollback whose change this release may still hold. From this step on, the first step that the release changes needs an approval.
+                      verdict:
+                        type: object
+                        description: Where this release stands, while other releases are in flight too. The phase, reason, message and step of the status are those of the release that most needs attention.
+                        properties:
+                          phase:
+                            type: string
+                            description: As status.phase.
+                            enum:
+                              - Progressing
+                              - Waiting
+                              - Halted
+                              - Completed
+                          reason:
+                            type: string
+                            description: As status.reason.
+                          message:
+                            type: string
+                            description: As status.message.
+                          step:
+                            type: integer
+                            description: As status.step.
+                        required:
+                          - phase
+                          - reason
+                          - message
+                    required:
+                      - id
+                      - cause
+                      - startedAt
+                      - sources
+                      - steps
+                      - takeovers
+                stages:
+                  type: array
+                  description: Which release each step is on.
+                  items:
+                    type: object
+                    description: The releases of one step.
+                    properties:
+                      step:
+                        type: integer
+                        description: The step's number.
+                      release:
+                        type: integer
+                        description: 'The release that the step works on or is offered. Omitted if that is status.release, as it always is unless the policy has onNewRelease: Pipeline.'
+                      runs:
+                        type: integer
+                        description: The newest release that the step has begun or passed, or the release that a rollback returned it to.
+                      ranBefore:
+                        type: integer
+                        description: The last release that the step had passed before it began that one.
+                      returnedFrom:
+                        type: integer
+                        description: The release that the step was rolled back from, until it begins another.
+                      continuesFrom:
+                        type: string
+                        description: 'Set if the step gave up an unfinished release for this one: when that release started. A rollback undoes every change to the step since this time.'
+                        format: date-time
+                    required:
+                      - step
+                storedReleases:
+                  type: array
+                  description: The releases that "rollingsync rollback --to" can return to, newest first.
+                  items:
+                    type: object
+                    description: A release whose specs and revisions are stored, so that a step can take it or return to it.
+                    properties:
+                      id:
+                        type: integer
+                        description: The release's number.
+                      startedAt:
+                        type: string
+                        description: When the release started.
+                        format: date-time
+                      revision:
+                        type: string
+                        description: The revision of the release's first source.
+                      snapshot:
+                        type: string
+                        description: Identifies the ReleaseSnapshot that holds it.
+                      passed:
+                        type: array
+                        description: The steps that have passed it.
+                        items:
+                          type: integer
+                          description: A step's number.
+                    required:
+                      - id
+                      - startedAt
+                      - snapshot
+                      - passed
                 steps:
                   type: array
                   description: The progress of every step, in order.
@@ -567,6 +1022,15 @@ spec:
                       step:
                         type: integer
                         description: The step's number. The first step is 1.
+                      release:
+                        type: integer
+                        description: The newest release that the step has begun or passed, or the release that a rollback returned it to. Omitted if there is none yet.
+                      queued:
+                        type: array
+                        description: The releases that the step may take next, since all steps before it have passed them, newest first.
+                        items:
+                          type: integer
+                          description: A release's number.
                       total:
                         type: integer
                         description: The number of Applications in the step.
@@ -734,7 +1198,7 @@ spec:
                   description: True if the ApplicationSet has been deleted, and some of its Applications still exist.
                 history:
                   type: array
-                  description: The last 10 releases before the current release, newest first.
+                  description: The last 10 releases that are no longer in flight, newest first.
                   items:
                     type: object
                     description: A past release. It keeps its first 5 sources, its last 40 approvals, promotions, aborts and rollbacks, and its last 20 other actions.
@@ -835,7 +1299,11 @@ spec:
                               format: date-time
                             step:
                               type: integer
-                              description: The number of the step to approve or promote. The first step is 1.
+                              description: 'The number of the step to approve or promote. For Rollback with to: the first step that returns. The first step is 1.'
+                              minimum: 1
+                            to:
+                              type: integer
+                              description: 'For Rollback: the release to return to, from status.storedReleases. If omitted, the Applications return to what they ran before this release.'
                               minimum: 1
                             application:
                               type: string
@@ -910,7 +1378,7 @@ spec:
                       - finishedAt
                 revisionInfo:
                   type: array
-                  description: The subject, author and link of the first 5 sources of the current release and of each past release. A revision is missing until the repo-server has described it.
+                  description: The subject, author and link of the first 5 sources of each release in flight and of each past release. A revision is missing until the repo-server has described it.
                   items:
                     type: object
                     description: What a commit, a chart version or an OCI artifact says about itself. Its author wrote this text, and nothing verifies it.

@@ -409,10 +409,11 @@ spec:
                     - Rollback
                 onNewRelease:
                   type: string
-                  description: What happens when a commit arrives during a rollout. With Supersede, the default, a new release replaces the current release at once. With Finish, the commit waits until the current release is complete or halted.
+                  description: What happens when a commit arrives during a rollout. With Supersede, the default, a new release replaces the current release at once. With Finish, the commit waits until the current release is complete or halted. With Pipeline, each step finishes what it has begun, and then takes the newest release that the steps before it have passed. Pipeline implies pinRevisions and createInOrder.
                   enum:
                     - Supersede
                     - Finish
+                    - Pipeline
                 pinRevisions:
                   type: boolean
                   description: If true, each source's targetRevision in an Application is the exact revision of its release. An Application that waits for its turn is then Synced, and self-heal works. The controller notices new commits itself.
