@@ -1,6 +1,5 @@
 import type { ApplicationSet } from '../api/applicationset.ts';
-import type { RolloutPolicy } from '../api/policy.ts';
-import { pinsRevisions } from '../api/policy.ts';
+import { pinsRevisions, type RolloutPolicy } from '../api/policy.ts';
 import { ROLLOUTS, type ApplicationSetRollout, type PinnedSource } from '../api/rollout.ts';
 import type { RepoServer } from '../argocd/repo-server.ts';
 import type { RevisionInfoCache } from '../argocd/revision-info-cache.ts';
