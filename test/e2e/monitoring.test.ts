@@ -19,7 +19,7 @@ function controller(namespace: string, troubled: boolean) {
   const faults = { Halted: 'ErrorOccurred', Waiting: 'DeletionHeld' };
   const sets = ['Halted', 'Waiting', 'Progressing', 'Completed'].map((phase) => {
     const reason = (troubled && faults[phase]) || 'ApplicationSetUpToDate';
-    const steps = [{ total: 2, passed: 1, updating: 1, failed: 0 }];
+    const steps = [{ step: 1, release: 2, queued: [3], total: 2, passed: 1, updating: 1, failed: 0 }];
     return {
       set: { metadata: { namespace, name: phase }, status: { conditions: [{ type: 'ResourcesUpToDate', reason }] } },
       rollout: { phase, reason: 'Degraded', step: 1, steps, warnings: [{ reason: 'Overlap' }] },

@@ -22,6 +22,9 @@ export interface MetricSources {
   isLeader?: () => boolean;
 }
 
+/** Only so many of a set's steps have series of their own. */
+const MOST_STEPS = 20;
+
 type Sample = [value: number, labels?: Record<string, string>];
 type Define = (name: string, help: string, labelNames: string[], samples: () => Iterable<Sample>) => void;
 type DefinePerSet = (name: string, help: string, labelNames: string[], samples: (set: ObservedSet) => Sample[]) => void;
@@ -80,6 +83,15 @@ function rolloutGauges(define: Define, sources: MetricSources): void {
   gauge('step', 'The open step, from 1, or 0 when none is open.', [], ({ step }) => [[step ?? 0]]);
   gauge('steps', 'How many steps the rollout has.', [], ({ steps }) => [[steps.length]]);
   gauge('release', 'The id of the latest release.', [], ({ release }) => (release ? [[release.id]] : []));
+  gauge('step_release', 'The id of the release that the step runs.', ['step'], ({ steps }) =>
+    perStep(steps, ({ release }) => release),
+  );
+  gauge(
+    'step_queued_releases',
+    'Under onNewRelease: Pipeline, how many releases the step may take next.',
+    ['step'],
+    ({ steps }) => perStep(steps, ({ queued }) => queued?.length),
+  );
   gauge('applications', 'Applications in the steps, by state.', ['state'], ({ steps }) => countByState(steps));
   gauge(
     'blocked_seconds',
@@ -91,6 +103,13 @@ function rolloutGauges(define: Define, sources: MetricSources): void {
   gauge('warnings', 'Warnings in the status of the rollout.', ['reason'], ({ warnings }) =>
     warnings.map(({ reason }) => [1, { reason }]),
   );
+}
+
+function perStep(steps: StepStatus[], valueOf: (step: StepStatus) => number | undefined): Sample[] {
+  return steps.slice(0, MOST_STEPS).flatMap((step): Sample[] => {
+    const value = valueOf(step);
+    return value === undefined ? [] : [[value, { step: String(step.step) }]];
+  });
 }
 
 function countByState(steps: StepStatus[]): Sample[] {

@@ -64,6 +64,23 @@ describe('the metrics', () => {
     expect(blocked(await scrape())).to.deep.equal([]);
   });
 
+  it("give each step's release and the length of its queue, for a bounded number of steps", async () => {
+    const ofSteps = async () => (await scrape()).filter((line) => line.startsWith('rollingsync_rollout_step_'));
+    sets[0].rollout.steps = [
+      { step: 1, release: 9, queued: [] },
+      { step: 2, release: 4, queued: [9, 8] },
+      { step: 3 },
+    ].map((step) => ({ ...sets[0].rollout.steps[0], ...step }));
+    expect(await ofSteps()).to.eql([
+      `rollingsync_rollout_step_release{${SET},step="1"} 9`,
+      `rollingsync_rollout_step_release{${SET},step="2"} 4`,
+      `rollingsync_rollout_step_queued_releases{${SET},step="1"} 0`,
+      `rollingsync_rollout_step_queued_releases{${SET},step="2"} 2`,
+    ]);
+    sets[0].rollout.steps = Array.from({ length: 100 }, (_, at) => ({ ...sets[0].rollout.steps[0], step: at + 1 }));
+    expect(await ofSteps()).to.have.length(40);
+  });
+
   it('show the queue, the watches and requests, the same at each scrape', async () => {
     metrics.observeRequest({ verb: 'patch', resource: 'applications', status: 409, seconds: 0.01 });
     await scrape();
