@@ -8,6 +8,7 @@ import { decodeLedger } from '../../api/stored/ledger.ts';
 import { formatList } from '../../lib/text.ts';
 import { isOptedIn } from '../../reconcile/world/sharing.ts';
 import { isLeftAlone, passedVersion } from '../../rollout/application/state.ts';
+import { releaseOfStep, releasesInFlight } from '../../rollout/release/in-flight.ts';
 import { activeReleaseOf, shortRevision, stopOf, wantedVersion } from '../../rollout/release/release.ts';
 import { pendingRequests } from '../../rollout/release/requests.ts';
 import type { Member } from '../../rollout/topology/member.ts';
@@ -72,23 +73,32 @@ function heldSpecs(members: Member[]): HeldBack[] {
 }
 
 function heldRevisions(members: Member[], rollout: ApplicationSetRollout | undefined): HeldBack[] {
-  const { release, ledger: text } = rollout?.status ?? {};
-  if (!release) return [];
-  const ledger = decodeLedger(text);
-  const { revisions } = activeReleaseOf(release);
+  const { status } = rollout ?? {};
+  const { release: newest } = status ?? {};
+  if (!status || !newest) return [];
+  const ledger = decodeLedger(status.ledger);
   const byHand: Member[] = [];
-  const behind: Member[] = [];
+  const behind = new Map<Release, Member[]>();
   for (const member of members) {
     if (!member.target) continue;
-    const wanted = wantedVersion(member.target, revisions);
+    const release: Release = releaseOfStep(status, member.step) ?? newest;
+    const wanted = wantedVersion(member.target, activeReleaseOf(release).revisions);
     const state = ledger?.get(member.name);
-    if (!state || passedVersion(state) !== wanted) (state && isLeftAlone(state, wanted) ? byHand : behind).push(member);
+    const hasPassed = state !== undefined && passedVersion(state) === wanted;
+    if (!hasPassed && state && isLeftAlone(state, wanted)) byHand.push(member);
+    else if ((!hasPassed || release !== newest) && !behind.get(release)?.push(member)) behind.set(release, [member]);
   }
+  const why = ({ id }: Release): string =>
+    id === newest.id
+      ? `Release ${id} is not passed everywhere. The rest`
+      : `Some steps are on release ${id}, and have yet to take release ${newest.id}. They`;
   return [
-    ...heldBackFor(
-      'Revision',
-      behind,
-      `Release ${release.id} is not passed everywhere. The rest would be synced to the newest revision, as the stock controller judges the steps.`,
+    ...[...behind].flatMap(([release, applications]) =>
+      heldBackFor(
+        'Revision',
+        applications,
+        `${why(release)} would be synced to the newest revision, as the stock controller judges the steps.`,
+      ),
     ),
     ...heldBackFor('SyncedByHand', byHand, 'A sync by hand would be overwritten.'),
   ];
@@ -119,7 +129,7 @@ function controlsInForce({ spec = {}, status }: Partial<ApplicationSetRollout> =
     const message = `The hold on ${application ?? `cluster ${cluster}`}${signed(hold)} would end.`;
     held.push({ kind: 'Hold', message, applications: application ? [application] : [] });
   }
-  return [...held, ...(status?.release ? abortOrRollback(spec, status.release) : [])];
+  return [...held, ...releasesInFlight(status ?? {}).flatMap((release) => abortOrRollback(spec, release))];
 }
 
 /** The abort or rollback in force. A request counts even if no controller has been running to carry it out. */

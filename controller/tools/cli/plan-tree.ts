@@ -31,9 +31,10 @@ export function planTree(plan: SetPlan, width: number): Line[] {
   ];
 }
 
-function behaviourLines({ dependsOn = [], onFailure, protectFromDeletion }: SetPlan): Line[] {
+function behaviourLines({ dependsOn = [], onNewRelease, onFailure, protectFromDeletion }: SetPlan): Line[] {
   const settings = [
     ...(dependsOn.length > 0 ? [`dependsOn ${formatList(dependsOn, 5)}`] : []),
+    ...(onNewRelease === 'Pipeline' ? ['onNewRelease Pipeline'] : []),
     ...(onFailure === 'Rollback' ? ['onFailure Rollback'] : []),
     ...(protectFromDeletion ? ['protectFromDeletion'] : []),
   ];

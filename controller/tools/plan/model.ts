@@ -24,7 +24,7 @@ export interface PlannedStep {
   batches: string[][];
 }
 
-export interface SetPlan extends Pick<PolicySpec, 'onFailure' | 'protectFromDeletion' | 'dependsOn'> {
+export interface SetPlan extends Pick<PolicySpec, 'onNewRelease' | 'onFailure' | 'protectFromDeletion' | 'dependsOn'> {
   name: string;
   namespace: string;
   strategy: 'RollingSync' | 'AllAtOnce';

@@ -3,7 +3,7 @@ import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { Generation } from '../../api/generation.ts';
 import { placeholderProblems } from '../../api/placeholders.ts';
 import { checkPolicy } from '../../api/policy-schema.ts';
-import { POLICY_ANNOTATION, type PolicySpec } from '../../api/policy.ts';
+import { pinsRevisions, POLICY_ANNOTATION, type PolicySpec } from '../../api/policy.ts';
 import { validateApplications } from '../../argocd/application/validate.ts';
 import { IN_CLUSTER } from '../../argocd/clusters.ts';
 import { generateApplications } from '../../generate/generators/generate.ts';
@@ -21,6 +21,9 @@ import { selectionFindings, strategyFindings } from './step-findings.ts';
 
 const MOST_INVALID = 10;
 const POLICY_FIELD = `metadata.annotations[${JSON.stringify(POLICY_ANNOTATION)}]`;
+
+const NOT_PIPELINED =
+  'onNewRelease: Pipeline needs every Application pinned, so this set would have one release at a time, as under Finish.';
 
 interface PolicyInForce {
   name?: string;
@@ -52,7 +55,7 @@ export async function planSet(set: ApplicationSet, sources: GeneratorSources, ca
   const parameters = lacksLabel(steps, labelled) ? await parameterNames(set, sources) : new Set<string>();
   const policy: PolicyInForce = steps.length > 0 ? await policyOf(set, catalog) : { findings: ignoredPolicy(set) };
   const { spec = {} } = policy;
-  const pinned = spec.pinRevisions ? generation.applications.map(({ application }) => application) : [];
+  const pinned = pinsRevisions(spec) ? generation.applications.map(({ application }) => application) : [];
   // Whether the set may be updated depends on the controller's flags, which only the status can tell.
   const notPinned = notPinnedWarnings(pinned, {
     ignoreRules: set.spec.ignoreApplicationDifferences ?? [],
@@ -66,12 +69,13 @@ export async function planSet(set: ApplicationSet, sources: GeneratorSources, ca
     ...[...gatesOf(spec, steps, labelled).warnings, ...notPinned].map(({ message }) =>
       warning(`${POLICY_FIELD}: ${message}`),
     ),
+    ...(spec.onNewRelease === 'Pipeline' && notPinned.length > 0 ? [warning(`${POLICY_FIELD}: ${NOT_PIPELINED}`)] : []),
     ...(effect?.findings ?? []),
   );
   const strategy = steps.length > 0 ? 'RollingSync' : 'AllAtOnce';
   const order = orderOf(steps, labelled, spec);
-  const { onFailure, protectFromDeletion, dependsOn } = spec;
-  const behaviour = { policy: policy.name, onFailure, protectFromDeletion, dependsOn };
+  const { onNewRelease, onFailure, protectFromDeletion, dependsOn } = spec;
+  const behaviour = { policy: policy.name, onNewRelease, onFailure, protectFromDeletion, dependsOn };
   return {
     plan: { name, namespace, strategy, ...behaviour, ...order, changes: effect?.changes },
     generation,

@@ -39,6 +39,14 @@ describe("plan, on a set's policy", () => {
     [/ {2}strategy:[^]*70%\n/, '', /^5 warning .*the policy is ignored/],
   ]);
 
+  it('says that a set that cannot be pinned is not pipelined', async () => {
+    const pipelined = WITH_POLICY.replace('  defaults:', '  onNewRelease: Pipeline\n  defaults:');
+    expect(await findingsIn(pipelined)).to.eql([]);
+    const ignored = '  ignoreApplicationDifferences: [{jsonPointers: [/spec/source/targetRevision]}]\n  template:';
+    const findings = (await findingsIn(pipelined.replace('  template:', ignored))).join('\n');
+    expect(findings).to.include('leaves targetRevision to another writer').and.include('as under Finish');
+  });
+
   it('shows what the sample policy does', async () => {
     const text = ['pricelist', 'pricelist-policy'].map((name) => readFileSync(`config/samples/${name}.yaml`, 'utf8'));
     const { items, findings } = await planOf(text.join('---\n'), { defaultPolicy: 'pricelist' });
