@@ -5,14 +5,16 @@ import type { Control } from '../controls/control.ts';
 import { clusterCommand, nonEmpty, positive, timeoutOption, withSelection, type SelectionOptions } from './options.ts';
 import { perform } from './output.ts';
 
-export interface ControlOptions extends SelectionOptions, Pick<Control, 'release' | 'attempt' | 'token' | 'reason'> {
-  step?: number[];
+export interface ControlOptions
+  extends SelectionOptions, Pick<Control, 'release' | 'attempt' | 'to' | 'token' | 'reason'> {
+  step?: number[] | number;
   app?: string[];
   cluster?: string[];
   revision?: string[];
   all?: boolean;
   deletions?: boolean;
   rollback?: boolean;
+  yes?: boolean;
   timeout: number;
 }
 
@@ -40,9 +42,9 @@ function request(verb: Verb, description: string): Command {
   const revision =
     verb === 'promote'
       ? "deploy exactly this commit, chart version or digest: the release's own, or the newest"
-      : 'refuse unless the release is at this commit, chart version or digest';
+      : 'the release in flight that is at this commit, chart version or digest; refuse if there is none';
   const command = control(verb, description)
-    .option('--release <id>', 'refuse unless this is the current release', positive)
+    .option('--release <id>', 'the release; refuse unless it is in flight', positive)
     .option('--attempt <number>', 'refuse unless this is the current attempt at the release', positive)
     .option('--revision <revision>', `${revision} (repeatable)`, each(nonEmpty));
   return verb === 'promote' ? command.requiredOption(...REASON, nonEmpty) : command.option(...REASON);
@@ -64,7 +66,8 @@ export function controlCommands(): Command[] {
     fleetControl('pause', 'start no new sync; running ones finish'),
     fleetControl('resume', 'end a pause'),
     request('approve', 'open the step that waits for approval, or confirm a held deletion')
-      .option('--step <number>', 'the step (repeatable; default: the open one)', each(positive))
+      .option('--step <number>', 'the step (repeatable; default: the one that waits)', each(positive))
+      .option('-y, --yes', 'on a terminal, do not show the release and ask first')
       .addOption(
         new Option('--deletions', 'confirm the held deletion').conflicts(['step', 'release', 'attempt', 'revision']),
       )
@@ -86,7 +89,9 @@ export function controlCommands(): Command[] {
       'only sync again what has failed in a rollback, and never redeploy',
     ),
     request('abort', 'end this release where it is'),
-    request('rollback', 'return the Applications that this release has reached to what they ran before'),
+    request('rollback', 'return the Applications that this release has reached to what they ran before')
+      .option('--to <release>', 'return to this earlier release instead, from "rollingsync history"', positive)
+      .option('--step <number>', 'with --to: return only this step and those after it', positive),
     request(
       'redeploy',
       'end an abort or a rollback, and roll its change out again, with any commits that it has held back',

@@ -1,13 +1,15 @@
 /** `rollingsync pause`, `approve` and the other controls. */
+import { isatty } from 'node:tty';
 import { APPLICATION_SETS } from '../../api/applicationset.ts';
 import { ROLLOUTS } from '../../api/rollout.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { answerTo } from '../controls/answer.ts';
-import { applyControls, NoRollout, NoSuchSet, whoAmI } from '../controls/apply.ts';
+import { applyControls, NoRollout, NoSuchSet, previewControls, whoAmI } from '../controls/apply.ts';
 import type { Control, SetRef } from '../controls/control.ts';
 import { lookUpUnattended } from '../lookup/unattended.ts';
 import type { Scope } from '../view/reader.ts';
+import { confirmApproval } from './approve-prompt.ts';
 import { notFound, scopeOf, setRefOf, whereElse, withCluster } from './cluster.ts';
 import type { ControlOptions } from './control-commands.ts';
 import { complain, EXIT, print } from './output.ts';
@@ -22,25 +24,40 @@ export function steer(
 ): Promise<number> {
   const controls = controlsOf(verb, application, options);
   if (options.token !== undefined && !options.deletions) throw new Error('--token goes with --deletions');
+  if (verb === 'rollback' && options.step !== undefined && options.to === undefined)
+    throw new Error('--step goes with --to');
   if (name !== undefined && options.all) throw new Error('a name does not go with --all');
   if (!(name || options.all || options.allNamespaces || options.selector)) {
     throw new Error('name a set, or pass --all, --all-namespaces or --selector');
   }
   return withCluster(options, async (connection) => {
     const [sets, by] = await Promise.all([setsIn(connection, scopeOf(connection, name, options)), whoAmI(connection)]);
-    const run = { connection, controls, by, timeout: options.timeout, alone: name !== undefined };
+    const run = {
+      connection,
+      controls,
+      by,
+      timeout: options.timeout,
+      alone: name !== undefined,
+      asks: asksFirst(verb, options),
+    };
     const codes = await Promise.all(sets.map((set) => steerOne(set, run)));
     return codes.includes(EXIT.error) ? EXIT.error : Math.max(...codes);
   });
 }
 
+/** Someone who names the release or its revision has already said what they approve. */
+function asksFirst(verb: Control['action'], { yes, deletions, release, revision }: ControlOptions): boolean {
+  const isBare = verb === 'approve' && !deletions && release === undefined && revision === undefined;
+  return isBare && !yes && isatty(0) && isatty(1);
+}
+
 /** One control for each step, Application or cluster that is named. */
 function controlsOf(verb: Control['action'], application: string | undefined, options: ControlOptions): Control[] {
-  const { release, attempt, revision: revisions, token, reason, step = [], app = [], cluster = [] } = options;
+  const { release, attempt, revision: revisions, to, token, reason, step = [], app = [], cluster = [] } = options;
   const action = options.deletions ? 'approveDeletions' : options.rollback ? 'retryRollback' : verb;
-  const control = { action, release, attempt, revisions, token, reason, application };
+  const control = { action, release, attempt, revisions, to, token, reason, application };
   const controls = [
-    ...step.map((one) => ({ ...control, step: one })),
+    ...[step].flat().map((one) => ({ ...control, step: one })),
     ...app.map((one) => ({ ...control, application: one })),
     ...cluster.map((one) => ({ ...control, cluster: one })),
   ];
@@ -68,12 +85,15 @@ interface ControlRun {
   by: string | undefined;
   timeout: number;
   alone: boolean;
+  asks: boolean;
 }
 
-async function steerOne(set: SetRef, { connection, controls, by, timeout, alone }: ControlRun): Promise<number> {
+async function steerOne(set: SetRef, { connection, controls, by, timeout, alone, asks }: ControlRun): Promise<number> {
   const title = `${set.namespace}/${set.name}`;
   try {
-    const applied = await applyControls(connection, set, controls, { by });
+    const preview = asks ? await previewControls(connection, set, controls) : undefined;
+    if (preview && !(await confirmApproval(connection, set, preview))) throw new Error('nothing was approved');
+    const applied = await applyControls(connection, set, preview?.controls ?? controls, { by, seen: preview?.seen });
     const done = (summary: string): string => `${title}: ${summary}${applied.changed ? '' : ' (unchanged)'}`;
     const cautions = applied.cautions.map((caution) => [styled('yellow', `Caution: ${caution}`)]);
     if (timeout === 0) {
@@ -83,7 +103,7 @@ async function steerOne(set: SetRef, { connection, controls, by, timeout, alone 
       ]);
       return EXIT.done;
     }
-    const { outcome, message, status } = await answerTo(connection, applied, timeout);
+    const { outcome, message, verdict } = await answerTo(connection, applied, timeout);
     if (outcome === 'Void') throw new Error(`the controller did not take the request up: ${message}`);
     if (outcome === 'Pending') {
       complain(
@@ -92,7 +112,11 @@ async function steerOne(set: SetRef, { connection, controls, by, timeout, alone 
       );
       return EXIT.timedOut;
     }
-    print([[done(message)], ...cautions, ...(alone && status ? [[tinted(status.phase), `: ${status.message}`]] : [])]);
+    print([
+      [done(message)],
+      ...cautions,
+      ...(alone && verdict ? [[tinted(verdict.phase), `: ${verdict.message}`]] : []),
+    ]);
     return EXIT.done;
   } catch (error) {
     if (error instanceof NoSuchSet) throw await notFound(connection, set);

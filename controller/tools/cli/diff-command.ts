@@ -23,7 +23,7 @@ export function diffCommand(): Command {
   const command = clusterCommand('diff', 'show what a release changes in the manifests of a step')
     .argument('<name>', 'an ApplicationSet', nonEmpty)
     .option('--step <number>', 'the step (default: the open one, which is the one to approve, or else all)', positive)
-    .option('--release <number>', 'the release (default: the current one)', positive)
+    .option('--release <number>', 'the release (default: the one that the step is on or is offered)', positive)
     .option('--stat', 'list the resources that change, without their lines')
     .addOption(timeoutOption('how long to wait for a diff that is being made', '30s'))
     .addOption(outputOption())

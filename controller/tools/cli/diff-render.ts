@@ -1,4 +1,4 @@
-/** Renders the current release's diffs in the command, with the controller's own code, for steps that have none stored. */
+/** Renders a release's diffs in the command, with the controller's own code, for steps that are on it and have none stored. */
 import type { Command } from 'commander';
 import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.ts';
 import type { RolloutStatus } from '../../api/rollout.ts';
@@ -9,6 +9,7 @@ import { readDocument } from '../../kube/discovery.ts';
 import type { ReleaseFacts } from '../../reconcile/diffs/release-changes.ts';
 import { renderStep } from '../../reconcile/diffs/render-step.ts';
 import type { World } from '../../reconcile/world/world.ts';
+import { releaseInFlight, releaseOfStep } from '../../rollout/release/in-flight.ts';
 import type { Member } from '../../rollout/topology/member.ts';
 import { setConfigOf } from '../../rollout/topology/set-config.ts';
 import { stepOf } from '../../rollout/topology/steps.ts';
@@ -19,7 +20,7 @@ import { RepoServerCalls } from '../check/repo-server.ts';
 import { readSettings } from '../check/settings.ts';
 import { takeSnapshot } from '../check/snapshot.ts';
 import { ledgerIn, standingsIn } from '../lookup/standings.ts';
-import type { SetView, ShownDiff } from '../view/model.ts';
+import type { ReleaseView, SetView, ShownDiff } from '../view/model.ts';
 import { complain } from './output.ts';
 
 const NO_SECRETS = "You may not list Argo CD's Secrets, so the repo-server gets no credentials for the repositories.";
@@ -27,7 +28,7 @@ const NO_SECRETS = "You may not list Argo CD's Secrets, so the repo-server gets 
 export async function renderSteps(
   given: Connection,
   command: Command,
-  view: SetView,
+  { view, release: shown }: { view: SetView; release: ReleaseView },
   steps: number[],
 ): Promise<ShownDiff[]> {
   const { namespace, name } = view;
@@ -48,9 +49,14 @@ export async function renderSteps(
   });
   try {
     const status = snapshot.world.rollouts.get(namespace, name)?.status;
-    if (!status?.release || status.release.startedAt !== view.release?.startedAt)
+    const release = status && releaseInFlight(status, shown.id);
+    if (
+      release?.startedAt !== shown.startedAt ||
+      !status ||
+      steps.some((step) => releaseOfStep(status, step) !== release)
+    )
       throw new Error(`a newer release of ${name} has just begun; run the command again`);
-    const facts = await factsOf(snapshot.world, set, { ...status, release: status.release }, view);
+    const facts = await factsOf(snapshot.world, set, { ...status, release }, view);
     const diffs: ShownDiff[] = [];
     for (const step of steps)
       diffs.push({ ...(await renderStep(renderer, facts, step)).diff, step, source: 'Rendered' });

@@ -5,6 +5,7 @@ import { formatList } from '../../lib/text.ts';
 import { HOW_TO_REACH } from '../check/repo-server.ts';
 import { EARLIER_MEMBERS, isUnchanged, NO_CHANGE } from '../view/diff-words.ts';
 import type { DiffLookup, MissingDiff, ReleaseView, SetView, ShownDiff, StepView } from '../view/model.ts';
+import { inFlight, isPipelined, newestFirst, releaseOn, verdictIn } from '../view/releases.ts';
 import { findStoredDiff } from '../view/stored-diff.ts';
 import { notFound, withCluster } from './cluster.ts';
 import type { DiffOptions } from './diff-command.ts';
@@ -27,15 +28,16 @@ export function diff(name: string, command: Command): Promise<number> {
   const options = command.opts<DiffOptions>();
   return withCluster(options, async (connection) => {
     const { view, release, lookups } = await findStored(connection, name, options);
-    const isCurrent = release.id === view.release?.id;
     const steps = lookups.filter(isShown);
+    // The ledger has each Application's spec only for the release that its step is on.
+    const canRender = ({ step }: MissingDiff): boolean => releaseOn(view, view.steps[step - 1]) === release;
     let missing = lookups.filter(isMissing);
-    if (isCurrent && missing.length > 0 && options.argocdRepoServer !== undefined) {
+    if (missing.some(canRender) && options.argocdRepoServer !== undefined) {
       const { renderSteps } = await import('./diff-render.ts');
-      const numbers = missing.map(({ step }) => step);
-      steps.push(...(await renderSteps(connection, command, view, numbers)));
+      const numbers = missing.filter(canRender).map(({ step }) => step);
+      steps.push(...(await renderSteps(connection, command, { view, release }, numbers)));
       steps.sort((a, b) => a.step - b.step);
-      missing = [];
+      missing = missing.filter((one) => !canRender(one));
     }
 
     if (options.output) {
@@ -43,9 +45,11 @@ export function diff(name: string, command: Command): Promise<number> {
       const { id, sources } = release;
       await printData({ name, namespace, release: id, sources, steps, missing }, options.output);
     } else if (steps.length > 0) print(diffLines(view, release, steps, options));
-    // Of all steps, those whose policy asks for no diff are not missed.
-    const failed = steps.length === 0 || missing.some(({ reason }) => reason !== 'NotStored');
-    for (const message of explanations(missing, isCurrent)) complain(failed ? 'error' : 'warning', message);
+    // Of all steps, those whose policy asks for no diff, or that are on another release, are not missed.
+    const failed =
+      steps.length === 0 || missing.some(({ reason }) => reason !== 'NotStored' && reason !== 'NotOffered');
+    for (const message of explanations(missing, missing.some(canRender)))
+      complain(failed ? 'error' : 'warning', message);
     return failed || steps.some(({ counts }) => counts.applications.failed > 0) ? EXIT.error : EXIT.done;
   });
 }
@@ -59,7 +63,7 @@ async function findStored(connection: Connection, name: string, options: DiffOpt
   for await (const { reader } of follow(connection, set, new AbortController().signal)) {
     const view = reader.view(set);
     if (!view) throw await notFound(connection, set);
-    const release = releaseOf(view, asked?.release ?? options.release);
+    const release = releaseOf(view, asked?.release ?? options.release ?? defaultRelease(view, options.step));
     asked ??= { release: release.id, step: options.step ?? defaultStep(view, release) };
     const lookups = await Promise.all(
       stepsOf(view, asked.step).map((step) => findStoredDiff(connection, view, release, step)),
@@ -72,21 +76,34 @@ async function findStored(connection: Connection, name: string, options: DiffOpt
   throw new Error(`${name} could not be read`);
 }
 
-function releaseOf({ name, reportedBy, release, history, setDeleted, message }: SetView, id?: number): ReleaseView {
+function releaseOf(view: SetView, id?: number): ReleaseView {
+  const { name, reportedBy, release, setDeleted, message } = view;
   if (setDeleted) throw new Error(`${name} was deleted`);
   if (reportedBy !== 'ApplicationSetRollout')
     throw new Error(`${name} has no ApplicationSetRollout: only the rollingsync controller keeps a set's releases`);
   if (!release) throw new Error(`${name} has no release yet. ${message}`);
-  const found = [release, ...history].find((one) => one.id === (id ?? release.id));
+  const found = newestFirst(view).find((one) => one.id === (id ?? release.id));
   if (found) return found;
   if (Number(id) > release.id) throw new Error(`--release: ${name} has no release ${id}; its newest is ${release.id}`);
   throw new Error(`--release: release ${id} of ${name} is too old, and its diffs are not kept`);
 }
 
+/** The release that `approve` would take, so that a person reviews what they then approve. Or else the step's own. */
+function defaultRelease(view: SetView, step: number | undefined): number | undefined {
+  const approval = view.suggestions.find(
+    ({ control }) => control.action === 'approve' && (step ?? control.step) === control.step,
+  );
+  return approval?.control.release ?? view.steps[(step ?? view.step ?? 1) - 1]?.onRelease;
+}
+
 /** Returns nothing for all steps. */
 function defaultStep(view: SetView, release: ReleaseView): number | undefined {
-  if (release !== view.release) return undefined;
-  return view.applications.find(({ reason }) => reason === 'Approval')?.step ?? view.step;
+  if (!inFlight(view).includes(release)) return undefined;
+  const waiting = view.applications.find(
+    ({ reason, release: id = release.id }) => reason === 'Approval' && id === release.id,
+  );
+  const queue = view.steps.findLast(({ queued }) => queued?.includes(release.id));
+  return waiting?.step ?? verdictIn(view, release).step ?? queue?.step;
 }
 
 function stepsOf({ name, steps }: SetView, step: number | undefined): StepView[] {
@@ -96,7 +113,8 @@ function stepsOf({ name, steps }: SetView, step: number | undefined): StepView[]
 }
 
 function diffLines(view: SetView, release: ReleaseView, steps: ShownDiff[], { stat }: DiffOptions): Line[] {
-  const fate = release === view.release ? '' : `, replaced by release ${release.id + 1}`;
+  const ended = isPipelined(view) ? ', no longer in flight' : `, replaced by release ${release.id + 1}`;
+  const fate = inFlight(view).includes(release) ? '' : ended;
   const title = [
     styled('dim', `${view.namespace}/`),
     styled('bold', view.name),
@@ -121,7 +139,7 @@ function explanations(missing: MissingDiff[], canRender: boolean): string[] {
   const remedy = canRender
     ? ` To render it here, which needs Argo CD's repo-server and Secrets, ${HOW_TO_REACH}`
     : unasked.length > 0
-      ? ' Only the current release can be rendered.'
+      ? ' Only the release that a step is on can be rendered.'
       : '';
   return [...messages, last + remedy];
 }

@@ -1,6 +1,7 @@
 import { flagsOf, lookOf } from '../view/alerts.ts';
 import type { SetView } from '../view/model.ts';
 import { table } from './columns.ts';
+import { releasesCell } from './status-releases.ts';
 import { elapsed, heading, type Line } from './text.ts';
 import { sourcesText, tinted } from './theme.ts';
 
@@ -19,7 +20,7 @@ export function statusTable(views: SetView[], now: number, withNamespace: boolea
       tinted(look, phase),
       step === undefined ? '-' : `${step}/${steps.length}`,
       view.setDeleted || total === 0 ? '-' : `${passed}/${total}`,
-      release ? String(release.id) : '-',
+      releasesCell(view),
       sourcesText(release?.sources.slice(0, 1) ?? []) || '-',
       since ? elapsed(since, now) : '-',
       reasons.join() || '-',

@@ -2,10 +2,12 @@
 import { shortRevision } from '../../rollout/release/release.ts';
 import { alertsOf, lookOf, otherWarningsOf } from '../view/alerts.ts';
 import type { ApplicationView, ReleaseView, SetView, StepView } from '../view/model.ts';
+import { releaseOn, verdictIn } from '../view/releases.ts';
 import { commandsOf } from '../view/suggestions.ts';
 import { APPROVAL_WORDS, healthOf, runningOf } from '../view/words.ts';
 import { table, widthOf, wrap } from './columns.ts';
 import { commitLines } from './commits.ts';
+import { inFlightLines, stepReleases } from './status-releases.ts';
 import { counted, elapsed, styled, tree, type Line, type Span } from './text.ts';
 import { CAUSES, sign, signature, sourcesText, tinted, type State } from './theme.ts';
 
@@ -26,7 +28,7 @@ export function statusTree(view: SetView, page: Page): Line[] {
     summary(view, page),
     alerts(view, page),
     suggestions(view, page),
-    [releaseLine(view, page), ...commits(view, page), ...branches(view, page)],
+    [...releaseLines(view, page), ...branches(view, page)],
     notes(view, page),
   ];
   return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index > 0 ? [[], ...block] : block));
@@ -69,6 +71,11 @@ function suggestions(view: SetView, { width }: Page): Line[] {
     ...(fits ? [rows[index] ?? []] : (pairs[index] ?? []).map((span) => [span])),
     ...(caution ? wrap(`Caution: ${caution}`, width - 4).map((line) => [styled('yellow', `    ${line}`)]) : []),
   ]);
+}
+
+function releaseLines(view: SetView, page: Page): Line[] {
+  if (view.earlierReleases && !view.setDeleted) return inFlightLines(view, page.width);
+  return [releaseLine(view, page), ...commits(view, page)];
 }
 
 function releaseLine(
@@ -141,7 +148,8 @@ const STEP_LOOKS: Record<Exclude<StepView['state'], 'Open'>, State> = {
 
 function stepCells(step: StepView, view: SetView, { now }: Page): Branch['cells'] {
   const { state, total, passed, unhealthy, maxUpdate, gates, approval, startedAt } = step;
-  const look = state === 'Open' ? view.phase : unhealthy > 0 ? 'Warning' : STEP_LOOKS[state];
+  const { phase } = verdictIn(view, releaseOn(view, step));
+  const look = state === 'Open' ? phase : unhealthy > 0 ? 'Warning' : STEP_LOOKS[state];
   const end = step.finishedAt ?? step.stoppedAt ?? (state === 'Open' ? now : undefined);
   const limit = maxUpdate < total ? [`maxUpdate ${maxUpdate}`] : [];
   const others = gates.filter((gate) => gate !== 'approval' || !approval);
@@ -150,6 +158,7 @@ function stepCells(step: StepView, view: SetView, { now }: Page): Branch['cells'
     bar(step),
     `${passed}/${total}`,
     startedAt && end ? elapsed(startedAt, end) : '',
+    stepReleases(step, view),
     styled('dim', [step.selector, ...limit, ...(approval ? [APPROVAL_WORDS[approval]] : []), ...others].join(' · ')),
   ];
 }

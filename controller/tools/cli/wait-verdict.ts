@@ -5,24 +5,13 @@ import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
 import { revisionsOfVersion } from '../../argocd/application/version.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import type { ReleaseView, SetView } from '../view/model.ts';
-
-export interface WaitOutcome {
-  /** Absent while there is more to wait for. */
-  end?: 'done' | 'halted' | 'superseded';
-  message: string;
-}
-
-/** What is waited for. */
-export interface Awaited {
-  revision?: string;
-  /** Without it, every step must pass. */
-  step?: number;
-  /** The revisions that are known to have `revision` in their history. */
-  containing?: ReadonlySet<string>;
-}
+import { isPipelined, newestFirst, verdictIn } from '../view/releases.ts';
+import { matchesRevision, pinsRevision, type Awaited, type WaitOutcome } from './wait-outcome.ts';
+import { isHaltedAsAWhole, pipelineSourcesToLookUp, pipelineVerdict } from './wait-pipeline.ts';
 
 export function verdictOn(view: SetView, children: Observed[], awaited: Awaited): WaitOutcome {
   const { revision, step, containing } = awaited;
+  if (isPipelined(view)) return onPipeline(view, awaited);
   // The controller can't act on a change while its reconciles fail, so there is nothing to wait for.
   if (view.reason === 'ReconcileFailed' && !hasEnded(view, revision)) return onPhase(view);
   if (!view.upToDate) return { message: 'The controller has yet to take up the last change.' };
@@ -31,7 +20,7 @@ export function verdictOn(view: SetView, children: Observed[], awaited: Awaited)
   const members = children.filter(({ name }) => ordered.has(name));
   if (revision === undefined) return onCurrent(view, members, step);
 
-  const own = releasesOf(view).find((candidate) => pinsRevision(candidate, revision));
+  const own = newestFirst(view).find((candidate) => pinsRevision(candidate, revision));
   const ownVerdict = own && onRelease(own, view, step);
   if (ownVerdict && !wasOvertaken(own, ownVerdict)) return ownVerdict;
   const later = onLaterReleases(view, awaited);
@@ -58,23 +47,42 @@ export function verdictOn(view: SetView, children: Observed[], awaited: Awaited)
   return { message: `No release has ${short} yet.${current}${view.phase === 'Halted' ? ` ${view.message}` : ''}` };
 }
 
+function onPipeline(view: SetView, awaited: Awaited): WaitOutcome {
+  const { revision, containing } = awaited;
+  const verdict = pipelineVerdict(view, awaited);
+  const hasEnded = revision !== undefined && verdict?.end === 'done';
+  if (view.reason === 'ReconcileFailed' && !hasEnded) return { end: 'halted', message: view.message };
+  if (!view.upToDate) return { message: 'The controller has yet to take up the last change.' };
+  if (verdict) return verdict;
+  const { message } = verdictIn(view, view.release);
+  if (revision === undefined)
+    return isHaltedAsAWhole(view) ? { end: 'halted', message: view.message } : { message, release: view.release };
+  const isHeldBack = heldBackIn(view)?.some((newer) => matchesRevision(revision, newer) || containing?.has(newer));
+  if (isHeldBack) return { end: 'halted', message, release: view.release };
+  return {
+    message: `No release has ${shortRevision(revision)} yet.${isHaltedAsAWhole(view) ? ` ${view.message}` : ''}`,
+  };
+}
+
 /** The sources whose history could change the verdict on a revision. The newest come first. */
-export function sourcesThatMayContain(view: SetView, { revision = '', step }: Awaited): PinnedSource[] {
-  const releases = releasesOf(view);
+export function sourcesThatMayContain(view: SetView, awaited: Awaited): PinnedSource[] {
+  const { revision = '', step } = awaited;
+  const releases = newestFirst(view);
   const own = releases.find((candidate) => pinsRevision(candidate, revision));
+  if (isPipelined(view)) return [...pipelineSourcesToLookUp(view, awaited), ...(own ? [] : sourcesAhead(view))];
   if (own && !wasOvertaken(own, onRelease(own, view, step))) return [];
   const later = own ? releases.slice(0, releases.indexOf(own)) : releases;
   const passed = later.find((release) => onRelease(release, view, step).end === 'done');
+  return [...(passed?.sources ?? []), ...(own ? [] : [...sourcesAhead(view), ...(view.release?.sources ?? [])])];
+}
+
+/** The newer revisions that the controller has seen, and that have started no release. */
+function sourcesAhead(view: SetView): PinnedSource[] {
   const { sources = [], unchangedAt = [] } = view.release ?? {};
   // The status does not say which source a newer revision is of.
   const repositories = new Set(sources.map(({ repoURL }) => repoURL));
   const newer = repositories.size === 1 ? [...unchangedAt, ...(heldBackIn(view) ?? [])] : [];
-  const ahead = sources.slice(0, 1).flatMap((source) => newer.map((one) => ({ ...source, revision: one })));
-  return [...(passed?.sources ?? []), ...(own ? [] : [...ahead, ...sources])];
-}
-
-function releasesOf({ release, history }: SetView): ReleaseView[] {
-  return release ? [release, ...history] : history;
+  return sources.slice(0, 1).flatMap((source) => newer.map((one) => ({ ...source, revision: one })));
 }
 
 /** A later release may have finished what this one began. One that was rolled back or aborted has failed, whatever came after. */
@@ -88,7 +96,7 @@ function onRelease(release: ReleaseView, view: SetView, step: number | undefined
 
 /** A commit that a later release contains has been rolled out once that release has. */
 function onLaterReleases(view: SetView, { revision = '', step, containing }: Awaited): WaitOutcome | undefined {
-  const having = releasesOf(view).filter(({ sources }) => sources.some((source) => containing?.has(source.revision)));
+  const having = newestFirst(view).filter(({ sources }) => sources.some((source) => containing?.has(source.revision)));
   const passed = having.findLast((release) => onRelease(release, view, step).end === 'done');
   if (!passed) return having[0] && having[0] === view.release ? onPhase(view) : undefined;
   const steps = step === undefined ? 'every step' : `step ${step}`;
@@ -105,19 +113,6 @@ function heldBackIn({ release }: SetView): string[] | undefined {
 function hasEnded({ release, history }: SetView, revision: string | undefined): boolean {
   if (revision === undefined || (release && pinsRevision(release, revision))) return false;
   return history.some((past) => pinsRevision(past, revision));
-}
-
-/** A commit may be abbreviated. Anything else, such as a chart version, must be given whole. */
-function matchesRevision(wanted: string, revision: string): boolean {
-  if (!/^[0-9a-f]{7,64}$/i.test(wanted)) return wanted === revision;
-  return revision.replace(/^sha256:/, '').startsWith(wanted.toLowerCase());
-}
-
-function pinsRevision({ sources, generatorSources = [] }: ReleaseView, wanted: string): boolean {
-  // A git generator's commit counts only if the release pins no Application source with the same repository and ref.
-  const synced = new Set(sources.map(sourceKey));
-  const all = [...sources, ...generatorSources.filter((source) => !synced.has(sourceKey(source)))];
-  return all.some(({ revision }) => matchesRevision(wanted, revision));
 }
 
 function onPhase({ phase, message, steps, release, step: open = Infinity }: SetView, step?: number): WaitOutcome {

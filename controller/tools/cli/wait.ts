@@ -3,6 +3,7 @@ import type { Observed } from '../../argocd/application/observed.ts';
 import { trackedSources } from '../../argocd/application/sources.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import type { SetView } from '../view/model.ts';
+import { isPipelined, newestFirst, verdictIn } from '../view/releases.ts';
 import { commandsOf } from '../view/suggestions.ts';
 import { isProminent } from '../view/warnings.ts';
 import { notFound, withCluster } from './cluster.ts';
@@ -12,9 +13,11 @@ import type { WaitOptions } from './status-command.ts';
 import { elapsed, styled, type Line } from './text.ts';
 import { sourcesText, tinted, type State } from './theme.ts';
 import { Ancestry } from './wait-ancestry.ts';
+import type { WaitOutcome } from './wait-outcome.ts';
+import { releaseToAwait } from './wait-pipeline.ts';
 import { policyHasChanged } from './wait-policy.ts';
 import { isCommitOrDigest, resolveRevision } from './wait-revision.ts';
-import { sourcesThatMayContain, verdictOn, type WaitOutcome } from './wait-verdict.ts';
+import { sourcesThatMayContain, verdictOn } from './wait-verdict.ts';
 
 const ENDS = { done: 'Completed', halted: 'Halted', superseded: 'Superseded' } satisfies Record<string, State>;
 
@@ -34,7 +37,8 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
     let unresolved = revision !== undefined && !isCommitOrDigest(revision) ? revision : undefined;
     let obstacle: string | undefined;
     let ancestry: Ancestry | undefined;
-    const warned = new Set<string>();
+    const warn = warnsOnce();
+    const releaseIn = awaitedRelease();
     for await (const { reader, trouble } of follow(connection, set, AbortSignal.timeout(timeout))) {
       const view = reader.view(set);
       if (!view) throw said === undefined ? await notFound(connection, set) : new Error(`${name} was deleted`);
@@ -43,10 +47,7 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
         throw new Error(`${name} was deleted. ${view.message}`);
       }
       const elsewhere = runByAnotherController(view);
-      for (const { message } of [...view.warnings.filter(isProminent), ...elsewhere]) {
-        if (!warned.has(message)) complain('warning', message);
-        warned.add(message);
-      }
+      warn([...view.warnings.filter(isProminent), ...elsewhere]);
       assertCanBeAwaited(name, view, step);
       const children = reader.childrenOf(set);
       const commit = unresolved === undefined ? undefined : await commitOf(unresolved, view, children);
@@ -55,7 +56,7 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
         [revision, unresolved] = [commit, undefined];
       }
       if (revision !== undefined && isCommitOrDigest(revision)) ancestry ??= new Ancestry(revision, process.cwd());
-      const awaited = { revision, step, containing: ancestry?.containing };
+      const awaited = { revision, step, release: releaseIn(view), containing: ancestry?.containing };
       if (verdictOn(view, children, awaited).end !== 'done')
         await ancestry?.lookUp(sourcesThatMayContain(view, awaited));
       let verdict = verdictOn(view, children, awaited);
@@ -70,7 +71,7 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
       const line = progressLine(view, verdict);
       if (JSON.stringify(line) !== said) {
         say(line);
-        if (verdict.message === view.message) printSuggestions(view.suggestions);
+        printSuggestions(suggestionsAbout(view, verdict));
       }
       said = JSON.stringify(line);
       if (verdict.end) return EXIT[verdict.end];
@@ -79,6 +80,32 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
     complain('error', `timed out after ${elapsed(0, timeout)}${obstacle === undefined ? '' : `. ${obstacle}`}`);
     return EXIT.timedOut;
   });
+}
+
+function warnsOnce(): (warnings: { message: string }[]) => void {
+  const warned = new Set<string>();
+  return (warnings) => {
+    for (const { message } of warnings) {
+      if (!warned.has(message)) complain('warning', message);
+      warned.add(message);
+    }
+  };
+}
+
+/** Under Pipeline there may always be a newer release, so a wait without a revision settles on one. */
+function awaitedRelease(): (view: SetView) => number | undefined {
+  let first: number | undefined;
+  let settled: number | undefined;
+  return (view) => {
+    if (!view.upToDate || !isPipelined(view)) return settled;
+    first ??= view.release?.id;
+    return (settled ??= releaseToAwait(view, first ?? 0));
+  };
+}
+
+function suggestionsAbout(view: SetView, { release, message }: WaitOutcome): SetView['suggestions'] {
+  if (!release) return message === view.message ? view.suggestions : [];
+  return view.suggestions.filter(({ control }) => (control.release ?? release.id) === release.id);
 }
 
 /** The warning for a set under another controller. Its status is current, and only our gates are missing. */
@@ -96,8 +123,7 @@ function assertCanBeAwaited(name: string, view: SetView, step: number | undefine
 
 /** Resolves to undefined while the set's sources are not known, or may be about to change. */
 async function commitOf(name: string, view: SetView, children: Observed[]): Promise<string | undefined> {
-  const releases = [view.release ?? [], view.history].flat();
-  if (releases.some(({ sources }) => sources.some(({ revision }) => revision === name))) return name;
+  if (newestFirst(view).some(({ sources }) => sources.some(({ revision }) => revision === name))) return name;
   const { sources: pinned = [], generatorSources = [] } = view.release ?? {};
   const sources = [...pinned, ...generatorSources, ...children.flatMap(({ spec }) => trackedSources(spec))];
   if (sources.length === 0 || !view.upToDate) return undefined;
@@ -110,9 +136,13 @@ function printSuggestions(suggestions: SetView['suggestions']): void {
   print(commandsOf(suggestions).map(({ description, command }) => [`${' '.repeat(8)}${description}: ${command}`]));
 }
 
-function progressLine({ phase, release, passed, total, ...view }: SetView, { end, message }: WaitOutcome): Line {
-  const current = message === view.message;
-  const state = end ? ENDS[end] : current ? phase : 'Waiting';
-  const which = release ? `release ${release.id} (${sourcesText(release.sources)}), ` : '';
-  return [tinted(state, state.padEnd(13)), current ? `${which}${passed}/${total} passed. ` : '', message];
+function progressLine(view: SetView, { end, message, release: followed }: WaitOutcome): Line {
+  const { passed, total } = view;
+  const current = followed !== undefined || message === view.message;
+  const state = end ? ENDS[end] : current ? verdictIn(view, followed).phase : 'Waiting';
+  const release = followed ?? view.release;
+  const which = release ? `release ${release.id} (${sourcesText(release.sources)})` : '';
+  // With several releases in flight, the counts would be about all of them.
+  const facts = [which, !view.earlierReleases && `${passed}/${total} passed`].filter(Boolean).join(', ');
+  return [tinted(state, state.padEnd(13)), current ? `${facts}. ` : '', message];
 }

@@ -1,16 +1,25 @@
 /** Waits for the controller to act on an edit of an ApplicationSetRollout, and reports the outcome. */
 import { setTimeout as delay } from 'node:timers/promises';
 import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.ts';
-import { ROLLOUTS, type ApplicationSetRollout, type Request, type RolloutStatus } from '../../api/rollout.ts';
+import {
+  ROLLOUTS,
+  type ApplicationSetRollout,
+  type Release,
+  type Request,
+  type RolloutStatus,
+} from '../../api/rollout.ts';
 import { reconcileErrorOf } from '../../api/set-report.ts';
 import type { KubeApi } from '../../kube/api.ts';
 import type { Connection } from '../../kube/connection.ts';
+import { releaseInFlight, releasesInFlight } from '../../rollout/release/in-flight.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import { refusalOf } from '../../rollout/release/request-rules.ts';
 import { requestId } from '../../rollout/release/requests.ts';
+import { hasSeveralReleases, knownReleases, verdictOf, type Verdict } from '../lookup/releases.ts';
 import { lookUpUnattended } from '../lookup/unattended.ts';
 import type { Applied } from './apply.ts';
-import { contextOf, revisionsOf, revisionsOutside, type RolloutSpecAndStatus } from './requests.ts';
+import { revisionsOf, revisionsOutside } from './release-choice.ts';
+import { contextOf, type RolloutSpecAndStatus } from './requests.ts';
 
 const POLL_MS = 200;
 /** With these reasons a controller is running, and leaves requests waiting. */
@@ -26,7 +35,8 @@ export interface ControllerAnswer {
   outcome: 'Taken' | 'Pending' | 'Void';
   /** Taken: what was done. Void: why it was not. Pending: what is blocking the controller, if that is known. */
   message: string;
-  status?: RolloutStatus;
+  /** Taken: how the request's release stands now, or else the whole rollout. */
+  verdict?: Verdict;
 }
 
 export async function answerTo(api: Connection, applied: Applied, timeoutMs: number): Promise<ControllerAnswer> {
@@ -61,36 +71,39 @@ export function answerIn(rollout: ApplicationSetRollout | undefined, applied: Ap
     return { outcome: 'Void', message: 'the ApplicationSetRollout has been deleted' };
   }
   if ((status.observedGeneration ?? 1) < applied.generation) {
-    return { outcome: 'Pending', message: TAKES_NO_REQUESTS.includes(status.reason) ? status.message : '', status };
+    return { outcome: 'Pending', message: TAKES_NO_REQUESTS.includes(status.reason) ? status.message : '' };
   }
 
   const pendingRequests = requests.filter((request) => !releaseWith(request, status));
   const voided = pendingRequests.filter((request) => isVoid(request, status));
-  if (voided.length > 0) return { outcome: 'Void', message: whyVoid(voided, applied, { spec, status }), status };
+  if (voided.length > 0) return { outcome: 'Void', message: whyVoid(voided, applied, { spec, status }) };
   // A deletion belongs to no release, so its confirmation may never appear in a release's actions.
   if (pendingRequests.some(({ action }) => action !== 'ApproveDeletions')) {
-    return { outcome: 'Pending', message: status.message, status };
+    return { outcome: 'Pending', message: status.message };
   }
   const promotion = requests.find(({ action }) => action === 'Promote');
   const release = promotion && releaseWith(promotion, status);
   const deployed = release ? ` (release ${release.id}, at ${revisionsOf(release)})` : '';
-  return { outcome: 'Taken', message: summary + deployed, status };
+  const verdict = verdictOf(status, releaseInFlight(status, release?.id ?? requests[0]?.release));
+  return { outcome: 'Taken', message: summary + deployed, verdict };
 }
 
 /**
  * The release whose actions include the request. All releases are searched, since a promotion may start a new release.
  */
-function releaseWith(request: Request, { release, history }: RolloutStatus): typeof release | (typeof history)[number] {
+function releaseWith(request: Request, status: RolloutStatus): Pick<Release, 'id' | 'sources'> | undefined {
   const id = requestId(request);
-  return [release, ...history].find((candidate) => candidate?.actions?.some((action) => action.id === id));
+  return knownReleases(status).find(({ actions }) => actions?.some((action) => action.id === id));
 }
 
-function isVoid(request: Request, { release, heldDeletion, setDeleted }: RolloutStatus): boolean {
-  const listed = release?.voidRequests?.includes(requestId(request)) ?? false;
+function isVoid(request: Request, status: RolloutStatus): boolean {
+  const { heldDeletion, setDeleted } = status;
+  const id = requestId(request);
+  const listed = releasesInFlight(status).some(({ voidRequests }) => voidRequests?.includes(id));
   if (request.action === 'ApproveDeletions') {
     return heldDeletion !== undefined && (listed || heldDeletion.token !== request.token);
   }
-  return listed || request.release !== release?.id || setDeleted === true;
+  return listed || !releaseInFlight(status, request.release) || setDeleted === true;
 }
 
 function whyVoid(voided: Request[], { requests }: Applied, rollout: RolloutSpecAndStatus): string {
@@ -101,11 +114,16 @@ function whyVoid(voided: Request[], { requests }: Applied, rollout: RolloutSpecA
 }
 
 function causeOf(request: Request, rollout: RolloutSpecAndStatus): string {
-  const { release, message } = rollout.status;
+  const { status } = rollout;
+  const release = releaseInFlight(status, request.release) ?? status.release;
+  const { message } = verdictOf(status, release);
   if (request.action === 'ApproveDeletions') return 'the held deletion has changed; look at it before you decide';
   if (!release) return message;
   if (request.release !== release.id) {
-    return `release ${release.id}, at ${revisionsOf(release)}, has begun since; look at it before you decide`;
+    const since = hasSeveralReleases(status)
+      ? `release ${request.release} is no longer in flight`
+      : `release ${release.id}, at ${revisionsOf(release)}, has begun since`;
+    return `${since}; look at it before you decide`;
   }
   const refusal = refusalOf(request, contextOf(rollout, release));
   if (refusal === undefined && request.action === 'Promote' && !request.revisions?.length) {

@@ -6,13 +6,14 @@ import { reconcileErrorOf } from '../../api/set-report.ts';
 import { hasStatus, type KubeApi } from '../../kube/api.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { whoAmI as reviewSelf } from '../../kube/discovery.ts';
+import { releaseInFlight } from '../../rollout/release/in-flight.ts';
 import { attemptOf } from '../../rollout/release/release.ts';
-import { releaseStateOf } from '../../rollout/release/request-rules.ts';
 import { argocdNamespaceOf, clusterNameOf, readClusters } from '../lookup/cluster-names.ts';
 import { isOfEarlierSet, setNameOf, setUidOf } from '../lookup/ownership.ts';
 import { membersOfStep } from '../lookup/standings.ts';
 import { Refusal, refuse, type Control, type Seen, type SetRef } from './control.ts';
 import { cautionsFor, editForAll, type Edit, type Destinations } from './edit.ts';
+import { releaseFor, stateOf, stepToApprove } from './release-choice.ts';
 import { isRequest } from './requests.ts';
 
 const CONFLICT_ATTEMPTS = 10;
@@ -60,10 +61,10 @@ export async function applyControls(
   for (let attempt = 1; ; attempt++) {
     const { metadata, spec, status, uid } = await read(api, set);
     const { setDeleted } = status;
-    const found = { uid, setDeleted, startedAt: asked.some(isRequest) ? status.release?.startedAt : undefined };
-    seen ??= found;
-    refuseOtherSet(seen, found);
+    if (seen) refuseOtherSet(seen, { uid, setDeleted });
     controls ??= asked.map((control) => withDefaultsFrom(status, control));
+    const found = seenIn(status, uid, controls);
+    seen ??= { ...found, members: undefined };
     const { change, summary } = editForAll(controls, {
       spec,
       status,
@@ -72,10 +73,7 @@ export async function applyControls(
       generation: metadata.generation,
       now: Date.now(),
     });
-    if ((seen.startedAt ?? found.startedAt) !== found.startedAt) {
-      refuse(`release ${status.release?.id} is another with the same number; look at it before you decide`);
-    }
-    refuseOtherMembers(seen, controls, status);
+    refuseOtherSubject(seen, found, controls);
     try {
       const patch = { metadata: { resourceVersion: metadata.resourceVersion }, spec: change };
       const stored = change && (await api.patch<ApplicationSetRollout>({ resource: ROLLOUTS, ...set }, patch));
@@ -95,6 +93,32 @@ export async function applyControls(
       if (!hasStatus(error, 409) || attempt === CONFLICT_ATTEMPTS) throw error;
     }
   }
+}
+
+export interface Preview {
+  /** Each names its release, attempt and step. */
+  controls: Control[];
+  status: RolloutStatus;
+  seen: Seen;
+}
+
+/** What `applyControls` would do now, for a person to confirm. Fails with the same `Refusal`, and writes nothing. */
+export async function previewControls(api: KubeApi, set: SetRef, asked: Control[]): Promise<Preview> {
+  const { spec, status, uid } = await read(api, set);
+  const controls = asked.map((control) => withDefaultsFrom(status, control));
+  editForAll(controls, { spec, status, now: Date.now() });
+  return { controls, status, seen: seenIn(status, uid, controls) };
+}
+
+function seenIn(status: RolloutStatus, uid: string, controls: Control[]): Seen {
+  const starts = controls.filter(isRequest).map(({ release }) => releaseInFlight(status, release)?.startedAt);
+  const members = controls.flatMap(({ step }) => (step === undefined ? [] : membersOfStep(status, step)));
+  return {
+    uid,
+    setDeleted: status.setDeleted,
+    startedAt: starts.join() || undefined,
+    members: members.join() || undefined,
+  };
 }
 
 interface CurrentRollout extends Required<Pick<ApplicationSetRollout, 'metadata' | 'spec'>> {
@@ -135,24 +159,26 @@ function refuseOtherSet(seen: Seen, found: Seen): void {
   if (found.setDeleted && !seen.setDeleted) refuse('the set has been deleted since; look at it before you decide');
 }
 
-function refuseOtherMembers({ members }: Seen, controls: Control[], status: RolloutStatus): void {
-  for (const { step } of controls) {
-    if (step === undefined || members === undefined || members === membersOfStep(status, step)) continue;
-    refuse(`the Applications of step ${step} have changed; look at it before you decide`);
+function refuseOtherSubject(seen: Seen, found: Seen, controls: Control[]): void {
+  if ((seen.startedAt ?? found.startedAt) !== found.startedAt) {
+    refuse(`release ${controls[0]?.release} is another with the same number; look at it before you decide`);
+  }
+  if (found.members !== undefined && (seen.members ?? found.members) !== found.members) {
+    const steps = controls.flatMap(({ step }) => step ?? []).join(' or ');
+    refuse(`the Applications of step ${steps} have changed; look at it before you decide`);
   }
 }
 
 /** Fills in the release, attempt, step and token from the rollout's status, where the control doesn't name them. */
 function withDefaultsFrom(status: RolloutStatus, control: Control): Control {
-  const { release, heldDeletion } = status;
-  const rollingBack = release && releaseStateOf({ ...status, release }) === 'rollingBack';
+  if (!isRequest(control)) return { ...control, token: control.token ?? status.heldDeletion?.token };
+  const release = releaseFor(control, status);
   return {
     ...control,
-    action: control.action === 'retry' && rollingBack ? 'retryRollback' : control.action,
-    release: control.release ?? release?.id,
-    attempt: control.attempt ?? (release && attemptOf(release)),
-    step: control.step ?? (control.action === 'approve' ? status.step : undefined),
-    token: control.token ?? heldDeletion?.token,
+    action: control.action === 'retry' && stateOf(status, release) === 'rollingBack' ? 'retryRollback' : control.action,
+    release: release.id,
+    attempt: control.attempt ?? attemptOf(release),
+    step: control.step ?? (control.action === 'approve' ? stepToApprove(status, release) : undefined),
   };
 }
 

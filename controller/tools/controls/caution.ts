@@ -11,9 +11,59 @@ export interface Standing {
   clusterName?: string;
 }
 
+/** A release in flight or a past one, as far as the caller knows it. The lists of these have the newest first. */
+export interface KnownRelease {
+  id: number;
+  outcome?: string;
+  stoppedAt?: string;
+  approvalFrom?: number;
+  onSteps?: number[];
+  passedSteps?: number[];
+}
+
 const FAILED = ['SyncFailed', 'Degraded', 'Overdue', 'RestartFailed', 'Tolerated'];
 const PASSED = ['Passed', 'Soaking', 'Promoted'];
 const EXEMPT = ['Held', 'Skipped', 'Tolerated'];
+
+/** A request is judged for its own release. A pause or a hold concerns every release that a step is on. */
+export function cautionInFlight(
+  control: Control,
+  releases: KnownRelease[],
+  applications: Standing[],
+): string | undefined {
+  const isMeant = ({ id, onSteps = [] }: KnownRelease): boolean =>
+    ['promote', 'skip'].includes(control.action) ? id === (control.release ?? releases[0]?.id) : onSteps.length > 0;
+  return releases
+    .filter((release) => isMeant(release) && !release.stoppedAt)
+    .map((release) => cautionFor(control, standingsAt(release, applications)))
+    .find((caution) => caution !== undefined);
+}
+
+/** An Application's reason is about the release of its own step. For another release, it has passed or has yet to get it. */
+function standingsAt({ onSteps = [], passedSteps = [] }: KnownRelease, applications: Standing[]): Standing[] {
+  return applications.map((one) => {
+    const { step = 0, reason } = one;
+    if (onSteps.includes(step) || reason === 'Held') return one;
+    return { ...one, reason: passedSteps.includes(step) ? 'Passed' : 'EarlierStep' };
+  });
+}
+
+export function cautionForApproving(control: Control, releases: KnownRelease[]): string | undefined {
+  const release = releases.find(({ id }) => id === (control.release ?? releases[0]?.id));
+  if (control.action !== 'approve' || !release) return undefined;
+  const earlier = releases
+    .filter(({ id, outcome, stoppedAt }) => id < release.id && (outcome ?? stoppedAt))
+    .map(({ id, outcome = 'RolledBack' }) => ({ id, outcome }));
+  const followsRollback =
+    'This release may have the change that was rolled back, unless a commit has reverted or fixed it.';
+  return cautionAfterStop(control, earlier) ?? (release.approvalFrom === undefined ? undefined : followsRollback);
+}
+
+export function cautionForReturning({ to }: Control, releases: KnownRelease[]): string | undefined {
+  const target = releases.find(({ id }) => id === to);
+  if (!target?.stoppedAt) return undefined;
+  return `Release ${to} was itself ${target.outcome === 'Aborted' ? 'aborted' : 'rolled back'}. This deploys it again.`;
+}
 
 /** For a release that is going forward. */
 export function cautionFor(control: Control, applications: Standing[]): string | undefined {

@@ -24,7 +24,7 @@ export const CONTROL_ACTIONS = [
 
 export interface Control {
   action: (typeof CONTROL_ACTIONS)[number];
-  /** The release that the person saw. The control is refused if another release is current. */
+  /** The release that the person saw. The control is refused unless that release is still in flight. */
   release?: number;
   /** The attempt that the person saw. The control is refused during any other attempt. */
   attempt?: number;
@@ -33,6 +33,8 @@ export interface Control {
    */
   revisions?: string[];
   step?: number;
+  /** For a rollback: the release to return to. `step` is then the first step that returns. */
+  to?: number;
   application?: string;
   cluster?: string;
   /** The held deletion that the person saw. */
@@ -41,15 +43,15 @@ export interface Control {
 }
 
 /**
- * What the dashboard showed when a button was pressed. A release number is not enough to identify that, since a
- * recreated set counts its releases from 1 again.
+ * What the dashboard or a terminal showed when it asked to confirm. A release number is not enough to identify that,
+ * since a recreated set counts its releases from 1 again.
  */
 export interface Seen {
   uid: string;
   setDeleted?: boolean;
-  /** When the release began, if the control applies to a release. */
+  /** When the release began, if the control applies to a release. For several controls, the times are joined by commas. */
   startedAt?: string;
-  /** The `members` of the step, if the control applies to a step. */
+  /** The `members` of the step, if the control applies to a step. For several controls, they are joined by commas. */
   members?: string;
 }
 
@@ -76,10 +78,10 @@ const SWITCHED: Partial<Record<Control['action'], [verb: string, flag: string]>>
 };
 
 export function commandFor({ namespace, name }: SetRef, control: Control): string {
-  const { action, release, attempt, revisions: revision, step, application, cluster, token, reason } = control;
+  const { action, release, attempt, revisions: revision, to, step, application, cluster, token, reason } = control;
   const [verb, ...switches] = SWITCHED[action] ?? [action];
   const app = action === 'promote' ? application : undefined;
-  const flags = Object.entries({ step, app, cluster, token, release, attempt, revision, reason }).flatMap(
+  const flags = Object.entries({ to, step, app, cluster, token, release, attempt, revision, reason }).flatMap(
     ([flag, values = []]) => [values].flat().flatMap((value) => [`--${flag}`, String(value)]),
   );
   const words = [verb, name, ...switches, ...(application && !app ? [application] : []), ...flags, '-n', namespace];

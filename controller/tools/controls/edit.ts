@@ -1,10 +1,13 @@
 /** Each control as an edit of an ApplicationSetRollout's spec, or a refusal. No I/O. */
-import type { Hold, Note, Release, Request, RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
+import type { Hold, Note, Request, RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
 import { formatList } from '../../lib/text.ts';
-import { attemptOf, stopOf } from '../../rollout/release/release.ts';
+import { releaseInFlight } from '../../rollout/release/in-flight.ts';
+import { attemptOf, stoppedAt } from '../../rollout/release/release.ts';
+import { knownReleases, passedSteps, stepsOn } from '../lookup/releases.ts';
 import { standingsIn } from '../lookup/standings.ts';
-import { cautionFor, type Standing } from './caution.ts';
+import { cautionForReturning, cautionInFlight, type Standing } from './caution.ts';
 import { refuse, refuseUnknown, type Control } from './control.ts';
+import { releaseFor } from './release-choice.ts';
 import { isRequest, requestFor, type RolloutSpecAndStatus } from './requests.ts';
 import { summaryOf } from './summary.ts';
 
@@ -31,9 +34,18 @@ export type Destinations = ReadonlyMap<string, Pick<Standing, 'cluster' | 'clust
 
 /** What the controls let through that has failed or was never tried. A hold on a cluster can be judged only with `destinations`. */
 export function cautionsFor(controls: Control[], status: RolloutStatus, destinations?: Destinations): string[] {
-  if (!status.release || status.setDeleted || stopOf(status.release)) return [];
+  if (status.setDeleted) return [];
   const standings = [...standingsIn(status).values()].map((one) => ({ ...one, ...destinations?.get(one.name) }));
-  return [...new Set(controls.flatMap((control) => cautionFor(control, standings) ?? []))];
+  const releases = knownReleases(status).map((release) => ({
+    ...release,
+    stoppedAt: stoppedAt(release),
+    onSteps: stepsOn(status, release),
+    passedSteps: passedSteps(status, release.id),
+  }));
+  const cautions = controls.flatMap(
+    (control) => cautionForReturning(control, releases) ?? cautionInFlight(control, releases, standings) ?? [],
+  );
+  return [...new Set(cautions)];
 }
 
 /**
@@ -52,8 +64,9 @@ export function editForAll(controls: Control[], context: EditContext): Edit {
 
 export function editFor(control: Control, context: EditContext): Edit {
   if (isRequest(control)) {
-    const request = requestFor(control, context);
-    const summary = summaryOf(request, context, context.status.release as Release);
+    const release = releaseFor(control, context.status);
+    const request = requestFor(control, context, release);
+    const summary = summaryOf(request, context, release);
     return { change: withRequest(request, control, context), summary };
   }
   switch (control.action) {
@@ -70,16 +83,16 @@ export function editFor(control: Control, context: EditContext): Edit {
 
 /**
  * Appends the request to `spec.requests`. To keep the list short, it removes the requests that no longer apply, and any
- * earlier request for the same action, step and Application.
+ * earlier request for the same action, release, step and Application.
  */
 function withRequest(request: Request, { reason }: Control, { spec, status, by, now }: EditContext): RolloutSpec {
-  const current = status.release && attemptOf(status.release);
-  const applies = ({ action, release, attempt = current, token }: Request): boolean =>
-    action === 'ApproveDeletions'
-      ? token === status.heldDeletion?.token
-      : release === status.release?.id && attempt === current;
+  const applies = ({ action, release: id, attempt, token }: Request): boolean => {
+    if (action === 'ApproveDeletions') return token === status.heldDeletion?.token;
+    const release = releaseInFlight(status, id);
+    return release !== undefined && (attempt === undefined || attempt === attemptOf(release));
+  };
   const repeats = (other: Request): boolean =>
-    (['action', 'step', 'application'] as const).every((field) => other[field] === request[field]);
+    (['action', 'release', 'step', 'application'] as const).every((field) => other[field] === request[field]);
   const kept = (spec.requests ?? []).filter((other) => applies(other) && !repeats(other));
   return { requests: [...kept, { ...request, at: new Date(now).toISOString(), by, reason }] };
 }

@@ -1,18 +1,14 @@
 /**
- * The controls that become a request to the current release. `rollout/release/request-rules.ts` says when each applies.
+ * The controls that become a request to a release. `rollout/release/request-rules.ts` says when each applies.
  */
 import type { Release, Request, RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
 import { formatList } from '../../lib/text.ts';
 import { attemptOf, shortRevision } from '../../rollout/release/release.ts';
-import {
-  effectOf,
-  namesRevision,
-  refusalOf,
-  releaseStateOf,
-  type RequestContext,
-} from '../../rollout/release/request-rules.ts';
+import { effectOf, refusalOf, releaseStateOf, type RequestContext } from '../../rollout/release/request-rules.ts';
+import { verdictOf } from '../lookup/releases.ts';
 import { standingsIn } from '../lookup/standings.ts';
 import { refuse, refuseUnknown, type Control } from './control.ts';
+import { hasFailure, revisionsOf, revisionsOutside, stepToApprove } from './release-choice.ts';
 
 const ACTIONS = {
   approve: 'Approve',
@@ -43,15 +39,14 @@ export function contextOf({ spec: { holds = [] }, status }: RolloutSpecAndStatus
   const isHeld = (name: string): boolean =>
     holds.some(({ application }) => application === name) ||
     (clusterHeld && standingsIn(status).get(name)?.reason === 'Held');
-  const own = release.verdict as Pick<RequestContext, 'phase' | 'reason' | 'step'> | undefined;
   const stepOf = (name: string): number | undefined => standingsIn(status).get(name)?.step;
-  return { ...status, ...(own && { step: undefined, ...own }), release, releases: status, stepOf, isHeld };
+  return { ...status, ...verdictOf(status, release), release, releases: status, stepOf, isHeld };
 }
 
 /** Fails with a `Refusal` unless the request applies, and to the very release and attempt that the control names. */
-export function requestFor(control: RequestControl, rollout: RolloutSpecAndStatus): Request {
+export function requestFor(control: RequestControl, rollout: RolloutSpecAndStatus, release: Release): Request {
   const { status } = rollout;
-  const release = releaseSeen(control, status);
+  refuseOtherRevisions(control, release);
   const context = contextOf(rollout, release);
   const asked = {
     action: ACTIONS[control.action],
@@ -63,29 +58,26 @@ export function requestFor(control: RequestControl, rollout: RolloutSpecAndStatu
     const refusal = refusalOf(request, context);
     return refusal === undefined ? request : refuse(refusal);
   };
+  if (control.to !== undefined) {
+    if (action !== 'Rollback') refuse('only a rollback returns to a release');
+    return refuseByRules({ ...asked, to: control.to, step: control.step ?? 1 });
+  }
   // Check the state of the release first: it explains a refusal better than a problem with the step or the Application.
   refuseByRules({ ...asked, action, revisions: control.revisions });
-  if (action === 'Retry' && !hasFailure(context)) refuse(`nothing has failed. ${status.message}`);
-  return refuseByRules({ ...asked, action, ...subjectOf(control, status) });
+  if (action === 'Retry' && !hasFailure(status, release))
+    refuse(`nothing has failed. ${verdictOf(status, release).message}`);
+  return refuseByRules({ ...asked, action, ...subjectOf(control, status, release) });
 }
 
 /** The requests that the state of the release allows, whatever their step or Application. */
-export function requestsThatApply(rollout: RolloutSpecAndStatus): RequestControl['action'][] {
-  const { release } = rollout.status;
-  if (!release) return [];
+export function requestsThatApply(rollout: RolloutSpecAndStatus, release: Release): RequestControl['action'][] {
   const context = contextOf(rollout, release);
+  const revisions = release === rollout.status.release ? undefined : release.sources.map(({ revision }) => revision);
   return (Object.keys(ACTIONS) as RequestControl['action'][]).filter(
-    (action) => !refusalOf({ action: ACTIONS[action] }, context) && (action !== 'retry' || hasFailure(context)),
+    (action) =>
+      !refusalOf({ action: ACTIONS[action], revisions }, context) &&
+      (action !== 'retry' || hasFailure(rollout.status, release)),
   );
-}
-
-/** Those of `revisions` that the release does not pin. */
-export function revisionsOutside({ sources }: Release, revisions: string[] = []): string[] {
-  return revisions.filter((named) => !sources.some(({ revision }) => namesRevision(named, revision)));
-}
-
-export function revisionsOf({ sources }: Pick<Release, 'sources'>): string {
-  return formatList([...new Set(sources.map(({ revision }) => shortRevision(revision)))], 5) || 'no revision';
 }
 
 /** What a redeploy rolls out: the release itself, or what its stop has held back. */
@@ -94,36 +86,36 @@ export function redeployed({ heldBack, sources }: Pick<Release, 'heldBack' | 'so
   return heldBack.revisions.length > 0 ? formatList(heldBack.revisions.map(shortRevision), 5) : 'the changed set';
 }
 
-function releaseSeen(control: Control, { release, message }: RolloutStatus): Release {
-  if (!release) return refuse(`no release has begun. ${message}`);
-  if ((control.release ?? release.id) !== release.id) {
-    refuse(`the current release is ${release.id}, not ${control.release}; look at it before you decide`);
-  }
+function refuseOtherRevisions(control: Control, release: Release): void {
   // A promotion may name a newer commit. Only the controller can tell whether that is the newest.
   const [other] = control.action === 'promote' ? [] : revisionsOutside(release, control.revisions);
   if (other !== undefined) refuse(`release ${release.id} is at ${revisionsOf(release)}, not ${shortRevision(other)}`);
-  return release;
 }
 
-function hasFailure(context: RequestContext): boolean {
-  const { phase, steps } = context;
-  const stopped = ['aborted', 'rollingBack', 'rolledBack'].includes(releaseStateOf(context));
-  return stopped || phase === 'Halted' || steps.some(({ failed }) => failed > 0);
-}
-
-function subjectOf(control: Control, status: RolloutStatus): Pick<Request, 'step' | 'application' | 'revisions'> {
+function subjectOf(
+  control: Control,
+  status: RolloutStatus,
+  release: Release,
+): Pick<Request, 'step' | 'application' | 'revisions'> {
   const { action, step, application, revisions, reason } = control;
   const standings = standingsIn(status);
   if (application !== undefined && standings.size > 0) refuseUnknown('Application', application, standings);
   switch (action) {
     case 'approve':
-      return { step: step ?? status.step ?? refuse(`no step waits for approval. ${status.message}`) };
+      return {
+        step:
+          step ??
+          stepToApprove(status, release) ??
+          refuse(`no step waits for approval. ${verdictOf(status, release).message}`),
+      };
     case 'skip':
       return { application: application ?? refuse('name an Application') };
     case 'promote':
       if ((step === undefined) === (application === undefined)) refuse('name either a step or an Application');
       if (!reason?.trim()) refuse('a promotion breaks the order, so it needs a reason');
       return { step, application, revisions };
+    case 'rollback':
+      return step === undefined ? {} : refuse('a rollback takes a step only with a release to return to');
     default:
       return {};
   }

@@ -1,15 +1,20 @@
 /** What a request does in the state that it is made in, as a phrase: `step 2 of release 7 approved`. */
 import type { Release, Request } from '../../api/rollout.ts';
 import { formatList } from '../../lib/text.ts';
-import { stopOf } from '../../rollout/release/release.ts';
+import { storedRelease } from '../../rollout/release/in-flight.ts';
+import { shortRevision, stopOf } from '../../rollout/release/release.ts';
 import { releaseStateOf, type RequestContext } from '../../rollout/release/request-rules.ts';
+import { hasSeveralReleases, stepsOn } from '../lookup/releases.ts';
 import { standingsIn } from '../lookup/standings.ts';
-import { contextOf, redeployed, revisionsOutside, type RolloutSpecAndStatus } from './requests.ts';
+import { returnsText, stepsText } from './step-words.ts';
+import { revisionsOutside } from './release-choice.ts';
+import { contextOf, redeployed, type RolloutSpecAndStatus } from './requests.ts';
 
 const LATER = 'once the rollout is resumed';
 
 export function summaryOf(request: Request, rollout: RolloutSpecAndStatus, release: Release): string {
-  const { action, step, application } = request;
+  const { action, step, application, to } = request;
+  if (to !== undefined) return returnSummary(to, step ?? 1, rollout);
   const context = contextOf(rollout, release);
   const state = releaseStateOf(context);
   const { paused } = rollout.spec;
@@ -28,13 +33,18 @@ export function summaryOf(request: Request, rollout: RolloutSpecAndStatus, relea
     case 'Skip':
       return `${application} skipped in ${state === 'rollingBack' ? `the ${rollback}` : named}`;
     case 'Abort':
-      return `${state === 'rollingBack' ? rollback : named} aborted`;
+      return `${state === 'rollingBack' ? rollback : named} aborted${newerReleases(rollout, release)}`;
     case 'Rollback': {
       const stays =
         release.takeovers > 0 && !release.continuesFrom
           ? `. What release ${release.id - 1} had passed before this one took over is not undone`
           : '';
-      return (paused ? done(named, 'rolled back') : `${rollback} begun`) + stays;
+      return (
+        (paused ? done(named, 'rolled back') : `${rollback} begun`) +
+        inSteps(rollout, release) +
+        stays +
+        newerReleases(rollout, release)
+      );
     }
     case 'RetryRollback':
       return done(rollback, 'retried');
@@ -44,6 +54,23 @@ export function summaryOf(request: Request, rollout: RolloutSpecAndStatus, relea
       return `${ended}, and ${redeployed(release)} rolls out${release.heldBack ? ' as a new release' : ' again'}${paused ? ` ${LATER}` : ''}`;
     }
   }
+}
+
+function returnSummary(to: number, from: number, { spec, status }: RolloutSpecAndStatus): string {
+  const revision = storedRelease(status, to)?.revision;
+  const target = `release ${to}${revision ? ` (${shortRevision(revision)})` : ''}`;
+  const begun = spec.paused ? `begins ${LATER}` : 'begun';
+  return `rollback to ${target} ${begun}: ${returnsText(status.steps, from, to)}. The next release needs an approval to enter step ${from}`;
+}
+
+function inSteps({ status }: RolloutSpecAndStatus, release: Release): string {
+  const steps = stepsOn(status, release);
+  if (!hasSeveralReleases(status)) return '';
+  return steps.length > 0 ? `, in ${stepsText(steps)}` : '. No step is on it, so no Application returns';
+}
+
+function newerReleases({ status }: RolloutSpecAndStatus, release: Release): string {
+  return release === status.release ? '' : '. Newer releases may have the same change, so the next needs an approval';
 }
 
 function heldIn(step: number | undefined, { status }: RolloutSpecAndStatus, { isHeld }: RequestContext): string {

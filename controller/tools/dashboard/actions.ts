@@ -32,6 +32,7 @@ const isControlRequest = ajv.compile<ControlRequest>(
           attempt: count,
           revisions: { type: 'array', items: name },
           step: count,
+          to: count,
           application: name,
           cluster: name,
           token: name,

@@ -2,6 +2,7 @@
 import type { KubeApi } from '../../kube/api.ts';
 import type { DiffLookup } from '../view/model.ts';
 import type { SetReader } from '../view/reader.ts';
+import { inFlight } from '../view/releases.ts';
 import { findStoredDiff } from '../view/stored-diff.ts';
 import { HttpError } from './access.ts';
 import type { DiffQuery } from './protocol.ts';
@@ -15,10 +16,10 @@ export async function diffForDialog(
   if (!view) throw new HttpError(404, 'This dashboard shows no such set.');
   const step = view.steps.find((one) => String(one.step) === query.step);
   if (!step) throw new HttpError(404, 'The set has no such step.');
-  const { release } = view;
-  if (release && release.startedAt === startedAt && step.members === members) {
+  const release = inFlight(view).find((one) => one.startedAt === startedAt);
+  if (release && step.members === members) {
     return findStoredDiff(api, view, release, step);
   }
-  const change = release?.startedAt === startedAt ? 'The step has other Applications' : 'There is a newer release';
+  const change = release ? 'The step has other Applications' : 'There is a newer release';
   return { step: step.step, reason: 'Replaced', message: `${change} by now. Close this dialog, and look again.` };
 }

@@ -37,7 +37,9 @@ export interface ApplicationView {
   revisions: string[];
   /** The revisions of a later sync that is running or has failed, and that may have changed some of its resources. */
   partlyApplied?: string[];
-  /** It is known to run the current release, both its spec and its revisions. Absent if there is no release. */
+  /** While several releases are in flight: the one that its step is on. `state` and `runsRelease` are about that release. */
+  release?: number;
+  /** It is known to run the release that its step is on, both its spec and its revisions. Absent if there is no release. */
   runsRelease?: boolean;
   /** It runs the release's manifests, but `revisions` has another commit, which does not change them. */
   atOtherRevision?: true;
@@ -56,6 +58,12 @@ export interface ApplicationView {
 export interface StepView {
   step: number;
   selector: string;
+  /** What it runs: the newest release that it has begun or passed, or the release that a rollback returned it to. */
+  release?: number;
+  /** The release that it works on or is offered. Its state, counts, times and approval are about this release. */
+  onRelease?: number;
+  /** Only under `onNewRelease: Pipeline`: the releases that it may take next, newest first. */
+  queued?: number[];
   /**
    * `Excused`: the release went on although none of the step's Applications had passed. `Stopped`: an abort or a rollback
    * came before the step had passed.
@@ -84,10 +92,22 @@ export type SourceView = PinnedSource & RevisionInfo;
 
 export interface ReleaseView {
   id: number;
-  /** From 1, and one more after each abort, rollback and redeploy. Only the current release has it. */
+  /** From 1, and one more after each abort, rollback and redeploy. Only a release in flight has it. */
   attempt?: number;
   /** The steps whose approval is in force. */
   approvedSteps?: number[];
+  /** The steps that have passed it. Absent if the release is not stored. */
+  passedSteps?: number[];
+  /** The steps that work on it or are offered it. Only a release in flight has them. */
+  onSteps?: number[];
+  /** Where it stands, while other releases are in flight too. */
+  verdict?: { phase: Phase; reason: string; message: string; step?: number };
+  /** The requests that its state allows. Only a release in flight has them. */
+  allowedRequests?: Control['action'][];
+  /** It may hold a change that was rolled back, so the first step from this one on that it changes needs an approval. */
+  approvalFrom?: number;
+  /** The release that `rollback --to` returns its steps to, while that rollback is in force. */
+  returnsTo?: number;
   cause: ReleaseCause;
   /** Absent while the release is in flight. */
   outcome?: PastRelease['outcome'];
@@ -100,16 +120,27 @@ export interface ReleaseView {
   /** When it was aborted, or its rollback began. */
   stoppedAt?: string;
   sources: SourceView[];
-  /** The commits at which the git generators were read. Only the current release has them. */
+  /** The commits at which the git generators were read. Only a release in flight has them. */
   generatorSources?: PinnedSource[];
   steps: { step: number; startedAt: string; finishedAt?: string; failedCheck?: string }[];
-  actions: Pick<Action, 'action' | 'at' | 'step' | 'application' | 'cluster' | 'by' | 'reason' | 'givenFor'>[];
+  actions: Pick<Action, 'action' | 'at' | 'step' | 'to' | 'application' | 'cluster' | 'by' | 'reason' | 'givenFor'>[];
   /** Something newer that is not rolled out, since it would bring the stopped change back. Only the current release has it. */
   heldBack?: HeldBack;
-  /** With `pinRevisions`: newer revisions that change no manifest. Only the current release has them. */
+  /** With `pinRevisions`: newer revisions that change no manifest. Only a release in flight has them. */
   unchangedAt?: string[];
   /** How many older actions are no longer stored. */
   omittedActions?: number;
+}
+
+/** A release whose specs and revisions the cluster still holds. It may be older than any in the history. */
+export interface StoredReleaseView extends RevisionInfo {
+  id: number;
+  startedAt: string;
+  /** That of its first source. */
+  revision?: string;
+  passedSteps: number[];
+  /** Each value of `--step` with which `rollback --to` can return to it. */
+  returnableFrom: number[];
 }
 
 /** Something that a person can do about the state that the rollout is in. */
@@ -134,7 +165,7 @@ export interface ShownDiff extends StepDiff {
 /** Why a step's diff can't be shown. Only `Pending` passes by itself. */
 export interface MissingDiff {
   step: number;
-  reason: 'Pending' | 'NotStored' | 'NotKept' | 'Forbidden' | 'NoCRD' | 'DiffNotStored' | 'Replaced';
+  reason: 'Pending' | 'NotStored' | 'NotKept' | 'NotOffered' | 'Forbidden' | 'NoCRD' | 'DiffNotStored' | 'Replaced';
   message: string;
 }
 
@@ -161,7 +192,7 @@ export interface SetView {
   since?: string;
   suggestions: Suggestion[];
   /**
-   * The requests that the state of the release allows. Such a request may still be refused for its step or Application.
+   * The requests that the state of the newest release allows. Such a request may still be refused for its step or Application.
    */
   allowedRequests: Control['action'][];
   /** The open step. */
@@ -176,13 +207,18 @@ export interface SetView {
   holds: Hold[];
   soakEndsAt?: string;
   heldDeletion?: { token: string; count: number; applications: string[] };
+  /** The newest release. */
   release?: ReleaseView;
+  /** The older releases that are still in flight, newest first. Absent if there are none. */
+  earlierReleases?: ReleaseView[];
+  /** Newest first. */
+  storedReleases?: StoredReleaseView[];
   steps: StepView[];
   /** By step, then by name; those outside the steps come last. */
   applications: ApplicationView[];
   /** The names of the Applications that the rollout waits for, the most serious first, at most 20. */
   blockers: string[];
   warnings: { reason: string; message: string }[];
-  /** Earlier releases, newest first. */
+  /** The releases that are no longer in flight, newest first. */
   history: ReleaseView[];
 }

@@ -1,26 +1,55 @@
 import { DESCRIBED_SOURCES, revisionKey } from '../../api/revision-info.ts';
 import type { PastRelease, PinnedSource, Release, RolloutStatus } from '../../api/rollout.ts';
 import { attemptOf, stopOf, stoppedAt } from '../../rollout/release/release.ts';
-import type { ReleaseView, SourceView, StepView } from './model.ts';
+import { returnableReleases } from '../../rollout/release/request-rules.ts';
+import { requestsThatApply, type RolloutSpecAndStatus } from '../controls/requests.ts';
+import { isApproved, passedSteps, stepsOn, verdictOf } from '../lookup/releases.ts';
+import type { ReleaseView, SourceView, StoredReleaseView } from './model.ts';
+import type { Releases } from './releases.ts';
 
-export function currentReleaseView(release: Release, status: RolloutStatus, steps: StepView[]): ReleaseView {
-  const { reason } = status;
-  const stop = stopOf(release);
-  const stopOutcome = stop?.action === 'Abort' ? 'Aborted' : reason === 'RolledBack' ? reason : undefined;
-  const outcome = release.completedAt ? 'Completed' : stopOutcome;
+export function releaseViewsOf(rollout: RolloutSpecAndStatus): Releases {
+  const { status } = rollout;
+  const { release, earlierReleases = [], history } = status;
   return {
-    ...sharedFields(release, status),
-    attempt: attemptOf(release),
-    approvedSteps: steps.flatMap(({ step, approval }) => (approval === 'Given' ? step : [])),
-    outcome,
-    finishedAt: outcome && (release.completedAt ?? stop?.at),
-    generatorSources: release.generatorSources,
-    heldBack: release.heldBack,
-    unchangedAt: release.unchangedAt,
+    release: release && inFlightView(release, rollout),
+    earlierReleases: earlierReleases.length > 0 ? earlierReleases.map((one) => inFlightView(one, rollout)) : undefined,
+    history: history.map((past) => pastReleaseView(past, status)),
+    storedReleases: storedReleaseViews(status),
   };
 }
 
-export function pastReleaseView(release: PastRelease, status: RolloutStatus): ReleaseView {
+function inFlightView(release: Release, rollout: RolloutSpecAndStatus): ReleaseView {
+  const { status } = rollout;
+  const { reason } = verdictOf(status, release);
+  const stop = stopOf(release);
+  const stopOutcome = stop?.action === 'Abort' ? 'Aborted' : reason === 'RolledBack' ? reason : undefined;
+  const outcome = release.completedAt ? 'Completed' : stopOutcome;
+  const { verdict, approvalFrom, generatorSources, heldBack, unchangedAt } = release;
+  return {
+    ...sharedFields(release, status),
+    attempt: attemptOf(release),
+    approvedSteps: status.steps.flatMap(({ step }) => (isApproved(status, release, step) ? step : [])),
+    onSteps: stepsOn(status, release),
+    allowedRequests: requestsThatApply(rollout, release),
+    returnsTo: stop?.to,
+    outcome,
+    finishedAt: outcome && (release.completedAt ?? stop?.at),
+    ...{ verdict, approvalFrom, generatorSources, heldBack, unchangedAt },
+  };
+}
+
+function storedReleaseViews(status: RolloutStatus): StoredReleaseView[] | undefined {
+  const { steps, storedReleases, revisionInfo, setDeleted } = status;
+  const returnable = steps.map(({ step }) => (setDeleted ? [] : returnableReleases(status, step, steps.length)));
+  return storedReleases?.map((stored) => {
+    const { id, startedAt, revision, passed } = stored;
+    const { subject, author } = revisionInfo?.find((info) => info.revision === revision) ?? {};
+    const returnableFrom = returnable.flatMap((releases, index) => (releases.includes(stored) ? index + 1 : []));
+    return { id, startedAt, revision, subject, author, passedSteps: passed, returnableFrom };
+  });
+}
+
+function pastReleaseView(release: PastRelease, status: RolloutStatus): ReleaseView {
   const { outcome, message, finishedAt } = release;
   return { ...sharedFields(release, status), outcome, message, finishedAt };
 }
@@ -43,10 +72,11 @@ function sharedFields(release: Release | PastRelease, status: RolloutStatus): Re
     'outcome' in release && release.outcome === 'Completed' ? release.finishedAt : steps.at(-1)?.finishedAt;
   return {
     ...{ id, cause, startedAt, sources, steps, omittedActions },
+    passedSteps: passedSteps(status, id),
     completedAt: ('completedAt' in release && release.completedAt) || completedAt,
     stoppedAt: stoppedAt(release),
-    actions: actions.map(({ action, at, step, application, cluster, by, reason, givenFor }) => {
-      return { action, at, step, application, cluster, by, reason, givenFor };
+    actions: actions.map(({ action, at, step, to, application, cluster, by, reason, givenFor }) => {
+      return { action, at, step, to, application, cluster, by, reason, givenFor };
     }),
   };
 }

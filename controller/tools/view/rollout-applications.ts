@@ -6,7 +6,9 @@ import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { RolloutStatus } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { HELD } from '../../rollout/deletion/threshold.ts';
+import { releaseOfStep } from '../../rollout/release/in-flight.ts';
 import { stepOf, stepsOf, UNSELECTED } from '../../rollout/topology/steps.ts';
+import { hasSeveralReleases } from '../lookup/releases.ts';
 import { ledgerIn, standingsIn, unselectedIn } from '../lookup/standings.ts';
 import { applicationView, type StepAndReason } from './application.ts';
 import type { ApplicationView } from './model.ts';
@@ -25,7 +27,7 @@ export function rolloutApplications(
   const lives = new Map(children.map((live) => [live.name, live]));
   const recorded = (name: string): Recorded => ({
     state: lives.has(name) ? ledgerIn(status).get(name) : undefined,
-    release: status.release,
+    release: releaseOfStep(status, standings.get(name)?.step ?? 1),
   });
   const causeOf = (name: string): string | undefined => status.degraded?.find((one) => one.name === name)?.cause;
   const planned = [...standings.values()].map(({ name, step, reason, message }) => {
@@ -34,6 +36,7 @@ export function rolloutApplications(
       lives.get(name),
       recorded(name),
     );
+    if (hasSeveralReleases(status)) view.release = releaseOfStep(status, step)?.id;
     const explains = view.problem?.reason === reason || reason === 'Tolerated';
     return explains && message === undefined ? { ...view, message: view.problem?.message } : view;
   });

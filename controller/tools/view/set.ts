@@ -4,13 +4,12 @@ import type { ApplicationSetRollout, RolloutStatus, StepStatus } from '../../api
 import { reconcileErrorOf } from '../../api/set-report.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { maxUpdateOf, stepsOf, stepWarnings } from '../../rollout/topology/steps.ts';
-import { requestsThatApply } from '../controls/requests.ts';
 import { isOfEarlierSet } from '../lookup/ownership.ts';
 import { membersOfStep } from '../lookup/standings.ts';
 import { inOrder } from './application.ts';
 import { remainingApplications } from './deleted.ts';
 import type { ApplicationView, SetView } from './model.ts';
-import { currentReleaseView, pastReleaseView } from './release.ts';
+import { releaseViewsOf } from './release.ts';
 import { rolloutApplications } from './rollout-applications.ts';
 import { stepViews } from './steps.ts';
 import { stockApplications, stockSummary } from './stock.ts';
@@ -98,7 +97,8 @@ function fromRollout(
   status: RolloutStatus,
   children: Observed[],
 ): Body {
-  const { phase, reason, message, since, step, policy, soakEndsAt, heldDeletion, release } = status;
+  const { phase, reason, message, since, step, policy, soakEndsAt, heldDeletion } = status;
+  const releases = releaseViewsOf({ spec, status });
   const taken = (status.observedGeneration ?? 1) >= (metadata.generation ?? 1);
   const recreated = status.setDeleted && set.metadata.deletionTimestamp === undefined;
   const applications = inOrder(rolloutApplications(set, status, children));
@@ -113,9 +113,9 @@ function fromRollout(
     suggestions: suggestionsFor(
       { name: set.metadata.name, namespace: set.metadata.namespace ?? '' },
       { spec, status },
-      applications,
+      { ...releases, steps, applications },
     ),
-    allowedRequests: requestsThatApply({ spec, status }),
+    allowedRequests: releases.release?.allowedRequests ?? [],
     step,
     ...sums(steps),
     unhealthy: live ? countUnhealthy(applications) : (status.unhealthy ?? 0),
@@ -125,12 +125,14 @@ function fromRollout(
     holds: status.holds ?? [],
     soakEndsAt,
     heldDeletion: heldDeletion && { ...heldDeletion, applications: held },
-    release: release && currentReleaseView(release, status, steps),
+    release: releases.release,
+    earlierReleases: releases.earlierReleases,
     steps,
     applications,
     blockers: status.blockers.map(({ name }) => name),
     warnings: status.warnings,
-    history: status.history.map((past) => pastReleaseView(past, status)),
+    history: releases.history,
+    storedReleases: releases.storedReleases,
   };
 }
 

@@ -1,9 +1,10 @@
 import type { Release, RolloutStatus, StepStatus } from '../../api/rollout.ts';
+import { releaseOfStep, storedRelease, type Releases } from '../../rollout/release/in-flight.ts';
 import { actionsOfAttempt, stopOf, stoppedAt } from '../../rollout/release/release.ts';
 import { describeSelector, type Step } from '../../rollout/topology/steps.ts';
 import type { ApplicationView, StepView } from './model.ts';
 
-export interface StepsInput extends Pick<RolloutStatus, 'steps' | 'step' | 'release'> {
+export interface StepsInput extends Releases, Pick<RolloutStatus, 'steps' | 'step'> {
   applications: ApplicationView[];
   /** The live Applications were listed, so their health is newer than the counts in `steps`. */
   live: boolean;
@@ -13,9 +14,10 @@ export interface StepsInput extends Pick<RolloutStatus, 'steps' | 'step' | 'rele
 const NO_COUNTS: StepStatus = { step: 0, total: 0, passed: 0, updating: 0, failed: 0, maxUpdate: 0 };
 
 export function stepViews(definitions: Step[], input: StepsInput): StepView[] {
-  const { release, live } = input;
+  const { live } = input;
   return definitions.map((definition) => {
     const step = definition.number;
+    const release = releaseOfStep(input, step);
     const counts = { ...(input.steps[step - 1] ?? NO_COUNTS), step };
     const { total, passed, updating, failed, maxUpdate, gates = [] } = counts;
     const applications = input.applications.filter((application) => application.step === step);
@@ -24,7 +26,8 @@ export function stepViews(definitions: Step[], input: StepsInput): StepView[] {
     return {
       step,
       selector: describeSelector(definition),
-      state: stateOf(counts, applications, input),
+      ...{ release: counts.release, onRelease: release?.id, queued: counts.queued },
+      state: stateOf(counts, applications, release, input),
       ...{ total, passed, updating, failed },
       unhealthy: live ? applications.filter(({ problem }) => problem).length : (counts.unhealthy ?? 0),
       ...{ maxUpdate, gates, members, startedAt, finishedAt },
@@ -37,8 +40,10 @@ export function stepViews(definitions: Step[], input: StepsInput): StepView[] {
 function stateOf(
   { step, total, passed }: StepStatus,
   applications: ApplicationView[],
-  { step: open, release }: StepsInput,
+  release: Release | undefined,
+  input: StepsInput,
 ): StepView['state'] {
+  const { step: open } = release?.verdict ?? input;
   if (step === open) return 'Open';
   if (total === 0) return 'Empty';
   const stop = release && stopOf(release)?.action;
@@ -46,7 +51,9 @@ function stateOf(
   if (stop === 'Rollback') return has('RollbackQueued') ? 'Waiting' : has('RolledBack') ? 'RolledBack' : 'Stopped';
   const finished = release?.steps.some((times) => times.step === step && times.finishedAt) ?? false;
   if (stop) return finished && passed > 0 ? 'Passed' : 'Stopped';
-  const behind = open === undefined ? passed === total || release?.completedAt !== undefined : step < open;
+  const isOver = passed === total || release?.completedAt !== undefined;
+  const hasPassed = release?.verdict && storedRelease(input, release.id)?.passed.includes(step);
+  const behind = hasPassed === true || (open === undefined ? isOver : step < open);
   return !behind ? 'Waiting' : passed > 0 ? 'Passed' : 'Excused';
 }
 

@@ -5,6 +5,7 @@ import { hasStatus, type KubeApi } from '../../kube/api.ts';
 import { hasFinished, isOfRelease } from '../../reconcile/diffs/subject.ts';
 import { storesDiff } from '../../rollout/topology/gates.ts';
 import type { DiffLookup, MissingDiff, ReleaseView, SetView, StepView } from './model.ts';
+import { inFlight, isPipelined } from './releases.ts';
 
 const CRD = `${DIFFS.plural}.${DIFFS.group}`;
 
@@ -33,7 +34,7 @@ export async function findStoredDiff(
     return missing('Forbidden', `You may not read diffs (${CRD}). ${remedy}`);
   }
 
-  const isCurrent = release.id === view.release?.id;
+  const isCurrent = inFlight(view).some(({ id }) => id === release.id);
   if (stored && isOfRelease(stored.spec, release)) {
     const shown = { ...stored.diff, step, source: 'Stored' } as const;
     if (!isCurrent || stored.spec.members === members) return shown;
@@ -46,6 +47,13 @@ export async function findStoredDiff(
         ? 'None had been stored when the release was replaced.'
         : `Only those of the last ${KEPT_RELEASES} releases are.`;
     return missing('NotKept', `The diff of release ${release.id} for step ${step} is not kept. ${why}`);
+  }
+  if (isPipelined(view) && ![stepView.onRelease, stepView.queued?.[0]].includes(release.id)) {
+    const why = 'A diff is made when a step is offered a release';
+    return missing(
+      'NotOffered',
+      `No diff of release ${release.id} is stored for step ${step}, which is on release ${stepView.onRelease}. ${why}.`,
+    );
   }
   const warning = view.warnings.find(({ reason }) => reason === 'DiffNotStored');
   if (warning) return missing('DiffNotStored', warning.message);

@@ -1,55 +1,94 @@
 import type { Release, RolloutStatus } from '../../api/rollout.ts';
 import { isClusterUnreachable } from '../../argocd/application/unreachable.ts';
-import { attemptOf, stopOf } from '../../rollout/release/release.ts';
-import { releaseStateOf } from '../../rollout/release/request-rules.ts';
+import { releasesInFlight } from '../../rollout/release/in-flight.ts';
+import { attemptOf } from '../../rollout/release/release.ts';
 import { storesDiff } from '../../rollout/topology/gates.ts';
-import { cautionAfterStop, cautionFor } from '../controls/caution.ts';
+import { cautionForApproving, cautionForReturning, cautionInFlight } from '../controls/caution.ts';
 import { commandFor, diffCommandFor, Refusal, type Control, type SetRef } from '../controls/control.ts';
 import { editFor } from '../controls/edit.ts';
+import { stateOf } from '../controls/release-choice.ts';
 import { isRequest, redeployed, type RolloutSpecAndStatus } from '../controls/requests.ts';
-import type { ApplicationView, Suggestion } from './model.ts';
+import { awaitedApprovals, hasSeveralReleases, knownReleases, stepsOn, verdictOf } from '../lookup/releases.ts';
+import type { ApplicationView, SetView, Suggestion } from './model.ts';
+import { inFlight, isPipelined, newestFirst, releaseOn, type Releases } from './releases.ts';
+import { stepsText } from '../controls/step-words.ts';
+
+type Shown = Releases & Pick<SetView, 'steps' | 'applications'>;
 
 type Way = [description: string, control: Control];
 
 const MOST_HOLDS = 5;
 
 /** The controls that lead out of the rollout's state, those without a caution first. Each is tied to what this status shows. */
-export function suggestionsFor(
-  set: SetRef,
-  rollout: RolloutSpecAndStatus,
-  applications: ApplicationView[],
-): Suggestion[] {
+export function suggestionsFor(set: SetRef, rollout: RolloutSpecAndStatus, shown: Shown): Suggestion[] {
   const { status } = rollout;
-  const { paused, heldDeletion: held, release, setDeleted } = status;
+  const { paused, heldDeletion: held, setDeleted } = status;
   const ways: Way[] = [];
   if (paused) ways.push([setDeleted ? 'Resume the deletion' : 'Resume the rollout', { action: 'resume' }]);
   if (setDeleted) ways.push(...liftingHolds(status));
-  else if (release) {
-    for (const [description, control] of waysOut(status, release, applications))
-      ways.push([description, isRequest(control) ? { ...control, release: release.id } : control]);
-  }
+  else ways.push(...waysOfReleases(status, shown.applications), ...returning(shown));
   if (held) ways.push([`Delete ${held.count} Applications`, { action: 'approveDeletions', token: held.token }]);
-  const forward = release && !setDeleted && !stopOf(release) ? applications : [];
-  return ways
+  const suggestions = ways
     .filter(([, control]) => !isRefused(control, rollout))
     .map(([description, control]) => ({
       description,
       command: commandFor(set, control),
-      caution: cautionOf(control, status, forward),
+      caution: setDeleted ? undefined : cautionOf(control, shown),
       review: reviewFor(set, control, status),
       control,
-    }))
-    .sort((a, b) => Number(a.caution !== undefined) - Number(b.caution !== undefined));
+    }));
+  // Two releases may have halted at the same cluster.
+  const distinct = new Map(suggestions.map((suggestion) => [suggestion.command, suggestion]));
+  return [...distinct.values()].sort((a, b) => Number(a.caution !== undefined) - Number(b.caution !== undefined));
 }
 
-function cautionOf(
-  control: Control,
-  { release, history }: RolloutStatus,
-  forward: ApplicationView[],
-): string | undefined {
-  if (control.action === 'redeploy')
-    return `This rolls out the very ${release?.heldBack ? 'change' : 'release'} that was stopped.`;
-  return cautionAfterStop(control, history) ?? cautionFor(control, forward);
+function waysOfReleases(status: RolloutStatus, applications: ApplicationView[]): Way[] {
+  const several = hasSeveralReleases(status);
+  const ways = releasesInFlight(status).flatMap((release) => {
+    const steps = stepsOn(status, release);
+    if (several && steps.length === 0) return [];
+    const own = several ? applications.filter(({ step = 0 }) => steps.includes(step)) : applications;
+    return waysOut(status, release, own).map(([description, control]): Way => [
+      description,
+      isRequest(control) ? { ...control, release: release.id } : control,
+    ]);
+  });
+  const approvals = (several ? awaitedApprovals(status) : []).map(({ step, release: { id } }): Way => [
+    `Approve release ${id} for step ${step}`,
+    { action: 'approve', step, release: id },
+  ]);
+  return [...ways, ...approvals];
+}
+
+/** For a step that is Degraded on a release that a plain rollback can't undo, since the step is no longer on it. */
+function returning(shown: Shown): Way[] {
+  const { steps, applications, storedReleases = [] } = shown;
+  const broken = steps.find(
+    (step) =>
+      step.release !== step.onRelease &&
+      (isPipelined(shown) || releaseOn(shown, step)?.outcome === 'RolledBack') &&
+      applications.some((one) => one.step === step.step && one.problem?.reason === 'Degraded'),
+  );
+  const { step = 0, release: runs = 0, onRelease: release } = broken ?? {};
+  const stopped = new Set(newestFirst(shown).flatMap(({ id, stoppedAt }) => (stoppedAt ? id : [])));
+  const to = storedReleases.find(
+    ({ id, returnableFrom }) => id < runs && returnableFrom.includes(step) && !stopped.has(id),
+  );
+  if (!to) return [];
+  const returned = stepsText(steps.slice(step - 1).map((one) => one.step));
+  return [[`Return ${returned} to release ${to.id}`, { action: 'rollback', to: to.id, step, release }]];
+}
+
+function cautionOf(control: Control, shown: Shown): string | undefined {
+  if (control.action === 'redeploy') {
+    const { heldBack } = inFlight(shown).find(({ id }) => id === control.release) ?? {};
+    return `This rolls out the very ${heldBack ? 'change' : 'release'} that was stopped.`;
+  }
+  return (
+    cautionForApproving(control, newestFirst(shown)) ??
+    cautionForReturning(control, newestFirst(shown)) ??
+    cautionInFlight(control, newestFirst(shown), shown.applications)
+  );
 }
 
 function reviewFor(set: SetRef, { action, step, release }: Control, status: RolloutStatus): Suggestion['review'] {
@@ -83,8 +122,11 @@ function liftingHolds({ holds = [] }: RolloutStatus): Way[] {
 }
 
 function waysOut(status: RolloutStatus, release: Release, applications: ApplicationView[]): Way[] {
-  const { reason, step, blockers, history } = status;
-  const rollingBack = releaseStateOf({ ...status, release }) === 'rollingBack';
+  const { phase, reason, step } = verdictOf(status, release);
+  const several = hasSeveralReleases(status);
+  // The status lists only the blockers of the release that most needs attention.
+  const blockers = several ? applications.filter((one) => one.step === step && one.reason === reason) : status.blockers;
+  const rollingBack = stateOf(status, release) === 'rollingBack';
   // Name the attempt. Otherwise a retry or a redeploy command that is pasted late would end a rollback that has begun
   // since.
   const attempt = attemptOf(release);
@@ -92,9 +134,12 @@ function waysOut(status: RolloutStatus, release: Release, applications: Applicat
   const application = blockers[0]?.name;
   const without = `${rollingBack ? 'Roll back' : 'Go on'} without ${application}`;
   const skip: Way[] = application ? [[without, { action: 'skip', application }]] : [];
-  const back: Way[] = history.length > 0 ? [['Undo this release', { action: 'rollback' }]] : [];
+  const named = several ? `release ${release.id}` : 'this release';
+  const again = (verb: string): Way => [`${verb} again${several ? ` for ${named}` : ''}`, retry];
+  const isFirst = knownReleases(status).at(-1) === release && !status.storedReleases?.some(({ id }) => id < release.id);
+  const back: Way[] = isFirst ? [] : [[`Undo ${named}`, { action: 'rollback' }]];
   const { problem, cluster } = applications.find(({ name }) => name === application) ?? {};
-  if (cluster && isClusterUnreachable(problem?.message) && status.phase === 'Halted') {
+  if (cluster && isClusterUnreachable(problem?.message) && phase === 'Halted') {
     return [
       [`${rollingBack ? 'Roll back' : 'Go on'} without the cluster until it is back`, { action: 'hold', cluster }],
     ];
@@ -104,14 +149,14 @@ function waysOut(status: RolloutStatus, release: Release, applications: Applicat
       return applications.some((one) => one.problem && one.runsRelease && one.state === 'Passed') ? back : [];
     case 'Approval':
     case 'ManualSync':
-      return [[`Approve step ${step ?? ''}`, { action: 'approve', step }]];
+      return several ? [] : [[`Approve step ${step ?? ''}`, { action: 'approve', step }]];
     case 'SyncFailed':
     case 'Overdue':
-      return [['Sync again', retry], ...back, ...skip];
+      return [again('Sync'), ...back, ...skip];
     case 'CheckFailed':
-      return [['Measure again', retry], ...back];
+      return [again('Measure'), ...back];
     case 'Degraded':
-      return back.length > 0 ? [...back, ...skip] : [['Sync again', retry], ...skip];
+      return back.length > 0 ? [...back, ...skip] : [again('Sync'), ...skip];
     case 'OutOfSync':
     case 'ComparisonFailed':
     case 'WouldPruneAll':

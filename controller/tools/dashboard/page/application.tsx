@@ -65,7 +65,11 @@ export function ApplicationDialog({ set, application, argocdUrl, onClose }: Prop
       </dl>
       <footer>
         <ArgocdLink argocdUrl={argocdUrl} namespace={set.namespace} name={name} />
-        {blocking && <ControlButton control={{ action: 'skip', application: name }}>Skip</ControlButton>}
+        {blocking && (
+          <ControlButton control={{ action: 'skip', application: name, release: application.release }}>
+            Skip
+          </ControlButton>
+        )}
         {step > 0 && !held && reason !== 'Held' && (
           <ControlButton control={{ action: 'promote', application: name }}>Promote</ControlButton>
         )}

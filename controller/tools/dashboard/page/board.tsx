@@ -2,13 +2,16 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ApplicationView, StepView } from '../../view/model.ts';
+import { releaseOn, verdictIn } from '../../view/releases.ts';
 import { APPROVAL_WORDS } from '../../view/words.ts';
 import type { Detail } from '../protocol.ts';
 import { Cells } from './cells.tsx';
-import { isRollingBack } from './confirm.tsx';
 import { ControlButton } from './controls.tsx';
 import { lookOfApplication } from './facts.tsx';
 import { Mark, Meter, toneOf } from './marks.tsx';
+import { Queue } from './queue.tsx';
+import { ReleaseLabel } from './release-label.tsx';
+import { isRollingBack } from './subject.ts';
 import { number, spoken } from './words.ts';
 
 const LOOKS = ['Passed', 'Updating', 'Failed', 'Waiting', 'RolledBack', 'Excused', 'Unselected', 'Dropped'];
@@ -85,10 +88,13 @@ function titleOfOthers({ setDeleted, steps }: Detail, others: ApplicationView[])
 
 function Column({ set, step, applications }: { set: Detail; step: StepView; applications: ApplicationView[] }): VNode {
   const { state, total, passed, unhealthy, maxUpdate, gates, approval, selector } = step;
-  const tone = state === 'Open' ? toneOf(set.phase) : unhealthy > 0 ? 'Warning' : state;
-  const ahead = total > 0 && state !== 'Passed' && step.step >= (set.step ?? 0);
+  const release = releaseOn(set, step);
+  const { phase, step: open = 0 } = verdictIn(set, release);
+  const tone = state === 'Open' ? toneOf(phase) : unhealthy > 0 ? 'Warning' : state;
+  // A release in the queue has its own button.
+  const ahead = total > 0 && state !== 'Passed' && step.step >= open && !step.queued?.includes(release?.id ?? 0);
   const word =
-    state !== 'Open' ? spoken(state) : set.phase === 'Halted' ? set.phase : isRollingBack(set) ? 'Rolling back' : state;
+    state !== 'Open' ? spoken(state) : phase === 'Halted' ? phase : isRollingBack(release) ? 'Rolling back' : state;
   return (
     <section
       class="column"
@@ -105,6 +111,11 @@ function Column({ set, step, applications }: { set: Detail; step: StepView; appl
         </span>
       </header>
       <Meter {...step} />
+      {step.release !== undefined && (
+        <p class="running">
+          <span class="muted">Runs</span> <ReleaseLabel set={set} id={step.release} />
+        </p>
+      )}
       <code class="selector">{selector}</code>
       <ul class="tags">
         {maxUpdate < total && <li>maxUpdate {number(maxUpdate)}</li>}
@@ -113,9 +124,10 @@ function Column({ set, step, applications }: { set: Detail; step: StepView; appl
         {unhealthy > 0 && <li class="bad">{number(unhealthy)} unhealthy</li>}
       </ul>
       <Cells applications={applications} blockers={set.blockers} />
+      <Queue set={set} step={step} />
       <footer>
         {ahead && approval && approval !== 'Given' && (
-          <ControlButton control={{ action: 'approve', step: step.step }}>Approve</ControlButton>
+          <ControlButton control={{ action: 'approve', step: step.step, release: release?.id }}>Approve</ControlButton>
         )}
         {total > 0 && <ControlButton control={{ action: 'promote', step: step.step }}>Promote</ControlButton>}
       </footer>

@@ -6,7 +6,7 @@ import { messageOf } from '../../../lib/errors.ts';
 import { counted, printable } from '../../../lib/text.ts';
 import { diffCommandFor } from '../../controls/control.ts';
 import * as words from '../../view/diff-words.ts';
-import type { DiffLookup, ShownDiff } from '../../view/model.ts';
+import type { DiffLookup, ReleaseView, ShownDiff } from '../../view/model.ts';
 import type { Detail, DiffQuery } from '../protocol.ts';
 import { fetchDiff } from './api.ts';
 
@@ -16,13 +16,14 @@ const KINDS: Record<string, string | undefined> = { '+': 'added', '-': 'removed'
 
 interface Props {
   set: Detail;
+  release: ReleaseView | undefined;
   step: number;
   /** The control concerns only this Application of the step. */
   application?: string;
 }
 
-export function Changes({ set, step, application }: Props): VNode {
-  const { namespace, name, release } = set;
+export function Changes({ set, release, step, application }: Props): VNode {
+  const { namespace, name } = set;
   const members = set.steps.find((one) => one.step === step)?.members ?? '';
   const found = useDiff({ namespace, name, step: String(step), startedAt: release?.startedAt ?? '', members });
   return (
@@ -38,7 +39,11 @@ export function Changes({ set, step, application }: Props): VNode {
           {found.reason === 'NotStored' && (
             <>
               {' '}
-              To render it yourself: <code>{diffCommandFor(set, { step })} --argocd-repo-server HOST:PORT</code>
+              To render it yourself:{' '}
+              <code>
+                {diffCommandFor(set, { step, release: set.earlierReleases && release?.id })} --argocd-repo-server
+                HOST:PORT
+              </code>
             </>
           )}
         </p>

@@ -2,14 +2,17 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { messageOf } from '../../../lib/errors.ts';
-import { cautionAfterStop, cautionFor } from '../../controls/caution.ts';
+import { cautionForApproving, cautionForReturning, cautionInFlight } from '../../controls/caution.ts';
 import { commandFor, type Control } from '../../controls/control.ts';
-import type { ApplicationView } from '../../view/model.ts';
+import type { ApplicationView, ReleaseView } from '../../view/model.ts';
+import { newestFirst, releaseBefore, verdictIn } from '../../view/releases.ts';
 import type { ControlRequest, Detail } from '../protocol.ts';
 import { sendControl } from './api.ts';
 import { Changes } from './changes.tsx';
 import { closeDialog, Dialog } from './dialog.tsx';
+import { ReturnChoice } from './return-choice.tsx';
 import { Commits, describedIn } from './revision-info.tsx';
+import { isReleaseIndependent, isRollingBack, isStopped, releaseOf } from './subject.ts';
 import { number, shortRevision } from './words.ts';
 
 /**
@@ -24,13 +27,9 @@ export interface Question {
   control: Control;
 }
 
-/** These controls are not tied to a release. */
-export function isReleaseIndependent({ action }: Control): boolean {
-  return ['pause', 'resume', 'hold', 'unhold', 'approveDeletions'].includes(action);
-}
-
 function requestOf({ set, control }: Question): ControlRequest {
-  const { namespace, name, uid, setDeleted, release } = set;
+  const { namespace, name, uid, setDeleted } = set;
+  const release = releaseOf(set, control);
   if (isReleaseIndependent(control) || !release)
     return { set: { namespace, name }, control, seen: { uid, setDeleted } };
   const pinned = [...new Set(release.sources.map(({ revision }) => revision))].slice(0, MAX_REVISIONS);
@@ -64,6 +63,10 @@ const IN_A_ROLLBACK: Partial<Record<Control['action'], string>> = {
   abort: 'The rollback ends where it is. Applications that have not returned yet keep this release.',
 };
 
+const AMONG_SEVERAL: Partial<Record<Control['action'], string>> = {
+  rollback: 'The steps that are on this release return to what they ran before, last step first. The others stay.',
+};
+
 const ON_A_DELETED_SET: Partial<Record<Control['action'], string>> = {
   pause: 'No more of its Applications are deleted, until it is resumed.',
   resume: 'The set has been deleted, so the deletion of its Applications goes on. This cannot be undone.',
@@ -72,25 +75,32 @@ const ON_A_DELETED_SET: Partial<Record<Control['action'], string>> = {
   approveDeletions: 'The Applications of the deleted set are deleted. This cannot be undone.',
 };
 
-export const isRollingBack = ({ allowedRequests }: Detail): boolean => allowedRequests.includes('retryRollback');
-export const isStopped = ({ allowedRequests }: Detail): boolean => allowedRequests.includes('redeploy');
+const RETURNING =
+  'The steps return to its specs and revisions, last step first. The next release needs an approval to enter them.';
 
-function effectOf({ set, control: { action } }: Question): string {
-  const special = set.setDeleted ? ON_A_DELETED_SET[action] : isRollingBack(set) ? IN_A_ROLLBACK[action] : undefined;
+function effectOf({ set, control }: Question): string {
+  const { action, to } = control;
+  if (to !== undefined) return RETURNING;
+  const inRollback = isRollingBack(releaseOf(set, control)) ? IN_A_ROLLBACK[action] : undefined;
+  const special = set.setDeleted
+    ? ON_A_DELETED_SET[action]
+    : (inRollback ?? (set.earlierReleases && AMONG_SEVERAL[action]));
   return special ?? WORDING[action][1];
 }
 
 /** What the state of the rollout adds to the effect. */
 function cautionsOf({ set, applications, control }: Question): string[] {
   const { action } = control;
-  const stop = set.reason === 'Aborted' ? 'abort' : 'rollback';
+  const release = releaseOf(set, control);
+  const stop = verdictIn(set, release).reason === 'Aborted' ? 'abort' : 'rollback';
   const waitsForResume = ['approve', 'approveDeletions', 'promote', 'retry', 'retryRollback', 'redeploy', 'rollback'];
   return [
-    !isStopped(set) && !set.setDeleted && cautionFor(control, applications),
-    cautionAfterStop(control, set.history),
+    !set.setDeleted && cautionInFlight(control, newestFirst(set), applications),
+    cautionForApproving(control, newestFirst(set)),
+    cautionForReturning(control, newestFirst(set)),
     action === 'redeploy' && `This ends the ${stop}.`,
-    action === 'redeploy' && set.release?.heldBack && heldBackCaution(set.release.heldBack.revisions),
-    action === 'promote' && isStopped(set) && `This is the revision that the ${stop} stopped.`,
+    action === 'redeploy' && release?.heldBack && heldBackCaution(release.heldBack.revisions),
+    action === 'promote' && isStopped(release) && `This is the revision that the ${stop} stopped.`,
     set.paused && waitsForResume.includes(action) && 'The rollout is paused, so this happens once it is resumed.',
   ].filter((caution) => typeof caution === 'string');
 }
@@ -101,10 +111,13 @@ function heldBackCaution(revisions: string[]): string {
 }
 
 function subjectOf({ set, control }: Question): string {
-  const { action, step, application, cluster } = control;
+  const { action, step, application, cluster, to } = control;
+  if (to !== undefined) return `${set.name} to release ${to}`;
+  const own = releaseOf(set, control);
   if (action === 'approveDeletions') return `${number(set.heldDeletion?.count ?? 0)} Applications of ${set.name}`;
-  const ofRollback = action === 'retryRollback' || (action === 'abort' && isRollingBack(set));
-  const release = !isReleaseIndependent(control) && `${ofRollback ? 'the rollback of ' : ''}release ${set.release?.id}`;
+  const ofRollback = action === 'retryRollback' || (action === 'abort' && isRollingBack(own));
+  const release = !isReleaseIndependent(control) && `${ofRollback ? 'the rollback of ' : ''}release ${own?.id}`;
+  if (action === 'approve' && set.earlierReleases) return `${release} for step ${step} of ${set.name}`;
   const part = cluster ? `cluster ${cluster}` : step ? `step ${step}` : release;
   return application ?? (part ? `${part} of ${set.name}` : set.name);
 }
@@ -121,10 +134,10 @@ function reviewedStep({ applications, control: { action, step, application } }: 
   return found !== undefined && found > 0 ? found : undefined;
 }
 
-function Revisions({ set }: { set: Detail }): VNode {
+function Revisions({ release }: { release: ReleaseView | undefined }): VNode {
   return (
     <ul class="revisions" aria-label="Revisions">
-      {set.release?.sources.map(({ repoURL, chart, targetRevision, revision, subject }, index) => (
+      {release?.sources.map(({ repoURL, chart, targetRevision, revision, subject }, index) => (
         <li key={index}>
           <code title={revision}>{shortRevision(revision)}</code> {subject && <bdi>{subject} </bdi>}
           <span class="muted">
@@ -138,13 +151,14 @@ function Revisions({ set }: { set: Detail }): VNode {
 
 function Consequences({ question }: { question: Question }): VNode {
   const { action } = question.control;
+  const release = releaseOf(question.set, question.control);
   return (
     <>
       <p>{effectOf(question)}</p>
-      {action === 'approve' && question.set.release && (
-        <Commits sources={describedIn(question.set.release, question.set.history[0])} />
+      {action === 'approve' && release && (
+        <Commits sources={describedIn(release, releaseBefore(question.set, release))} />
       )}
-      {(action === 'promote' || action === 'redeploy') && <Revisions set={question.set} />}
+      {(action === 'promote' || action === 'redeploy') && <Revisions release={release} />}
       {action === 'approveDeletions' && (
         <ul class="names" aria-label="Applications to delete" tabIndex={0}>
           {question.set.heldDeletion?.applications.map((name) => (
@@ -161,17 +175,28 @@ function Consequences({ question }: { question: Question }): VNode {
   );
 }
 
+function ReasonField({ required, onInput }: { required: boolean; onInput: (reason: string) => void }): VNode {
+  return (
+    <label>
+      Reason, for the history{required ? '' : ' (optional)'}
+      <input autofocus maxLength={256} required={required} onInput={(event) => onInput(event.currentTarget.value)} />
+    </label>
+  );
+}
+
 interface ConfirmProps {
   question: Question;
   onDone: (message: string) => void;
   onClose: () => void;
 }
 
-export function Confirm({ question, onDone, onClose }: ConfirmProps): VNode {
+export function Confirm({ question: asked, onDone, onClose }: ConfirmProps): VNode {
+  const [control, setControl] = useState(asked.control);
+  const question = { ...asked, control };
   const [reason, setReason] = useState('');
   const [busy, setBusy] = useState(false);
   const [failure, setFailure] = useState('');
-  const request = requestOf({ ...question, control: { ...question.control, reason: reason.trim() || undefined } });
+  const request = requestOf({ ...question, control: { ...control, reason: reason.trim() || undefined } });
   const { action, release } = request.control;
   const [verb] = WORDING[action];
   const step = reviewedStep(question);
@@ -195,21 +220,21 @@ export function Confirm({ question, onDone, onClose }: ConfirmProps): VNode {
         }}
       >
         <Consequences question={question} />
-        {step !== undefined && <Changes set={question.set} step={step} application={request.control.application} />}
-        <label>
-          Reason, for the history{action === 'promote' ? '' : ' (optional)'}
-          <input
-            autofocus
-            maxLength={256}
-            required={action === 'promote'}
-            onInput={(event) => setReason(event.currentTarget.value)}
+        <ReturnChoice set={asked.set} control={control} onChange={setControl} />
+        {step !== undefined && (
+          <Changes
+            set={asked.set}
+            release={releaseOf(asked.set, control)}
+            step={step}
+            application={control.application}
           />
-        </label>
+        )}
+        <ReasonField required={action === 'promote'} onInput={setReason} />
         <pre>{commandFor(request.set, request.control)}</pre>
         {failure && <p role="alert">{failure}</p>}
         {busy && <p class="caution">This has been sent, and closing the dialog does not take it back.</p>}
         <footer>
-          {release && <span class="muted">For release {release}</span>}
+          {release && !control.to && <span class="muted">For release {release}</span>}
           <button type="button" onClick={closeDialog}>
             {busy ? 'Close' : 'Cancel'}
           </button>

@@ -7,7 +7,8 @@ import { useContext, useEffect, useRef, useState } from 'preact/hooks';
 import type { Control } from '../../controls/control.ts';
 import type { ApplicationView } from '../../view/model.ts';
 import type { Detail } from '../protocol.ts';
-import { Confirm, isReleaseIndependent, type Question } from './confirm.tsx';
+import { Confirm, type Question } from './confirm.tsx';
+import { isAllowed } from './subject.ts';
 
 const TOAST_MS = 8000;
 
@@ -58,16 +59,22 @@ export function Steerable({ set, applications, children }: Props): VNode {
 interface ButtonProps {
   control: Control;
   tone?: 'primary' | 'danger';
+  /** Tells the button from others with the same text, for a screen reader. */
+  label?: string;
   children: ComponentChildren;
 }
 
 /** Renders nothing if the state of the release does not allow the control. */
-export function ControlButton({ control, tone, children }: ButtonProps): VNode | null {
+export function ControlButton({ control, tone, label, children }: ButtonProps): VNode | null {
   const steering = useContext(Steering);
-  if (!steering || !(isReleaseIndependent(control) || steering.set.allowedRequests.includes(control.action)))
-    return null;
+  if (!steering || !isAllowed(steering.set, control)) return null;
   return (
-    <button type="button" class={tone} onClick={(event) => steering.ask(control, event.currentTarget)}>
+    <button
+      type="button"
+      class={tone}
+      aria-label={label}
+      onClick={(event) => steering.ask(control, event.currentTarget)}
+    >
       {children}
     </button>
   );

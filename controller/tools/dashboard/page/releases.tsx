@@ -1,10 +1,16 @@
 /** The timeline of a release, and the releases before it. */
 import type { VNode } from 'preact';
-import type { ReleaseView } from '../../view/model.ts';
+import type { ReleaseView, StoredReleaseView } from '../../view/model.ts';
+import { onlyStored, releaseBefore } from '../../view/releases.ts';
 import { endOf } from '../../view/times.ts';
+import { stepsText } from '../../controls/step-words.ts';
+import type { Detail } from '../protocol.ts';
 import { Distance, useNow } from './clock.tsx';
+import { ControlButton } from './controls.tsx';
 import { Mark } from './marks.tsx';
+import { ReleaseLabel } from './release-label.tsx';
 import { Commits, describedIn } from './revision-info.tsx';
+import { returnableFrom } from './subject.ts';
 import { duration, endMoment, moment, shortRevision, spoken } from './words.ts';
 
 const CAUSES: Partial<Record<ReleaseView['cause'], string>> = {
@@ -62,11 +68,14 @@ export function Timeline({ release, tone }: { release: ReleaseView; tone: string
       </p>
       <ul class="actions">
         {release.omittedActions && <li class="muted">Older actions that are not kept: {release.omittedActions}</li>}
-        {release.actions.map(({ action, at, step, application, cluster, by, reason, givenFor }, index) => (
+        {release.actions.map(({ action, at, step, to, application, cluster, by, reason, givenFor }, index) => (
           <li key={index}>
             <span class="muted">{moment(at)}</span> <b>{spoken(action)}</b>{' '}
             {[
-              application ?? (cluster && `cluster ${cluster}`) ?? (step && `step ${step}`),
+              (to && `to release ${to}, from step ${step ?? 1} on`) ??
+                application ??
+                (cluster && `cluster ${cluster}`) ??
+                (step && `step ${step}`),
               by && `by ${by}`,
               givenFor && `(given for release ${givenFor})`,
             ]
@@ -80,35 +89,67 @@ export function Timeline({ release, tone }: { release: ReleaseView; tone: string
   );
 }
 
-export function History({ releases }: { releases: ReleaseView[] }): VNode {
+export function ReturnButton({ set, id }: { set: Detail; id: number }): VNode {
+  return (
+    <ControlButton
+      control={{ action: 'rollback', to: id, step: returnableFrom(set, id)[0] }}
+      label={`Return here: release ${id}`}
+    >
+      Return here
+    </ControlButton>
+  );
+}
+
+export function History({ set }: { set: Detail }): VNode {
+  const entries = [...set.history, ...onlyStored(set)].sort((a, b) => b.id - a.id);
   return (
     <section class="panel" aria-labelledby="history">
       <h2 id="history">History</h2>
-      {releases.length === 0 && <p class="muted">No earlier release.</p>}
-      {releases.map((release, index) => {
-        const commits = describedIn(release, releases[index + 1]);
-        const { id, outcome = 'Superseded', message, startedAt, finishedAt = startedAt } = release;
-        return (
-          <details key={id}>
-            <summary>
-              <Mark state={outcome} />
-              <b>#{id}</b>
-              <span>{spoken(outcome)}</span>
-              <Sources release={release} />
-              {commits[0]?.subject && <bdi class="subject">{commits[0].subject}</bdi>}
-              <span class="muted count">
-                took {duration(Date.parse(endOf(release) ?? finishedAt) - Date.parse(startedAt))},{' '}
-                <Distance time={finishedAt} /> ago
-              </span>
-            </summary>
-            <p>
-              {causeOf(release)}. {message}
-            </p>
-            <Commits sources={commits} />
-            <Timeline release={release} tone={outcome} />
-          </details>
-        );
-      })}
+      {entries.length === 0 && <p class="muted">No earlier release.</p>}
+      {entries.map((release) => (
+        <div key={release.id} class="entry past">
+          {'cause' in release ? <Past set={set} release={release} /> : <OnlyStored set={set} release={release} />}
+          <ReturnButton set={set} id={release.id} />
+        </div>
+      ))}
     </section>
+  );
+}
+
+const passesOf = (steps: number[]): string => `Passed ${steps.length > 0 ? stepsText(steps) : 'no step'}.`;
+
+function Past({ set, release }: { set: Detail; release: ReleaseView }): VNode {
+  const commits = describedIn(release, releaseBefore(set, release));
+  const { id, outcome = 'Superseded', message, startedAt, finishedAt = startedAt, passedSteps } = release;
+  return (
+    <details>
+      <summary>
+        <Mark state={outcome} />
+        <b>#{id}</b>
+        <span>{spoken(outcome)}</span>
+        <Sources release={release} />
+        {commits[0]?.subject && <bdi class="subject">{commits[0].subject}</bdi>}
+        <span class="muted count">
+          took {duration(Date.parse(endOf(release) ?? finishedAt) - Date.parse(startedAt))},{' '}
+          <Distance time={finishedAt} /> ago
+        </span>
+      </summary>
+      <p>
+        {causeOf(release)}. {passedSteps && passesOf(passedSteps)} {message}
+      </p>
+      <Commits sources={commits} />
+      <Timeline release={release} tone={outcome} />
+    </details>
+  );
+}
+
+function OnlyStored({ set, release }: { set: Detail; release: StoredReleaseView }): VNode {
+  return (
+    <p class="stored">
+      <ReleaseLabel set={set} id={release.id} />
+      <span class="muted count">
+        {passesOf(release.passedSteps)} Began <Distance time={release.startedAt} /> ago
+      </span>
+    </p>
   );
 }

@@ -5,9 +5,9 @@ import type { ApplicationView } from '../../view/model.ts';
 import type { Detail, Session } from '../protocol.ts';
 import { ApplicationDialog } from './application.tsx';
 import { Board } from './board.tsx';
-import { isRollingBack, isStopped } from './confirm.tsx';
 import { ControlButton } from './controls.tsx';
-import { Badge, toneOf } from './marks.tsx';
+import { InFlight, ReleaseButtons, toneOfRelease } from './in-flight.tsx';
+import { Badge } from './marks.tsx';
 import { causeOf, History, Sources, Timeline } from './releases.tsx';
 import { Commits, describedIn } from './revision-info.tsx';
 import { Alerts, Notices, StateSummary } from './verdict.tsx';
@@ -31,14 +31,15 @@ export function SetPage({ set, applications, session }: Props): VNode {
       <Board set={set} applications={applications} onOpen={open} />
       {release && (
         <div class="panels">
-          <section class="panel" aria-labelledby="timeline">
-            <h2 id="timeline">Timeline of release {release.id}</h2>
-            <Timeline
-              release={release}
-              tone={release.outcome ?? (release.stoppedAt ? 'RolledBack' : toneOf(set.phase))}
-            />
-          </section>
-          <History releases={set.history} />
+          {set.earlierReleases ? (
+            <InFlight set={set} />
+          ) : (
+            <section class="panel" aria-labelledby="timeline">
+              <h2 id="timeline">Timeline of release {release.id}</h2>
+              <Timeline release={release} tone={toneOfRelease(set, release)} />
+            </section>
+          )}
+          <History set={set} />
         </div>
       )}
       {application && (
@@ -54,7 +55,8 @@ export function SetPage({ set, applications, session }: Props): VNode {
 }
 
 function Heading({ set }: { set: Detail }): VNode {
-  const { name, namespace, phase, release, paused, policy, upToDate } = set;
+  const { name, namespace, phase, earlierReleases, paused, policy, upToDate } = set;
+  const release = earlierReleases ? undefined : set.release;
   return (
     <header class="heading">
       <div>
@@ -68,6 +70,7 @@ function Heading({ set }: { set: Detail }): VNode {
         )}
         <p class="muted">
           <span>{namespace}</span>
+          {earlierReleases && <span>{earlierReleases.length + 1} releases in flight</span>}
           {release && <span>Release {release.id}</span>}
           {release?.attempt !== undefined && release.attempt > 1 && <span>Attempt {release.attempt}</span>}
           {release && <Sources release={release} />}
@@ -79,11 +82,7 @@ function Heading({ set }: { set: Detail }): VNode {
       </div>
       <div class="buttons" role="group" aria-label="Controls">
         <ControlButton control={{ action: paused ? 'resume' : 'pause' }}>{paused ? 'Resume' : 'Pause'}</ControlButton>
-        {!isStopped(set) && <ControlButton control={{ action: 'retry' }}>Retry</ControlButton>}
-        <ControlButton control={{ action: 'retryRollback' }}>Retry rollback</ControlButton>
-        <ControlButton control={{ action: 'abort' }}>{isRollingBack(set) ? 'Abort rollback' : 'Abort'}</ControlButton>
-        {set.history.length > 0 && <ControlButton control={{ action: 'rollback' }}>Roll back</ControlButton>}
-        <ControlButton control={{ action: 'redeploy' }}>Redeploy</ControlButton>
+        {release && <ReleaseButtons set={set} release={release} />}
       </div>
     </header>
   );

@@ -219,6 +219,8 @@ describe('a control that lets a change through', () => {
   it("says so for a hold on a cluster, by the cluster's name or server", () => {
     const status = {
       release: release(2, NEW),
+      steps: [{ step: 1 }, { step: 2 }],
+      history: [],
       blockers: [],
       standings: standingsOf('dev 1 Degraded', 'prod 2 EarlierStep'),
     };

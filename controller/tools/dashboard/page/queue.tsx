@@ -1,0 +1,41 @@
+/** The releases that a step may take next. */
+import type { VNode } from 'preact';
+import type { StepView } from '../../view/model.ts';
+import { inFlight } from '../../view/releases.ts';
+import type { Detail } from '../protocol.ts';
+import { ControlButton } from './controls.tsx';
+import { ReleaseLabel } from './release-label.tsx';
+
+export function Queue({
+  set,
+  step: { step, queued = [], gates, maxUpdate, total },
+}: {
+  set: Detail;
+  step: StepView;
+}): VNode | null {
+  if (queued.length === 0) return null;
+  const isGated = gates.includes('approval') || (maxUpdate === 0 && total > 0);
+  const isApproved = (id: number): boolean =>
+    inFlight(set).some((release) => release.id === id && release.approvedSteps?.includes(step));
+  return (
+    <div class="queue">
+      <h4>{queued.length} queued</h4>
+      <ul aria-label={`Queue of step ${step}`} tabIndex={0}>
+        {queued.map((id) => (
+          <li key={id}>
+            <ReleaseLabel set={set} id={id} />
+            {isApproved(id) ? (
+              <span class="muted">approved</span>
+            ) : (
+              isGated && (
+                <ControlButton control={{ action: 'approve', step, release: id }} label={`Approve release ${id}`}>
+                  Approve
+                </ControlButton>
+              )
+            )}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}

@@ -1,0 +1,32 @@
+/** The release that a button is about, and the state that it is in. */
+import type { Control } from '../../controls/control.ts';
+import type { ReleaseView } from '../../view/model.ts';
+import { inFlight, releaseOn } from '../../view/releases.ts';
+import type { Detail } from '../protocol.ts';
+
+/** These controls are not tied to a release. */
+export function isReleaseIndependent({ action }: Control): boolean {
+  return ['pause', 'resume', 'hold', 'unhold', 'approveDeletions'].includes(action);
+}
+
+/** A control that names no release is for the newest. A rollback to a release is for that of the first step to return. */
+export function releaseOf(set: Detail, { release, to, step = 1 }: Control): ReleaseView | undefined {
+  if (to !== undefined) return releaseOn(set, set.steps[step - 1]);
+  return inFlight(set).find(({ id }) => id === (release ?? set.release?.id));
+}
+
+export function isAllowed(set: Detail, control: Control): boolean {
+  if (isReleaseIndependent(control)) return true;
+  if (control.to !== undefined) return returnableFrom(set, control.to).length > 0;
+  return allows(releaseOf(set, control), control.action);
+}
+
+export function returnableFrom({ storedReleases }: Detail, to: number): number[] {
+  return storedReleases?.find(({ id }) => id === to)?.returnableFrom ?? [];
+}
+
+const allows = (release: ReleaseView | undefined, action: Control['action']): boolean =>
+  release?.allowedRequests?.includes(action) ?? false;
+
+export const isRollingBack = (release: ReleaseView | undefined): boolean => allows(release, 'retryRollback');
+export const isStopped = (release: ReleaseView | undefined): boolean => allows(release, 'redeploy');
