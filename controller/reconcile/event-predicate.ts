@@ -14,8 +14,9 @@ export class EventPredicate {
   private readonly queued: boolean = false;
   private readonly phase: RolloutProgress['verdict']['phase'];
 
-  constructor(progress: Pick<RolloutProgress, 'verdict' | 'step' | 'standings'> | undefined) {
-    this.phase = progress?.verdict.phase ?? 'Completed';
+  constructor(progress: Pick<RolloutProgress, 'verdict' | 'step' | 'standings' | 'severalReleases'> | undefined) {
+    // With several releases, more than one step is open, so any Application that comes to rest may be the last of its step.
+    this.phase = progress?.severalReleases ? 'Waiting' : (progress?.verdict.phase ?? 'Completed');
     for (const { name, step, reason } of progress && this.phase === 'Progressing' ? progress.standings() : []) {
       if (step === progress?.step && statusWith(reason).is === 'updating') this.updating.add(name);
       this.queued ||= reason === 'MaxUpdate' || reason === 'BrokenFirst';

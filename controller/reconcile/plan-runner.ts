@@ -19,7 +19,7 @@ const LOGGED_MEMBERS = 500;
 
 export interface PlanRequest extends Pick<
   PlanInput,
-  'config' | 'policy' | 'taskResults' | 'renderResults' | 'unconfirmed' | 'requestsMayBeOld'
+  'config' | 'policy' | 'taskResults' | 'renderResults' | 'snapshots' | 'unconfirmed' | 'requestsMayBeOld'
 > {
   set: ApplicationSet;
   rollout: ApplicationSetRollout | undefined;
@@ -76,12 +76,12 @@ export class PlanRunner {
 
   private plan(request: PlanRequest, diff: SetDiff, ...answers: Change[]): ReturnType<typeof plan> {
     const { world } = this;
-    const { set, config, policy, rollout, stored, taskResults, renderResults, unconfirmed } = request;
+    const { set, config, policy, rollout, stored, taskResults, renderResults, snapshots, unconfirmed } = request;
     const argocd = world.installation();
     if (argocd !== this.installation) this.changes.push({ is: 'argocdChanged' });
     const changes = [...memberChanges(this.model, diff.members), ...answers, ...this.changes];
     const result = plan({ ...this.model, stored }, changes, {
-      ...{ set, config, policy, diff, argocd, taskResults, renderResults, unconfirmed },
+      ...{ set, config, policy, diff, argocd, taskResults, renderResults, snapshots, unconfirmed },
       deletionThreshold: Number(deletionThresholdOf(set, world.settings)),
       spec: specOf(rollout),
       requestsMayBeOld: request.requestsMayBeOld,

@@ -5,6 +5,8 @@ import { reconcileErrorOf } from '../api/set-report.ts';
 import { WriteRefusedError, type KubeApi } from '../kube/api.ts';
 import { messageOf } from '../lib/errors.ts';
 import { excerpt } from '../lib/text.ts';
+import type { Plan } from '../rollout/plan.ts';
+import { snapshotsNeeded } from '../rollout/release/stored-releases.ts';
 import { reportOf, reportWithoutPlan, type Report } from '../rollout/status/report.ts';
 import { setConfigOf, type Policy, type SetConfig } from '../rollout/topology/set-config.ts';
 import { ApplicationWriter, shouldReport } from './applications/writer.ts';
@@ -16,6 +18,7 @@ import { askForRelease } from './other-sets.ts';
 import { PlanRunner } from './plan-runner.ts';
 import { policyAnnotationWarnings, policyOf } from './policy.ts';
 import { obstacleTo, requireCrds, type Obstacle } from './preconditions.ts';
+import { SnapshotKeeper } from './releases/keeper.ts';
 import { StateStore } from './state/state-store.ts';
 import { unreadableRecords } from './state/stored-state.ts';
 import { recordEvent } from './status/events.ts';
@@ -47,6 +50,7 @@ export class Reconciler {
   private readonly tasks: TaskRunner;
   private readonly renderings: RenderRunner;
   private readonly diffs: DiffKeeper;
+  private readonly snapshots: SnapshotKeeper;
   private readonly guard: DeletionGuard;
   private readonly finalizer: Finalizer;
   private cached?: { config: SetConfig; generation: number | undefined; policy: Policy['spec'] };
@@ -73,6 +77,7 @@ export class Reconciler {
     this.tasks = new TaskRunner(world);
     this.renderings = new RenderRunner(world);
     this.diffs = new DiffKeeper(world, key);
+    this.snapshots = new SnapshotKeeper(world, key);
     this.guard = new DeletionGuard(world, api);
     this.finalizer = new Finalizer(world, api, {
       guard: this.guard,
@@ -86,6 +91,7 @@ export class Reconciler {
   refresh(): void {
     this.planner.refresh();
     this.diffs.refresh();
+    this.snapshots.refresh();
   }
 
   /** Has the sources resolved again, without running the generators. */
@@ -141,23 +147,20 @@ export class Reconciler {
   private async planAndWrite(set: ApplicationSet, config: SetConfig, policy: Policy | undefined): Promise<number> {
     const { world, store, writer, statuses, tasks } = this;
     const { namespace = '', name } = set.metadata;
-    const rollout = config.steps.length > 0 ? world.rollouts.get(namespace, name) : undefined;
     this.loggedObstacle = undefined;
-    tasks.collect();
-    const plan = await this.planner.run({
-      set,
-      config,
-      policy,
-      rollout,
-      stored: store.load(set),
-      taskResults: tasks.results,
-      renderResults: this.renderings.results,
-      unconfirmed: writer.unconfirmed(namespace),
-      requestsMayBeOld: !this.followsRequests,
-    });
+    const { plan, rollout } = await this.plan(set, config, policy);
+    if (plan.snapshots.length > 0) {
+      const owner = await waitFor(world, set, writeWait(ROLLOUTS, name), store.ensure(set, config.owner));
+      await this.snapshots.save(set, owner, plan, config.policy?.onNewRelease === 'Pipeline');
+    }
     const { model, findings } = plan;
     [this.size, this.predicate] = [model.members.size, new EventPredicate(findings.progress)];
-    const warnings = [...policyAnnotationWarnings(set), ...findings.warnings, ...this.diffs.warnings];
+    const warnings = [
+      ...policyAnnotationWarnings(set),
+      ...findings.warnings,
+      ...this.diffs.warnings,
+      ...this.snapshots.warnings,
+    ];
     const status = (): StatusInput => ({
       ...this.statusInputOf(
         set,
@@ -187,7 +190,31 @@ export class Reconciler {
       () => this.hasChanged(set, config, policy, rollout),
     );
     const publishAt = await statuses.publish(set, config.owner, status());
-    return Math.min(plan.wakeAt, this.planner.dueAt, this.renderings.dueAt, this.diffs.dueAt, retryAt, publishAt);
+    const parts = [this.planner, this.renderings, this.diffs, this.snapshots];
+    return Math.min(plan.wakeAt, retryAt, publishAt, ...parts.map(({ dueAt }) => dueAt));
+  }
+
+  /** Resolves to the plan, and to the ApplicationSetRollout whose controls it has read. */
+  private async plan(
+    set: ApplicationSet,
+    config: SetConfig,
+    policy: Policy | undefined,
+  ): Promise<{ plan: Plan; rollout: ApplicationSetRollout | undefined }> {
+    const { world, tasks } = this;
+    const { namespace = '', name } = set.metadata;
+    const stored = this.store.load(set);
+    const rollout = config.steps.length > 0 ? world.rollouts.get(namespace, name) : undefined;
+    const needed = rollout ? snapshotsNeeded(stored, rollout.spec ?? {}, config.policy) : [];
+    const snapshots = await this.snapshots.load(set, rollout, needed);
+    tasks.collect();
+    const plan = await this.planner.run({
+      ...{ set, config, policy, rollout, stored, snapshots },
+      taskResults: tasks.results,
+      renderResults: this.renderings.results,
+      unconfirmed: this.writer.unconfirmed(namespace),
+      requestsMayBeOld: !this.followsRequests,
+    });
+    return { plan, rollout };
   }
 
   /**

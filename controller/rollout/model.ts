@@ -10,6 +10,7 @@ import type { RenderResults } from './application/rendering.ts';
 import type { TaskResults } from './application/tasks.ts';
 import type { OtherSets } from './release/dependencies.ts';
 import { NO_STATE, type RolloutState } from './release/rollout-state.ts';
+import type { Snapshots } from './release/snapshot.ts';
 import {
   afterResolution,
   NEVER_RESOLVED,
@@ -91,6 +92,8 @@ export interface PlanInput {
   otherSets: OtherSets;
   taskResults: TaskResults;
   renderResults: RenderResults;
+  /** Those of the last plan, and all that `snapshotsNeeded` names and that still exist. */
+  snapshots: Snapshots;
   /** The Applications for which a write got no answer, and may still land. */
   unconfirmed: ReadonlySet<string>;
   /** How many refreshes may be asked for. */

@@ -9,7 +9,7 @@ import {
   type Dependency,
   type ReleaseRequest,
 } from './release/dependencies.ts';
-import { hasMoved } from './release/release.ts';
+import { activeReleaseOf, hasMoved } from './release/release.ts';
 import {
   nextPinnedPollAt,
   nextPollAt,
@@ -20,7 +20,7 @@ import {
 import { halted, sourceUnresolved } from './status/report.ts';
 import type { Verdict } from './status/verdict.ts';
 import type { Member } from './topology/member.ts';
-import { UNSELECTED } from './topology/steps.ts';
+import { stepOf, UNSELECTED } from './topology/steps.ts';
 import { advance, type Advanced } from './transitions/advance.ts';
 import { isCurrent } from './transitions/candidate.ts';
 import type { RoundInput } from './transitions/round.ts';
@@ -72,7 +72,8 @@ export function planRollout(
   if (input.generatorsAreFrozen && !sameRelease) return { is: 'needsRevisions', model, unfreezeGenerators: true };
 
   const { revisions } = roundInput.candidate ?? model.candidate ?? {};
-  const isUnused = sameRelease && revisions && !advanced.candidate && hasMoved(advanced.position.release, revisions);
+  const isUnused =
+    sameRelease && revisions && !advanced.candidate && hasMoved(activeReleaseOf(advanced.state.release), revisions);
   const next = {
     ...model,
     stored: advanced.state,
@@ -124,6 +125,10 @@ function roundInputOf(
   return {
     ...{ spec, members, taskResults, renderResults, unconfirmed, refreshes, now, generationError },
     state: stored,
+    snapshots: input.snapshots,
+    dropped: (config.mayDelete ? diff.dropped : []).flatMap(({ name, deleting, metadata }) =>
+      deleting ? [] : { name, step: stepOf(config.steps, metadata.labels) },
+    ),
     shownLedger: stored.ledger,
     requestsMayBeOld: input.requestsMayBeOld,
     rollbackWasReported: input.rollbackWasReported,

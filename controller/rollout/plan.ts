@@ -1,17 +1,25 @@
 /** The planner. It makes every decision about a set's Applications, reads nothing but its arguments, and changes nothing. */
+import type { Warning } from '../api/rollout.ts';
 import type { Write } from '../argocd/application/writes.ts';
 import type { RenderRequest } from './application/rendering.ts';
 import type { Task } from './application/tasks.ts';
 import { planDropped } from './deletion/dropped.ts';
 import { applyChanges, type Change, type Model, type PlanInput } from './model.ts';
+import { withDeletionsInTurn } from './pipeline-writes.ts';
 import { planRollout, type NeedsRevisions, type RolloutPlan } from './plan-rollout.ts';
 import { holdsOf } from './release/controls.ts';
 import type { ReleaseRequest } from './release/dependencies.ts';
-import { NO_STATE } from './release/rollout-state.ts';
+import { storedRelease } from './release/in-flight.ts';
+import { whyNotPipelined } from './release/pipeline.ts';
+import { NO_STATE, type RolloutState } from './release/rollout-state.ts';
+import type { Snapshot, Snapshots } from './release/snapshot.ts';
+import { snapshotsNeeded } from './release/stored-releases.ts';
 import { planReminders } from './reminders.ts';
+import type { LanePlan } from './stage/lane.ts';
 import { rolloutProgressOf } from './status/rollout-progress.ts';
 import type { Findings } from './status/report.ts';
 import { warningsAbout } from './status/warnings.ts';
+import type { Member } from './topology/member.ts';
 import { UNSELECTED } from './topology/steps.ts';
 import { orderWrites } from './writes.ts';
 
@@ -20,6 +28,8 @@ export interface Plan {
   model: Model;
   /** `model.stored` must be written before anything else, or a crash could open a gate. */
   storeFirst: boolean;
+  /** Those that the state names and that are at hand. They must be stored before the state is. */
+  snapshots: Snapshot[];
   /** To Applications, most urgent first. */
   writes: Write[];
   tasks: Task[];
@@ -45,7 +55,7 @@ export function plan(before: Model, changes: Change[], input: PlanInput): Plan |
   const { advanced, releaseRequest } = rollout?.is === 'advanced' ? rollout : {};
   const { lane } = advanced ?? {};
   const members = [...model.members.values()];
-  const dropped = planDropped(input, { ...diff, members }, model.stored.ledger);
+  const dropped = withDeletionsInTurn(planDropped(input, { ...diff, members }, model.stored.ledger), lane, config);
   // The Applications were read before Git was asked, so that none of them reports a revision newer than Git's answer. Git may have
   // been slow, so they may be stale by now. This plan therefore only stores the release, and the next one, at once, makes its writes.
   // Terminations can't wait, or they would come after this plan's other writes, such as a change of labels.
@@ -62,6 +72,7 @@ export function plan(before: Model, changes: Change[], input: PlanInput): Plan |
     is: 'plan',
     model: { ...model, reminders: reminders.state },
     storeFirst: advanced?.storeFirst ?? false,
+    snapshots: snapshotsToKeep(model.stored, advanced?.snapshots ?? input.snapshots, input),
     writes: [...orderWrites(proposed, model, input), ...reminders.writes],
     tasks: lane?.builder.tasks ?? [],
     renderings: [...(lane?.builder.renderings.values() ?? [])],
@@ -74,6 +85,7 @@ export function plan(before: Model, changes: Change[], input: PlanInput): Plan |
       warnings: [
         ...diff.warnings,
         ...dropped.warnings,
+        ...notPipelinedWarning(model, input),
         ...(advanced ? warningsAbout(advanced.lane, advanced.state.release) : []),
       ],
       unselected: rollout ? members.flatMap(({ name, step }) => (step === UNSELECTED ? name : [])) : [],
@@ -84,6 +96,32 @@ export function plan(before: Model, changes: Change[], input: PlanInput): Plan |
 function findingsOf(rollout: RolloutPlan | undefined): Pick<Findings, 'halted' | 'progress' | 'unresolved'> {
   if (rollout?.is !== 'advanced') return { halted: rollout?.verdict };
   const { advanced } = rollout;
+  const { lane, state } = advanced;
   const [unresolved] = rollout.model.sources.failure?.unresolved.values() ?? [];
-  return { progress: rolloutProgressOf(advanced.lane, advanced.position, advanced), unresolved };
+  return { progress: rolloutProgressOf(lane, advanced, state, upcomingIn(lane, rollout.model)), unresolved };
+}
+
+function upcomingIn({ isPipeline, members: planned }: LanePlan, { members }: Model): Member[] {
+  if (!isPipeline) return [];
+  const names = new Set(planned.map(({ name }) => name));
+  return [...members.values()].filter(({ name, step }) => step !== UNSELECTED && !names.has(name));
+}
+
+function snapshotsToKeep(state: RolloutState, snapshots: Snapshots, { spec, config }: PlanInput): Snapshot[] {
+  const newest = storedRelease(state, state.release?.id)?.snapshot ?? '';
+  return [...new Set([newest, ...snapshotsNeeded(state, spec, config.policy)])].flatMap(
+    (id) => snapshots.get(id) ?? [],
+  );
+}
+
+function notPipelinedWarning({ members, stored: state }: Model, { config: { policy, steps } }: PlanInput): Warning[] {
+  if (policy?.onNewRelease !== 'Pipeline') return [];
+  const cause = whyNotPipelined({
+    state,
+    steps,
+    members: [...members.values()].filter(({ step }) => step !== UNSELECTED),
+  });
+  if (cause === undefined) return [];
+  const message = `onNewRelease: Pipeline has no effect, since ${cause}. Each release finishes before the next commit starts one.`;
+  return [{ reason: 'NotPipelined', message }];
 }

@@ -1,8 +1,10 @@
 /** Which of a plan's writes are made, and in what order. An Application gets only the first that is listed for it. */
+import { createsInOrder } from '../api/policy.ts';
 import { isAutomated } from '../argocd/application/automated.ts';
 import { disableAutoSyncPatch } from '../argocd/application/target.ts';
 import { nameOf, type Write } from '../argocd/application/writes.ts';
 import type { Model, PlanInput } from './model.ts';
+import { withCreationsAtGoals } from './pipeline-writes.ts';
 import { holdsOf } from './release/controls.ts';
 import type { LanePlan } from './stage/lane.ts';
 import { UNSELECTED } from './topology/steps.ts';
@@ -19,7 +21,10 @@ interface Proposed {
 export function orderWrites({ deletions, rollout, lane }: Proposed, model: Model, input: PlanInput): Write[] {
   // New Applications would make a held deletion look smaller than it is, so they wait until the hold is marked.
   const marking = deletions.some(({ kind }) => kind === 'mark');
-  const unordered = [...deletions, ...input.diff.writes.filter(({ kind }) => !marking || kind !== 'create')];
+  const unordered = [
+    ...deletions,
+    ...withCreationsAtGoals(input.diff.writes, lane).filter(({ kind }) => !marking || kind !== 'create'),
+  ];
   const allowed = input.config.steps.length > 0 ? underControls(unordered, lane, model, input) : unordered;
   const stopped = lane?.stages.some(({ release }) => release.mode !== 'forward');
   const terminations = rollout.filter(({ kind }) => kind === 'terminate');
@@ -36,7 +41,7 @@ function underControls(
 ): Write[] {
   const isHeld = holdsOf(spec, argocd.clusters);
   // A policy that can't be read may well ask for creation in order.
-  const createInOrder = policy !== undefined && (!policy.spec || policy.spec.createInOrder === true);
+  const createInOrder = policy !== undefined && (!policy.spec || createsInOrder(policy.spec));
   return writes.flatMap((write): Write | never[] => {
     const name = nameOf(write);
     const live = write.kind === 'create' ? undefined : write.live;

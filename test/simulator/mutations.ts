@@ -96,7 +96,7 @@ export const MUTATIONS: Record<string, Mutation> = {
     to: 'false ?',
   },
   'voiding-requests': {
-    file: 'rollout/transitions/requests.ts',
+    file: 'rollout/transitions/actions.ts',
     from: '{ ...release, completedAt: undefined,',
     to: '{ ...release, completedAt: undefined, voidRequests: undefined,',
   },

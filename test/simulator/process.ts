@@ -278,6 +278,14 @@ export class Process {
         network.read(this);
         return this.tell(plural, api.get(plural, name));
       },
+      select: async ({ resource: { plural }, labelSelector }, keep) => {
+        network.read(this);
+        const [label, value] = labelSelector.split('=');
+        return api
+          .list(plural)
+          .filter(({ metadata }) => metadata.labels?.[label] === value)
+          .map(keep);
+      },
       create: ({ plural }, object) =>
         write('create', plural, object.metadata.name, object, (sent) => api.create(plural, sent)),
       replace: ({ resource: { plural }, name }, object) =>

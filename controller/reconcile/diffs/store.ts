@@ -2,7 +2,7 @@
 import { DIFFS, ROLLOUT_UID_LABEL, type DiffSubject, type RolloutDiff, type StepDiff } from '../../api/diff.ts';
 import { apiVersionOf } from '../../api/kubernetes.ts';
 import { ROLLOUTS } from '../../api/rollout.ts';
-import { diffNameOf } from '../../api/stored/diff-name.ts';
+import { diffNameOf } from '../../api/stored/names.ts';
 import { hasStatus, type KubeApi } from '../../kube/api.ts';
 
 export interface StoredDiff {

@@ -55,7 +55,9 @@ export class StateStore {
     const ours =
       this.lastKnown &&
       status.ledger === this.lastKnown.ledger &&
-      canonical(status.release) === canonical(this.lastKnown.release);
+      canonical([status.release, status.earlierReleases]) ===
+        canonical([this.lastKnown.release, this.lastKnown.earlierReleases]) &&
+      (!status.earlierReleases || canonical(status.stages) === canonical(this.lastKnown.stages));
     if (!ours) {
       ({ state: this.state, unreadable: this.unreadable } = storedStateOf(status));
       this.encoded = status.release && { ledger: this.state.ledger, text: status.ledger };
@@ -137,7 +139,8 @@ export class StateStore {
     return true;
   }
 
-  private async ensure(set: ApplicationSet, owner: OwnerReference): Promise<ApplicationSetRollout> {
+  /** Resolves to the ApplicationSetRollout, which is created if it is missing. */
+  async ensure(set: ApplicationSet, owner: OwnerReference): Promise<ApplicationSetRollout> {
     try {
       return await this.rollouts.ensure(set, owner, this.lostWithCrd ? this.lastSpec : {});
     } catch (error) {

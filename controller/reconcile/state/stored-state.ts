@@ -12,7 +12,8 @@ import { decodeLedger } from '../../api/stored/ledger.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { digest } from '../../lib/digest.ts';
 import { formatList } from '../../lib/text.ts';
-import type { RolloutState } from '../../rollout/release/rollout-state.ts';
+import { releasesInFlight } from '../../rollout/release/in-flight.ts';
+import { withRelease, type RolloutState } from '../../rollout/release/rollout-state.ts';
 
 /** The reasons for a halt that concern the whole set, and say nothing about the release. */
 const SET_LEVEL_REASONS: RolloutReason[] = [
@@ -40,11 +41,23 @@ export interface StoredState {
 }
 
 export function storedStateOf(status: RolloutStatus): StoredState {
-  const { history, paused, pause, holds } = status;
+  const { history, paused, pause, holds, earlierReleases, stages, storedReleases } = status;
   const release = status.release && withHalt(status.release, status);
   const ledger = decodeLedger(status.ledger);
-  const state = { release, ledger: ledger ?? new Map(), history, paused, pause, holds };
-  const unknown = release?.actions?.find(({ action }) => !ACTIONS.includes(action));
+  const state = {
+    release,
+    ledger: ledger ?? new Map(),
+    history,
+    paused,
+    pause,
+    holds,
+    earlierReleases,
+    stages,
+    storedReleases,
+  };
+  const unknown = releasesInFlight(state)
+    .flatMap(({ actions = [] }) => actions)
+    .find(({ action }) => !ACTIONS.includes(action));
   if (unknown)
     return {
       state,
@@ -59,14 +72,18 @@ export function storedStateOf(status: RolloutStatus): StoredState {
 
 /** Version 0.1.0 did not write `release.halt`, so it is filled in from `status.message`. */
 function withHalt(release: Release, { phase, reason, message }: RolloutStatus): Release {
-  const implied = phase === 'Halted' && release.halt === undefined && !SET_LEVEL_REASONS.includes(reason);
+  const implied =
+    phase === 'Halted' && !release.verdict && release.halt === undefined && !SET_LEVEL_REASONS.includes(reason);
   return implied ? { ...release, halt: message } : release;
 }
 
 /** Drops what can't be read. The release is kept, and so is its abort or rollback. */
-export function withoutUnreadable({ release, ledger, ...state }: RolloutState): RolloutState {
-  const actions = release?.actions?.filter(({ action }) => ACTIONS.includes(action));
-  return { ...state, release: release && { ...release, actions }, ledger: new Map(ledger) };
+export function withoutUnreadable(state: RolloutState): RolloutState {
+  const readable = releasesInFlight(state).map((release) => ({
+    ...release,
+    actions: release.actions?.filter(({ action }) => ACTIONS.includes(action)),
+  }));
+  return readable.reduce(withRelease, { ...state, ledger: new Map(state.ledger) });
 }
 
 export function discardTokenOf({ status }: ApplicationSetRollout): string {

@@ -1,6 +1,7 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { RolloutStatus } from '../../api/rollout.ts';
 import { encodeStandings } from '../../api/stored/standings.ts';
+import { releaseOfStep } from '../../rollout/release/in-flight.ts';
 import { shortRevision, timestamp } from '../../rollout/release/release.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
 import type { Verdict } from '../../rollout/status/verdict.ts';
@@ -20,13 +21,16 @@ interface RolloutStatusInputs {
 /** If the reconcile made no plan, the steps are copied from the previous status. */
 export function rolloutStatusOf({ set, input, state, ledger, previous, now }: RolloutStatusInputs): RolloutStatus {
   const { verdict, progress, warnings } = input;
-  const { release, history, paused, pause, holds } = state;
+  const { release, earlierReleases, stages, storedReleases, history, paused, pause, holds } = state;
   const kept = release && verdict.reason !== 'NothingSelected' ? previous : undefined;
   const { step, steps = [] } = progress ?? kept ?? {};
   const sum = (field: 'passed' | 'total' | 'unhealthy'): number =>
     steps.reduce((total, counts) => total + (counts[field] ?? 0), 0);
   const unselected = input.unselected.map((name) => ({ name, step: UNSELECTED, reason: 'Unselected' as const }));
-  const unmoved = previous?.phase === verdict.phase && previous.step === step && previous.release?.id === release?.id;
+  const unmoved =
+    previous?.phase === verdict.phase &&
+    previous.step === step &&
+    releaseOfStep(previous, step ?? 1)?.id === releaseOfStep(state, step ?? 1)?.id;
   const conditions = [completedCondition(verdict), ...generationConditions(input), ...rolloutConditions(input)];
   return {
     observedSetGeneration: set.metadata.generation,
@@ -37,7 +41,7 @@ export function rolloutStatusOf({ set, input, state, ledger, previous, now }: Ro
     progress: `${sum('passed')}/${sum('total')}`,
     unhealthy: sum('unhealthy') || undefined,
     revision: release?.sources[0] && shortRevision(release.sources[0].revision),
-    release,
+    ...{ release, earlierReleases, stages, storedReleases },
     steps,
     blockers: progress?.blockers ?? [],
     degraded: input.degraded,

@@ -12,6 +12,8 @@ export interface Goal extends Omit<Target, 'metadata' | 'patch'> {
   version: Version;
   /** What a sync pins, where that is not the version's own revisions. */
   pins?: string[];
+  /** It is a stored release's. Unlike what the Application ran before, it may have the manifests that are in place. */
+  stored?: true;
 }
 
 /** How far an existing Application is from its goal, whether or not its turn has come. */

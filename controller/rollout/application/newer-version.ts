@@ -3,6 +3,7 @@ import type { Version } from '../../api/stored/app-state.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
 import { fingerprintIn, versionOf } from '../../argocd/application/version.ts';
 import { revisionsFor, wantedVersion, type Revisions } from '../release/release.ts';
+import type { StoredSpec } from '../release/snapshot.ts';
 import type { App } from './app.ts';
 import type { PlanBuilder } from './plan-builder.ts';
 import { previousOf, specWith, wasReached } from './previous.ts';
@@ -17,7 +18,13 @@ export type NewerVersion =
   | { is: 'rendering' }
   | { is: 'failed'; cause: string };
 
-export function compareNewerVersion(app: App, newest: Revisions, builder: PlanBuilder): NewerVersion {
+/** An Application with the set's newest spec as its target, and with the release that has gone wrong. */
+export interface Affected extends Pick<App, 'name' | 'step' | 'member' | 'live' | 'state' | 'release' | 'goal'> {
+  /** What the release has for it, if that is stored. */
+  storedSpec?: StoredSpec;
+}
+
+export function compareNewerVersion(app: Affected, newest: Revisions, builder: PlanBuilder): NewerVersion {
   const { member, state } = app;
   const { target } = member;
   if (state.releaseEffect?.is === 'none') return { is: 'irrelevant' };
@@ -42,17 +49,17 @@ export function compareNewerVersion(app: App, newest: Revisions, builder: PlanBu
 }
 
 /** The release's own version, or the last one that was found to have the same manifests. */
-function stoppedVersionOf({ member: { live, target }, state, release }: App): Renderable | undefined {
+function stoppedVersionOf({ member: { live, target }, state, release, storedSpec }: Affected): Renderable | undefined {
   const sameAs = state.releaseEffect?.is === 'change' ? state.releaseEffect.sameAs : undefined;
-  const fingerprint = sameAs ? fingerprintIn(sameAs) : state.wantedSpec;
-  const spec = specWith(fingerprint, live, target);
+  const fingerprint = sameAs ? fingerprintIn(sameAs) : (storedSpec?.fingerprint ?? state.wantedSpec);
+  const spec = fingerprint === storedSpec?.fingerprint ? storedSpec.spec : specWith(fingerprint, live, target);
   if (!spec) return undefined;
   const sourceKeys = trackedSources(spec).map(sourceKey);
   return { spec, version: sameAs ?? versionOf(fingerprint, revisionsFor({ sourceKeys }, release.revisions)) };
 }
 
 /** Whether the newer version returns the Application to what it ran before the release. Returns nothing until the rendering has come. */
-export function isRevertedBy(app: App, newest: Revisions, builder: PlanBuilder): boolean | undefined {
+export function isRevertedBy(app: Affected, newest: Revisions, builder: PlanBuilder): boolean | undefined {
   const { target } = app.member;
   const previous = ranBefore(app);
   if (!previous || !target) return false;
@@ -62,14 +69,15 @@ export function isRevertedBy(app: App, newest: Revisions, builder: PlanBuilder):
   return result && result.is === 'same';
 }
 
-function ranBefore({ member: { live, target }, state, release }: App): Renderable | undefined {
+function ranBefore({ member: { live, target }, state, release, goal }: Affected): Renderable | undefined {
+  if (goal?.stored) return goal;
   const version = live && previousOf({ live, state, release })?.version;
   const spec = version ? specWith(fingerprintIn(version), live, target) : undefined;
   return version && spec ? { spec, version } : undefined;
 }
 
 /** Returns nothing if the release changes the Application, or if it is not known what the Application ran before. */
-function ifNotChanged(app: App, stopped: Renderable, builder: PlanBuilder): NewerVersion | undefined {
+function ifNotChanged(app: Affected, stopped: Renderable, builder: PlanBuilder): NewerVersion | undefined {
   const { member, live, state, release } = app;
   const previous = ranBefore(app);
   if (!live || !previous) return undefined;

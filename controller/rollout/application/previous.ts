@@ -9,7 +9,7 @@ import type { Target } from '../../argocd/application/target.ts';
 import { fingerprintIn, fingerprintOf } from '../../argocd/application/version.ts';
 import { isObject, parseJson } from '../../lib/json.ts';
 import { startOf, type ReleaseSnapshot } from '../release/release.ts';
-import type { LiveApp } from './app.ts';
+import type { Goal, LiveApp } from './app.ts';
 import { isUnproven, lastSyncFailed, passedVersion, wasSyncedByHand } from './state.ts';
 
 /** Names the Application's last change. It differs after every spec that we give and every full sync, and no crash hides either. */
@@ -45,7 +45,10 @@ export function previousOf({
   live,
   state,
   release,
-}: Pick<LiveApp, 'live' | 'state' | 'release'>): AppRecord['previous'] {
+  goal,
+}: Pick<LiveApp, 'live' | 'state' | 'release'> & { goal?: Goal }): AppRecord['previous'] {
+  // Otherwise a later rollback would return to something that `rollback --to` has undone.
+  if (goal?.stored) return { version: goal.version, pin: goal.pins?.[0] };
   const { given = '', previous } = live.record;
   if (wasReached(live, state, release) && (previous || startOf(given) >= release.undoesFrom)) return previous;
   // An Application that was recreated in mid-release may be in sync with the very change that a rollback is to undo.

@@ -1,8 +1,11 @@
-/** In a rollback, an Application's goal is what it ran before the release. It is classified and scheduled like any other. */
+/** In a rollback, an Application's goal is what it ran before the release, or what a stored release has for it. It is classified and scheduled like any other. */
+import type { ApplicationSpec } from '../../api/application.ts';
+import type { AppRecord } from '../../api/stored/record.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
-import { fingerprintIn, revisionsOfVersion } from '../../argocd/application/version.ts';
-import { revisionsFor, type ReleaseSnapshot } from '../release/release.ts';
+import { fingerprintIn, revisionsOfVersion, versionOf } from '../../argocd/application/version.ts';
+import { revisionsFor, revisionsIn, type ReleaseSnapshot } from '../release/release.ts';
+import { specFrom, type Snapshot } from '../release/snapshot.ts';
 import type { Member } from '../topology/member.ts';
 import { hasSpecOf, isLive, withEvent, type App, type Goal, type Progress } from './app.ts';
 import { classify, type ClassifyInput } from './classify.ts';
@@ -22,10 +25,30 @@ export function wasPromotedDuringRollback({ record: { sync, previous } }: Observ
 }
 
 /** Returns nothing if what the Application ran before is not known. */
-export function previousGoal({ live, target }: Member): Goal | undefined {
+export function previousGoal(member: Member): Goal | undefined {
+  const { live, target } = member;
   const spec = live && previousSpecOf(live, target);
-  if (!live?.record.previous || !spec) return undefined;
-  const { version, pin } = live.record.previous;
+  return live?.record.previous && spec ? goalBack(member, spec, live.record.previous) : undefined;
+}
+
+/** For `rollback --to`. Returns nothing if the release lacks the Application, or the hydrator would have to go back. */
+export function storedGoal(member: Member, snapshot: Snapshot | undefined): Goal | undefined {
+  const { name, live } = member;
+  const stored = snapshot?.specs.get(name);
+  if (!live || !snapshot || !stored) return undefined;
+  const spec = specFrom(stored, live.spec);
+  const revisions = revisionsFor({ sourceKeys: trackedSources(spec).map(sourceKey) }, revisionsIn(snapshot.sources));
+  const version = versionOf(stored.fingerprint, revisions);
+  const pin = live.record.previous?.version === version ? live.record.previous.pin : undefined;
+  if (revisions.includes('') || (spec.sourceHydrator && !pin)) return undefined;
+  return { ...goalBack(member, spec, { version, pin }), stored: true };
+}
+
+function goalBack(
+  { live, target }: Member,
+  spec: ApplicationSpec,
+  { version, pin }: NonNullable<AppRecord['previous']>,
+): Goal {
   return {
     direction: 'back',
     version,
@@ -35,7 +58,7 @@ export function previousGoal({ live, target }: Member): Goal | undefined {
     sourceKeys: trackedSources(spec).map(sourceKey),
     automation: target?.automation ?? NO_AUTOMATION,
     treatment: target?.treatment,
-    pinned: !spec.sourceHydrator && (target ? target.pinned : live.pinnedTo !== undefined),
+    pinned: !spec.sourceHydrator && (target ? target.pinned : live?.pinnedTo !== undefined),
   };
 }
 

@@ -2,6 +2,7 @@
 import type { Action, Release } from '../../api/rollout.ts';
 import type { Clusters } from '../../argocd/clusters.ts';
 import type { Member } from '../topology/member.ts';
+import { releaseOfStep, releasesInFlight } from './in-flight.ts';
 import type { PauseAndHolds } from './pause-and-holds.ts';
 import { actionsOfAttempt, specHasChanged } from './release.ts';
 import { digestOfStep } from './requests.ts';
@@ -35,13 +36,14 @@ export class Controls {
   /** The Applications whose new spec a stopped release holds back. No promotion of that release can have meant the new spec. */
   private readonly edited: Set<string>;
 
-  constructor(release: Release, state: RolloutState, members: Member[], clusters: Clusters) {
+  constructor(state: RolloutState & { release: Release }, members: Member[], clusters: Clusters) {
+    const { release } = state;
     this.paused = state.paused === true;
     this.holds = holdsOf(state, clusters);
     this.approvedEarlier = new Set(release.earlierApprovals?.map(({ step }) => step));
     this.anyApproval =
       this.approvedEarlier.size > 0 || (release.actions?.some(({ action }) => action === 'Approve') ?? false);
-    const actions = actionsOfAttempt(release).filter((action) => hasSameMembers(action, members));
+    const actions = actionsInForce(state, members).filter((action) => hasSameMembers(action, members));
     this.approved = new Set(actions.filter(({ action }) => action === 'Approve').map(({ step }) => step));
     this.promotions = actions.filter(({ action }) => action === 'Promote');
     const edited =
@@ -71,6 +73,20 @@ export class Controls {
   mayStillBeApproved(step: number): boolean {
     return this.approvedEarlier.has(step) && !this.approves(step);
   }
+}
+
+/** For a step and its Applications, only the actions of the release that the step is on count. */
+function actionsInForce(state: RolloutState, members: Member[]): Action[] {
+  return releasesInFlight(state).flatMap((release) =>
+    actionsOfAttempt(release).filter(
+      (action) =>
+        !state.earlierReleases?.length || releaseOfStep(state, stepConcerned(action, members) ?? 1) === release,
+    ),
+  );
+}
+
+export function stepConcerned({ step, application }: Action, members: Member[]): number | undefined {
+  return application === undefined ? step : members.find(({ name }) => name === application)?.step;
 }
 
 /** An action on a step is void once the step has other Applications than the person saw. */

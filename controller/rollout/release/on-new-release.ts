@@ -2,12 +2,23 @@
 import type { PolicySpec } from '../../api/policy.ts';
 import type { PinnedSource, Release, RolloutSpec } from '../../api/rollout.ts';
 import type { Stage } from '../topology/stages.ts';
-import { activeReleaseOf, stopOf, type ActiveRelease } from './release.ts';
+import { stageStateOf, storedRelease, type Releases } from './in-flight.ts';
+import { activeReleaseOf, returnOf, stopOf, type ActiveRelease } from './release.ts';
 import { asksForNewer, pendingRequests } from './requests.ts';
+import type { Snapshot, Snapshots } from './snapshot.ts';
+import { snapshotOfRelease } from './stored-releases.ts';
 
 /** A stage, with the release that it is on. Its Applications are judged against that release and no other. */
 export interface ActiveStage extends Stage {
   release: ActiveRelease;
+  /** An earlier step that is on another release, and has not passed this one. */
+  waitsForStep?: number;
+  /** If the stage gave up an unfinished release for this one: a rollback undoes what it was given since this time. */
+  undoesFrom?: number;
+  /** Under `rollback --to`: what the stage returns to, if that is still stored. */
+  returnsTo?: { snapshot: Snapshot | undefined };
+  /** In a pipeline: the Applications that are deleted when the stage takes the release. */
+  dropped?: string[];
 }
 
 export interface NewReleaseRule {
@@ -20,6 +31,7 @@ export interface NewReleaseRule {
 const RULES = {
   Supersede: { firstStageIsFree: () => true, mayMoveUp: true },
   Finish: { firstStageIsFree: ({ complete, halted }) => complete || halted, mayMoveUp: false },
+  // For a set that can't be pipelined. Otherwise `transitions/pipeline.ts` decides.
   Pipeline: { firstStageIsFree: ({ complete, halted }) => complete || halted, mayMoveUp: false },
 } satisfies Record<NonNullable<PolicySpec['onNewRelease']>, NewReleaseRule>;
 
@@ -41,15 +53,35 @@ export function frozenGeneratorSources(
   policy: PolicySpec | undefined,
   spec: RolloutSpec,
 ): PinnedSource[] | undefined {
-  if (!release || stopOf(release) || !commitsWaitFor(release, policy)) return undefined;
+  if (!release || stopOf(release) || policy?.onNewRelease !== 'Finish' || !commitsWaitFor(release, policy))
+    return undefined;
   const promoting = pendingRequests(spec, release).some((request) => asksForNewer(request, activeReleaseOf(release)));
   return promoting ? undefined : release.generatorSources;
 }
 
-/**
- * Under both rules, the later stages give up an older release at the moment that the first stage takes a new one: `Supersede`
- * stops them, and under `Finish` they are done or halted by then. So one stored release serves all stages.
- */
-export function assignReleases(stages: Stage[], newest: ActiveRelease): ActiveStage[] {
-  return stages.map((stage) => ({ ...stage, release: newest }));
+/** Puts each stage on its release. `releases` are those in flight, newest first. */
+export function assignReleases(
+  stages: Stage[],
+  state: Releases,
+  releases: [ActiveRelease, ...ActiveRelease[]],
+  snapshots: Snapshots,
+): ActiveStage[] {
+  const releaseOf = (step: number): ActiveRelease =>
+    releases.find(({ stored }) => stored.id === stageStateOf(state, step).release) ?? releases[0];
+  return stages.map((stage) => {
+    const { step, gates } = stage;
+    const release = releaseOf(step);
+    const { id, approvalFrom = Infinity } = release.stored;
+    const { passed = [] } = storedRelease(state, id) ?? {};
+    const isUnpassed = (other: Stage): boolean => releaseOf(other.step) !== release && !passed.includes(other.step);
+    const { continuesFrom } = stageStateOf(state, step);
+    const back = returnOf(release.stored);
+    return {
+      ...{ ...stage, release },
+      gates: release.mode === 'forward' && step >= approvalFrom ? { ...gates, approval: true, diff: true } : gates,
+      waitsForStep: stages.slice(0, stage.index).find(isUnpassed)?.step,
+      undoesFrom: continuesFrom === undefined ? undefined : Date.parse(continuesFrom),
+      returnsTo: back && step >= back.fromStep ? { snapshot: snapshotOfRelease(state, back.to, snapshots) } : undefined,
+    };
+  });
 }

@@ -1,5 +1,5 @@
 /** A release, from its start to its place in the history. */
-import type { Action, PastRelease, PinnedSource, Release, ReleaseCause } from '../../api/rollout.ts';
+import type { Action, PastRelease, PinnedSource, Release, ReleaseCause, StepTimes } from '../../api/rollout.ts';
 import type { AppState } from '../../api/stored/app-state.ts';
 import { sourceKey } from '../../argocd/application/sources.ts';
 import type { Target } from '../../argocd/application/target.ts';
@@ -38,18 +38,21 @@ export function timestamp(now: number): string {
 /** The same sources give the same map, so that an unchanged Application need not be classified again. */
 const REVISIONS = new WeakMap<Release['sources'], Revisions>();
 
+export function revisionsIn(sources: PinnedSource[]): Revisions {
+  const revisions = REVISIONS.get(sources) ?? new Map(sources.map((source) => [sourceKey(source), source]));
+  REVISIONS.set(sources, revisions);
+  return revisions;
+}
+
 const SYNCING_AGAIN: Action['action'][] = ['Retry', 'Rollback', 'RetryRollback', 'Redeploy'];
 
 export function activeReleaseOf(stored: Release): ActiveRelease {
   const repeats = stored.actions?.filter(({ action }) => SYNCING_AGAIN.includes(action)).length;
-  const revisions =
-    REVISIONS.get(stored.sources) ?? new Map(stored.sources.map((source) => [sourceKey(source), source]));
-  REVISIONS.set(stored.sources, revisions);
   const stop = stopOf(stored);
   return {
     stored,
     key: `${stored.id}-${Date.parse(stored.startedAt).toString(36)}${repeats ? `-${repeats}` : ''}`,
-    revisions,
+    revisions: revisionsIn(stored.sources),
     complete: stored.completedAt !== undefined,
     undoesFrom: Date.parse(stored.continuesFrom ?? stored.startedAt),
     mode: stop ? (stop.action === 'Abort' ? 'aborted' : 'rollingBack') : 'forward',
@@ -83,13 +86,21 @@ export function attemptOf(release: Release): number {
 export function actionsOfAttempt(release: Release): Action[] {
   const { actions = [] } = release;
   const start = attemptStarts(release).at(-1);
-  return start ? actions.slice(actions.indexOf(start)) : actions;
+  return (start ? actions.slice(actions.indexOf(start)) : actions).filter(({ withdrawn }) => !withdrawn);
 }
 
 /** The Abort or Rollback that is in force. */
 export function stopOf(release: Release): Action | undefined {
   const start = attemptStarts(release).at(-1);
   return isStop(start) ? start : undefined;
+}
+
+/** The `rollback --to` that the release is stopped by. After an abort, a plain rollback goes on with it. */
+export function returnOf(release: Actions): { to: number; fromStep: number } | undefined {
+  const starts = attemptStarts(release);
+  const stops = starts.slice(starts.findLastIndex((start) => !isStop(start)) + 1);
+  const { to, step = 1 } = stops.findLast((stop) => stop.to !== undefined) ?? {};
+  return to === undefined ? undefined : { to, fromStep: step };
 }
 
 /** When the release stopped going forward, if it is stopped. After an abort and then a rollback, that is the time of the abort. */
@@ -147,6 +158,7 @@ export function nextRelease(
     takeovers: unfinished && !halted ? previous.takeovers + 1 : 0,
     steps: [],
     continuesFrom: continues ? (previous.continuesFrom ?? previous.startedAt) : undefined,
+    approvalFrom: previous?.completedAt ? undefined : previous?.approvalFrom,
   };
 }
 
@@ -161,11 +173,18 @@ export function withoutActions({ actions = [], omittedActions = 0 }: Actions, dr
 /** These say who let a release through or stopped it. They have a limit of their own, so no number of holds pushes one out. */
 const DECISIONS: Action['action'][] = ['Approve', 'Promote', 'Abort', 'Rollback', 'Redeploy'];
 const KEPT_IN_HISTORY = { decisions: 40, others: 20 };
+const KEPT_WHILE_QUEUED = 6;
 
 function tooOldForHistory({ actions = [] }: Release): Set<Action> {
   const decisions = actions.filter(({ action }) => DECISIONS.includes(action));
   const others = actions.filter(({ action }) => !DECISIONS.includes(action));
   return new Set([...decisions.slice(0, -KEPT_IN_HISTORY.decisions), ...others.slice(0, -KEPT_IN_HISTORY.others)]);
+}
+
+/** For a release that is no longer the newest. Many may be queued, and their pauses and holds say nothing about the present. */
+export function withoutOldActions(release: Release): Actions {
+  const lasting = release.actions?.filter(({ action }) => ['Pause', 'Resume', 'Hold', 'Unhold'].includes(action));
+  return withoutActions(release, new Set(lasting?.slice(0, -KEPT_WHILE_QUEUED)));
 }
 
 /** `halt` is the message that the release was halted with, if it was. */
@@ -193,6 +212,14 @@ export function withStepReached(release: Release, step: number | undefined, now:
   return step === undefined
     ? { ...release, steps, completedAt: at }
     : { ...release, steps: [...steps, { step, startedAt: at }] };
+}
+
+/** For a release that waits between two steps. */
+export function withStepsFinished(release: Release, passed: number[], now: number): Release {
+  const finishes = ({ step, finishedAt }: StepTimes): boolean => !finishedAt && passed.includes(step);
+  if (!release.steps.some(finishes)) return release;
+  const steps = release.steps.map((times) => (finishes(times) ? { ...times, finishedAt: timestamp(now) } : times));
+  return { ...release, steps };
 }
 
 export function failedCheckOf(release: Release, step: number): string | undefined {

@@ -52,12 +52,15 @@ export interface Placed {
   step?: number;
 }
 
-/** An approval or a promotion of a step is for the Applications that the status has `shown` in that step. */
-export function actionOf(request: Request, shown: Ledger, now: number): Action {
+/**
+ * An approval or a promotion of a step is for the Applications that the status has `shown` in that step. In a pipeline nothing is
+ * passed for that, since there a release never gains an Application.
+ */
+export function actionOf(request: Request, shown: Ledger | undefined, now: number): Action {
   const { release: _release, attempt: _attempt, ...rest } = request;
   const { step } = request;
   const members =
-    step === undefined
+    step === undefined || !shown || request.action === 'Rollback'
       ? undefined
       : digestOfStep(
           step,

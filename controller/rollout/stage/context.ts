@@ -13,6 +13,8 @@ import type { Member } from '../topology/member.ts';
 
 export interface LaneInput {
   stages: ActiveStage[];
+  /** Each stage moves to newer releases by itself. Otherwise all are on one. */
+  isPipeline: boolean;
   /** The Applications of those stages, sorted by name. */
   members: Member[];
   ledger: Ledger;

@@ -11,14 +11,16 @@ type EntryGate = (stage: ActiveStage, lane: LaneInput) => Wait | undefined;
 
 export const pause: EntryGate = (_stage, { controls }) => (controls.paused ? { on: 'pause' } : undefined);
 
-const dependsOn: EntryGate = (_stage, { dependency }) => dependency && { on: 'dependency', why: dependency.why };
+/** The first stage is on the newest release. An older one has had the other set's pass: see `transitions/leave.ts`. */
+const dependsOn: EntryGate = ({ release }, { dependency, stages }) =>
+  dependency && release === stages[0]?.release ? { on: 'dependency', why: dependency.why } : undefined;
 
 /** An approval of an earlier release may count for this one: see `transitions/earlier-approvals.ts`. */
 const earlierApproval: EntryGate = ({ step }, { controls }) =>
   controls.mayStillBeApproved(step) ? { on: 'rendering' } : undefined;
 
 /** An Application that the release does not change passes without reaching this gate. `Controls` says how long an approval lasts. */
-const approval: EntryGate = ({ gates, step }, { controls }) =>
+export const approval: EntryGate = ({ gates, step }, { controls }) =>
   gates.approval && !controls.approves(step) ? { on: 'approval' } : undefined;
 
 /** The status names the first that is closed. */

@@ -2,8 +2,10 @@
 import { isPending, isReturning, wasGiven, type App } from '../application/app.ts';
 import { isDegraded, stopsItsStage } from '../application/failure.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
+import type { ActiveRelease } from '../release/release.ts';
 import { isBefore, stageOf } from '../topology/stages.ts';
 import type { LaneInput } from './context.ts';
+import { approval } from './entry-gates.ts';
 
 export interface OpenStage {
   stage: ActiveStage;
@@ -18,21 +20,18 @@ export interface OpenStage {
 
 type Lane = Pick<LaneInput, 'stages' | 'controls'>;
 
-/** Going forward, a stage's turn comes when every stage before it has passed and is verified. `all` are the Applications of the stages that are on one release. */
-export function firstUnfinishedStage(all: App[], { stages, controls }: Lane): OpenStage | undefined {
-  const unfinished = new Set<ActiveStage>();
+/** Going forward, a stage's turn comes when every stage before it has passed and is verified. `all` are the Applications of the stages that are on the release. */
+export function firstUnfinishedStage(release: ActiveRelease, all: App[], lane: LaneInput): OpenStage | undefined {
+  const { stages } = lane;
+  const unfinished = new Set(stages.filter((one) => one.release === release && awaitsApprovalToDelete(one, lane)));
   for (const app of all) if (app.soaking || isPending(app)) unfinished.add(stageOf(stages, app));
   const stage = stages.find((one) => unfinished.has(one));
-  if (!stage) return undefined;
-
   const apps = all.filter((app) => stageOf(stages, app) === stage);
-  const gotItInTurn = (app: App): boolean =>
-    wasGiven(app) && app.state.place?.releaseOnArrival !== app.release.key && !controls.promotes(app);
+  const begun = hasBegun(release, apps, lane);
+  if (!stage || (stage.waitsForStep !== undefined && !begun)) return relapsedStage(release, all, lane);
+
   // An Application that turns Degraded after it has passed stops the stages that have not begun.
-  const begun = stage.release.complete || apps.some(gotItInTurn);
-  const relapsed = begun
-    ? []
-    : all.filter((app) => isDegraded(app) && !app.exemption && isBefore(stageOf(stages, app), stage));
+  const relapsed = begun ? [] : all.filter((app) => hasRelapsed(app) && isBefore(stageOf(stages, app), stage));
   return {
     stage,
     apps,
@@ -40,6 +39,30 @@ export function firstUnfinishedStage(all: App[], { stages, controls }: Lane): Op
     soaking: apps.filter(({ soaking }) => soaking),
     stoppedBy: [...relapsed, ...apps.filter(stopsItsStage)],
   };
+}
+
+/** Whether one of a stage's Applications got the release in the stage's turn. */
+export function hasBegun(release: ActiveRelease, apps: App[], { controls }: Lane): boolean {
+  const gotItInTurn = (app: App): boolean =>
+    wasGiven(app) && app.state.place?.releaseOnArrival !== release.key && !controls.promotes(app);
+  return release.complete || apps.some(gotItInTurn);
+}
+
+export function hasRelapsed(app: App): boolean {
+  return isDegraded(app) && !app.exemption;
+}
+
+/** A deletion is a change like any other, but no Application stands for it. */
+export function awaitsApprovalToDelete(stage: ActiveStage, lane: LaneInput): boolean {
+  return Boolean(stage.dropped?.length) && approval(stage, lane) !== undefined;
+}
+
+/** In a pipeline, the stages that a relapse stops may still be on other releases. The Degraded stage itself is then the open one. */
+function relapsedStage(release: ActiveRelease, all: App[], { stages }: Lane): OpenStage | undefined {
+  if (release.complete || stages.at(-1)?.release === release) return undefined;
+  const stoppedBy = all.filter((app) => hasRelapsed(app) && app.progress === 'passed');
+  const stage = stages.find((one) => stoppedBy.some(({ step }) => step === one.step));
+  return stage && { stage, apps: all.filter(({ step }) => step === stage.step), pending: [], soaking: [], stoppedBy };
 }
 
 /** A rollback goes last stage first. Promoted Applications go forward meanwhile, and share their stage's slots. */
@@ -59,10 +82,11 @@ export type UnknownStage = { stage: ActiveStage } & (
 );
 
 export function unknownStageUpTo(
+  release: ActiveRelease,
   open: OpenStage | undefined,
   { stages, generationError }: LaneInput,
 ): UnknownStage | undefined {
-  const reached = stages.filter((stage) => !open || !isBefore(open.stage, stage));
+  const reached = stages.filter((stage) => stage.release === release && (!open || !isBefore(open.stage, stage)));
   // An invalid step counts even if all the Applications that it is known to have, have passed.
   for (const stage of reached) if (stage.problem !== undefined) return { is: 'invalid', stage, problem: stage.problem };
   if (!open || generationError === undefined) return undefined;

@@ -1,13 +1,13 @@
 /** Where a release stands in the stages that are on it: classifies their Applications, and finds the stage whose turn it is. */
 import { revisionsOfVersion, versionOf } from '../../argocd/application/version.ts';
-import { withEvent, type App } from '../application/app.ts';
+import { isLive, withEvent, type App, type Goal } from '../application/app.ts';
 import type { ClassifyInput } from '../application/classify.ts';
 import { changeOf, wasReached } from '../application/previous.ts';
 import { withPruneGuard } from '../application/prune.ts';
-import { classifyReturning, previousGoal, wasPromotedDuringRollback } from '../application/rollback.ts';
+import { classifyReturning, previousGoal, storedGoal, wasPromotedDuringRollback } from '../application/rollback.ts';
 import { isLeftAlone } from '../application/state.ts';
 import { withRestartResult } from '../application/tasks.ts';
-import type { ActiveRelease } from '../release/release.ts';
+import { returnOf, type ActiveRelease } from '../release/release.ts';
 import type { Member } from '../topology/member.ts';
 import { stageOf } from '../topology/stages.ts';
 import type { LaneInput } from './context.ts';
@@ -21,14 +21,14 @@ import {
   type UnknownStage,
 } from './open-stage.ts';
 import { disproven, hasSameManifests, lapsedBefore, needsProofBySync, requireProof, unprovenBefore } from './proof.ts';
-import { settleUnchanged } from './unchanged.ts';
+import { mayBeUnchanged, settle, settleUnchanged } from './unchanged.ts';
 import { markVerified, updateSoak, verify, type Verification } from './verification.ts';
 
 export interface ReleasePosition {
   release: ActiveRelease;
   /** The Applications of the stages that are on the release, sorted by name. */
   apps: App[];
-  /** Absent when the release has passed all of those stages, is aborted, or is rolled back. */
+  /** Absent when the release has passed all of those stages, waits for a stage that is on another, is aborted, or is rolled back. */
   open?: OpenStage;
   /** What the open stage waits for, if all of its Applications have passed. */
   verification?: Verification;
@@ -41,20 +41,25 @@ type Position = Omit<ReleasePosition, 'release'>;
 
 export function findPosition(release: ActiveRelease, lane: LaneInput): ReleasePosition {
   const members = lane.members.filter((member) => stageOf(lane.stages, member).release === release);
-  return { release, ...(release.mode === 'forward' ? positionGoingForward : positionWhenStopped)(members, lane) };
+  return {
+    release,
+    ...(release.mode === 'forward' ? positionGoingForward : positionWhenStopped)(members, lane, release),
+  };
 }
 
 function classifyInputOf(member: Member, { stages, ledger, staleComparisons }: LaneInput): ClassifyInput {
+  const { release, undoesFrom } = stageOf(stages, member);
   return {
     member,
     state: ledger.get(member.name),
-    release: stageOf(stages, member).release,
+    release: undoesFrom === undefined ? release : { ...release, undoesFrom },
     staleComparison: staleComparisons.get(member.name),
   };
 }
 
-function positionGoingForward(members: Member[], lane: LaneInput): Position {
+function positionGoingForward(members: Member[], lane: LaneInput, release: ActiveRelease): Position {
   const { apps, open, verification } = findOpenStage(
+    release,
     members.map((member) => lane.classifier.classify(classifyInputOf(member, lane))),
     lane,
   );
@@ -65,7 +70,7 @@ function positionGoingForward(members: Member[], lane: LaneInput): Position {
     apps: unsoaked.map((app) => startOrStopDeadline(app, open, lane)),
     open,
     verification,
-    unknownStage: unknownStageUpTo(open, lane),
+    unknownStage: unknownStageUpTo(release, open, lane),
   };
 }
 
@@ -73,10 +78,10 @@ function positionGoingForward(members: Member[], lane: LaneInput): Position {
  * A stage that turns out to be verified passes the turn to the next, and an unproven pass returns it to an earlier one. So this
  * looks again until nothing changes. It ends, since each repeat marks Applications as verified, or settles a doubt about them.
  */
-function findOpenStage(initial: App[], lane: LaneInput): Position {
+function findOpenStage(release: ActiveRelease, initial: App[], lane: LaneInput): Position {
   for (let classified = initial; ;) {
     const apps = applyPolicy(classified, lane);
-    const open = firstUnfinishedStage(apps, lane);
+    const open = firstUnfinishedStage(release, apps, lane);
     if (!open) return { apps };
     let changed = settleUnchanged(open, lane);
     if (changed.length === 0) changed = settleDoubts(open, apps, lane);
@@ -121,21 +126,30 @@ function positionWhenStopped(members: Member[], lane: LaneInput): Position {
     const input = classifyInputOf(member, lane);
     const forward = lane.classifier.classify(input);
     const returns = mustReturn(forward, input.state, lane);
-    const goal = returns ? previousGoal(member) : undefined;
+    const { returnsTo } = stageOf(lane.stages, member);
+    const goal = !returns ? undefined : returnsTo ? storedGoal(member, returnsTo.snapshot) : previousGoal(member);
     // With nothing to return to, it keeps its forward state, in which it may just have passed.
     if (returns && !goal && mustReturn(forward, forward.state, lane)) stranded.push(member.name);
-    const app = withResultsAndControls(goal ? classifyReturning(input, goal) : forward, lane);
+    const app = withResultsAndControls(goal ? returning(input, goal, lane) : forward, lane);
     const returned = goal && !app.exemption && (app.progress === 'passed' || app.progress === 'syncedByHand');
     return returned ? { ...app, exemption: 'RolledBack' } : app;
   });
   return { apps, stranded, open: lastStageToRollBack(apps, lane) };
 }
 
+/** An Application that has the goal's manifests already needs no sync. */
+function returning(input: ClassifyInput, goal: Goal, lane: LaneInput): App {
+  const app = classifyReturning(input, goal);
+  const settled = isLive(app) && mayBeUnchanged(app, undefined) && settle(app, lane);
+  return settled ? classifyReturning({ ...input, state: settled.state }, goal) : app;
+}
+
 function mustReturn(app: App, state: ClassifyInput['state'], { stages, controls }: LaneInput): boolean {
-  const { release } = stageOf(stages, app);
+  const { release, returnsTo } = stageOf(stages, app);
   if (release.mode !== 'rollingBack' || !app.live) return false;
   if (controls.promotes(app) || wasPromotedDuringRollback(app.live, release)) return false;
   // The goal may have a spec that the stop holds back, and a sync by hand is judged against the release's own.
   const wanted = app.goal && versionOf(app.state.wantedSpec, revisionsOfVersion(app.goal.version));
-  return wasReached(app.live, state, release) && !isLeftAlone(app.state, wanted ?? '');
+  const isConcerned = returnOf(release.stored) ? returnsTo !== undefined : wasReached(app.live, state, app.release);
+  return isConcerned && !isLeftAlone(app.state, wanted ?? '');
 }

@@ -32,7 +32,7 @@ interface Turn {
   closedGate: Wait | undefined;
   /** How many may be updating at once. With 0, people sync them. */
   limit: number;
-  /** An Application that the release may not change waits until `settleUnchanged` has found out. */
+  /** An Application that its goal may not change waits until a rendering has shown that. */
   compares?: boolean;
   /** While more than so many are broken, only broken ones are started. */
   maxFailures?: number;
@@ -54,10 +54,8 @@ export function scheduleRelease({ stage, apps, pending }: OpenStage, lane: LaneC
 }
 
 export function scheduleRollback({ stage, apps, pending }: OpenStage, lane: LaneContext): void {
-  schedule(
-    { stage, pending, admits: isReturning, closedGate: pause(stage, lane), limit: stage.maxUpdate || apps.length },
-    lane,
-  );
+  const limit = stage.maxUpdate || apps.length;
+  schedule({ stage, pending, admits: isReturning, closedGate: pause(stage, lane), limit, compares: true }, lane);
 }
 
 /** A promotion goes ahead of its turn, and passes everything but a pause, `maxUpdate` and the sync windows. */

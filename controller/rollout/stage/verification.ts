@@ -9,12 +9,13 @@ import type { ActiveStage } from '../release/on-new-release.ts';
 import { failedCheckOf } from '../release/release.ts';
 import { stageOf } from '../topology/stages.ts';
 import type { LaneInput } from './context.ts';
-import type { OpenStage } from './open-stage.ts';
+import { awaitsApprovalToDelete, type OpenStage } from './open-stage.ts';
 
 const INTERVAL = { defaultMs: 30_000, leastMs: 1_000, inconclusiveMs: 5_000 };
 
 /** Why a stage in which every Application has passed is not yet verified. The texts name a check and quote its answer. */
 export type Verification =
+  | { is: 'approvalToDelete'; names: string[] }
   | { is: 'checkFailed'; failure: string }
   | { is: 'unhealthy'; apps: LiveApp[] }
   | { is: 'soaking'; endsAt: number; inconclusive?: string }
@@ -47,6 +48,7 @@ export function markVerified(app: App, change: string | undefined): App {
 
 /** Returns nothing once the stage is verified. */
 export function verify({ stage, soaking: apps }: OpenStage, lane: LaneInput): Verification | undefined {
+  if (awaitsApprovalToDelete(stage, lane)) return { is: 'approvalToDelete', names: stage.dropped ?? [] };
   const stored = failedCheckOf(stage.release.stored, stage.step);
   if (stored !== undefined) return { is: 'checkFailed', failure: stored };
 

@@ -76,7 +76,8 @@ function verdictOf(
   const complete = verdict.phase === 'Completed';
   if (!fault) return complete && unresolved !== undefined ? sourceUnresolved(unresolved) : verdict;
   const namesOneApplication = ['InvalidApplication', 'GenerationFailed'].includes(progress?.blockers[0]?.reason ?? '');
-  if (diff.errors.length > 0 && (complete || namesOneApplication)) return halted('GenerationFailed', fault.message);
+  if (diff.errors.length > 0 && (complete || namesOneApplication || verdict.reason === 'EarlierStep'))
+    return halted('GenerationFailed', fault.message);
   if (writeFailure && verdict.phase !== 'Halted') return halted('WriteFailed', writeFailure.message);
   return complete ? halted('InvalidApplication', fault.message) : verdict;
 }

@@ -1,19 +1,20 @@
 /** The phase, the reason and the message of a release, and the counts of the steps. */
 import type {
+  Action,
   ApplicationProgress,
   ApplicationReason,
   Phase,
-  Release,
   RolloutReason,
   StepStatus,
 } from '../../api/rollout.ts';
 import { problemOf } from '../../argocd/application/problem.ts';
 import { formatList } from '../../lib/text.ts';
 import { isLeftOutOfRollback, isPending, isReturning, type App } from '../application/app.ts';
-import { stopOf, timestamp } from '../release/release.ts';
+import { returnOf, stopOf, timestamp } from '../release/release.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import { isUpdating } from '../stage/max-update.ts';
 import type { OpenStage, UnknownStage } from '../stage/open-stage.ts';
+import { hasPassedLastStage, stagesOn } from '../stage/passes.ts';
 import type { ReleasePosition } from '../stage/position.ts';
 import type { Verification } from '../stage/verification.ts';
 import { describeGates } from '../topology/gates.ts';
@@ -43,15 +44,16 @@ export function releaseStatusOf(position: ReleasePosition, lane: LanePlan): Rele
   const release = position.release.stored;
   const only = (verdict: Verdict): ReleaseStatus => ({ verdict, awaited: [], blockers: [] });
   if (unknownStage) return only(heldBefore(unknownStage));
-  if (!open) return only(finished(release, position));
+  if (!open) return only(withoutOpenStage(position, lane));
   if (verification) return only(verifying(open, verification));
   const status = waitingFor(open, lane);
   if (open.stage.release.mode === 'forward') return status;
   const { phase, reason, message } = status.verdict;
+  const back = returnOf(release);
   const verdict: Verdict = {
     phase,
     reason: phase === 'Progressing' ? 'RollingBack' : reason,
-    message: `Release ${release.id} is being rolled back. ${message}`,
+    message: `Release ${release.id} is being rolled back${back ? ` to release ${back.to}` : ''}. ${message}`,
   };
   return { ...status, verdict };
 }
@@ -73,18 +75,33 @@ function heldBefore(unknown: UnknownStage): Verdict {
   return { phase: 'Halted', reason, message: `The rollout holds before step ${unknown.stage.step}: ${why}.` };
 }
 
-function finished(release: Release, { apps, stranded = [] }: ReleasePosition): Verdict {
-  const stop = stopOf(release);
-  if (!stop)
-    return { phase: 'Completed', reason: 'Completed', message: `Release ${release.id} has passed every step.` };
+function withoutOpenStage(position: ReleasePosition, lane: LanePlan): Verdict {
+  const { id } = position.release.stored;
+  const stop = stopOf(position.release.stored);
+  if (stop) return stopped(stop, position, lane);
+  if (hasPassedLastStage(position, lane))
+    return { phase: 'Completed', reason: 'Completed', message: `Release ${id} has passed every step.` };
+  const unpassed = stagesOn(position, lane).find(({ waitsForStep }) => waitsForStep !== undefined)?.waitsForStep;
+  const message =
+    unpassed === undefined
+      ? `Release ${id} is queued until the next step is free.`
+      : `Release ${id} goes no further unless step ${unpassed} passes it.`;
+  return { phase: 'Waiting', reason: 'EarlierStep', message };
+}
+
+function stopped(stop: Action, { release, apps, stranded = [] }: ReleasePosition, { stages }: LanePlan): Verdict {
+  const back = returnOf(release.stored);
+  const target = back ? ` to release ${back.to}${back.fromStep > 1 ? ` from step ${back.fromStep} on` : ''}` : '';
   const [reason, done] =
-    stop.action === 'Abort' ? (['Aborted', 'aborted'] as const) : (['RolledBack', 'rolled back'] as const);
+    stop.action === 'Abort' ? (['Aborted', 'aborted'] as const) : (['RolledBack', `rolled back${target}`] as const);
   const signature = `${stop.by ? ` by ${stop.by}` : ''}${stop.reason ? ` (${stop.reason})` : ''}`;
   const left = [...apps.filter(isLeftOutOfRollback).map(({ name }) => name), ...stranded];
   const except = left.length > 0 ? `, except for ${formatList(left)}, which may still run it` : '';
-  const message =
-    `Release ${release.id} was ${done}${signature}${except}. Push a revert or a fix. ` +
-    'The next commit that changes the same Applications starts a new release.';
+  const next =
+    stages[0]?.release === release
+      ? `The next commit that changes the same Applications starts a new release${back ? ', which needs an approval' : ''}.`
+      : 'A newer release takes its place.';
+  const message = `Release ${release.stored.id} was ${done}${signature}${except}. Push a revert or a fix. ${next}`;
   return { phase: 'Halted', reason, message };
 }
 
@@ -93,6 +110,10 @@ function verifying({ stage }: OpenStage, verification: Verification): Verdict {
   const advised = (inconclusive: string): string =>
     `${inconclusive}. It never passes so: mend what it reads, or the policy.`;
   switch (verification.is) {
+    case 'approvalToDelete': {
+      const message = `${head} waits for "rollingsync approve", since the release deletes ${formatList(verification.names)}.`;
+      return { phase: 'Waiting', reason: 'Approval', message };
+    }
     case 'checkFailed':
       return {
         phase: 'Halted',

@@ -1,25 +1,35 @@
 /** Moves a rollout's state on: applies the rules below until none applies, and then takes the lane's plan. */
 import type { Release } from '../../api/rollout.ts';
 import { isUnproven, mustBeStoredFirst } from '../application/state.ts';
+import { releaseInFlight } from '../release/in-flight.ts';
 import { commitsWaitFor } from '../release/on-new-release.ts';
-import { failedCheckOf, withFailedCheck, withStepReached } from '../release/release.ts';
-import type { RolloutState } from '../release/rollout-state.ts';
+import { specHasChanged, type ActiveRelease } from '../release/release.ts';
+import { withRelease, type RolloutState } from '../release/rollout-state.ts';
+import { snapshotOf, type Snapshots } from '../release/snapshot.ts';
+import { snapshotOfRelease, withoutOldReleases, withSnapshot } from '../release/stored-releases.ts';
 import type { LanePlan } from '../stage/lane.ts';
-import type { ReleasePosition } from '../stage/position.ts';
+import { amongOthers, headlineOf } from '../status/headline.ts';
 import { withHeldBackNotice } from '../status/held-back.ts';
-import type { ReleaseStatus } from '../status/verdict.ts';
+import type { ShownRelease } from '../status/rollout-progress.ts';
+import type { Verdict } from '../status/verdict.ts';
 import type { Candidate } from './candidate.ts';
 import { awaitsAFix, haltOf, isPromoting } from './commits.ts';
 import { settleEarlierApprovals } from './earlier-approvals.ts';
 import { followOrHoldBack, heldBackIn } from './held-back.ts';
 import { followPinnedCommits, pinnedCommitsIn } from './pinned-commits.ts';
+import { followRequestsForNewer } from './pipeline-start.ts';
+import { endPipeline, endReleases, followStepChanges, moveStages, recordProgress } from './pipeline.ts';
+import { withProgress } from './progress.ts';
 import { rollBackOnFailure, takeControls, voidRequests } from './requests.ts';
 import { Round, type RoundInput, type Transition } from './round.ts';
 import { followSetChanges } from './set-changes.ts';
-import { startRelease } from './start-release.ts';
+import { startOnAllSteps, withOneMore } from './start-release.ts';
+
+type Rule = (round: Round) => Transition | undefined;
 
 /** In each round, the first rule that applies makes the transition. */
-const RULES: ((round: Round) => Transition | undefined)[] = [
+const RULES: Rule[] = [
+  endPipeline,
   voidRequests,
   followSetChanges,
   takeControls,
@@ -29,12 +39,27 @@ const RULES: ((round: Round) => Transition | undefined)[] = [
   followPinnedCommits,
 ];
 
-export interface Advanced extends ReleaseStatus {
+const PIPELINE_RULES: Rule[] = [
+  followStepChanges,
+  voidRequests,
+  followRequestsForNewer,
+  takeControls,
+  rollBackOnFailure,
+  settleEarlierApprovals,
+  recordProgress,
+  endReleases,
+  moveStages,
+  followOrHoldBack,
+  followPinnedCommits,
+];
+
+/** The status is that of the release which most needs attention, but `awaited` has the Applications of all releases. */
+export interface Advanced extends ShownRelease {
   state: RolloutState & { release: Release };
+  snapshots: Snapshots;
   /** The state must be stored before any write that follows from it, or a crash could open a gate. */
   storeFirst: boolean;
   lane: LanePlan;
-  position: ReleasePosition;
   /** Any new commit would take over, so the repositories are worth polling. */
   polls: boolean;
   /** The same under `pinRevisions`, at Argo CD's interval. */
@@ -56,12 +81,12 @@ export function advance(given: RoundInput): Advanced | 'needsRevisions' {
 
 function firstRelease(input: RoundInput): Transition {
   return input.newest
-    ? startRelease({ input, members: input.members }, { cause: 'Initial', revisions: input.newest })
+    ? startOnAllSteps({ input, members: input.members }, { cause: 'Initial', revisions: input.newest })
     : 'needsRevisions';
 }
 
 function firstTransition(round: Round): Transition | undefined {
-  for (const rule of RULES) {
+  for (const rule of round.pipeline ? PIPELINE_RULES : RULES) {
     const transition = rule(round);
     if (transition) return transition;
   }
@@ -69,55 +94,71 @@ function firstTransition(round: Round): Transition | undefined {
 }
 
 function conclude(round: Round, transitioned: boolean): Advanced {
-  const { input, outcome } = round;
-  const { lane, rollbackTimer, ...status } = outcome;
-  const progressed = withProgress(round);
+  const { input, lane } = round;
   const { heldBack, candidate, ledger } = heldBackIn(round);
   const pinned = pinnedCommitsIn(round);
+  const { state: stored, snapshots } = withCurrentSnapshot(round);
+  const progressed = withProgress(round, stored);
+  const settled = round.releases.reduce((state, one) => withRelease(state, withStatus(one, state, round)), progressed);
+  const newest = settled.release ?? round.release.stored;
   const release = {
-    ...progressed,
+    ...newest,
     // The generators may have been read at newer commits. Those changed no spec, or the release is stopped, or another would have begun.
-    generatorSources: input.generatorSources,
-    halt: haltOf(round),
+    generatorSources: round.pipeline && round.specsHaveChanged ? newest.generatorSources : input.generatorSources,
     heldBack,
     unchangedAt: pinned.unchangedAt,
-    failingSince: rollbackTimer?.failingSince,
-    unproven:
-      (progressed.completedAt !== undefined &&
-        lane.apps.some(({ state, exemption }) => isUnproven(state) && !exemption)) ||
-      undefined,
   };
+  const outcomes = lane.positions.slice(1).map((position) => round.outcomeOf(position.release));
+  const shown = headlineOf([round.outcome, ...outcomes]);
+  const verdict = outcomes.length > 0 ? amongOthers(shown, settled, lane) : shown.verdict;
   const completes = release.completedAt !== round.release.stored.completedAt;
   const polls = !isPromoting(round) && awaitsAFix(round);
   // A commit that has waited for this release may start one now, so the next plan is due at once.
   const commitsMayNowStart = completes || (polls && commitsWaitFor(round.release.stored, input.policy));
+  const mayNowPipeline = input.policy?.onNewRelease === 'Pipeline' && stored !== input.state;
   const decisive = lane.apps.some(({ name, state }) => mustBeStoredFirst(input.state.ledger.get(name), state));
   return {
-    ...status,
-    verdict: withHeldBackNotice(status.verdict, release),
-    state: { ...input.state, release, ledger },
+    ...{ lane, polls, snapshots, position: shown.position, blockers: shown.blockers },
+    awaited: [round.outcome, ...outcomes].flatMap(({ awaited }) => awaited),
+    verdict: withHeldBackNotice(verdict, release),
+    state: withoutOldReleases({ ...settled, release, ledger }),
     candidate: candidate ?? pinned.candidate,
     pollsPinned: pinned.pollsPinned,
     storeFirst: transitioned || input.newest !== undefined || decisive || completes,
-    lane,
-    polls,
-    wakeAt: commitsMayNowStart ? input.now : lane.builder.wakeAt,
+    wakeAt: commitsMayNowStart || mayNowPipeline ? input.now : lane.builder.wakeAt,
   };
 }
 
-/** Records in the release which step it has reached, a check that has failed there, or that it is complete. */
-function withProgress({ input, release: { stored, mode }, outcome: { position, verdict } }: Round): Release {
-  const { open, verification, unknownStage, apps } = position;
-  if (mode !== 'forward') return stored;
-  if (!open) {
-    const nothingWasGenerated = apps.length === 0 && input.generationError !== undefined;
-    return verdict.phase === 'Completed' && !nothingWasGenerated
-      ? withStepReached(stored, undefined, input.now)
-      : stored;
-  }
-  const { step } = open.stage;
-  const newlyFailed = verification?.is === 'checkFailed' && !unknownStage && failedCheckOf(stored, step) === undefined;
-  return newlyFailed
-    ? withFailedCheck(stored, step, verification.failure, input.now)
-    : withStepReached(stored, step, input.now);
+/** Outside a pipeline, Applications join and leave the release, so its snapshot follows the set while their specs are the release's. */
+function withCurrentSnapshot({ input, release, members, pipeline }: Round): Pick<RoundInput, 'state' | 'snapshots'> {
+  const { state, snapshots, generationError } = input;
+  const { stored } = release;
+  if (pipeline || generationError !== undefined) return input;
+  const isAsReleased = members.every(({ name, target }) => target && !specHasChanged(state.ledger.get(name), target));
+  if (!isAsReleased) return input;
+  const snapshot = snapshotOf(stored.sources, members, snapshotOfRelease(state, stored.id, snapshots));
+  return { state: withSnapshot(state, stored, snapshot), snapshots: withOneMore(snapshots, snapshot) };
+}
+
+/** What the status says about one release, and no rule has had to record. */
+function withStatus(active: ActiveRelease, state: RolloutState, round: Round): Release {
+  const release = releaseInFlight(state, active.stored.id) ?? active.stored;
+  const outcome = round.outcomeOf(active);
+  const { verdict, position, rollbackTimer } = outcome;
+  const isUnprovenHere = position.apps.some((app) => isUnproven(app.state) && !app.exemption);
+  const own: (Verdict & { step?: number }) | false = round.releases.length > 1 && {
+    ...verdict,
+    step: position.open?.stage.step,
+  };
+  return {
+    ...release,
+    // A step that failed may have gone on to a newer release.
+    halt:
+      verdict.reason === 'EarlierStep' && active !== round.release
+        ? release.halt
+        : haltOf({ outcome, input: round.input }),
+    failingSince: rollbackTimer?.failingSince,
+    unproven: (release.completedAt !== undefined && isUnprovenHere) || undefined,
+    verdict: own || undefined,
+  };
 }

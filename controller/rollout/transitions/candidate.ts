@@ -2,8 +2,7 @@
 import type { HeldBack } from '../../api/rollout.ts';
 import type { AppState } from '../../api/stored/app-state.ts';
 import { excerpt } from '../../lib/text.ts';
-import type { App } from '../application/app.ts';
-import { compareNewerVersion, isRevertedBy, type NewerVersion } from '../application/newer-version.ts';
+import { compareNewerVersion, isRevertedBy, type Affected, type NewerVersion } from '../application/newer-version.ts';
 import { movedTo, type ReleaseSnapshot, type Revisions } from '../release/release.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import type { Member } from '../topology/member.ts';
@@ -49,14 +48,15 @@ export function namedRevisions(release: ReleaseSnapshot, { revisions }: Candidat
 export function judgeCandidate(
   candidate: Candidate,
   release: ReleaseSnapshot,
-  { apps, stages, builder }: LanePlan,
+  apps: Affected[],
+  { stages, builder }: LanePlan,
 ): CandidateVerdict {
   const newest = candidate.revisions;
   const results = inOrderOfInterest(apps, stages.length).map((app) => ({
     app,
     ...compareNewerVersion(app, newest, builder),
   }));
-  const having = (...kinds: NewerVersion['is'][]): App[] =>
+  const having = (...kinds: NewerVersion['is'][]): Affected[] =>
     results.flatMap(({ app, is }) => (kinds.includes(is) ? app : []));
   // If the release changes no Application that the set still has, there is nothing that could come back.
   if (apps.length > 0 && having('irrelevant').length === apps.length) return { is: 'startsRelease' };
@@ -98,9 +98,9 @@ export function judgeCandidate(
 }
 
 /** A fix is most likely to be found in an Application that the release broke. A revert is known to be whole once it is found in the last step. */
-function inOrderOfInterest(apps: App[], lastStep: number): App[] {
+function inOrderOfInterest(apps: Affected[], lastStep: number): Affected[] {
   const broken = apps.find(({ state }) => state.broken) ?? apps.find(({ live }) => live?.record.previous);
-  const rank = (app: App): number => (app === broken ? 0 : app.step === lastStep ? 1 : 2);
+  const rank = (app: Affected): number => (app === broken ? 0 : app.step === lastStep ? 1 : 2);
   return apps.toSorted((a, b) => rank(a) - rank(b));
 }
 

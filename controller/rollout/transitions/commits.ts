@@ -65,7 +65,7 @@ export function isPromoting({ outcome: { lane } }: Round): boolean {
 }
 
 /** Why the release can't go on. If the set that it depends on has passed over its commit, it is as stuck as if it had failed. */
-export function haltOf({ outcome: { verdict, awaited }, input }: Round): string | undefined {
+export function haltOf({ outcome: { verdict, awaited }, input }: Pick<Round, 'outcome' | 'input'>): string | undefined {
   const overtaken = input.dependency?.overtaken === true && awaited.some(({ reason }) => reason === 'Dependency');
   return verdict.phase === 'Halted' || overtaken ? verdict.message : undefined;
 }

@@ -6,30 +6,34 @@
 import type { HeldBack } from '../../api/rollout.ts';
 import type { Ledger } from '../../api/stored/app-state.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
+import type { Affected } from '../application/newer-version.ts';
 import { reduce } from '../application/reducer.ts';
+import { initialState } from '../application/state.ts';
 import { hasMoved } from '../release/release.ts';
 import { mayBeRolledBack } from './auto-rollback.ts';
 import { judgeCandidate, reportsNewerThan, type Candidate, type CandidateVerdict } from './candidate.ts';
 import { commitsMustWait, followCommits, haltThatACommitMayFix } from './commits.ts';
+import { followSetInPipeline } from './pipeline-start.ts';
 import type { Round, Transition } from './round.ts';
 import { startRelease } from './start-release.ts';
 
-/** The rule for commits. It is `followCommits`, unless the manifests must decide. */
+/** The rule for commits. It is `followCommits` or its like for a pipeline, unless the manifests must decide. */
 export function followOrHoldBack(round: Round): Transition | undefined {
-  if (!manifestsDecide(round)) return followCommits(round);
+  const follow = round.pipeline ? followSetInPipeline : followCommits;
+  if (!manifestsDecide(round)) return follow(round);
   const { candidate, newest, pollIsDue } = round.input;
   const isNeeded = round.specsHaveChanged || round.release.stored.heldBack !== undefined;
   // A candidate from before the release went wrong may be minutes old.
   if (!newest && (candidate ? !candidate.heldBack : isNeeded)) return 'needsRevisions';
   const verdict = verdictOnCandidate(round);
-  if (!candidate || !verdict) return followCommits(round);
+  if (!candidate || !verdict) return follow(round);
   if (verdict.is === 'startsRelease') {
     const cause = round.specsHaveChanged ? 'Spec' : 'Commit';
     return startRelease(round, { cause, revisions: candidate.revisions, halt: haltThatACommitMayFix(round) });
   }
   // Newer commits wait for the renderings to end. Otherwise a busy repository would keep every comparison from its end.
   if (newest || verdict.heldBack.reason === 'Rendering') return undefined;
-  return pollIsDue || reportsNewerThan(candidate, round.members) ? 'needsRevisions' : undefined;
+  return pollIsDue || reportsNewerThan(candidate, round.input.members) ? 'needsRevisions' : undefined;
 }
 
 /** What is newer than the release and does not replace it, and the ledger with what was learned in judging that. */
@@ -57,7 +61,7 @@ function withoutRepeat(before: HeldBack | undefined, now: HeldBack): HeldBack {
 }
 
 /** Whether the release has gone wrong, and something newer may replace it now. A commit never interrupts a rollback that is going well. */
-function manifestsDecide(round: Round): boolean {
+export function manifestsDecide(round: Round): boolean {
   const { input, release, outcome } = round;
   const stopped = release.mode !== 'forward';
   if (stopped && round.specsHaveChanged) return true;
@@ -70,5 +74,20 @@ function manifestsDecide(round: Round): boolean {
 function verdictOnCandidate(round: Round): CandidateVerdict | undefined {
   const { candidate } = round.input;
   const isNewer = candidate && (round.specsHaveChanged || hasMoved(round.release, candidate.revisions));
-  return isNewer ? judgeCandidate(candidate, round.release, round.outcome.lane) : undefined;
+  return isNewer ? judgeCandidate(candidate, round.release, affectedIn(round), round.lane) : undefined;
+}
+
+/** In a pipeline, the release would also have changed Applications whose stage is still on an older one. */
+function affectedIn({ pipeline, lane, input, release }: Round): Affected[] {
+  if (!pipeline) return lane.apps;
+  const apps = new Map(lane.apps.map((app) => [app.name, app]));
+  return input.members.flatMap((member) => {
+    const { name, step, live } = member;
+    const storedSpec = pipeline.specs.get(name);
+    const app = apps.get(name);
+    const own = app?.release.key === release.key ? app : undefined;
+    const state = app?.state ?? initialState(storedSpec?.fingerprint ?? '', false);
+    const affected = { name, step, member, live, state, storedSpec, release: own?.release ?? release, goal: own?.goal };
+    return pipeline.specs.has(name) ? affected : [];
+  });
 }

@@ -2,12 +2,15 @@
  * Under `pinRevisions`, Argo CD reports no new commit, so the controller asks the repositories itself. Renderings then stand in
  * for Argo CD's comparisons: a commit starts a release if it changes an Application that the current release has reached.
  */
-import { isLive, isPending, wasGiven, type LiveApp } from '../application/app.ts';
+import { pinsRevisions } from '../../api/policy.ts';
+import { isLive, isPending, wasGiven, type App } from '../application/app.ts';
 import { renderRequest } from '../application/rendering.ts';
-import { versionOf } from '../../argocd/application/version.ts';
-import { hasMoved, revisionsFor } from '../release/release.ts';
+import { hasMoved, wantedVersion } from '../release/release.ts';
+import type { Member } from '../topology/member.ts';
 import { namedRevisions, type Candidate } from './candidate.ts';
 import { acceptedCommits, commitsMustWait, haltThatACommitMayFix } from './commits.ts';
+import { manifestsDecide } from './held-back.ts';
+import { firstStageIsFree } from './leave.ts';
 import type { Round, Transition } from './round.ts';
 import { startRelease } from './start-release.ts';
 
@@ -47,23 +50,32 @@ export function pinnedCommitsIn(round: Round): PinnedCommits {
 function pollsForCommits(round: Round): boolean {
   // During a pause, the pins outlast the setting.
   const { policy, state } = round.input;
-  const isPinned = policy?.pinRevisions === true || (state.paused && round.members.some(({ live }) => live?.pinnedTo));
+  if (round.pipeline) return round.release.mode === 'forward' && firstStageIsFree(round) && !manifestsDecide(round);
+  const isPinned = pinsRevisions(policy) || (state.paused && round.members.some(({ live }) => live?.pinnedTo));
   if (!isPinned || commitsMustWait(round)) return false;
   return acceptedCommits(round, haltThatACommitMayFix(round) !== undefined) === 'commitsThatChangeSomething';
 }
 
 /** Returns nothing if the candidate is the release. A rendering that fails counts as a change, so that its error shows in a release. */
-function judge({ revisions }: Candidate, { release, outcome: { lane } }: Round): Verdict | undefined {
+function judge({ revisions }: Candidate, round: Round): Verdict | undefined {
+  const { release, lane } = round;
   if (!hasMoved(release, revisions)) return undefined;
-  const reached = lane.apps.filter(
-    (app): app is LiveApp =>
-      isLive(app) && app.exemption !== 'Held' && (!isPending(app) || wasGiven(app) || release.complete),
-  );
-  const results = reached.flatMap(({ member, goal }) => {
-    const version = versionOf(goal.fingerprint, revisionsFor(goal, revisions));
-    if (version === goal.version || !goal.sourceKeys.every((key) => revisions.has(key))) return [];
-    return lane.builder.render(renderRequest(member, goal, { spec: goal.spec, version }))?.is ?? 'rendering';
+  const results = judgedIn(round).flatMap((member) => {
+    const { target } = member;
+    if (!target?.sourceKeys.every((key) => revisions.has(key))) return [];
+    const [before, after] = [wantedVersion(target, release.revisions), wantedVersion(target, revisions)];
+    if (before === after) return [];
+    const { spec } = target;
+    const request = renderRequest(member, { spec, version: before }, { spec, version: after });
+    return lane.builder.render(request)?.is ?? 'rendering';
   });
   if (results.includes('different') || results.includes('failed')) return 'changes';
   return results.includes('rendering') ? 'rendering' : 'same';
+}
+
+/** In a pipeline a new release takes nothing from any stage, so a change to any Application starts one. */
+function judgedIn({ pipeline, input, release, lane }: Round): Member[] {
+  if (pipeline) return input.members.filter((member) => !lane.controls.holds(member));
+  const isReached = (app: App): boolean => !isPending(app) || wasGiven(app) || release.complete;
+  return lane.apps.flatMap((app) => (isLive(app) && app.exemption !== 'Held' && isReached(app) ? app.member : []));
 }

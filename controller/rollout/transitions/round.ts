@@ -7,12 +7,14 @@ import { PlanBuilder } from '../application/plan-builder.ts';
 import type { RenderResults } from '../application/rendering.ts';
 import { Controls } from '../release/controls.ts';
 import { assignReleases, newReleaseRuleOf } from '../release/on-new-release.ts';
+import { droppedBy, membersOnTheirReleases, newestSnapshotInPipeline } from '../release/pipeline.ts';
 import { activeReleaseOf, specHasChanged, type ActiveRelease, type Revisions } from '../release/release.ts';
 import type { RolloutState } from '../release/rollout-state.ts';
+import { differsFrom, type Snapshot, type Snapshots } from '../release/snapshot.ts';
 import type { LaneInput } from '../stage/context.ts';
-import { planLane, positionOf, type LanePlan } from '../stage/lane.ts';
-import type { ReleasePosition } from '../stage/position.ts';
-import { releaseStatusOf, type ReleaseStatus } from '../status/verdict.ts';
+import { planLane, type LanePlan } from '../stage/lane.ts';
+import type { ShownRelease } from '../status/rollout-progress.ts';
+import { releaseStatusOf } from '../status/verdict.ts';
 import type { GatesByStep } from '../topology/gates.ts';
 import type { Member } from '../topology/member.ts';
 import { stagesOf } from '../topology/stages.ts';
@@ -49,6 +51,9 @@ export interface RoundInput extends Pick<LaneInput, ForTheLane> {
   /** The last answer of the repositories, for as long as it is being compared with the release. */
   candidate?: Candidate;
   renderResults: RenderResults;
+  snapshots: Snapshots;
+  /** The Applications that the set no longer generates, and that are yet to be deleted. */
+  dropped: Pick<Member, 'name' | 'step'>[];
   /** By source: why it could not be resolved when that was last tried. */
   unresolved?: ReadonlyMap<string, string>;
   /** It is time for a halted rollout to look for a new commit, though no Application reports one. */
@@ -67,54 +72,83 @@ export interface RoundInput extends Pick<LaneInput, ForTheLane> {
 /** What a rule changes for the next round. `needsRevisions` means that it can't decide before the sources are resolved. */
 export type Transition = Partial<RoundInput> | 'needsRevisions';
 
-interface Outcome extends ReleaseStatus {
+/** Where one release stands. */
+export interface Outcome extends ShownRelease {
   lane: LanePlan;
-  position: ReleasePosition;
   rollbackTimer?: RollbackTimer;
 }
 
 export class Round {
+  /** The newest release. */
   readonly release: ActiveRelease;
+  /** All that are in flight, newest first. */
+  readonly releases: [ActiveRelease, ...ActiveRelease[]];
+  /** Under `Pipeline`: the newest release's snapshot, unless the set can't be pipelined. */
+  readonly pipeline?: Snapshot;
+  /** Each Application as the release of its stage has it. */
   readonly members: Member[];
-  private planned?: Outcome;
+  private planned?: LanePlan;
+  private readonly outcomes = new Map<ActiveRelease, Outcome>();
 
   constructor(
     readonly input: RoundInput,
     release: Release,
   ) {
     this.release = activeReleaseOf(release);
-    this.members = withoutUnresolvedTargets(input, this.release);
+    this.releases = [this.release, ...(input.state.earlierReleases ?? []).map(activeReleaseOf)];
+    this.pipeline = newestSnapshotInPipeline(input);
+    this.members = this.pipeline ? membersOnTheirReleases(input) : withoutUnresolvedTargets(input, this.release);
   }
 
   /** What happens if no rule applies. It is worked out on demand, since a rule may start another release first. */
-  get outcome(): Outcome {
+  get lane(): LanePlan {
     return (this.planned ??= this.plan());
   }
 
-  /** Whether the set has another spec than the release for any Application. */
+  /** That of the newest release. */
+  get outcome(): Outcome {
+    return this.outcomeOf(this.release);
+  }
+
+  outcomeOf(release: ActiveRelease): Outcome {
+    const outcome = this.outcomes.get(release) ?? this.judge(release);
+    this.outcomes.set(release, outcome);
+    return outcome;
+  }
+
+  /** Whether the set has another spec than the newest release for any Application. In a pipeline, a new or dropped one counts too. */
   get specsHaveChanged(): boolean {
-    return this.members.some(({ name, target }) => specHasChanged(this.input.state.ledger.get(name), target));
+    const { members, state, generationError } = this.input;
+    if (this.pipeline) return generationError === undefined && differsFrom(this.pipeline, members);
+    return this.members.some(({ name, target }) => specHasChanged(state.ledger.get(name), target));
   }
 
   /** The ledger after that outcome. It is the same object if nothing in it has changed. */
   get ledger(): Ledger {
     const { ledger } = this.input.state;
-    const { apps } = this.outcome.lane;
+    const { apps } = this.lane;
     const same = apps.length === ledger.size && apps.every(({ name, state }) => ledger.get(name) === state);
     return same ? ledger : new Map(apps.map(({ name, state }) => [name, state]));
   }
 
-  private plan(): Outcome {
+  private plan(): LanePlan {
     const { input, members, release } = this;
-    const controls = new Controls(release.stored, input.state, members, input.clusters);
-    const lane = planLane({
+    const { state, snapshots } = input;
+    const controls = new Controls({ ...state, release: release.stored }, members, input.clusters);
+    const stages = assignReleases(stagesOf(input.steps, members, input.gates), state, this.releases, snapshots);
+    return planLane({
       ...input,
-      ...{ members, controls, ledger: input.state.ledger },
-      stages: assignReleases(stagesOf(input.steps, members, input.gates), release),
+      ...{ members, controls, ledger: state.ledger, isPipeline: this.pipeline !== undefined },
+      stages: this.pipeline ? stages.map((stage) => ({ ...stage, dropped: droppedBy(stage, input) })) : stages,
       mayMoveUp: newReleaseRuleOf(input.policy).mayMoveUp && !controls.anyApproval,
       builder: new PlanBuilder(input.now, input.refreshes, input.renderResults),
     });
-    const position = positionOf(lane, release);
+  }
+
+  private judge(release: ActiveRelease): Outcome {
+    const { lane, input } = this;
+    // No stage is on a release that is only queued.
+    const position = lane.positions.find((one) => one.release === release) ?? { release, apps: [] };
     const status = releaseStatusOf(position, lane);
     const rollbackTimer = input.policy?.onFailure === 'Rollback' ? rollbackTimerOf(position, lane) : undefined;
     return { ...status, lane, position, rollbackTimer, verdict: withRollbackNotice(status.verdict, rollbackTimer) };

@@ -1,25 +1,16 @@
 /** The transition to a new release. */
-import type { ReleaseCause, Request } from '../../api/rollout.ts';
-import type { AppState, Ledger } from '../../api/stored/app-state.ts';
-import { versionOf } from '../../argocd/application/version.ts';
-import { readOperations } from '../application/operations.ts';
+import type { Release, ReleaseCause, Request } from '../../api/rollout.ts';
 import { reduce } from '../application/reducer.ts';
-import { initialState, isLeftAlone } from '../application/state.ts';
-import { concerns } from '../release/controls.ts';
-import {
-  activeReleaseOf,
-  HISTORY_LIMIT,
-  nextRelease,
-  pastRelease,
-  revisionsFor,
-  wantedVersion,
-  type Revisions,
-} from '../release/release.ts';
+import { releaseOfStep, releasesInFlight } from '../release/in-flight.ts';
+import { nextRelease, pastRelease, withoutOldActions, type Revisions } from '../release/release.ts';
 import { actionOf, voidAtStart, withActions } from '../release/requests.ts';
-import type { RolloutState } from '../release/rollout-state.ts';
-import type { Member } from '../topology/member.ts';
-import { unusedApprovals, type UnusedApprovals } from './earlier-approvals.ts';
-import type { Round, Transition } from './round.ts';
+import { withHistory, type RolloutState } from '../release/rollout-state.ts';
+import { snapshotOf, type Snapshot, type Snapshots } from '../release/snapshot.ts';
+import { snapshotOfRelease, withSnapshot } from '../release/stored-releases.ts';
+import { statesOnRelease, withStepOn } from './change-release.ts';
+import { unusedApprovals } from './earlier-approvals.ts';
+import { afterLeaving } from './leave.ts';
+import type { Round, RoundInput, Transition } from './round.ts';
 
 interface ReleaseStart {
   cause: ReleaseCause;
@@ -30,28 +21,73 @@ interface ReleaseStart {
   requests?: Request[];
 }
 
-export function startRelease(
-  { input, members }: Pick<Round, 'input' | 'members'>,
-  { cause, revisions, halt, requests = [] }: ReleaseStart,
+/** In a pipeline only the first step takes the release. Otherwise it replaces the release on all steps. */
+export function startRelease(round: Round, start: ReleaseStart): Transition {
+  // While a generator fails, it is not known which Applications the release has, so it gets no snapshot.
+  if (!round.pipeline || round.input.generationError !== undefined) return startOnAllSteps(round, start);
+  const { input } = round;
+  const release = { ...releaseFor(input, start, undefined), takeovers: 0, continuesFrom: undefined };
+  const snapshot = snapshotOf(release.sources, input.members, round.pipeline);
+  const snapshots = withOneMore(input.snapshots, snapshot);
+  const queued = withSnapshot(behind(release, afterLeaving(1, round)), release, snapshot);
+  return transitionTo(withStepOn(release, 1, queued, { ...input, snapshots }), snapshots, input);
+}
+
+export function startOnAllSteps(
+  { input, members: onStages, pipeline }: Pick<Round, 'input' | 'members' | 'pipeline'>,
+  start: ReleaseStart,
 ): Transition {
-  const { state, spec, now } = input;
+  const { state, snapshots, now } = input;
+  const members = pipeline ? input.members : onStages;
+  const { approvals, versions } = pipeline ? { approvals: [], versions: undefined } : unusedApprovals(state, members);
+  const release = {
+    ...releaseFor(input, start, input.shownLedger),
+    earlierApprovals: approvals.length > 0 ? approvals : undefined,
+  };
+  const ledger = new Map(statesOnRelease(state.ledger, members, { previous: state.release, next: release }, versions));
+  const past = state.release ? [pastRelease(state.release, start.halt, now)] : [];
+  const started = withHistory({ ...state, release, ledger }, past);
+  const next = { ...started, stages: state.stages?.map((stage) => ({ ...stage, continuesFrom: undefined })) };
+  if (input.generationError !== undefined) return transitionTo(next, snapshots, input);
+  const snapshot = snapshotOf(release.sources, members, snapshotOfRelease(state, state.release?.id, snapshots));
+  return transitionTo(withSnapshot(next, release, snapshot), withOneMore(snapshots, snapshot), input);
+}
+
+function releaseFor(
+  { state, spec, now, generatorSources }: RoundInput,
+  { cause, revisions, halt, requests = [] }: ReleaseStart,
+  shown: RoundInput['shownLedger'] | undefined,
+): Release {
   const id = (state.release?.id ?? state.history[0]?.id ?? 0) + 1;
   const next = nextRelease(state.release, { id, cause, revisions, halted: halt !== undefined, now });
-  const { approvals, versions } = unusedApprovals(state, members);
-  const promotions = requests.filter(({ action }) => action === 'Promote');
-  const release = withActions(
-    { ...next, voidRequests: voidAtStart(spec, id), earlierApprovals: approvals.length > 0 ? approvals : undefined },
-    requests.map((request) => actionOf(request, input.shownLedger, now)),
+  const redeploys = requests.some(({ action }) => action !== 'Promote');
+  return withActions(
+    { ...next, generatorSources, voidRequests: voidAtStart(spec, id), ...(redeploys && { approvalFrom: undefined }) },
+    requests.map((request) => actionOf(request, shown, now)),
   );
-  const past = state.release ? [pastRelease(state.release, halt, now)] : [];
-  const history = [...past, ...state.history].slice(0, HISTORY_LIMIT);
+}
+
+/** Makes `release` the newest, and leaves every step on the release that it is on. */
+function behind(release: Release, state: RolloutState): RolloutState {
+  const ofNewestOnly = { heldBack: undefined, unchangedAt: undefined, earlierApprovals: undefined };
+  const forget = { is: 'releaseEffectKnown', effect: undefined } as const;
   return {
-    state: {
-      ...state,
-      release,
-      history,
-      ledger: ledgerForNewRelease(state, members, { revisions, promotions, approved: versions }),
-    },
+    ...state,
+    release,
+    earlierReleases: releasesInFlight(state).map((one) => ({ ...one, ...ofNewestOnly, ...withoutOldActions(one) })),
+    stages: state.stages?.map((stage) => ({ ...stage, release: releaseOfStep(state, stage.step)?.id })),
+    ledger: new Map([...state.ledger].map(([name, one]) => [name, reduce(one, forget)])),
+  };
+}
+
+export function withOneMore(snapshots: Snapshots, snapshot: Snapshot): Snapshots {
+  return snapshots.get(snapshot.id) === snapshot ? snapshots : new Map([...snapshots, [snapshot.id, snapshot]]);
+}
+
+function transitionTo(state: RolloutState, snapshots: Snapshots, input: RoundInput): Transition {
+  return {
+    state,
+    snapshots,
     // Whether the other set has overtaken this one was judged for the previous release. The next plan judges again.
     dependency: input.dependency && { why: input.dependency.why },
     staleComparisons: new Map(),
@@ -60,38 +96,4 @@ export function startRelease(
     pinnedPollIsDue: false,
     awaitedSince: undefined,
   };
-}
-
-/** An operation that has ended by now belongs to the previous release, so it is read against that one first. */
-function ledgerForNewRelease(
-  { release, ledger }: RolloutState,
-  members: Member[],
-  {
-    revisions,
-    promotions,
-    approved,
-  }: { revisions: Revisions; promotions: Request[]; approved: UnusedApprovals['versions'] },
-): Ledger {
-  const previous = release && activeReleaseOf(release);
-  const entries = members.map((member): [string, AppState] => {
-    const { name, live, target } = member;
-    let state = ledger.get(name);
-    if (previous && state && target) {
-      const wanted = versionOf(state.wantedSpec, revisionsFor(target, previous.revisions));
-      state = readOperations(state, live, { key: previous.key, complete: false }, wanted);
-    }
-    const wantedSpec = target?.fingerprint ?? state?.wantedSpec ?? '';
-    const wanted = target && wantedVersion(target, revisions);
-    state = reduce(state ?? initialState(wantedSpec, false), {
-      is: 'releaseStarted',
-      wantedSpec,
-      wanted,
-      approved: approved.get(name),
-    });
-    // The new release may want the same version of a promoted Application, which by itself would not end a sync by hand.
-    const overrules =
-      wanted !== undefined && isLeftAlone(state, wanted) && promotions.some((one) => concerns(one, member));
-    return [name, overrules ? reduce(state, { is: 'promoted' }) : state];
-  });
-  return new Map(entries);
 }

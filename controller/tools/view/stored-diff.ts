@@ -1,6 +1,6 @@
 /** Finds a step's stored diff, and makes sure that it is the one for the release and the Applications that a view shows. */
 import { DIFFS, KEPT_RELEASES, type RolloutDiff } from '../../api/diff.ts';
-import { diffNameOf } from '../../api/stored/diff-name.ts';
+import { diffNameOf } from '../../api/stored/names.ts';
 import { hasStatus, type KubeApi } from '../../kube/api.ts';
 import { hasFinished, isOfRelease } from '../../reconcile/diffs/subject.ts';
 import { storesDiff } from '../../rollout/topology/gates.ts';

@@ -392,6 +392,9 @@ spec:
                           members:
                             type: string
                             description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
+                          withdrawn:
+                            type: boolean
+                            description: 'For an approval: it no longer counts, since an earlier release was rolled back or aborted after it.'
                           givenFor:
                             type: integer
                             description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
@@ -518,6 +521,9 @@ spec:
                           members:
                             type: string
                             description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
+                          withdrawn:
+                            type: boolean
+                            description: 'For an approval: it no longer counts, since an earlier release was rolled back or aborted after it.'
                           givenFor:
                             type: integer
                             description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
@@ -746,6 +752,9 @@ spec:
                             members:
                               type: string
                               description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
+                            withdrawn:
+                              type: boolean
+                              description: 'For an approval: it no longer counts, since an earlier release was rolled back or aborted after it.'
                             givenFor:
                               type: integer
                               description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
@@ -872,6 +881,9 @@ spec:
                             members:
                               type: string
                               description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
+                            withdrawn:
+                              type: boolean
+                              description: 'For an approval: it no longer counts, since an earlier release was rolled back or aborted after it.'
                             givenFor:
                               type: integer
                               description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
@@ -1343,6 +1355,9 @@ spec:
                             members:
                               type: string
                               description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
+                            withdrawn:
+                              type: boolean
+                              description: 'For an approval: it no longer counts, since an earlier release was rolled back or aborted after it.'
                             givenFor:
                               type: integer
                               description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."

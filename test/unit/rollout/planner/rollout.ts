@@ -1,5 +1,6 @@
 /** One set in front of the planner. It gathers the planner's input, and applies its writes, as the Reconciler does. */
 import { expect } from 'chai';
+import { pinsRevisions } from '../../../../controller/api/policy.ts';
 import { observe } from '../../../../controller/argocd/application/observed.ts';
 import { sourceKey } from '../../../../controller/argocd/application/sources.ts';
 import { targetOf, updateOf } from '../../../../controller/argocd/application/target.ts';
@@ -27,6 +28,7 @@ export interface SetDescription {
   deletionOrder?: 'Reverse';
   /** These Applications track a branch of their own, which stays at v1. */
   onStableBranch?: string[];
+  unpinnable?: string[];
 }
 
 const envOf = (name: string) => name.split('-')[0];
@@ -51,6 +53,8 @@ export class Rollout {
   /** The Application of each rendering so far. */
   rendered: string[] = [];
   model = EMPTY_MODEL;
+  /** All that were ever stored. */
+  readonly snapshots = new Map();
   /** The last plan. */
   plan;
   private readonly set;
@@ -98,6 +102,7 @@ export class Rollout {
       this.plan = this.planWith([]);
       while (this.plan.is === 'needsRevisions') this.plan = this.planWith([this.resolveSources()]);
       this.justStarted = false;
+      for (const snapshot of this.plan.snapshots) this.snapshots.set(snapshot.id, snapshot);
       const writes = new Map(this.plan.writes.toReversed().map((write) => [nameOf(write), write]));
       for (const write of this.plan.writes) if (writes.get(nameOf(write)) === write) made.push(this.apply(write));
       const answered = this.render();
@@ -176,6 +181,7 @@ export class Rollout {
     };
     return {
       ...{ set, config, spec, diff, children, otherSets, taskResults, renderResults, now: argocd.now },
+      snapshots: this.snapshots,
       policy: policy && { name: 'policy', namespace: 'argocd', spec: policy },
       argocd: { clusters: CLUSTERS, windowsOf: () => this.windows, supportsAutomatedEnabled: true, pollMs: 120_000 },
       requestsMayBeOld: this.justStarted,
@@ -190,14 +196,14 @@ export class Rollout {
     if (this.notGenerated.includes(name))
       return { name, step, live: observe(application), problem: GENERATOR_ERROR.message, notGenerated: true };
     const known = this.members.get(name);
-    const template = `${this.path} ${this.note} ${this.config.policy?.pinRevisions}`;
+    const template = `${this.path} ${this.note} ${pinsRevisions(this.config.policy)}`;
     if (known && known.application === application && known.template === template) return known.member;
     const live = application && observe(application);
     const desired = this.desired(name);
     const rules = {
       ...{ owner: this.config.owner, mayUpdate: true, rolling: true, supportsAutomatedEnabled: true },
       preserved: { labels: [], annotations: [] },
-      pins: () => this.config.policy?.pinRevisions,
+      pins: () => pinsRevisions(this.config.policy) && !this.description.unpinnable?.includes(name),
     };
     const target = targetOf(desired, live, rules, live && updateOf(desired, live, rules).desired);
     const member = { name, step, live, target };

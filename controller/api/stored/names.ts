@@ -1,0 +1,18 @@
+import { digest } from '../../lib/digest.ts';
+
+/** Leaves room for the numbers within the 253 characters of a name. */
+const MAX_PREFIX = 200;
+
+/** The name of a RolloutDiff, such as `shop-release-7-step-3`. */
+export function diffNameOf(set: string, release: number, step: number): string {
+  return `${prefixOf(set)}-release-${release}-step-${step}`;
+}
+
+/** The name of a ReleaseSnapshot, such as `shop-5f1c0a9be274`. */
+export function snapshotNameOf(set: string, id: string): string {
+  return `${prefixOf(set)}-${id}`;
+}
+
+function prefixOf(set: string): string {
+  return set.length > MAX_PREFIX ? `${set.slice(0, MAX_PREFIX).replace(/[-.]+$/, '')}-${digest(set)}` : set;
+}

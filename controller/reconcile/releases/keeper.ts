@@ -1,0 +1,110 @@
+/** Gives each plan of one set the snapshots that it needs, and stores the new ones before the status names them. */
+import type { ApplicationSet } from '../../api/applicationset.ts';
+import type { ApplicationSetRollout, Warning } from '../../api/rollout.ts';
+import { SNAPSHOTS } from '../../api/snapshot.ts';
+import { hasStatus, WriteRefusedError } from '../../kube/api.ts';
+import { delayAfter } from '../../lib/backoff.ts';
+import { messageOf } from '../../lib/errors.ts';
+import { excerpt } from '../../lib/text.ts';
+import type { Plan } from '../../rollout/plan.ts';
+import type { Snapshot, Snapshots } from '../../rollout/release/snapshot.ts';
+import { waitFor, writeWait } from '../world/waits.ts';
+import type { World } from '../world/world.ts';
+import { TooLargeError } from './codec.ts';
+import { SnapshotStore } from './store.ts';
+
+const RETRY = { firstMs: 1_000, maxMs: 300_000 };
+
+export class SnapshotKeeper {
+  /** For the status. */
+  warnings: Warning[] = [];
+  private readonly store: SnapshotStore;
+  private atHand = new Map<string, Snapshot>();
+  /** The ids that are known to be stored under this ApplicationSetRollout, and those that were looked for in vain. */
+  private known?: { rolloutUid: string | undefined; stored: Set<string>; lost: Set<string> };
+  private failure?: { count: number; retryAt: number; ids: string };
+
+  constructor(
+    private readonly world: World,
+    private readonly key: string,
+  ) {
+    const [namespace = '', name = ''] = key.split('/');
+    this.store = new SnapshotStore(world.apiFor(key), { namespace, name });
+  }
+
+  get dueAt(): number {
+    return this.failure?.retryAt ?? Infinity;
+  }
+
+  /** Looks again for what was lost, and ends any backoff. */
+  refresh(): void {
+    this.known?.lost.clear();
+    if (this.failure) this.failure.retryAt = this.world.now();
+  }
+
+  async load(set: ApplicationSet, rollout: ApplicationSetRollout | undefined, ids: string[]): Promise<Snapshots> {
+    const { stored, lost } = this.knownUnder(rollout);
+    const wanted = [...new Set(ids)].filter((id) => !this.atHand.has(id) && !lost.has(id));
+    if (wanted.length === 0) return this.atHand;
+    const wait = { what: `the API server to read ${SNAPSHOTS.plural}` };
+    for (const snapshot of await waitFor(this.world, set, wait, this.store.read(wanted)))
+      this.atHand.set(snapshot.id, snapshot);
+    for (const id of wanted.filter((one) => !this.atHand.has(one))) {
+      this.world.log.warn('A stored release is gone or damaged', { applicationset: this.key, snapshot: id });
+      lost.add(id);
+      stored.delete(id);
+      this.store.forget();
+    }
+    return this.atHand;
+  }
+
+  /** A pipeline can't go on without its snapshots, so then it fails. Any other rollout only loses `rollback --to`, and gets a warning. */
+  async save(set: ApplicationSet, rollout: ApplicationSetRollout, plan: Plan, isNeeded: boolean): Promise<void> {
+    const { world } = this;
+    const { stored } = this.knownUnder(rollout);
+    this.atHand = new Map(plan.snapshots.map((snapshot) => [snapshot.id, snapshot]));
+    const unstored = plan.snapshots.filter(({ id }) => !stored.has(id));
+    const ids = unstored.map(({ id }) => id).join();
+    if (!isNeeded && this.failure?.ids === ids && world.now() < this.failure.retryAt) return;
+    try {
+      if (unstored.length > 0) {
+        // Until the new state is stored, a restart would go on from the old one.
+        const named = [rollout.status, plan.model.stored].flatMap((state) => state?.storedReleases ?? []);
+        const kept = new Set(named.map(({ snapshot }) => snapshot));
+        const write = this.store.write(unstored, kept, rollout.metadata.uid ?? '');
+        await waitFor(world, set, writeWait(SNAPSHOTS, set.metadata.name), write);
+        for (const id of stored) if (!kept.has(id)) stored.delete(id);
+        for (const { id } of unstored) stored.add(id);
+      }
+      [this.failure, this.warnings] = [undefined, []];
+    } catch (error) {
+      const isLasting = error instanceof TooLargeError || hasStatus(error, 403, 404);
+      if (error instanceof WriteRefusedError || (isNeeded && !isLasting)) throw error;
+      if (isNeeded) throw new Error(`onNewRelease: Pipeline must store each release. ${causeOf(error)}`);
+      const count = (this.failure?.count ?? 0) + 1;
+      const retryAt = error instanceof TooLargeError ? Infinity : world.now() + delayAfter(count, RETRY);
+      this.failure = { count, retryAt, ids };
+      const message = `The release can't be stored, so "rollingsync rollback --to" won't find it. The rollout is not held up. ${causeOf(error)}`;
+      this.warnings = [{ reason: 'ReleaseNotStored', message }];
+    }
+  }
+
+  /** What a stored status names is taken to exist, unless it says otherwise. So a restart makes no request. */
+  private knownUnder(rollout: ApplicationSetRollout | undefined): NonNullable<SnapshotKeeper['known']> {
+    const rolloutUid = rollout?.metadata.uid;
+    if (this.known && this.known.rolloutUid === rolloutUid) return this.known;
+    const { storedReleases = [], warnings = [] } = rollout?.status ?? {};
+    const isInDoubt = warnings.some(({ reason }) => reason === 'ReleaseNotStored');
+    const stored = new Set(isInDoubt ? [] : storedReleases.map(({ snapshot }) => snapshot));
+    this.store.forget();
+    return (this.known = { rolloutUid, stored, lost: new Set() });
+  }
+}
+
+function causeOf(error: unknown): string {
+  if (error instanceof TooLargeError) return `It is too large: ${error.message}.`;
+  if (hasStatus(error, 404))
+    return `The CRD ${SNAPSHOTS.plural}.${SNAPSHOTS.group} is missing. Apply this version's CRDs.`;
+  const cause = excerpt(messageOf(error));
+  return hasStatus(error, 403) ? `Apply this version's roles (${cause}).` : `The controller keeps trying (${cause}).`;
+}

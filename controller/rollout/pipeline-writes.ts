@@ -1,0 +1,44 @@
+/** In a pipeline, an Application is created or deleted when its stage takes the release that adds or drops it. */
+import type { Application } from '../api/application.ts';
+import { PINNED_ANNOTATION, type Warning } from '../api/rollout.ts';
+import { pinnedAnnotation, pinnedSpec } from '../argocd/application/pins.ts';
+import { revisionsOfVersion } from '../argocd/application/version.ts';
+import type { Write } from '../argocd/application/writes.ts';
+import { formatList } from '../lib/text.ts';
+import type { Goal } from './application/app.ts';
+import type { DroppedPlan } from './deletion/dropped.ts';
+import type { LanePlan } from './stage/lane.ts';
+import { dueDeletions } from './stage/passes.ts';
+import type { SetConfig } from './topology/set-config.ts';
+import { stepOf, UNSELECTED } from './topology/steps.ts';
+
+/** Without a plan for the lane, nothing says which release a stage is on, so every deletion waits. */
+export function withDeletionsInTurn(dropped: DroppedPlan, lane: LanePlan | undefined, config: SetConfig): DroppedPlan {
+  if (lane ? !lane.isPipeline : config.policy?.onNewRelease !== 'Pipeline') return dropped;
+  const due = new Set(lane?.positions.flatMap((position) => dueDeletions(position, lane)));
+  const waits = (write: Write): boolean =>
+    write.kind === 'delete' &&
+    !due.has(write.live.name) &&
+    stepOf(config.steps, write.live.metadata.labels) !== UNSELECTED;
+  const names = dropped.writes.flatMap((write) => (write.kind === 'delete' && waits(write) ? write.live.name : []));
+  if (names.length === 0) return dropped;
+  const message = `No longer generated, and deleted when their step takes the release that drops them: ${formatList(names.sort())}.`;
+  const warnings: Warning[] = dropped.warnings.length > 0 ? dropped.warnings : [{ reason: 'Deleting', message }];
+  return { ...dropped, writes: dropped.writes.filter((write) => !waits(write)), warnings };
+}
+
+/** The set's own spec and the head of its branch may belong to a newer release than the stage's. */
+export function withCreationsAtGoals(writes: Write[], lane: LanePlan | undefined): Write[] {
+  if (!lane?.isPipeline || lane.creations.size === 0) return writes;
+  const goals = new Map(lane.apps.map(({ name, goal }) => [name, goal]));
+  return writes.map((write) => {
+    const goal = write.kind === 'create' ? goals.get(write.application.metadata.name) : undefined;
+    return write.kind === 'create' && goal ? { ...write, application: atGoal(write.application, goal) } : write;
+  });
+}
+
+function atGoal({ metadata, ...rest }: Application, { spec, version }: Goal): Application {
+  const pins = revisionsOfVersion(version);
+  const annotations = { ...metadata.annotations, [PINNED_ANNOTATION]: pinnedAnnotation(spec, pins) ?? '' };
+  return { ...rest, metadata: { ...metadata, annotations }, spec: pinnedSpec(spec, pins) };
+}

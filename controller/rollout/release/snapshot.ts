@@ -1,0 +1,78 @@
+/** A release's revisions and specs. They are stored, so that a step can take the release or return to it after the set has changed. */
+import type { ApplicationSpec } from '../../api/application.ts';
+import type { PinnedSource } from '../../api/rollout.ts';
+import { withAutomated } from '../../argocd/application/automated.ts';
+import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
+import { digest } from '../../lib/digest.ts';
+import type { Member } from '../topology/member.ts';
+
+export interface StoredSpec {
+  spec: ApplicationSpec;
+  fingerprint: string;
+}
+
+/** By name, and in that order. An Application that was invalid when the release began has no spec. */
+export type Specs = ReadonlyMap<string, StoredSpec | undefined>;
+
+export interface Snapshot {
+  /** A digest of the rest. */
+  id: string;
+  sources: PinnedSource[];
+  specs: Specs;
+}
+
+/** By id. */
+export type Snapshots = ReadonlyMap<string, Snapshot>;
+
+/** It shares the specs of `earlier` if they are the same, and is `earlier` itself if the revisions are too. */
+export function snapshotOf(sources: PinnedSource[], members: Member[], earlier: Snapshot | undefined): Snapshot {
+  const same = earlier?.specs.size === members.length && members.every((member) => hasSpecOf(earlier.specs, member));
+  if (same && earlier.sources === sources) return earlier;
+  const specs = same
+    ? earlier.specs
+    : new Map(
+        members.map(({ name, target }) => [name, target && { spec: target.spec, fingerprint: target.fingerprint }]),
+      );
+  return { id: snapshotIdOf(sources, specs), sources, specs };
+}
+
+export function snapshotIdOf(sources: PinnedSource[], specs: Specs): string {
+  const revisions = sources.map((source) => `${sourceKey(source)} ${source.revision}`);
+  return digest([revisions.sort(), specsIdOf(specs)]);
+}
+
+export function specsIdOf(specs: Specs): string {
+  return digest([...specs].map(([name, stored]) => `${name} ${stored?.fingerprint ?? ''}`).join('\n'));
+}
+
+function hasSpecOf(specs: Specs, { name, target }: Member): boolean {
+  return specs.has(name) && specs.get(name)?.fingerprint === target?.fingerprint;
+}
+
+/** Whether the set has gained or lost an Application, or has another spec for one. One that has only become invalid is no change. */
+export function differsFrom({ specs }: Snapshot, members: Member[]): boolean {
+  const isKnown = (member: Member): boolean => (member.target ? hasSpecOf(specs, member) : specs.has(member.name));
+  return specs.size !== members.length || !members.every(isKnown);
+}
+
+/** The stored spec, with the `automated` of `current`. A change of that never waits for a release. */
+export function specFrom({ spec }: StoredSpec, current: ApplicationSpec): ApplicationSpec {
+  return withAutomated(spec, current.syncPolicy?.automated);
+}
+
+/** The same member gives the same object, so that it need not be classified again. */
+const WITH_STORED_SPEC = new WeakMap<Member, Member>();
+
+/** The Application as the release has it. */
+export function withStoredSpec(member: Member, stored: StoredSpec): Member {
+  const { target } = member;
+  const { fingerprint } = stored;
+  if (!target || target.fingerprint === fingerprint) return member;
+  const known = WITH_STORED_SPEC.get(member);
+  if (known?.target?.fingerprint === fingerprint) return known;
+  const spec = specFrom(stored, target.spec);
+  const sourceKeys = trackedSources(spec).map(sourceKey);
+  const inRelease = { ...member, target: { ...target, spec, fingerprint, sourceKeys } };
+  WITH_STORED_SPEC.set(member, inRelease);
+  return inRelease;
+}

@@ -1,0 +1,29 @@
+/** With several releases in flight, the status is that of the release which most needs attention. */
+import { formatList } from '../../lib/text.ts';
+import { isApprovedFrom, queueOf, type Releases } from '../release/in-flight.ts';
+import type { LanePlan } from '../stage/lane.ts';
+import { stagesOn } from '../stage/passes.ts';
+import type { ShownRelease } from './rollout-progress.ts';
+import type { Verdict } from './verdict.ts';
+
+/** `releases` are in the order of their stages. Among equals the one that is furthest along counts, since it changes least often. */
+export function headlineOf<Shown extends ShownRelease>(releases: [Shown, ...Shown[]]): Shown {
+  return (
+    releases.findLast(({ verdict }) => verdict.phase === 'Halted') ??
+    releases.findLast(({ position }) => position.open) ??
+    releases[0]
+  );
+}
+
+/** Names the release, and what is queued for a step that it has halted. */
+export function amongOthers({ verdict, position }: ShownRelease, state: Releases, lane: LanePlan): Verdict {
+  const { id } = position.release.stored;
+  const message = verdict.message.replace(/^Step /, `Release ${id}, step `);
+  const [offer] = (verdict.phase === 'Halted' ? stagesOn(position, lane) : []).flatMap(({ step }) => {
+    const queued = queueOf(state, step).filter((release) => release.id !== id && !isApprovedFrom(release, step));
+    return queued.length > 0 ? { step, ids: queued.map((release) => String(release.id)) } : [];
+  });
+  if (!offer) return { ...verdict, message };
+  const releases = `${offer.ids.length > 1 ? 'releases' : 'release'} ${formatList(offer.ids)}`;
+  return { ...verdict, message: `${message} Queued for step ${offer.step}: ${releases}.` };
+}

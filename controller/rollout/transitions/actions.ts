@@ -1,0 +1,101 @@
+/** Adds actions to a release. Most act through `Controls` from then on; a few also change the state, once. */
+import type { Action, Release } from '../../api/rollout.ts';
+import { isReturning, wasGiven, type App } from '../application/app.ts';
+import { isDegraded, isRetriedBySync } from '../application/failure.ts';
+import { reduce, type AppEvent } from '../application/reducer.ts';
+import { concerns } from '../release/controls.ts';
+import { firstStepToPass, releasesInFlight } from '../release/in-flight.ts';
+import { withPauseAndHolds } from '../release/pause-and-holds.ts';
+import { stopOf, type ActiveRelease } from '../release/release.ts';
+import { withActions } from '../release/requests.ts';
+import { withRelease, type RolloutState } from '../release/rollout-state.ts';
+import { withStepOn } from './change-release.ts';
+import type { Round, Transition } from './round.ts';
+
+export function applyActions(actions: Action[], active: ActiveRelease, round: Round): Transition {
+  const { input, lane } = round;
+  const { apps } = round.outcomeOf(active).position;
+  let state: RolloutState = { ...input.state, ledger: round.ledger };
+  for (const action of actions) {
+    const before = releasesInFlight(state).find(({ id }) => id === active.stored.id) ?? active.stored;
+    const rollingBack = stopOf(before)?.action === 'Rollback';
+    const ledger = new Map(state.ledger);
+    for (const app of apps)
+      ledger.set(app.name, eventsOf(action, app, rollingBack).reduce(reduce, ledger.get(app.name) ?? app.state));
+    const release = releaseAfter(action, withActions(before, [action]), rollingBack);
+    const firstStep = lane.stages.find((stage) => stage.release === active)?.step ?? firstStepToPass(state, release.id);
+    state = withApprovalsAfter(action, release, firstStep, withRelease({ ...state, ledger }, release));
+    for (const { step } of action.to === undefined ? [] : lane.stages.slice((action.step ?? 1) - 1))
+      state = withStepOn(release, step, state, input);
+  }
+  return { state: withPauseAndHolds(state, input.spec, input.now) };
+}
+
+function releaseAfter({ action }: Action, release: Release, rollingBack: boolean): Release {
+  if (action === 'Abort') return { ...release, earlierApprovals: undefined };
+  if (action === 'Rollback') return { ...release, completedAt: undefined, earlierApprovals: undefined };
+  if (action !== 'Retry' && action !== 'Redeploy') return release;
+  // After a rollback, the release begins again at the first step.
+  const steps = rollingBack ? [] : release.steps.map((times) => ({ ...times, failedCheck: undefined }));
+  return { ...release, steps, failingSince: undefined, ...(rollingBack && { approvalFrom: undefined }) };
+}
+
+/**
+ * Releases that are newer than a stopped one may still hold its change. Manifests can't tell, for those that are in flight already or
+ * after `rollback --to`, so a person must let the first of them in. `firstStep` is the first that the stop concerns.
+ */
+function withApprovalsAfter(action: Action, { id }: Release, firstStep: number, state: RolloutState): RolloutState {
+  const { to, step = 1 } = action;
+  const change = (release: Release): Release => {
+    const { approvalFrom = Infinity } = release;
+    if (action.action === 'Approve')
+      return release.id >= id && step >= approvalFrom ? { ...release, approvalFrom: undefined } : release;
+    if ((action.action !== 'Abort' && action.action !== 'Rollback') || release.id <= (to ?? id)) return release;
+    const from = to === undefined ? firstStep : step;
+    // An approval from before the stop was given without knowing of the trouble.
+    const isOutdated = (other: Action): boolean => other.action === 'Approve' && (other.step ?? 0) >= from;
+    const actions =
+      release.id === id
+        ? release.actions
+        : release.actions?.map((other) => (isOutdated(other) ? { ...other, withdrawn: true } : other));
+    return { ...release, actions, approvalFrom: Math.min(approvalFrom, from) };
+  };
+  return releasesInFlight(state).map(change).reduce(withRelease, state);
+}
+
+const NEW_DEADLINE: AppEvent = { is: 'deadlineSet', from: undefined };
+const UNKNOWN_EFFECT: AppEvent = { is: 'releaseEffectKnown', effect: undefined };
+
+function eventsOf(action: Action, app: App, rollingBack: boolean): AppEvent[] {
+  switch (action.action) {
+    case 'Retry':
+    case 'Redeploy':
+      return [
+        UNKNOWN_EFFECT,
+        ...(rollingBack || app.exemption === 'Held' || app.exemption === 'Skipped' ? [NEW_DEADLINE] : retrying(app)),
+      ];
+    case 'RetryRollback':
+      return isReturning(app) && !app.exemption ? retrying(app) : [NEW_DEADLINE];
+    case 'Abort':
+      return stopping(app);
+    case 'Rollback':
+      // What the release does to the Application is now judged against the release that it returns to.
+      return [NEW_DEADLINE, ...(action.to === undefined ? stopping(app) : [UNKNOWN_EFFECT])];
+    case 'Promote':
+      return concerns(action, app) ? [{ is: 'promoted' }] : [];
+    default:
+      return [];
+  }
+}
+
+/** Argo CD's next comparison may be with a later commit, so only now does it show that the release can't be rendered. */
+function stopping(app: App): AppEvent[] {
+  const unrenderable = app.progress === 'uncomparable' && !isReturning(app) && !app.state.releaseEffect;
+  return unrenderable ? [{ is: 'releaseEffectKnown', effect: { is: 'unrenderable' } }] : [];
+}
+
+/** An Application that is well, and has yet to get the release, is not marked as broken: it must not go before those that are. */
+function retrying(app: App): AppEvent[] {
+  if (!isRetriedBySync(app)) return [NEW_DEADLINE];
+  return [NEW_DEADLINE, { is: 'retried', broken: wasGiven(app) || app.progress === 'syncFailed' || isDegraded(app) }];
+}

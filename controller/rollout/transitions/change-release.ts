@@ -1,0 +1,81 @@
+/** What happens to the stored state when steps go from one release to another. */
+import type { Action, Release } from '../../api/rollout.ts';
+import type { AppState, Ledger, Version } from '../../api/stored/app-state.ts';
+import { versionOf } from '../../argocd/application/version.ts';
+import { readOperations } from '../application/operations.ts';
+import { reduce } from '../application/reducer.ts';
+import { initialState, isLeftAlone } from '../application/state.ts';
+import { concerns } from '../release/controls.ts';
+import { releaseOfStep, stageStateOf, storedRelease } from '../release/in-flight.ts';
+import { membersOfStepIn, type PipelineInput } from '../release/pipeline.ts';
+import { actionsOfAttempt, activeReleaseOf, revisionsFor, stopOf, wantedVersion } from '../release/release.ts';
+import { withStage, type RolloutState } from '../release/rollout-state.ts';
+import type { Member } from '../topology/member.ts';
+
+/**
+ * The states of these Applications once they have gone from `previous` to `next`. An operation that has ended by now belongs to
+ * the previous release, so it is read against that one first.
+ */
+export function statesOnRelease(
+  ledger: Ledger,
+  members: Member[],
+  { previous: stored, next }: { previous: Release | undefined; next: Release },
+  approved?: ReadonlyMap<string, Version>,
+): [string, AppState][] {
+  const previous = stored && activeReleaseOf(stored);
+  const { revisions } = activeReleaseOf(next);
+  const promotions = promotionsOf(next);
+  return members.map((member) => {
+    const { name, live, target } = member;
+    let state = ledger.get(name);
+    if (previous && state && target) {
+      const wanted = versionOf(state.wantedSpec, revisionsFor(target, previous.revisions));
+      state = readOperations(state, live, { key: previous.key, complete: false }, wanted);
+    }
+    const wantedSpec = target?.fingerprint ?? state?.wantedSpec ?? '';
+    const wanted = target && wantedVersion(target, revisions);
+    state = reduce(state ?? initialState(wantedSpec, false), {
+      is: 'releaseStarted',
+      wantedSpec,
+      wanted,
+      approved: approved?.get(name),
+    });
+    // The new release may want the same version of a promoted Application, which by itself would not end a sync by hand.
+    const overrules =
+      wanted !== undefined && isLeftAlone(state, wanted) && promotions.some((one) => concerns(one, member));
+    return [name, overrules ? reduce(state, { is: 'promoted' }) : state];
+  });
+}
+
+export function promotionsOf(release: Release): Action[] {
+  return actionsOfAttempt(release).filter(({ action }) => action === 'Promote');
+}
+
+/** Puts one step on another release in flight. */
+export function withStepOn(
+  next: Release,
+  step: number,
+  state: RolloutState,
+  input: Omit<PipelineInput, 'state'>,
+): RolloutState {
+  const previous = releaseOfStep(state, step);
+  if (!previous || previous.id === next.id) return state;
+  const members = membersOfStepIn(next, step, { ...input, state });
+  const stage = stageStateOf(state, step);
+  return withStage(
+    { ...state, ledger: new Map([...state.ledger, ...statesOnRelease(state.ledger, members, { previous, next })]) },
+    {
+      ...stage,
+      release: next.id === state.release?.id ? undefined : next.id,
+      continuesFrom: continuationAfter(previous, step, state),
+    },
+  );
+}
+
+/** A release that comes to fix an unfinished one continues it: a rollback undoes both. */
+function continuationAfter(left: Release, step: number, state: RolloutState): string | undefined {
+  const { runs, returnedFrom, continuesFrom } = stageStateOf(state, step);
+  if (runs !== left.id) return returnedFrom === left.id ? undefined : continuesFrom;
+  const isSettled = storedRelease(state, left.id)?.passed.includes(step) === true && !stopOf(left);
+  return isSettled ? undefined : (continuesFrom ?? left.continuesFrom ?? left.startedAt);
+}

@@ -1,0 +1,80 @@
+/** In a pipeline: when a stage may leave its release for another, and what it leaves behind. */
+import { isPending, wasGiven, type App } from '../application/app.ts';
+import { failureOf } from '../application/failure.ts';
+import { isUnproven } from '../application/state.ts';
+import { isApprovedFrom, stageStateOf, storedRelease } from '../release/in-flight.ts';
+import type { ActiveStage } from '../release/on-new-release.ts';
+import { withRelease, type RolloutState } from '../release/rollout-state.ts';
+import { withPassed } from '../release/stored-releases.ts';
+import { hasBegun } from '../stage/open-stage.ts';
+import { appsIn, stagesOn } from '../stage/passes.ts';
+import { stageOf } from '../topology/stages.ts';
+import { mayBeRolledBack } from './auto-rollback.ts';
+import type { Outcome, Round } from './round.ts';
+
+/**
+ * - `busy`: it finishes what it has begun.
+ * - `failed`: it has begun the release, which has failed there or is stopped.
+ * - `idle`: it has passed, or has yet to begin.
+ */
+export type Activity = 'busy' | 'failed' | 'idle';
+
+export function activityOf(stage: ActiveStage, round: Round): Activity {
+  const { input } = round;
+  const { release, step } = stage;
+  const outcome = round.outcomeOf(release);
+  const { position, verdict, lane } = outcome;
+  const { runs, returnedFrom } = stageStateOf(input.state, step);
+  const halted = verdict.phase === 'Halted';
+  const apps = appsIn(stage, position);
+  if (apps.some(({ name }) => input.unconfirmed.has(name))) return 'busy';
+  if (release.mode !== 'forward') {
+    if (position.open && !halted) return 'busy';
+    if (apps.some((app) => lane.controls.promotes(app) && isUnderWay(app))) return 'busy';
+    return stage.returnsTo || [runs, returnedFrom].includes(release.stored.id) ? 'failed' : 'idle';
+  }
+  if (input.policy?.onFailure === 'Rollback' && mayBeRolledBack(position, lane)) return 'busy';
+  if (position.open?.stage === stage) return activityOfOpenStage(runs === release.stored.id, outcome);
+  // An earlier stage on the same release is open again, or this one has been promoted.
+  const started = apps.filter((app) => isPending(app) && (wasGiven(app) || lane.controls.promotes(app)));
+  if (started.some((app) => !isUnderWay(app))) return 'failed';
+  return started.length > 0 ? 'busy' : 'idle';
+}
+
+function activityOfOpenStage(begun: boolean, { position: { open, verification }, verdict }: Outcome): Activity {
+  if (verdict.phase === 'Halted') return begun ? 'failed' : 'idle';
+  const waitsToEnter = verdict.reason === 'Approval' || (verdict.phase === 'Waiting' && !begun && !verification);
+  const isUpdating = open?.pending.some((app) => wasGiven(app) && app.live?.operation?.running) === true;
+  return waitsToEnter && !isUpdating ? 'idle' : 'busy';
+}
+
+function isUnderWay(app: App): boolean {
+  return isPending(app) && !failureOf(app) && !['invalid', 'syncedByHand', 'wouldPruneAll'].includes(app.progress);
+}
+
+/** The first stage is offered only the newest release, so a new one would void an approval that it has yet to use. */
+export function firstStageIsFree(round: Round): boolean {
+  const { lane, release, input, outcome } = round;
+  const [first] = lane.stages;
+  if (!first || input.generationError !== undefined || activityOf(first, round) === 'busy') return false;
+  const isAboutToBegin = outcome.position.open?.stage === first && outcome.verdict.phase === 'Waiting';
+  return !(isAboutToBegin && isApprovedFrom(release.stored, 1) && !input.dependency?.overtaken);
+}
+
+/** Once the step is on another release, nothing can settle a doubt about its pass. So a doubtful pass is withdrawn. */
+export function afterLeaving(step: number, round: Round): RolloutState {
+  const { input, lane, ledger } = round;
+  const stage = stageOf(lane.stages, { name: '', step });
+  const { position, verdict } = round.outcomeOf(stage.release);
+  const { stored, complete } = stage.release;
+  const halt = verdict.phase === 'Halted' ? verdict.message : stored.halt;
+  const state = withRelease({ ...input.state, ledger }, { ...stored, halt });
+  const unproven = appsIn(stage, position).some((app) => isUnproven(app.state) && !app.exemption);
+  // A stage that has begun had the pass of every set in `dependsOn`. A release that changes nothing so far may not have had it.
+  const begun = stagesOn(position, lane).some((one) => hasBegun(stage.release, appsIn(one, position), lane));
+  const unanswered = step === 1 && input.dependency !== undefined && !begun;
+  if (complete || !(unproven || unanswered)) return state;
+  const { passed = [] } = storedRelease(state, stored.id) ?? {};
+  const others = passed.filter((other) => other !== step);
+  return withPassed(state, stored.id, others);
+}

@@ -1,0 +1,119 @@
+/** The rules that move a pipeline's stages from release to release. `pipeline-start.ts` starts the releases. */
+import type { Release } from '../../api/rollout.ts';
+import { reduce } from '../application/reducer.ts';
+import { stepConcerned } from '../release/controls.ts';
+import { firstStepToPass, isApprovedFrom, queueOf, releasesInFlight, stageStateOf } from '../release/in-flight.ts';
+import type { ActiveStage } from '../release/on-new-release.ts';
+import { queueLimitOf } from '../release/pipeline.ts';
+import { actionsOfAttempt, pastRelease } from '../release/release.ts';
+import { withHistory, type RolloutState } from '../release/rollout-state.ts';
+import { promotionsOf, withStepOn } from './change-release.ts';
+import { activityOf, afterLeaving } from './leave.ts';
+import { withProgress } from './progress.ts';
+import type { Round, RoundInput, Transition } from './round.ts';
+import { startOnAllSteps } from './start-release.ts';
+
+/** A set that is no longer pipelined has one release: every step takes the newest, in order. */
+export function endPipeline({ input, release, pipeline }: Round): Transition | undefined {
+  if (pipeline || !input.state.earlierReleases?.length) return undefined;
+  return { state: withOnlyRelease(release.stored, input) };
+}
+
+/** What a step has passed says nothing once the step has other Applications. So the pipeline begins again, with one release. */
+export function followStepChanges(round: Round): Transition | undefined {
+  const { input, release } = round;
+  const { state, members, steps, newest } = input;
+  const moved = members.filter(({ name, step }) => (state.ledger.get(name)?.place?.step ?? step) !== step);
+  if (moved.length === 0 && (state.stages ?? steps).length === steps.length) return undefined;
+  // Approvals end with the release. A stop has ended them already, and must stay.
+  const restarts = release.mode === 'forward';
+  if (restarts && !newest) return 'needsRevisions';
+
+  const joined = withOnlyRelease(release.stored, input);
+  const ledger = new Map(joined.ledger);
+  for (const { name, step, live } of moved) {
+    const before = ledger.get(name);
+    if (before) ledger.set(name, reduce(before, { is: 'placed', step, given: live?.record.given }));
+  }
+  const next = { ...joined, ledger, stages: steps.map(({ number }) => stageStateOf(joined, number)) };
+  if (!restarts || !newest) return { state: next };
+  const start = { cause: 'Spec', revisions: newest, halt: release.stored.halt } as const;
+  return startOnAllSteps({ input: { ...input, state: next }, members, pipeline: round.pipeline }, start);
+}
+
+function withOnlyRelease(newest: Release, input: RoundInput): RolloutState {
+  const moved = (input.state.stages ?? []).reduce(
+    (state, { step }) => withStepOn(newest, step, state, input),
+    input.state,
+  );
+  return withoutReleases(moved.earlierReleases ?? [], moved, input.now);
+}
+
+/** The other rules go by what is recorded, and a pass is stored before any stage acts on it. */
+export function recordProgress(round: Round): Transition | undefined {
+  const state = withProgress(round);
+  return state === round.input.state ? undefined : { state: { ...state, ledger: round.ledger } };
+}
+
+export function moveStages(round: Round): Transition | undefined {
+  const { input, lane } = round;
+  for (const stage of lane.stages.slice(1)) {
+    const next = promotedTo(stage, input) ?? nextInQueue(stage, round);
+    if (next && next.id !== stage.release.stored.id)
+      return { state: withStepOn(next, stage.step, afterLeaving(stage.step, round), input) };
+  }
+  return undefined;
+}
+
+/** A promotion puts its whole stage on the release at once. The stage's other Applications still wait for their turn. */
+function promotedTo({ step }: ActiveStage, { state, members }: RoundInput): Release | undefined {
+  const { runs = 0, returnedFrom = 0 } = stageStateOf(state, step);
+  return releasesInFlight(state).find(
+    (release) =>
+      release.id > Math.max(runs, returnedFrom) &&
+      promotionsOf(release).some((promotion) => stepConcerned(promotion, members) === step),
+  );
+}
+
+function nextInQueue(stage: ActiveStage, round: Round): Release | undefined {
+  const { state, generationError } = round.input;
+  const queue = queueOf(state, stage.step);
+  const next = queue.find((release) => isApprovedFrom(release, stage.step)) ?? queue[0];
+  if (!next || generationError !== undefined) return undefined;
+  const activity = activityOf(stage, round);
+  // A failure stays in the status, where it can be retried or rolled back, until the stage can really begin something else.
+  return activity === 'idle' || (activity === 'failed' && mayBegin(next, stage, round.input)) ? next : undefined;
+}
+
+function mayBegin(release: Release, { step, maxUpdate }: ActiveStage, { state, gates }: RoundInput): boolean {
+  const needsApproval =
+    gates?.get(step)?.approval === true || maxUpdate === 0 || step >= (release.approvalFrom ?? Infinity);
+  const isApproved = actionsOfAttempt(release).some((action) => action.action === 'Approve' && action.step === step);
+  return !state.paused && (isApproved || !needsApproval);
+}
+
+/** Ends the releases that no stage is on or may still take, and the oldest of a queue that is too long. */
+export function endReleases({ input, lane }: Round): Transition | undefined {
+  const { state, now } = input;
+  const inUse = new Set(lane.stages.map(({ release }) => release.stored));
+  const others = state.earlierReleases?.filter((release) => !inUse.has(release)) ?? [];
+  const queued = others.filter((release) => mayStillBeTaken(release, input));
+  const isApproved = (release: Release): number => Number(isApprovedFrom(release, firstStepToPass(state, release.id)));
+  const kept = queued.toSorted((a, b) => isApproved(b) - isApproved(a)).slice(0, queueLimitOf(input));
+  const ended = others.filter((release) => !kept.includes(release));
+  return ended.length > 0 ? { state: withoutReleases(ended, state, now) } : undefined;
+}
+
+/** A pass no longer counts once its step has been rolled back to before the release. */
+function mayStillBeTaken(release: Release, { state, steps }: RoundInput): boolean {
+  const step = firstStepToPass(state, release.id);
+  const earlier = state.stages?.slice(0, step - 1) ?? [];
+  const isUndone = earlier.some(({ runs = 0, returnedFrom }) => returnedFrom !== undefined && runs < release.id);
+  return step <= steps.length && !isUndone && queueOf(state, step).includes(release);
+}
+
+function withoutReleases(ended: Release[], state: RolloutState, now: number): RolloutState {
+  const past = ended.map((release) => pastRelease(release, release.halt, now));
+  const rest = state.earlierReleases?.filter((release) => !ended.includes(release)) ?? [];
+  return { ...withHistory(state, past), earlierReleases: rest.length > 0 ? rest : undefined };
+}

@@ -1,0 +1,85 @@
+/** Records how far each release has come, and which release each step runs. */
+import type { Release, StageState } from '../../api/rollout.ts';
+import { sameJson } from '../../lib/merge-patch.ts';
+import { isReturning, type App } from '../application/app.ts';
+import { firstStepToPass, stageStateOf, storedRelease } from '../release/in-flight.ts';
+import type { ActiveStage } from '../release/on-new-release.ts';
+import {
+  failedCheckOf,
+  returnOf,
+  startOf,
+  withFailedCheck,
+  withStepReached,
+  withStepsFinished,
+} from '../release/release.ts';
+import { withRelease, type RolloutState } from '../release/rollout-state.ts';
+import { withPassed } from '../release/stored-releases.ts';
+import { appsIn, passedSteps, stagesOn } from '../stage/passes.ts';
+import type { Outcome, Round, RoundInput } from './round.ts';
+
+/** Returns the round's own state if there is nothing to record. */
+export function withProgress(round: Round, before: RolloutState = round.input.state): RolloutState {
+  const { input, lane } = round;
+  let state = before;
+  for (const { release } of lane.positions) {
+    if (release.mode !== 'forward') continue;
+    const outcome = round.outcomeOf(release);
+    const passed = passedSteps(outcome.position, lane);
+    const progressed = releaseAfter(outcome, passed, input);
+    const present = stagesOn(outcome.position, lane).map(({ step }) => step);
+    const left = storedRelease(state, progressed.id)?.passed.filter((step) => !present.includes(step)) ?? [];
+    const all = progressed.completedAt ? lane.stages.map(({ step }) => step) : [...left, ...passed];
+    state = withPassed(withRelease(state, progressed), progressed.id, all.toSorted(ascending));
+  }
+  const stages = lane.stages.map((stage) => stageAfter(stage, round.outcomeOf(stage.release), state));
+  return sameJson(stages, state.stages) ? state : { ...state, stages };
+}
+
+function ascending(a: number, b: number): number {
+  return a - b;
+}
+
+/** Records in the release which step it has reached, a check that has failed there, or that it is complete. */
+function releaseAfter({ position, verdict }: Outcome, passed: number[], { generationError, now }: RoundInput): Release {
+  const { open, verification, unknownStage, apps } = position;
+  const { stored } = position.release;
+  if (verdict.reason === 'EarlierStep') return withStepsFinished(stored, passed, now);
+  if (!open) {
+    const nothingWasGenerated = apps.length === 0 && generationError !== undefined;
+    return verdict.phase === 'Completed' && !nothingWasGenerated ? withStepReached(stored, undefined, now) : stored;
+  }
+  const { step } = open.stage;
+  const newlyFailed = verification?.is === 'checkFailed' && !unknownStage && failedCheckOf(stored, step) === undefined;
+  return newlyFailed ? withFailedCheck(stored, step, verification.failure, now) : withStepReached(stored, step, now);
+}
+
+function stageAfter(stage: ActiveStage, { position, lane }: Outcome, state: RolloutState): StageState {
+  const { step, release, returnsTo } = stage;
+  const { id, startedAt } = release.stored;
+  const before = stageStateOf(state, step);
+  const apps = appsIn(stage, position);
+  const start = Date.parse(startedAt);
+  const wasGiven = ({ live }: App): boolean => live?.record.given !== undefined && startOf(live.record.given) === start;
+  const isPromoted = apps.some((app) => lane.controls.promotes(app));
+  const back = returnOf(release.stored);
+
+  if (release.mode === 'rollingBack' && !isPromoted && (!back || returnsTo)) {
+    if (apps.some((app) => isReturning(app) && !app.exemption)) return before;
+    const returned = { step, release: before.release, returnedFrom: id };
+    if (back) return { ...returned, runs: back.to };
+    if (before.returnedFrom === id) return before;
+    if (before.runs === id) return { ...returned, runs: before.ranBefore };
+    return apps.some(wasGiven) ? { ...returned, runs: lastPassed(before, state) } : before;
+  }
+  if (before.runs === id || (before.returnedFrom === id && release.mode !== 'forward' && !isPromoted)) return before;
+  const hasPassed = release.mode === 'forward' && firstStepToPass(state, id) > step;
+  const isGiven = apps.some((app) =>
+    before.returnedFrom === id ? app.live?.record.given === release.key : wasGiven(app),
+  );
+  if (!hasPassed && !isPromoted && !isGiven) return before;
+  return { ...before, runs: id, ranBefore: lastPassed(before, state), returnedFrom: undefined };
+}
+
+function lastPassed({ step, runs, ranBefore }: StageState, state: RolloutState): number | undefined {
+  return storedRelease(state, runs)?.passed.includes(step) ? runs : ranBefore;
+}
