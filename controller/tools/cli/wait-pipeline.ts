@@ -88,9 +88,10 @@ function carries(release: ReleaseView, { revision, containing, release: from = I
 /** A rollback takes the pass away, except from a step that still runs the release or has gone on to a newer one. */
 function hasPassed(release: ReleaseView, { steps }: SetView, step = steps.length): boolean {
   const { id, outcome, passedSteps = [], stoppedAt } = release;
-  const isUndone = stoppedAt !== undefined && outcome !== 'Aborted' && (steps[step - 1]?.release ?? 0) < id;
-  const isReturning = stoppedAt !== undefined && outcome === undefined && steps[step - 1]?.onRelease === id;
-  return (outcome === 'Completed' || passedSteps.includes(step)) && !isUndone && !isReturning;
+  const { release: runs = 0, onRelease, state } = steps[step - 1] ?? {};
+  const isUndone =
+    stoppedAt !== undefined && outcome !== 'Aborted' && (runs < id || (onRelease === id && state !== 'Passed'));
+  return (outcome === 'Completed' || passedSteps.includes(step)) && !isUndone;
 }
 
 function hasFailed(release: ReleaseView, view: SetView): boolean {

@@ -2,7 +2,7 @@
 import type { Release, Request } from '../../api/rollout.ts';
 import { formatList } from '../../lib/text.ts';
 import { storedRelease } from '../../rollout/release/in-flight.ts';
-import { shortRevision, stopOf } from '../../rollout/release/release.ts';
+import { returnOf, shortRevision, stopOf } from '../../rollout/release/release.ts';
 import { releaseStateOf, type RequestContext } from '../../rollout/release/request-rules.ts';
 import { hasSeveralReleases, stepsOn } from '../lookup/releases.ts';
 import { standingsIn } from '../lookup/standings.ts';
@@ -35,6 +35,8 @@ export function summaryOf(request: Request, rollout: RolloutSpecAndStatus, relea
     case 'Abort':
       return `${state === 'rollingBack' ? rollback : named} aborted${newerReleases(rollout, release)}`;
     case 'Rollback': {
+      const aborted = returnOf(release);
+      if (aborted) return returnSummary(aborted.to, aborted.fromStep, rollout);
       const stays =
         release.takeovers > 0 && !release.continuesFrom
           ? `. What release ${release.id - 1} had passed before this one took over is not undone`

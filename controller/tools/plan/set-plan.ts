@@ -16,14 +16,12 @@ import { dependencyFindings } from './dependency-findings.ts';
 import { error, warning, type Finding, type SetPlan } from './model.ts';
 import { orderOf } from './order.ts';
 import { parameterNames } from './parameters.ts';
+import { pipelineWarnings } from './pipeline-warnings.ts';
 import { settingFindings } from './policy-findings.ts';
 import { selectionFindings, strategyFindings } from './step-findings.ts';
 
 const MOST_INVALID = 10;
 const POLICY_FIELD = `metadata.annotations[${JSON.stringify(POLICY_ANNOTATION)}]`;
-
-const NOT_PIPELINED =
-  'onNewRelease: Pipeline needs every Application pinned, so this set would have one release at a time, as under Finish.';
 
 interface PolicyInForce {
   name?: string;
@@ -69,7 +67,9 @@ export async function planSet(set: ApplicationSet, sources: GeneratorSources, ca
     ...[...gatesOf(spec, steps, labelled).warnings, ...notPinned].map(({ message }) =>
       warning(`${POLICY_FIELD}: ${message}`),
     ),
-    ...(spec.onNewRelease === 'Pipeline' && notPinned.length > 0 ? [warning(`${POLICY_FIELD}: ${NOT_PIPELINED}`)] : []),
+    ...pipelineWarnings(spec, { steps, pinned, allPinned: notPinned.length === 0 }).map((message) =>
+      warning(`${POLICY_FIELD}: ${message}`),
+    ),
     ...(effect?.findings ?? []),
   );
   const strategy = steps.length > 0 ? 'RollingSync' : 'AllAtOnce';

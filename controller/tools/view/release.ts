@@ -1,6 +1,6 @@
 import { DESCRIBED_SOURCES, revisionKey } from '../../api/revision-info.ts';
 import type { PastRelease, PinnedSource, Release, RolloutStatus } from '../../api/rollout.ts';
-import { attemptOf, stopOf, stoppedAt } from '../../rollout/release/release.ts';
+import { attemptOf, returnOf, stopOf, stoppedAt } from '../../rollout/release/release.ts';
 import { returnableReleases } from '../../rollout/release/request-rules.ts';
 import { requestsThatApply, type RolloutSpecAndStatus } from '../controls/requests.ts';
 import { isApproved, passedSteps, stepsOn, verdictOf } from '../lookup/releases.ts';
@@ -31,7 +31,7 @@ function inFlightView(release: Release, rollout: RolloutSpecAndStatus): ReleaseV
     approvedSteps: status.steps.flatMap(({ step }) => (isApproved(status, release, step) ? step : [])),
     onSteps: stepsOn(status, release),
     allowedRequests: requestsThatApply(rollout, release),
-    returnsTo: stop?.to,
+    returnsTo: returnOf(release)?.to,
     outcome,
     finishedAt: outcome && (release.completedAt ?? stop?.at),
     ...{ verdict, approvalFrom, generatorSources, heldBack, unchangedAt },

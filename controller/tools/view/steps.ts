@@ -1,6 +1,6 @@
 import type { Release, RolloutStatus, StepStatus } from '../../api/rollout.ts';
 import { releaseOfStep, storedRelease, type Releases } from '../../rollout/release/in-flight.ts';
-import { actionsOfAttempt, stopOf, stoppedAt } from '../../rollout/release/release.ts';
+import { actionsOfAttempt, returnOf, stopOf, stoppedAt } from '../../rollout/release/release.ts';
 import { describeSelector, type Step } from '../../rollout/topology/steps.ts';
 import type { ApplicationView, StepView } from './model.ts';
 
@@ -48,7 +48,8 @@ function stateOf(
   if (total === 0) return 'Empty';
   const stop = release && stopOf(release)?.action;
   const has = (reason: ApplicationView['reason']): boolean => applications.some((one) => one.reason === reason);
-  if (stop === 'Rollback') return has('RollbackQueued') ? 'Waiting' : has('RolledBack') ? 'RolledBack' : 'Stopped';
+  const returns = stop === 'Rollback' && step >= ((release && returnOf(release)?.fromStep) ?? 1);
+  if (returns) return has('RollbackQueued') ? 'Waiting' : has('RolledBack') ? 'RolledBack' : 'Stopped';
   const finished = release?.steps.some((times) => times.step === step && times.finishedAt) ?? false;
   if (stop) return finished && passed > 0 ? 'Passed' : 'Stopped';
   const isOver = passed === total || release?.completedAt !== undefined;
