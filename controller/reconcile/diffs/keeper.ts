@@ -2,20 +2,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import { DIFFS } from '../../api/diff.ts';
-import type { PastRelease, Warning } from '../../api/rollout.ts';
+import type { Warning } from '../../api/rollout.ts';
 import { hasStatus, WriteRefusedError } from '../../kube/api.ts';
 import { delayAfter, type Backoff } from '../../lib/backoff.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { excerpt } from '../../lib/text.ts';
 import type { Plan } from '../../rollout/plan.ts';
-import type { Member } from '../../rollout/topology/member.ts';
 import type { SetConfig } from '../../rollout/topology/set-config.ts';
-import { stepOf } from '../../rollout/topology/steps.ts';
 import type { World } from '../world/world.ts';
 import type { ReleaseFacts } from './release-changes.ts';
 import { renderStep, type RenderedStep } from './render-step.ts';
 import { DiffStore } from './store.ts';
-import { isOfKeptRelease, isOfRelease, standingOf, subjectOf, type Subject } from './subject.ts';
+import { isOfRelease, standingOf, subjectOf, type Subject } from './subject.ts';
+import { holds, isKept, wantedBy, type Wanted } from './wanted.ts';
 
 /** A round goes through the Applications of every step with a diff, so the rest before it grows with their number. */
 const REST = { leastMs: 100, msPerApplication: 1 };
@@ -25,13 +24,6 @@ const API_BACKOFF: Backoff = { firstMs: 1_000, maxMs: 60_000 };
 const RELIST_MS = 300_000;
 /** An error that may pass by itself is reported once it has come this often in a row. */
 const PATIENCE = 3;
-
-/** What the latest plan asks for. */
-interface Wanted extends ReleaseFacts {
-  /** The steps whose diffs are stored. */
-  steps: number[];
-  history: PastRelease[];
-}
 
 /** A set renders one step at a time. */
 interface Job {
@@ -82,11 +74,12 @@ export class DiffKeeper {
   }
 
   /** Takes note of a plan whose release is stored, and returns at once. */
-  follow(set: ApplicationSet, config: SetConfig, { model, findings }: Plan): void {
+  follow(set: ApplicationSet, config: SetConfig, plan: Plan): void {
     const { namespace = '', name } = set.metadata;
-    const { release, ledger, history } = model.stored;
+    const { findings } = plan;
+    const { release } = plan.model.stored;
     const rollout = this.world.rollouts.get(namespace, name);
-    this.mayHaveDiffs ||= config.policy !== undefined;
+    this.mayHaveDiffs ||= config.policy !== undefined || release?.approvalFrom !== undefined;
     if (!this.world.diffs || !this.mayHaveDiffs || !release || !rollout?.metadata.uid) return;
     // Without these, it is not known which Applications the steps have.
     if (!findings.progress || findings.diff.errors.length > 0) return;
@@ -96,20 +89,12 @@ export class DiffKeeper {
       this.store = new DiffStore(this.world.apiFor(`${this.key}/diff`), { namespace, name, uid });
       this.refresh();
     }
-    const sameRelease = this.wanted?.release.startedAt === release.startedAt;
-    if (!sameRelease) this.retries.clear();
-    const { members } = model;
-    // A dropped Application may be gone before anything is rendered, so it is remembered for as long as the release lasts.
-    const dropped = new Map((sameRelease ? this.wanted?.dropped : undefined)?.map((one) => [one.name, one]));
-    for (const live of config.mayDelete ? findings.diff.dropped : []) {
-      const member: Member = { name: live.name, step: stepOf(config.steps, live.metadata.labels), live };
-      if (!dropped.has(live.name)) dropped.set(live.name, member);
+    const wanted = wantedBy(plan, namespace, config, this.wanted);
+    for (const step of this.retries.keys()) {
+      const [before, after] = [this.wanted, wanted].map((one) => one?.steps.get(step)?.release.startedAt);
+      if (before !== after) this.retries.delete(step);
     }
-    this.wanted = {
-      ...{ namespace, release, ledger, history, members },
-      dropped: [...dropped.values()].filter((one) => !members.has(one.name)),
-      steps: [...(findings.diff.gates ?? [])].flatMap(([step, { diff }]) => (diff ? step : [])),
-    };
+    this.wanted = wanted;
     this.work();
   }
 
@@ -122,7 +107,9 @@ export class DiffKeeper {
   private async makeRounds(): Promise<void> {
     this.isWorking = true;
     while (this.hasNews) {
-      await sleep(REST.leastMs + REST.msPerApplication * (this.wanted?.members.size ?? 0), undefined, { ref: false });
+      await sleep(REST.leastMs + REST.msPerApplication * (this.wanted?.releases[0]?.members.size ?? 0), undefined, {
+        ref: false,
+      });
       this.hasNews = false;
       const { store, wanted } = this;
       this.nextAt = Infinity;
@@ -147,39 +134,36 @@ export class DiffKeeper {
   /** Resolves to the time at which the next round is due, if nothing changes until then. */
   private async round(store: DiffStore, wanted: Wanted): Promise<number> {
     const now = this.world.now();
-    if (this.listedAt === -Infinity || (wanted.steps.length > 0 && now >= this.relistAt(wanted))) {
+    if (this.listedAt === -Infinity || (wanted.steps.size > 0 && now >= this.relistAt(wanted))) {
       await store.load();
       this.listedAt = now;
     }
     // An outdated diff goes before its successor is rendered, so that nobody approves by it meanwhile.
-    for (const stored of store.all) {
-      const isPast = wanted.steps.includes(stored.spec.step) && isOfKeptRelease(stored.spec, wanted.history);
-      if (!isPast && !holds(stored.spec, wanted)) await store.delete(stored);
-    }
-    if (this.job?.result) await this.finish(store, wanted, this.job.subject, this.job.result);
+    for (const stored of store.all) if (!isKept(stored.spec, wanted)) await store.delete(stored);
+    if (this.job?.result) await this.finish(store, this.job.subject, this.job.result);
 
-    const due = wanted.steps.flatMap((step) => {
-      const stored = store.all.find(({ spec }) => spec.step === step && isOfRelease(spec, wanted.release));
-      if (!stored) return { step, at: now };
-      const mayImprove = stored.spec.failedRenderings > 0 && standingOf(stored.spec, wanted) === 'current';
-      return mayImprove ? { step, at: this.retries.get(step)?.at ?? now } : [];
+    const due = [...wanted.steps].flatMap(([step, facts]) => {
+      const stored = store.all.find(({ spec }) => spec.step === step && isOfRelease(spec, facts.release));
+      if (!stored) return { step, facts, at: now };
+      const mayImprove = stored.spec.failedRenderings > 0 && standingOf(stored.spec, facts) === 'current';
+      return mayImprove ? { step, facts, at: this.retries.get(step)?.at ?? now } : [];
     });
     const next = due.find(({ at }) => at <= now);
-    if (next && !this.job) this.job = this.start(store, wanted, next.step);
-    if (this.job || wanted.steps.length === 0) return Infinity;
+    if (next && !this.job) this.job = this.start(store, wanted, next);
+    if (this.job || wanted.steps.size === 0) return Infinity;
     return Math.min(this.relistAt(wanted), ...due.map(({ at }) => at));
   }
 
-  private relistAt({ release }: Wanted): number {
-    return release.completedAt ? Infinity : this.listedAt + RELIST_MS;
+  private relistAt({ releases }: Wanted): number {
+    return releases[0]?.release.completedAt ? Infinity : this.listedAt + RELIST_MS;
   }
 
-  private start(store: DiffStore, wanted: Wanted, step: number): Job {
-    const job: Job = { subject: subjectOf(wanted, step), cancel: new AbortController() };
+  private start(store: DiffStore, wanted: Wanted, { step, facts }: { step: number; facts: ReleaseFacts }): Job {
+    const job: Job = { subject: subjectOf(facts, step), cancel: new AbortController() };
     const { renderer } = this.world;
     const compare: typeof renderer.compare = (...request) =>
       this.isOver(store) ? Promise.reject(new Error('the rollout is over')) : renderer.compare(...request);
-    void renderStep({ compare }, wanted, step, { caller: `${this.key}/diff`, signal: job.cancel.signal }).then(
+    void renderStep({ compare }, facts, step, { caller: `${this.key}/diff`, signal: job.cancel.signal }).then(
       (result) => {
         job.result = result;
         this.work();
@@ -195,10 +179,12 @@ export class DiffKeeper {
   }
 
   /** A second attempt is stored only if it has rendered more. The wording of an error may differ each time. */
-  private async finish(store: DiffStore, wanted: Wanted, subject: Subject, result: RenderedStep): Promise<void> {
+  private async finish(store: DiffStore, subject: Subject, result: RenderedStep): Promise<void> {
     const { step, release } = subject;
     const { diff, failedRenderings } = result;
-    const stored = store.all.find(({ spec }) => spec.step === step && isOfRelease(spec, wanted.release));
+    const stored = store.all.find(
+      ({ spec }) => spec.step === step && isOfRelease(spec, { id: release, startedAt: subject.releaseStartedAt }),
+    );
     if (failedRenderings < (stored?.spec.failedRenderings ?? Infinity)) {
       await store.save({ applicationSet: store.rollout.name, ...subject, failedRenderings }, diff);
       const { changed } = diff.counts.applications;
@@ -223,7 +209,7 @@ export class DiffKeeper {
 
   private noteFailure(error: unknown, { steps }: Wanted): void {
     const isLasting = hasStatus(error, 403, 404);
-    if (steps.length === 0 && isLasting) {
+    if (steps.size === 0 && isLasting) {
       // No diff is wanted, and none can be listed or deleted.
       [this.listedAt, this.nextAt, this.failures.retryAt] = [this.world.now(), Infinity, -Infinity];
       this.warn(undefined);
@@ -242,10 +228,6 @@ export class DiffKeeper {
     this.warnings = message ? [{ reason: 'DiffNotStored', message }] : [];
     this.world.wake(this.key, 0);
   }
-}
-
-function holds(subject: Subject, wanted: Wanted): boolean {
-  return wanted.steps.includes(subject.step) && standingOf(subject, wanted) !== 'outdated';
 }
 
 function causeOf(error: unknown): string {

@@ -18,6 +18,7 @@ import { deployedIn, stateOf } from '../../rollout/application/deployed.ts';
 import { previousSpecOf } from '../../rollout/application/previous.ts';
 import { passedVersion } from '../../rollout/application/state.ts';
 import { activeReleaseOf, revisionsFor, startOf, type Revisions } from '../../rollout/release/release.ts';
+import type { Specs, StoredSpec } from '../../rollout/release/snapshot.ts';
 import type { Member } from '../../rollout/topology/member.ts';
 
 /** A set at one moment. */
@@ -26,6 +27,8 @@ export interface ReleaseFacts {
   release: Release;
   ledger: Ledger;
   members: ReadonlyMap<string, Member>;
+  /** In a pipeline: the Applications that the release has, and their specs. The set may have others by now. */
+  specs?: Specs;
   /** The Applications that the set no longer generates and deletes, each with the step that its labels select. */
   dropped: Member[];
 }
@@ -49,20 +52,25 @@ export function changesIn(facts: ReleaseFacts, step: number): ApplicationChange[
   const startedAt = Date.parse(facts.release.startedAt);
   const isOfRelease = (key: string | undefined): boolean => key !== undefined && startOf(key) >= startedAt;
   const inStep = (member: Member): boolean => member.step === step;
-  const kept = [...facts.members.values()].filter(inStep).map((member): ApplicationChange => {
-    const { name, live } = member;
-    const state = facts.ledger.get(name);
-    const after = wantedBy(revisions, member, state);
-    const wanted = typeof after === 'string' ? undefined : versionOf(after.fingerprint, after.revisions);
-    const given = isOfRelease(live?.record.given);
-    const before = given ? ranBefore(member, state, isOfRelease(live?.record.sync?.release)) : runs(member, state);
-    const hasIt = wanted !== undefined && [live?.history?.version, state && passedVersion(state)].includes(wanted);
-    return { ...sidesOf(facts, member, before, after), taken: given || hasIt };
-  });
-  const dropped = facts.dropped.filter(inStep).flatMap((member): ApplicationChange[] => {
-    const before = runs(member, facts.ledger.get(member.name));
-    return before ? [{ ...sidesOf(facts, member, before, undefined), dropped: true, taken: false }] : [];
-  });
+  const isInRelease = ({ name }: Member): boolean => facts.specs?.has(name) ?? true;
+  const kept = [...facts.members.values()]
+    .filter((member) => inStep(member) && isInRelease(member))
+    .map((member): ApplicationChange => {
+      const { name, live } = member;
+      const state = facts.ledger.get(name);
+      const after = wantedBy(revisions, member, state, facts.specs?.get(name));
+      const wanted = typeof after === 'string' ? undefined : versionOf(after.fingerprint, after.revisions);
+      const given = isOfRelease(live?.record.given);
+      const before = given ? ranBefore(member, state, isOfRelease(live?.record.sync?.release)) : runs(member, state);
+      const hasIt = wanted !== undefined && [live?.history?.version, state && passedVersion(state)].includes(wanted);
+      return { ...sidesOf(facts, member, before, after), taken: given || hasIt };
+    });
+  const dropped = facts.dropped
+    .filter((member) => inStep(member) && !facts.specs?.has(member.name))
+    .flatMap((member): ApplicationChange[] => {
+      const before = runs(member, facts.ledger.get(member.name));
+      return before ? [{ ...sidesOf(facts, member, before, undefined), dropped: true, taken: false }] : [];
+    });
   return [...kept, ...dropped];
 }
 
@@ -90,9 +98,14 @@ function sidesOf(
   };
 }
 
-/** A release stores only the fingerprint of a spec. The spec itself is the generated one, or else the live one. */
-function wantedBy(revisions: Revisions, { live, target, problem }: Member, state: AppState | undefined): Deployable {
-  const found = [target, live].find((one) => one !== undefined && one.fingerprint === state?.wantedSpec);
+/** Without the stored spec, only its fingerprint is known. The spec itself is then the generated one, or else the live one. */
+function wantedBy(
+  revisions: Revisions,
+  { live, target, problem }: Member,
+  state: AppState | undefined,
+  stored: StoredSpec | undefined,
+): Deployable {
+  const found = stored ?? [target, live].find((one) => one !== undefined && one.fingerprint === state?.wantedSpec);
   if (!found) return problem ?? 'the set no longer generates the spec that the release has for it';
   const { spec, fingerprint } = found;
   const sourceKeys = trackedSources(spec).map(sourceKey);

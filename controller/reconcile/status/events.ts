@@ -6,6 +6,7 @@ import { formatList } from '../../lib/text.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import type { EventType } from '../world/telemetry.ts';
 import { keyOf, type World } from '../world/world.ts';
+import { changedReleases, endedReleases, shownIn } from './changes.ts';
 
 export function recordEvent(world: World, set: ApplicationSet, type: EventType, reason: string, message: string): void {
   world.log[type === 'Normal' ? 'info' : 'warn'](message, { applicationset: keyOf(set.metadata), reason });
@@ -18,9 +19,12 @@ export function reportStatusChange(
   before: RolloutStatus | undefined,
   after: RolloutStatus,
 ): void {
-  if (after.release) reportReleaseChange(world, set, before?.release, after.release, after);
-  const same =
-    before?.phase === after.phase && before.reason === after.reason && before.release?.id === after.release?.id;
+  for (const [known, release] of changedReleases(before, after)) reportReleaseChange(world, set, known, release, after);
+  for (const past of endedReleases(before, after)) {
+    if (past.outcome !== 'Completed')
+      world.metrics.observeRelease(set.metadata, past.outcome, seconds(past.startedAt, past.finishedAt));
+  }
+  const same = before?.phase === after.phase && before.reason === after.reason && shownIn(before) === shownIn(after);
   // A failed reconcile has an Event of its own, since this status can't always be written.
   if (after.phase === 'Halted' && !same && after.reason !== 'ReconcileFailed') {
     const reason = after.reason === 'ProgressiveSyncsDisabled' ? after.reason : 'RolloutHalted';
@@ -36,18 +40,14 @@ export function reportStatusChange(
 function reportReleaseChange(
   world: World,
   set: ApplicationSet,
-  before: Release | undefined,
+  known: Release | undefined,
   release: Release,
-  { history: [past], steps }: RolloutStatus,
+  { steps }: RolloutStatus,
 ): void {
   const { id, cause, sources, startedAt, completedAt } = release;
-  const known = before?.id === id ? before : undefined;
   if (!known) {
     const revisions = formatList(sources.map(({ revision }) => shortRevision(revision))) || 'no source';
     recordEvent(world, set, 'Normal', 'ReleaseStarted', `Release ${id} (${cause}) has started, at ${revisions}.`);
-    if (before && past && past.outcome !== 'Completed') {
-      world.metrics.observeRelease(set.metadata, past.outcome, seconds(past.startedAt, past.finishedAt));
-    }
   }
   for (const { step, startedAt: opened, finishedAt } of release.steps) {
     const seen = known?.steps.find((times) => times.step === step);
@@ -55,9 +55,9 @@ function reportReleaseChange(
       recordEvent(world, set, 'Normal', 'StepOpened', `Release ${id} has reached step ${step} of ${steps.length}.`);
     if (finishedAt && !seen?.finishedAt) world.metrics.observeStep(set.metadata, seconds(opened, finishedAt));
   }
-  const reported = new Set(known?.actions?.map(canonical));
+  const reported = new Set(known?.actions?.map(identityOf));
   for (const action of release.actions ?? []) {
-    if (!reported.has(canonical(action))) recordEvent(world, set, 'Normal', action.action, describeAction(id, action));
+    if (!reported.has(identityOf(action))) recordEvent(world, set, 'Normal', action.action, describeAction(id, action));
   }
   if (completedAt && !known?.completedAt) {
     recordEvent(world, set, 'Normal', 'ReleaseCompleted', `Release ${id} has passed every step.`);
@@ -65,9 +65,16 @@ function reportReleaseChange(
   }
 }
 
-function describeAction(release: number, { action, step, application, cluster, by, reason, givenFor }: Action): string {
+function identityOf({ withdrawn: _withdrawn, ...action }: Action): string {
+  return canonical(action);
+}
+
+function describeAction(
+  release: number,
+  { action, step, to, application, cluster, by, reason, givenFor }: Action,
+): string {
   const subject = application ?? cluster ?? (step === undefined ? undefined : `step ${step}`);
-  return `Release ${release}: ${[action, subject, by && `by ${by}`, reason && `(${reason})`, givenFor && `given for release ${givenFor}`].filter(Boolean).join(' ')}`;
+  return `Release ${release}: ${[action, subject, to && `to release ${to}`, by && `by ${by}`, reason && `(${reason})`, givenFor && `given for release ${givenFor}`].filter(Boolean).join(' ')}`;
 }
 
 function seconds(from: string, to: string): number {

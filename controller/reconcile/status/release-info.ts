@@ -7,6 +7,7 @@ import { describedSources, revisionKey } from '../../api/revision-info.ts';
 import type { DescribedRevision, PinnedSource } from '../../api/rollout.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
 import type { RepositoryRef } from '../../argocd/repositories.ts';
+import { releasesInFlight } from '../../rollout/release/in-flight.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
 import { UNSELECTED } from '../../rollout/topology/steps.ts';
 import { keyOf, type World } from '../world/world.ts';
@@ -16,7 +17,7 @@ import { Lookup } from './lookup.ts';
 /** A rollout in progress soon writes its status anyway, and that write takes the answer along. */
 const WAKE_WHILE_PROGRESSING_MS = 2_000;
 
-type Releases = Pick<RolloutState, 'release' | 'history'>;
+type Releases = Pick<RolloutState, 'release' | 'earlierReleases' | 'history'>;
 
 export class ReleaseInfo {
   /** Both by `revisionKey`. */
@@ -53,8 +54,10 @@ export class ReleaseInfo {
   }
 
   /** Describes the revision that the release is about. It waits a moment for an answer that is on its way. */
-  async forNotice({ release, history }: Releases): Promise<DescribedRevision | undefined> {
-    const [source] = describedSources(release?.sources ?? [], history[0]?.sources);
+  async forNotice(releases: Releases, id: number): Promise<DescribedRevision | undefined> {
+    const all = [...releasesInFlight(releases), ...releases.history];
+    const sourcesOf = (wanted: number): PinnedSource[] | undefined => all.find((one) => one.id === wanted)?.sources;
+    const [source] = describedSources(sourcesOf(id) ?? [], sourcesOf(id - 1));
     if (!source) return undefined;
     await this.lookups.get(revisionKey(source))?.doneOrLate;
     return this.known.get(revisionKey(source));
@@ -69,8 +72,12 @@ export class ReleaseInfo {
   }
 }
 
-function keysOf({ release, history }: Releases): Set<string> {
-  return new Set([release, ...history].flatMap((one) => describedSources(one?.sources ?? []).map(revisionKey)));
+function keysOf(releases: Releases): Set<string> {
+  return new Set(
+    [...releasesInFlight(releases), ...releases.history].flatMap((one) =>
+      describedSources(one.sources).map(revisionKey),
+    ),
+  );
 }
 
 /** A release stores neither a source's project nor the credentials in its URL, so an Application supplies them. */

@@ -47,6 +47,7 @@ export class StatusWriter {
       headlineOf(set, input),
       store.state.release?.id,
       input.progress?.step,
+      input.progress?.severalReleases && input.progress.steps.map(({ release, queued }) => [release, queued]).join(),
       input.warnings.length,
       input.observedGeneration,
     ].join();
@@ -130,8 +131,8 @@ export class StatusWriter {
       reportStatusChange(world, set, saved.previous, saved.status);
       // A notification can wait for a cause that the status does not have yet, so it starts from the planner's message.
       const status = { ...saved.status, message: planned.verdict?.message ?? verdict.message };
-      notify(world, set, input.policy, saved.previous, status, async (message) => {
-        const details = await Promise.all([causes.forNotice(set, message), releaseInfo.forNotice(state)]);
+      notify(world, set, input.policy, saved.previous, status, async (message, release) => {
+        const details = await Promise.all([causes.forNotice(set, message), releaseInfo.forNotice(state, release)]);
         return { message: details[0], revisionInfo: details[1] };
       });
     } catch (error) {

@@ -8,9 +8,13 @@ import type { Verdict } from './verdict.ts';
 
 /** `releases` are in the order of their stages. Among equals the one that is furthest along counts, since it changes least often. */
 export function headlineOf<Shown extends ShownRelease>(releases: [Shown, ...Shown[]]): Shown {
+  const isHalted = ({ verdict }: Shown): boolean => verdict.phase === 'Halted';
+  // A release that is aborted or rolled back is to be replaced, so what matters is how the next one fares.
+  const hasEnded = ({ position }: Shown): boolean => position.release.mode !== 'forward' && !position.open;
   return (
-    releases.findLast(({ verdict }) => verdict.phase === 'Halted') ??
+    releases.findLast((one) => isHalted(one) && !hasEnded(one)) ??
     releases.findLast(({ position }) => position.open) ??
+    releases.findLast(isHalted) ??
     releases[0]
   );
 }

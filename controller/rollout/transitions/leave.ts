@@ -14,8 +14,8 @@ import type { Outcome, Round } from './round.ts';
 
 /**
  * - `busy`: it finishes what it has begun.
- * - `failed`: it has begun the release, which has failed there or is stopped.
- * - `idle`: it has passed, or has yet to begin.
+ * - `failed`: it has begun the release, which has failed there, is aborted, or can't be rolled back.
+ * - `idle`: it has passed, has been rolled back, or has yet to begin.
  */
 export type Activity = 'busy' | 'failed' | 'idle';
 
@@ -31,7 +31,9 @@ export function activityOf(stage: ActiveStage, round: Round): Activity {
   if (release.mode !== 'forward') {
     if (position.open && !halted) return 'busy';
     if (apps.some((app) => lane.controls.promotes(app) && isUnderWay(app))) return 'busy';
-    return stage.returnsTo || [runs, returnedFrom].includes(release.stored.id) ? 'failed' : 'idle';
+    const hasReturned = release.mode === 'rollingBack' && !position.open;
+    const wasReached = stage.returnsTo !== undefined || [runs, returnedFrom].includes(release.stored.id);
+    return wasReached && !hasReturned ? 'failed' : 'idle';
   }
   if (input.policy?.onFailure === 'Rollback' && mayBeRolledBack(position, lane)) return 'busy';
   if (position.open?.stage === stage) return activityOfOpenStage(runs === release.stored.id, outcome);

@@ -52,6 +52,7 @@ export function policyBecomes(change: object): Event {
 }
 
 export const templateGetsANote: Event = (rollout) => (rollout.note += '-edited');
+export const webhook: Event = (rollout) => rollout.changes.push({ is: 'setRefreshed' });
 export const gitGoesDown: Event = (rollout) => (rollout.gitIsDown = true);
 export const templateChanges: Event = (rollout) => (rollout.path += '-edited');
 

@@ -46,6 +46,8 @@ export class Rollout {
   /** These Applications come from a generator that fails. */
   notGenerated: string[] = [];
   justStarted = false;
+  /** For the next plan. */
+  readonly changes: object[] = [];
   readonly otherSets = new Map();
   readonly taskResults = new Map();
   repoServer: 'answers' | 'fails' | 'hangs' = 'answers';
@@ -99,7 +101,7 @@ export class Rollout {
   private reconcile(): string[] {
     const made = [];
     for (let round = 0; round < 20; round++) {
-      this.plan = this.planWith([]);
+      this.plan = this.planWith(this.changes.splice(0));
       while (this.plan.is === 'needsRevisions') this.plan = this.planWith([this.resolveSources()]);
       this.justStarted = false;
       for (const snapshot of this.plan.snapshots) this.snapshots.set(snapshot.id, snapshot);

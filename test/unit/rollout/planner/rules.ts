@@ -13,6 +13,8 @@ interface Rule extends SetDescription {
   reasons?: Record<string, string>;
   /** The release, the phase and the reason, as in `2 Halted SyncFailed`. */
   rollout: string;
+  /** The release that each step runs, and in brackets its queue, as in `4 | 2 (4 3) | 1`. */
+  steps?: string;
   warning?: string;
   /** A part of the rollout's message. */
   says?: string;
@@ -24,7 +26,7 @@ export function rules(topic: string, table: Record<string, Rule>) {
   describe(`the planner's rules for ${topic}`, () => {
     for (const [
       rule,
-      { given = [], when, writes, reasons = {}, rollout, warning, says, renders, ...set },
+      { given = [], when, writes, reasons = {}, rollout, warning, says, renders, steps, ...set },
     ] of Object.entries(table)) {
       it(rule, () => {
         const subject = new Rollout(set);
@@ -38,10 +40,15 @@ export function rules(topic: string, table: Record<string, Rule>) {
           reasons: Object.fromEntries(standings.map(({ name, reason }) => [name, reason])),
           rollout: `${subject.model.stored.release.id} ${verdict.phase} ${verdict.reason}`,
         }).to.eql({ writes, reasons, rollout });
+        if (steps) expect(progress.steps.map(releasesOf).join(' | ')).to.equal(steps);
         if (says) expect(verdict.message).to.include(says);
         if (renders) expect(subject.rendered).to.eql(renders);
         if (warning) expect(warnings.map(({ reason }) => reason)).to.include(warning);
       });
     }
   });
+}
+
+function releasesOf({ release, queued }) {
+  return queued ? `${release} (${queued.join(' ')})` : release;
 }
