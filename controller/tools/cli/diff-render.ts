@@ -1,15 +1,17 @@
-/** Renders a release's diffs in the command, with the controller's own code, for steps that are on it and have none stored. */
+/** Renders a release's diffs in the command, with the controller's own code, for steps that have none stored. */
 import type { Command } from 'commander';
 import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.ts';
-import type { RolloutStatus } from '../../api/rollout.ts';
+import type { RolloutStatus, StoredRelease } from '../../api/rollout.ts';
 import { ownClusterOnly } from '../../argocd/manifests/capabilities.ts';
 import { Renderer } from '../../argocd/manifests/renderer.ts';
+import { hasStatus } from '../../kube/api.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { readDocument } from '../../kube/discovery.ts';
 import type { ReleaseFacts } from '../../reconcile/diffs/release-changes.ts';
 import { renderStep } from '../../reconcile/diffs/render-step.ts';
+import { SnapshotStore } from '../../reconcile/releases/store.ts';
 import type { World } from '../../reconcile/world/world.ts';
-import { releaseInFlight, releaseOfStep } from '../../rollout/release/in-flight.ts';
+import { releaseInFlight, releaseOfStep, storedRelease } from '../../rollout/release/in-flight.ts';
 import type { Member } from '../../rollout/topology/member.ts';
 import { setConfigOf } from '../../rollout/topology/set-config.ts';
 import { stepOf } from '../../rollout/topology/steps.ts';
@@ -21,6 +23,7 @@ import { readSettings } from '../check/settings.ts';
 import { takeSnapshot } from '../check/snapshot.ts';
 import { ledgerIn, standingsIn } from '../lookup/standings.ts';
 import type { ReleaseView, SetView, ShownDiff } from '../view/model.ts';
+import { isPipelined } from '../view/releases.ts';
 import { complain } from './output.ts';
 
 const NO_SECRETS = "You may not list Argo CD's Secrets, so the repo-server gets no credentials for the repositories.";
@@ -50,19 +53,34 @@ export async function renderSteps(
   try {
     const status = snapshot.world.rollouts.get(namespace, name)?.status;
     const release = status && releaseInFlight(status, shown.id);
-    if (
-      release?.startedAt !== shown.startedAt ||
-      !status ||
-      steps.some((step) => releaseOfStep(status, step) !== release)
-    )
+    if (!status || release?.startedAt !== shown.startedAt)
       throw new Error(`a newer release of ${name} has just begun; run the command again`);
-    const facts = await factsOf(snapshot.world, set, { ...status, release }, view);
+    const specs = isPipelined(view)
+      ? await storedSpecs(connection, view, storedRelease(status, release.id))
+      : undefined;
+    // The ledger tells each Application's spec only for the release that its step is on.
+    if (!specs && steps.some((step) => releaseOfStep(status, step) !== release))
+      throw new Error(`the specs of release ${release.id} can't be read. That needs "get" on releasesnapshots`);
+    const facts = { ...(await factsOf(snapshot.world, set, { ...status, release }, view)), specs };
     const diffs: ShownDiff[] = [];
     for (const step of steps)
       diffs.push({ ...(await renderStep(renderer, facts, step)).diff, step, source: 'Rendered' });
     return diffs;
   } finally {
     await Promise.all([renderer.close(), snapshot.close()]);
+  }
+}
+
+async function storedSpecs(
+  connection: Connection,
+  set: SetView,
+  stored: StoredRelease | undefined,
+): Promise<ReleaseFacts['specs']> {
+  try {
+    return stored && (await new SnapshotStore(connection, set).read([stored.snapshot]))[0]?.specs;
+  } catch (error) {
+    if (hasStatus(error, 403)) return undefined;
+    throw error;
   }
 }
 

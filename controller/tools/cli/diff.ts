@@ -29,8 +29,7 @@ export function diff(name: string, command: Command): Promise<number> {
   return withCluster(options, async (connection) => {
     const { view, release, lookups } = await findStored(connection, name, options);
     const steps = lookups.filter(isShown);
-    // The ledger has each Application's spec only for the release that its step is on.
-    const canRender = ({ step }: MissingDiff): boolean => releaseOn(view, view.steps[step - 1]) === release;
+    const canRender = ({ step }: MissingDiff): boolean => isAhead(release, view.steps[step - 1], view);
     let missing = lookups.filter(isMissing);
     if (missing.some(canRender) && options.argocdRepoServer !== undefined) {
       const { renderSteps } = await import('./diff-render.ts');
@@ -106,6 +105,11 @@ function defaultStep(view: SetView, release: ReleaseView): number | undefined {
   return waiting?.step ?? verdictIn(view, release).step ?? queue?.step;
 }
 
+/** Whether the step is on the release, or may yet take it. What it ran before any other is no longer known. */
+function isAhead(release: ReleaseView, step: StepView | undefined, view: SetView): boolean {
+  return releaseOn(view, step) === release || (inFlight(view).includes(release) && release.id > (step?.release ?? 0));
+}
+
 function stepsOf({ name, steps }: SetView, step: number | undefined): StepView[] {
   const chosen = steps.filter((one) => one.step === (step ?? one.step));
   if (chosen.length === 0) throw new Error(`--step: ${name} has no step ${step}; its last is ${steps.length}`);
@@ -139,7 +143,7 @@ function explanations(missing: MissingDiff[], canRender: boolean): string[] {
   const remedy = canRender
     ? ` To render it here, which needs Argo CD's repo-server and Secrets, ${HOW_TO_REACH}`
     : unasked.length > 0
-      ? ' Only the release that a step is on can be rendered.'
+      ? ' Only a release that the step is on or may yet take can be rendered.'
       : '';
   return [...messages, last + remedy];
 }

@@ -26,8 +26,9 @@ export function inFlightLines(view: SetView, width: number): Line[] {
       const row = ['  ', ...(rows[index] ?? [])];
       const room = Math.max(MIN_SUBJECT_WIDTH, width - widthOf(row) - 1);
       const [subject = '', ...cut] = wrapText(subjectAndAuthor(headlineOf(view, release.id)), room);
-      const { phase, message } = verdictIn(view, release);
-      const halt = phase === 'Halted' && message !== view.message ? wrap(message, width - 4) : [];
+      const { phase, reason, step, message } = verdictIn(view, release);
+      const isOnTop = reason === view.reason && step === view.step;
+      const halt = phase === 'Halted' && !isOnTop ? wrap(message, width - 4) : [];
       return [[...row, subject, cut.length > 0 ? '…' : ''], ...halt.map((line) => [styled('red', `    ${line}`)])];
     }),
     ...(hidden.length > 0

@@ -113,8 +113,8 @@ function refuseAmbiguous({ action }: Control, releases: Release[], status: Rollo
     .toSorted((a, b) => isOnAStep(b) - isOnAStep(a))
     .map((release) => {
       const steps = stepsOn(status, release);
-      const facts = [revisionsOf(release), steps.length > 0 ? stepsText(steps) : 'queued'];
-      return `${release.id} (${[...facts, verdictOf(status, release).reason].join(', ')})`;
+      const where = steps.length > 0 ? `${stepsText(steps)}, ${verdictOf(status, release).reason}` : 'queued';
+      return `${release.id} (${revisionsOf(release)}, ${where})`;
     });
   const back = ['abort', 'rollback'].includes(action)
     ? '. To return a step whose release is complete, use "rollback --to" with a release from "rollingsync history"'

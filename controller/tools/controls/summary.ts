@@ -14,7 +14,7 @@ const LATER = 'once the rollout is resumed';
 
 export function summaryOf(request: Request, rollout: RolloutSpecAndStatus, release: Release): string {
   const { action, step, application, to } = request;
-  if (to !== undefined) return returnSummary(to, step ?? 1, rollout);
+  if (to !== undefined) return returnSummary(to, step ?? 1, rollout, release);
   const context = contextOf(rollout, release);
   const state = releaseStateOf(context);
   const { paused } = rollout.spec;
@@ -36,7 +36,7 @@ export function summaryOf(request: Request, rollout: RolloutSpecAndStatus, relea
       return `${state === 'rollingBack' ? rollback : named} aborted${newerReleases(rollout, release)}`;
     case 'Rollback': {
       const aborted = returnOf(release);
-      if (aborted) return returnSummary(aborted.to, aborted.fromStep, rollout);
+      if (aborted) return returnSummary(aborted.to, aborted.fromStep, rollout, release);
       const stays =
         release.takeovers > 0 && !release.continuesFrom
           ? `. What release ${release.id - 1} had passed before this one took over is not undone`
@@ -58,11 +58,11 @@ export function summaryOf(request: Request, rollout: RolloutSpecAndStatus, relea
   }
 }
 
-function returnSummary(to: number, from: number, { spec, status }: RolloutSpecAndStatus): string {
+function returnSummary(to: number, from: number, { spec, status }: RolloutSpecAndStatus, { id }: Release): string {
   const revision = storedRelease(status, to)?.revision;
   const target = `release ${to}${revision ? ` (${shortRevision(revision)})` : ''}`;
   const begun = spec.paused ? `begins ${LATER}` : 'begun';
-  return `rollback to ${target} ${begun}: ${returnsText(status.steps, from, to)}. The next release needs an approval to enter step ${from}`;
+  return `rollback to ${target} ${begun}: ${returnsText(status.steps, from, to)}. Release ${id} is stopped, and the next needs an approval to enter step ${from}`;
 }
 
 function inSteps({ status }: RolloutSpecAndStatus, release: Release): string {

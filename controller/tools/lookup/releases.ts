@@ -66,7 +66,9 @@ export function awaitedApprovals(status: RolloutStatus): Offer[] {
     if (release === own) return waitsAt(status, own, step) || needsApproval(status, own, step) ? { step, release } : [];
     const verdict = verdictOf(status, own);
     const hasFailed = stopOf(own) ? verdict.reason !== 'RollingBack' : verdict.phase === 'Halted';
-    const noneApproved = queueOf(status, step).every((queued) => needsApproval(status, queued, step));
+    const noneApproved = queueOf(status, step).every(
+      (queued) => needsApproval(status, queued, step) || step >= (queued.approvalFrom ?? Infinity),
+    );
     return hasFailed && noneApproved ? { step, release } : [];
   });
 }

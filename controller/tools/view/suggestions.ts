@@ -57,7 +57,8 @@ function waysOfReleases(status: RolloutStatus, applications: ApplicationView[]):
     `Approve release ${id} for step ${step}`,
     { action: 'approve', step, release: id },
   ]);
-  return [...ways, ...approvals];
+  const redeploys = ([, { action }]: Way): number => Number(action === 'redeploy');
+  return [...ways, ...approvals].sort((a, b) => redeploys(a) - redeploys(b));
 }
 
 /** For a step that is Degraded on a release that a plain rollback can't undo, since the step is no longer on it. */

@@ -117,7 +117,7 @@ function subjectOf({ set, control }: Question): string {
   if (action === 'approveDeletions') return `${number(set.heldDeletion?.count ?? 0)} Applications of ${set.name}`;
   const ofRollback = action === 'retryRollback' || (action === 'abort' && isRollingBack(own));
   const release = !isReleaseIndependent(control) && `${ofRollback ? 'the rollback of ' : ''}release ${own?.id}`;
-  if (action === 'approve' && set.earlierReleases) return `${release} for step ${step} of ${set.name}`;
+  if (step && set.earlierReleases) return `${release} for step ${step} of ${set.name}`;
   const part = cluster ? `cluster ${cluster}` : step ? `step ${step}` : release;
   return application ?? (part ? `${part} of ${set.name}` : set.name);
 }

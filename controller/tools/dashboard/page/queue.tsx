@@ -1,6 +1,6 @@
 /** The releases that a step may take next. */
 import type { VNode } from 'preact';
-import type { StepView } from '../../view/model.ts';
+import type { ReleaseView, StepView } from '../../view/model.ts';
 import { inFlight } from '../../view/releases.ts';
 import type { Detail } from '../protocol.ts';
 import { ControlButton } from './controls.tsx';
@@ -14,9 +14,10 @@ export function Queue({
   step: StepView;
 }): VNode | null {
   if (queued.length === 0) return null;
-  const isGated = gates.includes('approval') || (maxUpdate === 0 && total > 0);
-  const isApproved = (id: number): boolean =>
-    inFlight(set).some((release) => release.id === id && release.approvedSteps?.includes(step));
+  const releaseOf = (id: number): ReleaseView | undefined => inFlight(set).find((release) => release.id === id);
+  const isApproved = (id: number): boolean => releaseOf(id)?.approvedSteps?.includes(step) ?? false;
+  const isGated = (id: number): boolean =>
+    gates.includes('approval') || (maxUpdate === 0 && total > 0) || step >= (releaseOf(id)?.approvalFrom ?? Infinity);
   return (
     <div class="queue">
       <h4>{queued.length} queued</h4>
@@ -27,7 +28,7 @@ export function Queue({
             {isApproved(id) ? (
               <span class="muted">approved</span>
             ) : (
-              isGated && (
+              isGated(id) && (
                 <ControlButton control={{ action: 'approve', step, release: id }} label={`Approve release ${id}`}>
                   Approve
                 </ControlButton>

@@ -33,6 +33,16 @@ describe('a control, with several releases in flight', () => {
     ['the step that a named release waits for', { action: 'approve', release: 6 }, BUSY, { release: 6, step: 3 }],
     ['the release at a revision', { action: 'approve', step: 3, revisions: [commit(6)] }, BUSY, { release: 6 }],
     ['the newest in the queue of a failed step', { action: 'approve' }, PROD_FAILED, { release: 7, step: 3 }],
+    [
+      'the next release after an abort, at a step without a gate',
+      { action: 'approve' },
+      {
+        ...STOPPED,
+        steps: STOPPED.steps.with(2, counts(3)),
+        earlierReleases: STOPPED.earlierReleases.map((one) => ({ ...one, approvalFrom: 3 })),
+      },
+      { release: 7, step: 3 },
+    ],
     ["the release of the Application's step", { action: 'skip', application: 'qa' }, BUSY, { release: 8 }],
     ['the release that has failed', { action: 'retry' }, PROD_FAILED, { release: 6 }],
     ['the release that is stopped', { action: 'redeploy' }, STOPPED, { release: 6, attempt: 2 }],
@@ -90,7 +100,7 @@ describe('a control, with several releases in flight', () => {
 
   it('says what returns to what, and that an approval follows', () => {
     expect(edit({ action: 'rollback', to: 4, step: 2 }).summary).to.equal(
-      'rollback to release 4 (4444444) begun: step 3 runs it already, step 2 returns from release 8. The next release needs an approval to enter step 2',
+      'rollback to release 4 (4444444) begun: step 3 runs it already, step 2 returns from release 8. Release 8 is stopped, and the next needs an approval to enter step 2',
     );
     expect(edit({ action: 'rollback', release: 6 }, PROD_FAILED).summary).to.match(
       /6 begun, in step 3\. .*needs an approval/,

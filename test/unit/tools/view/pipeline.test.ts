@@ -61,6 +61,17 @@ describe('the view of several releases in flight', () => {
     expect(text(statusTable([view], 0, false))).to.include(' 9,8,4+2 ');
   });
 
+  it('says why a release has halted, unless the top of the status has', () => {
+    const tree = text(
+      statusTree(pipelineView({ ...PROD_FAILED, release: DEV_FAILED.release }), {
+        now: 0,
+        width: Infinity,
+        rowsPerStep: 10,
+      }),
+    );
+    expect(tree.match(/\w+ for \d\./g)).to.eql(['SyncFailed for 6.', 'Degraded for 9.']);
+  });
+
   it('has a history in order, with the passes and the releases to return to', () => {
     const history = text(historyTable(pipelineView(), 0, Infinity));
     expect(history.match(/^\d/gm).join('')).to.equal('98765432');
