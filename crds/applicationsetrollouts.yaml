@@ -1039,7 +1039,7 @@ spec:
                         description: The newest release that the step has begun or passed, or the release that a rollback returned it to. Omitted if there is none yet.
                       queued:
                         type: array
-                        description: The releases that the step may take next, since all steps before it have passed them, newest first.
+                        description: The releases that the step may take next, since all steps before it have passed them, newest first. Present, even if empty, only while the set is pipelined.
                         items:
                           type: integer
                           description: A release's number.

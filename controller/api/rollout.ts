@@ -1,7 +1,9 @@
 /** The ApplicationSetRollout, whose fields `rollout-schema.ts` defines, and the annotations that we read and write. */
 import type { Static } from 'typebox';
+import type * as controls from './control-schema.ts';
 import type { Condition, KubeObject, Resource } from './kubernetes.ts';
 import type { APPLICATION_REASONS, SET_REASONS, WARNING_REASONS } from './reasons.ts';
+import type * as releases from './release-schema.ts';
 import type * as schema from './rollout-schema.ts';
 
 export const ROLLOUTS: Resource = {
@@ -73,21 +75,21 @@ export const ACTIONS = [...REQUEST_ACTIONS, 'Pause', 'Resume', 'Hold', 'Unhold']
 export const OUTCOMES = ['Completed', 'Halted', 'Superseded', 'Aborted', 'RolledBack'] as const;
 
 export type RolloutSpec = Static<typeof schema.SPEC>;
-export type Request = Static<typeof schema.REQUEST>;
-export type Hold = Static<typeof schema.HOLD>;
-export type HeldBack = Static<typeof schema.HELD_BACK>;
-export type Note = Static<typeof schema.NOTE>;
-export type Pause = Static<typeof schema.PAUSE>;
+export type Request = Static<typeof controls.REQUEST>;
+export type Hold = Static<typeof controls.HOLD>;
+export type HeldBack = Static<typeof releases.HELD_BACK>;
+export type Note = Static<typeof controls.NOTE>;
+export type Pause = Static<typeof controls.PAUSE>;
 export type Signature = Pick<Request, 'by' | 'reason'>;
 
-export type Release = Static<typeof schema.RELEASE>;
-export type PastRelease = Static<typeof schema.PAST_RELEASE>;
-export type StoredRelease = Static<typeof schema.STORED_RELEASE>;
-export type StageState = Static<typeof schema.STAGE>;
-export type PinnedSource = Static<typeof schema.SOURCE>;
-export type DescribedRevision = Static<typeof schema.DESCRIBED_REVISION>;
-export type StepTimes = Static<typeof schema.STEP_TIMES>;
-export type Action = Static<typeof schema.ACTION>;
+export type Release = Static<typeof releases.RELEASE>;
+export type PastRelease = Static<typeof releases.PAST_RELEASE>;
+export type StoredRelease = Static<typeof releases.STORED_RELEASE>;
+export type StageState = Static<typeof releases.STAGE>;
+export type PinnedSource = Static<typeof releases.SOURCE>;
+export type DescribedRevision = Static<typeof releases.DESCRIBED_REVISION>;
+export type StepTimes = Static<typeof releases.STEP_TIMES>;
+export type Action = Static<typeof controls.ACTION>;
 
 // The types below are stricter than the CRD. The CRD accepts any reason, so that a new reason needs no new CRD, and it
 // leaves some fields optional that the controller always writes.

@@ -45,6 +45,25 @@ export class Arena {
     }
   }
 
+  /** On a stack of its own, where Argo CD's application controller runs too. */
+  async withArgoCd<T>(play: (stack: Stack, contender: Contender) => Promise<T>): Promise<T> {
+    await this.close();
+    const stack = (this.#stack = await Stack.start(process.env));
+    const contender = await ours(
+      stack,
+      (this.#command ??= await buildCommand()),
+      `bench-${++this.#trials}`,
+      this.options,
+    );
+    try {
+      await contender.start();
+      return await play(stack, contender);
+    } finally {
+      await contender.stop();
+      await this.close();
+    }
+  }
+
   async close(): Promise<void> {
     await this.#stack?.stop();
     this.#stack = undefined;

@@ -5,6 +5,7 @@ import { availableParallelism, cpus, totalmem } from 'node:os';
 import { dirname } from 'node:path';
 import { messageOf } from '../../controller/lib/errors.ts';
 import { Arena } from './arena.ts';
+import { busy } from './busy.ts';
 import { drawChart } from './chart.ts';
 import { hanging } from './hanging.ts';
 import { heavy, jq } from './heavy.ts';
@@ -13,7 +14,7 @@ import { huge, oneNotices, versus } from './one-set.ts';
 import { declareOptions, type Options } from './options.ts';
 import { formatTable, type Table } from './table.ts';
 
-const SCENARIOS = { versus, 'one-notices': oneNotices, rest, releases, huge, crowd, heavy, jq, hanging };
+const SCENARIOS = { versus, 'one-notices': oneNotices, rest, releases, huge, crowd, heavy, jq, hanging, busy };
 type Scenario = keyof typeof SCENARIOS;
 
 function save(file: string, text: string): void {

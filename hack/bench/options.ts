@@ -6,6 +6,7 @@ export interface Options {
   huge: number;
   sets: number;
   releases: number;
+  commits: number;
   rest: number;
   profile?: string;
   flag: string[];
@@ -29,6 +30,7 @@ export function declareOptions(command: Command): Command {
     .option('--huge <count>', 'the size of the huge set in huge and crowd', atLeast(STEPS), 10_000)
     .option('--sets <count>', 'how many small sets there are in crowd', atLeast(2), 1000)
     .option('--releases <count>', 'how many commits there are in releases', atLeast(4), 200)
+    .option('--commits <count>', 'how many commits there are in busy', atLeast(2), 36)
     .option('--rest <seconds>', 'how long to watch the controller at rest', atLeast(1), 60)
     .option('--profile <folder>', 'leave a CPU profile of rollingsync for each measurement; it adds to CPU and memory')
     .option('--flag <flag>', 'pass a flag to rollingsync; may be repeated', collect, [])

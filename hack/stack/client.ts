@@ -31,6 +31,7 @@ const API_VERSIONS = {
   ApplicationSetRollout: 'rollingsync.dev/v1alpha1',
   RolloutPolicy: 'rollingsync.dev/v1alpha1',
   RolloutDiff: 'rollingsync.dev/v1alpha1',
+  ReleaseSnapshot: 'rollingsync.dev/v1alpha1',
   DeletionMarker: 'rollingsync.dev/v1alpha1',
 };
 export type Kind = keyof typeof API_VERSIONS;

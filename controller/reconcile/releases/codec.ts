@@ -9,6 +9,7 @@ import { withAutomated } from '../../argocd/application/automated.ts';
 import { fingerprintOf } from '../../argocd/application/version.ts';
 import { digest } from '../../lib/digest.ts';
 import { isObject } from '../../lib/json.ts';
+import { timeSlices } from '../../lib/time-slices.ts';
 import { specsIdOf, type Snapshot, type Specs, type StoredSpec } from '../../rollout/release/snapshot.ts';
 
 /** Of the specs as JSON, in a part and in all. Compressed, no part comes near the limit of an object unless one spec alone does. */
@@ -30,17 +31,20 @@ export class TooLargeError extends Error {}
 const PARTS = new WeakMap<Specs, Piece[]>();
 
 /** The parts come first, so that a stored snapshot never lacks one. */
-export function piecesOf({ id, sources, specs }: Snapshot): Piece[] {
-  const parts = PARTS.get(specs) ?? split(specs).map((part) => ({ id: specsIdOf(part), data: () => encode(part) }));
+export async function piecesOf({ id, sources, specs }: Snapshot): Promise<Piece[]> {
+  const parts =
+    PARTS.get(specs) ?? (await split(specs)).map((part) => ({ id: specsIdOf(part), data: () => encode(part) }));
   PARTS.set(specs, parts);
   return [...parts, { id, parts: parts.map((part) => part.id), data: () => pack(sources) }];
 }
 
 /** A part ends after about one name in 256, chosen by the name alone. So a new or changed Application leaves the other parts as they are. */
-function split(specs: Specs): Specs[] {
+async function split(specs: Specs): Promise<Specs[]> {
   const parts: Map<string, StoredSpec | undefined>[] = [];
   let [room, total] = [0, 0];
+  const pause = timeSlices();
   for (const [name, stored] of specs) {
+    await pause();
     const bytes = Buffer.byteLength(JSON.stringify(stored?.spec ?? null)) + name.length;
     if ((total += bytes) > SNAPSHOT_BYTES)
       throw new TooLargeError(`its specs are over ${SNAPSHOT_BYTES / 2 ** 20} MiB in all`);

@@ -67,15 +67,7 @@ export class SnapshotKeeper {
     const ids = unstored.map(({ id }) => id).join();
     if (!isNeeded && this.failure?.ids === ids && world.now() < this.failure.retryAt) return;
     try {
-      if (unstored.length > 0) {
-        // Until the new state is stored, a restart would go on from the old one.
-        const named = [rollout.status, plan.model.stored].flatMap((state) => state?.storedReleases ?? []);
-        const kept = new Set(named.map(({ snapshot }) => snapshot));
-        const write = this.store.write(unstored, kept, rollout.metadata.uid ?? '');
-        await waitFor(world, set, writeWait(SNAPSHOTS, set.metadata.name), write);
-        for (const id of stored) if (!kept.has(id)) stored.delete(id);
-        for (const { id } of unstored) stored.add(id);
-      }
+      if (unstored.length > 0) await this.write(set, rollout, unstored, plan);
       [this.failure, this.warnings] = [undefined, []];
     } catch (error) {
       const isLasting = error instanceof TooLargeError || hasStatus(error, 403, 404);
@@ -87,6 +79,22 @@ export class SnapshotKeeper {
       const message = `The release can't be stored, so "rollingsync rollback --to" won't find it. The rollout is not held up. ${causeOf(error)}`;
       this.warnings = [{ reason: 'ReleaseNotStored', message }];
     }
+  }
+
+  private async write(
+    set: ApplicationSet,
+    rollout: ApplicationSetRollout,
+    snapshots: Snapshot[],
+    plan: Plan,
+  ): Promise<void> {
+    // Until the new state is stored, a restart would go on from the old one.
+    const named = [rollout.status, plan.model.stored].flatMap((state) => state?.storedReleases ?? []);
+    const kept = new Set(named.map(({ snapshot }) => snapshot));
+    const { stored } = this.knownUnder(rollout);
+    for (const id of stored) if (!kept.has(id)) stored.delete(id);
+    const write = this.store.write(snapshots, kept, rollout.metadata.uid ?? '');
+    await waitFor(this.world, set, writeWait(SNAPSHOTS, set.metadata.name), write);
+    for (const { id } of snapshots) stored.add(id);
   }
 
   /** What a stored status names is taken to exist, unless it says otherwise. So a restart makes no request. */

@@ -51,7 +51,7 @@ export class SnapshotStore {
 
   /** Stores these snapshots, and deletes all that neither they nor the snapshots in `kept` need. */
   async write(snapshots: Snapshot[], kept: ReadonlySet<string>, rolloutUid: string): Promise<void> {
-    const pieces = snapshots.flatMap(piecesOf);
+    const pieces = (await Promise.all(snapshots.map(piecesOf))).flat();
     const listed = this.listed ?? (await this.list());
     // A write that gets no answer may land all the same, so only a whole success keeps the list.
     this.listed = undefined;

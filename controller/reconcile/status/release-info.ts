@@ -7,7 +7,7 @@ import { describedSources, revisionKey } from '../../api/revision-info.ts';
 import type { DescribedRevision, PinnedSource } from '../../api/rollout.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
 import type { RepositoryRef } from '../../argocd/repositories.ts';
-import { releasesInFlight } from '../../rollout/release/in-flight.ts';
+import { releasesInFlight, storedRelease } from '../../rollout/release/in-flight.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
 import { UNSELECTED } from '../../rollout/topology/steps.ts';
 import { keyOf, type World } from '../world/world.ts';
@@ -17,7 +17,7 @@ import { Lookup } from './lookup.ts';
 /** A rollout in progress soon writes its status anyway, and that write takes the answer along. */
 const WAKE_WHILE_PROGRESSING_MS = 2_000;
 
-type Releases = Pick<RolloutState, 'release' | 'earlierReleases' | 'history'>;
+type Releases = Pick<RolloutState, 'release' | 'earlierReleases' | 'history' | 'stages' | 'storedReleases'>;
 
 export class ReleaseInfo {
   /** Both by `revisionKey`. */
@@ -37,7 +37,7 @@ export class ReleaseInfo {
     this.progressing = verdict?.phase === 'Progressing';
     for (const stored of world.rollouts.get(namespace, name)?.status?.revisionInfo ?? [])
       known.set(revisionKey(stored), stored);
-    const kept = keysOf(releases);
+    const kept = keysOf(releases, known);
     for (const map of [known, lookups]) for (const key of map.keys()) if (!kept.has(key)) map.delete(key);
 
     for (const source of describedSources(releases.release?.sources ?? [])) {
@@ -49,7 +49,7 @@ export class ReleaseInfo {
 
   /** The value of `status.revisionInfo`. */
   statusOf(releases: Releases): DescribedRevision[] | undefined {
-    const described = [...keysOf(releases)].flatMap((key) => this.known.get(key) ?? []);
+    const described = [...keysOf(releases, this.known)].flatMap((key) => this.known.get(key) ?? []);
     return described.length > 0 ? described : undefined;
   }
 
@@ -72,11 +72,14 @@ export class ReleaseInfo {
   }
 }
 
-function keysOf(releases: Releases): Set<string> {
+/** In a busy repository, the release that a step runs may have left the history. */
+function keysOf(releases: Releases, known: ReadonlyMap<string, DescribedRevision>): Set<string> {
+  const listed = [...releasesInFlight(releases), ...releases.history].flatMap(({ sources }) =>
+    describedSources(sources),
+  );
+  const running = releases.stages?.map(({ runs }) => storedRelease(releases, runs)?.revision) ?? [];
   return new Set(
-    [...releasesInFlight(releases), ...releases.history].flatMap((one) =>
-      describedSources(one.sources).map(revisionKey),
-    ),
+    [...listed, ...[...known.values()].filter(({ revision }) => running.includes(revision))].map(revisionKey),
   );
 }
 

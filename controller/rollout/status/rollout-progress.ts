@@ -56,6 +56,6 @@ export function rolloutProgressOf(
 }
 
 function releasesOfStep(state: Releases, step: number, lane: LanePlan): Pick<StepStatus, 'release' | 'queued'> {
-  const queued = lane.isPipeline ? queueOf(state, step).map(({ id }) => id) : [];
-  return { release: stageStateOf(state, step).runs, queued: queued.length > 0 ? queued : undefined };
+  const queued = lane.isPipeline ? queueOf(state, step).map(({ id }) => id) : undefined;
+  return { release: stageStateOf(state, step).runs, queued };
 }

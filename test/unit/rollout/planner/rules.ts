@@ -50,5 +50,5 @@ export function rules(topic: string, table: Record<string, Rule>) {
 }
 
 function releasesOf({ release, queued }) {
-  return queued ? `${release} (${queued.join(' ')})` : release;
+  return queued?.length ? `${release} (${queued.join(' ')})` : release;
 }
