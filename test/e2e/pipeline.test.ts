@@ -118,6 +118,25 @@ describe('a pipeline', () => {
   );
 
   scenario(
+    'does not undo what another writer sets in an ignored field, and says that the set is not pipelined',
+    async (s) => {
+      const spec = { ignoreApplicationDifferences: [{ jsonPointers: ['/spec/source/kustomize'] }] };
+      await setPolicy(s, { onNewRelease: 'Pipeline' });
+      await s.settle({ ...s.files.deployments('v1'), ...s.files.kustomizations() }, { ...UNDER_POLICY(s), spec });
+      await s.repository.commit(s.files.deployments({ dev: 'v2-slow' }));
+      await lookForCommits(s);
+      await s.heldAt('dev', 'v2-slow');
+      const kustomize = { images: ['shop:v3'] };
+      await s.client.patch('Application', 'argocd', s.nameOf('prod'), { spec: { source: { kustomize } } });
+      await s.rollout({ warning: 'NotPipelined' });
+      await s.finish('dev', 'v2-slow');
+      await s.happened('Deployment prod healthy v3');
+      expect((await s.history()).deployed()).to.eql(['dev v2-slow', 'prod v3']);
+    },
+    DEV_AND_PROD,
+  );
+
+  scenario(
     'gives prod the chart version and the OCI digest of the approved release, though the range and the tag have moved on',
     async (s) => {
       const artifact = async (tag: string) => {

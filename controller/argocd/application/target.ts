@@ -39,6 +39,8 @@ export interface Target {
   treatment?: ResourcePolicy;
   /** The spec is written with its release's exact revisions. */
   pinned?: boolean;
+  /** The spec keeps a value that another writer has given to a field which the set ignores. */
+  keepsIgnoredField?: boolean;
   /** The changes to write at once, without waiting for the Application's step. */
   patch?: JsonObject;
 }
@@ -56,14 +58,16 @@ export function targetOf(
   const metadata = targetMetadata(effective, live, rules.owner);
   const disabled = disabledAutoSync(effective.spec, live?.spec, rules.supportsAutomatedEnabled);
   const spec = rules.rolling ? withAutomated(effective.spec, disabled) : effective.spec;
+  const fingerprint = fingerprintOf(spec);
   return {
     metadata,
     spec,
-    fingerprint: fingerprintOf(spec),
+    fingerprint,
     sourceKeys: trackedSources(spec).map(sourceKey),
     automation: automationOf(desired.spec, effective.spec, rules.supportsAutomatedEnabled),
     treatment: rules.treatment,
     pinned: rules.pins?.(effective),
+    keepsIgnoredField: rules.pins && effective.spec !== desired.spec && fingerprint !== fingerprintOf(desired.spec),
     patch:
       live &&
       (rules.rolling

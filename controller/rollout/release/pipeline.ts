@@ -34,6 +34,8 @@ export function queueLimitOf({ state, steps }: Pick<PipelineInput, 'state' | 'st
 export function whyNotPipelined(input: Pick<PipelineInput, 'members' | 'state' | 'steps'>): string | undefined {
   const unpinned = input.members.find(({ target }) => target && !target.pinned);
   if (unpinned) return `${unpinned.name} can't be pinned`;
+  const shared = input.members.find(({ target }) => target?.keepsIgnoredField);
+  if (shared) return `a stored spec would undo what another writer has set in an ignored field of ${shared.name}`;
   if (queueLimitOf(input) > 0) return undefined;
   return `its sources, counted once for each step and once more, are over ${SOURCES_IN_FLIGHT}`;
 }
