@@ -64,7 +64,7 @@ describe('status, wait and history', () => {
         new RegExp(`^NAME .*\n${s.id} +Halted +1/2 +0/3 +3 +${bad.slice(0, 7)} +\\w+ +Degraded\n$`),
       );
       expect(history.stdout).to.match(
-        /^3 .* Halted .*\n +Change the manifests \(Local stack\)\n +Step 1: .*Degraded[^]*argocd app get .*\n2 .* Completed .* 1: \w+ {2}2: \w+\n +Raise \[2Jlimits \(Local stack\)\n1 .*Completed/m,
+        /^3 .* Halted .*\n +Change the manifests \(Local stack\)\n +Runs in step 1\.\n +Step 1: .*Degraded[^]*argocd app get .*\n2 .* Completed .* 1: \w+ {2}2: \w+\n +Raise \[2Jlimits \(Local stack\)\n +Runs in step 2\.\n1 .*Completed/m,
       );
       const { items } = await json(`history ${s.id}`);
       expect(items[1].sources[0]).to.include({ revision: good, subject: 'Raise [2Jlimits', author: 'Local stack' });

@@ -79,10 +79,13 @@ function diffFacts(diff: DiffLookup | undefined): string[] {
 }
 
 /** Ctrl-C and the end of the input answer with nothing. */
-function ask(question: string): Promise<string> {
+async function ask(question: string): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  return new Promise<string>((resolve) => {
-    terminal.once('close', () => resolve(''));
+  const answer = await new Promise<string | undefined>((resolve) => {
+    terminal.once('close', () => resolve(undefined));
     terminal.question(question, resolve);
-  }).finally(() => terminal.close());
+  });
+  terminal.close();
+  if (answer === undefined) print([[]]);
+  return answer ?? '';
 }
