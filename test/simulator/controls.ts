@@ -2,6 +2,7 @@
 import { SETS, ROLLOUTS } from './api-server.ts';
 import { SET } from './design.ts';
 import { short } from './git.ts';
+import { inFlight, releaseOn } from './releases/catalog.ts';
 import { attemptIn } from './requests.ts';
 import type { Simulation } from './simulation.ts';
 
@@ -12,6 +13,10 @@ interface Subject {
   attempt?: boolean;
   /** It names the revisions of the release, or the newest ones. */
   revisions?: 'release' | 'newest';
+  /** It names the release in flight at this index, newest first, which wraps around. Otherwise it names that of the step. */
+  which?: number;
+  /** For a rollback: it returns to the stored release at this index, among those older than the step's. */
+  back?: number;
 }
 
 function nameOf({ targets = [] }: Simulation, app = 0) {
@@ -31,7 +36,7 @@ function lift(simulation: Simulation, change: object) {
 
 function append(simulation: Simulation, request) {
   const at = new Date(++simulation.clock.now).toISOString();
-  const stays = ({ release }) => release === undefined || release === simulation.status.release?.id;
+  const stays = ({ release }) => release === undefined || inFlight(simulation.status).some(({ id }) => id === release);
   return edit(simulation, ({ requests = [] }) => ({ requests: [...requests.filter(stays), { ...request, at }] }));
 }
 
@@ -39,12 +44,24 @@ function whatIsShown({ status, git }: Simulation) {
   return { status, newest: new Map([...git.reflog.keys()].map((branch) => [branch, git.tip(branch)])) };
 }
 
-function ask(simulation: Simulation, action: string, { step, application, attempt, revisions }: Subject) {
+function releaseNamed(status, { which, step = status.step }: Subject) {
+  const releases = inFlight(status);
+  return which === undefined ? releaseOn(status, step) : releases[which % releases.length];
+}
+
+function returnNamed({ storedReleases = [] }, id: number, back: number): number | undefined {
+  const older = storedReleases.filter((stored) => stored.id < id);
+  return older[back % older.length]?.id;
+}
+
+function ask(simulation: Simulation, action: string, { step, application, attempt, revisions, which, back }: Subject) {
   const { requests, gates } = simulation.guarantees;
   const { status, newest } = simulation.shownEarlier ?? whatIsShown(simulation);
   simulation.shownEarlier = undefined;
   if (!status?.release || !simulation.status?.release) return undefined;
-  const { id, sources, actions = [] } = status.release;
+  const { id, sources, actions = [] } = releaseNamed(status, { which, step: back === undefined ? step : (step ?? 1) });
+  const to = returnNamed(status, id, back);
+  if (back !== undefined && !to) return undefined;
   const named =
     revisions &&
     new Map<string, string>(
@@ -60,6 +77,7 @@ function ask(simulation: Simulation, action: string, { step, application, attemp
     ...(attempt && { attempt: attemptIn(actions).number }),
     ...(step && { step }),
     ...(application && { application }),
+    ...(to && { to }),
     ...(named?.size && { revisions: [...named.values()].map((revision) => revision.slice(0, 7)) }),
   };
   const { generation } = append(simulation, request).metadata;
@@ -73,14 +91,20 @@ function ask(simulation: Simulation, action: string, { step, application, attemp
     version: simulation.api.version,
     shown,
   });
-  const subject = [action, step && `step ${step}`, application, named && `at ${short([...named.values()])}`];
+  const subject = [
+    action,
+    to && `to release ${to}`,
+    step && `step ${step}`,
+    application,
+    named && `at ${short([...named.values()])}`,
+  ];
   return `a person asks release ${id}${attempt ? `, attempt ${request.attempt},` : ''} for: ${subject.filter(Boolean).join(' ')}`;
 }
 
 const plain =
   (action: string) =>
-  (simulation: Simulation, { attempt }) =>
-    ask(simulation, action, { attempt });
+  (simulation: Simulation, { attempt, which }) =>
+    ask(simulation, action, { attempt, which });
 
 export const CONTROLS = {
   /** The next request is made from what the status says now. */
@@ -88,21 +112,23 @@ export const CONTROLS = {
     simulation.shownEarlier = whatIsShown(simulation);
     return 'a person reads the status, and will act on it later';
   },
-  approve: (simulation: Simulation, { step = simulation.status?.step, attempt }) =>
-    step && ask(simulation, 'Approve', { step, attempt }),
-  promote(simulation: Simulation, { step, app, attempt, revisions }) {
+  approve: (simulation: Simulation, { step = simulation.status?.step, attempt, which }) =>
+    step && ask(simulation, 'Approve', { step, attempt, which }),
+  promote(simulation: Simulation, { step, app, attempt, revisions, which }) {
     const application = step ? undefined : nameOf(simulation, app);
-    return (step || application) && ask(simulation, 'Promote', { step, application, attempt, revisions });
+    return (step || application) && ask(simulation, 'Promote', { step, application, attempt, revisions, which });
   },
-  skip(simulation: Simulation, { app, attempt }) {
+  skip(simulation: Simulation, { app, attempt, which }) {
     const application = nameOf(simulation, app);
-    return application && ask(simulation, 'Skip', { application, attempt });
+    return application && ask(simulation, 'Skip', { application, attempt, which });
   },
   retry: plain('Retry'),
   retryRollback: plain('RetryRollback'),
   redeploy: plain('Redeploy'),
   abort: plain('Abort'),
   rollback: plain('Rollback'),
+  rollbackTo: (simulation: Simulation, { back = 0, step, attempt }) =>
+    ask(simulation, 'Rollback', { back, step, attempt }),
 
   /** With the annotation that the status advises, or with a request. */
   confirmDeletion(simulation: Simulation, { request }) {

@@ -44,6 +44,8 @@ export interface Setup {
   /** `pinRevisions`, at the start. */
   pinned?: boolean;
   dependsOn?: boolean;
+  /** `onNewRelease: Pipeline`, at the start. If this is set at all, the judges in `pipeline/` are used. */
+  pipeline?: boolean;
 }
 
 /** What people edit. */
@@ -161,6 +163,10 @@ export function setSpec(setup: Setup, design: Design) {
   };
 }
 
+export function modeOf({ pipeline, finish }: Pick<Setup, 'pipeline' | 'finish'>) {
+  return pipeline ? 'Pipeline' : finish ? 'Finish' : 'Supersede';
+}
+
 /** Nothing if the setup asks for no gate. */
 export function policySpec({
   steps,
@@ -171,6 +177,7 @@ export function policySpec({
   createInOrder,
   dependsOn,
   pinned,
+  pipeline,
 }: Setup) {
   const entries = steps.map(({ approval, soak, check, deadline, maxFailures }, index) => ({
     match: { step: `s${index + 1}` },
@@ -186,7 +193,7 @@ export function policySpec({
     ...(rollback && { onFailure: 'Rollback' }),
     ...(rollback && rollbackAfter && { defaults: { rollbackAfter: `${ROLLBACK_AFTER_MS / 1000}s` } }),
     ...(protect && { protectFromDeletion: true }),
-    ...(finish && { onNewRelease: 'Finish' }),
+    ...((finish || pipeline !== undefined) && { onNewRelease: modeOf({ finish, pipeline }) }),
     ...(pinned !== undefined && { pinRevisions: pinned }),
     ...(createInOrder && { createInOrder }),
     ...(dependsOn && { dependsOn: [PLATFORM] }),

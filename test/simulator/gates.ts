@@ -49,6 +49,7 @@ export class Gates {
     this.judgeRequestsSettled(name, view);
     if (purpose === 'promotion') return this.judgePromoted(target, view, pins);
     if (view.stop) guarantees.fail('abort', `${name} is given a release that has been aborted`);
+    guarantees.suspicion.judgeDelivery(name, step, view);
     if (simulation.setup.steps[step - 1].approval && !this.isApproved(target, view, pins)) {
       guarantees.fail(
         'approval',
@@ -80,6 +81,7 @@ export class Gates {
     this.judgeRequestsSettled(name, view);
     if (this.wasPromotedSinceStop(name, view))
       this.guarantees.fail('rollback', `${name} loses what it was promoted to after the rollback`);
+    if (view.stop.to) return this.guarantees.returns.judgeWrite(application, view, pins);
     const manifests = pins && git.render(name, valuesOf(application.spec), pins);
     const before = knowledge.all(name).filter(({ version }) => version <= this.firstDeliveryOf(name, view));
     if (!before.some(({ spec, applied }) => (pins ? holds(applied, manifests) : spec === specOf(application)))) {

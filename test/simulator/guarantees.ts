@@ -2,7 +2,7 @@
 import { DELETED_SET_ANNOTATION } from '../../controller/api/deletion-guard.ts';
 import { AWAITED_ANNOTATION, DELETION_ANNOTATION, RESTORED_ANNOTATION } from '../../controller/api/rollout.ts';
 import { mergePatch } from '../../controller/lib/merge-patch.ts';
-import { APPS, ROLLOUTS } from './api-server.ts';
+import { APPS, ROLLOUTS, SNAPSHOTS } from './api-server.ts';
 import { REFRESH, revisionsOf } from './argocd.ts';
 import { Deletions } from './deletions.ts';
 import { pinsOf, PLATFORM, SET, sourcesOf, specOf, valuesOf, targetsOf, type Target } from './design.ts';
@@ -11,6 +11,12 @@ import { holds, PLATFORM_APP, short } from './git.ts';
 import { Knowledge, RETRIES, type View } from './knowledge.ts';
 import type { Request } from './network.ts';
 import { Order } from './order.ts';
+import { Pipeline } from './pipeline/pipeline.ts';
+import { Catalog, releaseOn } from './releases/catalog.ts';
+import { Passes } from './releases/passes.ts';
+import { Returns } from './releases/returns.ts';
+import { missingSnapshot } from './releases/snapshots.ts';
+import { Suspicion } from './releases/suspicion.ts';
 import { Requests } from './requests.ts';
 import { SetDeletion } from './set-deletion.ts';
 import type { Simulation } from './simulation.ts';
@@ -31,6 +37,7 @@ export interface Delivery {
   step: number;
   /** The API server's version before the write. */
   version: number;
+  release: number;
   attempt: string;
   /** The spec and the revisions of a sync. */
   synced?: string;
@@ -48,6 +55,11 @@ export class Guarantees {
   readonly stops: Stops;
   readonly deletions: Deletions;
   readonly setDeletion: SetDeletion;
+  readonly catalog: Catalog;
+  readonly passes: Passes;
+  readonly returns: Returns;
+  readonly suspicion: Suspicion;
+  readonly pipeline?: Pipeline;
   violation?: Violation;
   /** The controller's writes, less those that it repeats for as long as a comparison fails. */
   writes = 0;
@@ -68,6 +80,11 @@ export class Guarantees {
     this.stops = new Stops(simulation);
     this.deletions = new Deletions(simulation);
     this.setDeletion = new SetDeletion(simulation);
+    this.catalog = new Catalog(simulation);
+    this.passes = new Passes(simulation);
+    this.returns = new Returns(simulation);
+    this.suspicion = new Suspicion(simulation);
+    if (simulation.setup.pipeline !== undefined) this.pipeline = new Pipeline(simulation);
   }
 
   fail(guarantee: string, message: string) {
@@ -122,6 +139,9 @@ export class Guarantees {
       if (!judged) return answer;
       if (plural === APPS) this.judge(request, { view, before, after, wasSound });
       if (plural === ROLLOUTS && name === SET && after?.status) this.judgeStatus(view, before?.status, after.status);
+      const missing =
+        (plural === ROLLOUTS || plural === SNAPSHOTS) && !this.setDeletion.deleted && missingSnapshot(this.simulation);
+      if (missing) this.fail('G7', missing);
       return answer;
     };
   }
@@ -144,26 +164,31 @@ export class Guarantees {
 
     const gated = ((respecified || repinned) && target?.step !== Infinity) || sync || verb === 'delete';
     if (isDeletionMark(body)) return;
-    this.gates.judgePauseAndHold(name, view, gated || (terminates && !view.stop));
+    const own = this.catalog.viewFrom(view, this.catalog.stepOf(after ?? before, view));
+    this.gates.judgePauseAndHold(name, view, gated || (terminates && !own.stop));
     if (view.set.metadata.deletionTimestamp) {
       if (verb === 'delete') return this.setDeletion.judgeDeletion(before);
       if (verb === 'create' || respecified || sync) this.fail('set deletion', `a deleted set deploys to ${name}`);
       return;
     }
+    if (verb === 'delete') this.pipeline?.writes.judgeDeletion(before, view);
     if (verb === 'delete') return this.deletions.judge(before, view);
     const automated = after.spec.syncPolicy?.automated;
     if (automated && automated.enabled !== false) this.fail('G1', `${name} is left with automated sync on`);
     // A release may or may not outlive its set, so from then on no write is judged by the release.
     if (this.setDeletion.deleted) return sync && this.judgeOperation(before, after, view);
-    if (verb === 'create') return this.gates.judgeCreation(target, view);
-    if (respecified) this.judgeSpec(after, target, view);
+    const writes = this.pipeline?.writes;
+    if (verb === 'create') return writes ? writes.judgeCreation(after, view) : this.gates.judgeCreation(target, view);
+    if (writes && (respecified || repinned)) writes.judgeSpec(after, view);
+    else if (respecified) this.judgeSpec(after, target, view);
     else if (repinned) this.judgePins(after, target, view);
     if (terminates && !before.operation?.initiatedBy.automated) {
       this.fail('G6', `a person's sync of ${name} is terminated`);
     }
-    if (sync) this.judgeOperation(before, after, view);
+    if (sync) this.judgeOperation(before, after, own);
     if (!sync || this.violation) return;
     if (sync.resources) this.judgeHeal(name, sync);
+    else if (writes) writes.judgeSync(after, view, wasSound);
     else this.judgeSync(after, target, view, wasSound);
   }
 
@@ -196,7 +221,7 @@ export class Guarantees {
   }
 
   /** The spec was the Application's before, and nothing else has been deployed there since. */
-  private restores({ name, spec }: Target) {
+  restores({ name, spec }: Pick<Target, 'name' | 'spec'>) {
     const snapshots = this.knowledge.all(name);
     return snapshots
       .slice(0, -1)
@@ -326,7 +351,7 @@ export class Guarantees {
     }
   }
 
-  private judgeNeed({ operation: { sync }, status }, { name, values }: Target) {
+  judgeNeed({ operation: { sync }, status }, { name, values }: Target) {
     const deployment = this.deploymentOf(name);
     const manifests = this.simulation.git.render(name, values, revisionsOf(sync));
     // Argo CD compares with the tip of a branch. Once that has moved on, nothing says whether the release changes anything.
@@ -350,6 +375,12 @@ export class Guarantees {
       this.gates.shownTargets = view.targets;
       return;
     }
+    this.catalog.noteStatus(view, after);
+    this.suspicion.noteStatus(before, after);
+    if (this.pipeline) {
+      this.sayMoves(before, after);
+      return this.pipeline.judgeStatus(view, before, after);
+    }
     this.requests.judgeStatus(view, before, after);
     this.stops.judgeStatus(view, before, after);
     this.gates.judgeRelease(view, before, after);
@@ -359,16 +390,33 @@ export class Guarantees {
     this.lastCompletion = completion;
   }
 
-  private noteDelivery(
+  noteDelivery(
     { metadata: { uid, name } },
-    target: Target | undefined,
-    { attempt }: View,
+    target: Pick<Target, 'step'> | undefined,
+    { attempt, release }: View,
     purpose,
     synced?: string,
   ) {
     const version = this.simulation.api.version - 1;
     const followsFailure = this.deploymentOf(name).updating && this.knowledge.all(name).at(-2).failed;
-    this.deliveries.push({ uid, name, step: target?.step, version, attempt, purpose, synced, followsFailure });
+    this.deliveries.push({
+      uid,
+      name,
+      step: target?.step,
+      version,
+      release: release?.id,
+      attempt,
+      purpose,
+      synced,
+      followsFailure,
+    });
+  }
+
+  private sayMoves(before, after) {
+    for (const { step } of before?.release ? after.steps : []) {
+      const [left, taken] = [before, after].map((status) => releaseOn(status, step)?.id);
+      if (left !== taken) this.say(`puts step ${step} on release ${taken}`);
+    }
   }
 
   private deploymentOf(name: string) {

@@ -43,6 +43,9 @@ export interface View {
   /** The spec of the ApplicationSetRollout, and the phase of the set that this one depends on. */
   controls;
   platform?: string;
+  /** The policy has `onNewRelease: Pipeline`. */
+  pipelined: boolean;
+  status?;
   /** The stored release, all its actions, the actions of the current attempt, and the Abort or Rollback that is in force. */
   release?;
   actions;
@@ -69,7 +72,9 @@ export class Knowledge {
   private lastFound = '';
   private planned = false;
   private rolloutVersion = 0;
-  private atStart: Pick<View, 'set' | 'design' | 'told' | 'closed' | 'controls' | 'platform'>;
+  private atStart: Pick<View, 'set' | 'design' | 'told' | 'closed' | 'controls' | 'platform' | 'pipelined'>;
+  /** What each reconcile had been told, and when it ended. */
+  private readonly reconciles: { told: View['told']; endedAt: number }[] = [];
 
   constructor(private readonly simulation: Simulation) {}
 
@@ -108,7 +113,9 @@ export class Knowledge {
       closed: [...argo.closedUntil.keys()].filter((name) => argo.isClosed(name)),
       controls: controlsOf(process.rollouts.get(SET)),
       platform: process.rollouts.get(PLATFORM)?.status?.phase,
+      pipelined: this.simulation.pipelined,
     };
+    this.reconciles.push({ told: this.atStart.told, endedAt: Infinity });
   }
 
   /** Whether any reconcile of the set has begun. A set can be deleted before the controller first sees it. */
@@ -133,6 +140,7 @@ export class Knowledge {
   }
 
   endReconcile() {
+    this.reconciles.at(-1).endedAt = this.simulation.clock.now;
     if (this.reading.size === 0) return;
     const { targets = [] } = this.view();
     const found = JSON.stringify([[...this.reading].sort(), targets.map(({ name, spec }) => [name, spec])]);
@@ -145,11 +153,12 @@ export class Knowledge {
     const { design, set } = this.atStart;
     const generated = setup.gitGenerator ? git.tree(this.generatedAt)?.elements : design.elements;
     const elements = set.metadata.deletionTimestamp ? [] : generated;
-    const release = process.rollouts.get(SET)?.status?.release;
+    const status = process.rollouts.get(SET)?.status;
     const controls = set.metadata.deletionTimestamp ? this.lastingControls() : this.atStart.controls;
     return {
       ...this.atStart,
-      ...actionsIn(release),
+      ...actionsIn(status?.release),
+      status,
       controls,
       targets: elements && targetsOf(setup, design, elements),
     };
@@ -171,8 +180,17 @@ export class Knowledge {
     return this.snapshots.get(name) ?? [];
   }
 
+  /** Until when the controller may have acted without having heard of the snapshot. Without one, that is now. */
+  unheardUntil(name: string, snapshot: Snapshot | undefined) {
+    const { now } = this.simulation.clock;
+    if (!snapshot) return now;
+    const reportedIn = snapshot.version + (snapshot.written ? 0 : 1);
+    const last = this.reconciles.findLast(({ told }) => (told.get(name) ?? 0) < reportedIn);
+    return Math.max(snapshot.at, Math.min(last?.endedAt ?? 0, now));
+  }
+
   /** The Application's snapshots, from the last write that the controller had heard of until now. */
-  since({ told }: View, name: string) {
+  since({ told }: Pick<View, 'told'>, name: string) {
     const snapshots = this.all(name);
     const heard = told.get(name) ?? 0;
     return snapshots.slice(
@@ -189,9 +207,19 @@ function controlsOf(rollout) {
   return (!isGone(rollout) && rollout?.spec) || {};
 }
 
+/** A plain rollback after an aborted `rollback --to` goes on with that. */
+function rollbackIn(actions) {
+  const index = actions.findLastIndex(({ action }) => action === 'Rollback');
+  const earlier = actions.slice(0, index);
+  const before = earlier.findLastIndex(({ action }) => action === 'Rollback');
+  const resumed = earlier.slice(before).some(({ action }) => action === 'Retry' || action === 'Redeploy');
+  return actions[index].to === undefined && before >= 0 && !resumed ? rollbackIn(earlier) : actions[index];
+}
+
 export function actionsIn(release): Pick<View, 'release' | 'actions' | 'currentActions' | 'stop' | 'attempt'> {
   const actions = release?.actions ?? [];
-  const { currentActions, stop } = attemptIn(actions);
+  const { currentActions, stop: last } = attemptIn(actions);
+  const stop = last?.action === 'Rollback' ? rollbackIn(actions) : last;
   const repeats = actions.filter(({ action }) => [...RETRIES, 'Rollback'].includes(action)).length;
   return { release, actions, currentActions, stop, attempt: `${release?.id}/${repeats} ${release?.startedAt}` };
 }

@@ -1,10 +1,13 @@
 /** The monitoring system that a policy's checks query. */
 import type { Step } from './argocd.ts';
+import { releaseOn } from './releases/catalog.ts';
 import type { Simulation } from './simulation.ts';
 
 export class Monitoring {
   down = false;
   hasFailed = false;
+  /** The releases that a step was on when its check failed. */
+  readonly failedOn = new Set<number>();
   readonly passedChecks: { step: number; startedAt: number }[] = [];
   private readonly answers: (() => void)[] = [];
 
@@ -18,6 +21,7 @@ export class Monitoring {
     const result = this.down ? 'Inconclusive' : bad ? 'Failed' : 'Passed';
     if (result === 'Passed') this.passedChecks.push({ step, startedAt: clock.now });
     this.hasFailed ||= result === 'Failed';
+    if (result === 'Failed') this.failedOn.add(releaseOn(this.simulation.status, step)?.id);
     clock.note(`      the check of step ${step} is ${result}`);
     return new Promise((resolve) => this.answers.push(() => resolve({ result, message: 'measured' })));
   }

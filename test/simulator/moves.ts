@@ -3,8 +3,9 @@ import { APPS, merged, SETS, ROLLOUTS } from './api-server.ts';
 import { CACHED, FRESH, naming, REFRESH, resourceRef, type ArgoApplication } from './argocd.ts';
 import { MINUTE, SECOND } from './clock.ts';
 import { CONTROLS } from './controls.ts';
-import { branchesOf, pinsOf, SET } from './design.ts';
+import { branchesOf, modeOf, pinsOf, SET, stepOf } from './design.ts';
 import { NAMES, PLATFORM_APP, short, type Element } from './git.ts';
+import { releaseOn } from './releases/catalog.ts';
 import type { Simulation } from './simulation.ts';
 
 export interface Move {
@@ -135,6 +136,15 @@ export const MOVES = {
     return `pinRevisions is turned ${policy.spec.pinRevisions ? 'off' : 'on'}`;
   },
 
+  switchMode(simulation: Simulation) {
+    const { policy, process, setup, pipelined } = simulation;
+    if (setup.pipeline === undefined) return undefined;
+    const onNewRelease = modeOf({ pipeline: !pipelined, finish: setup.finish });
+    simulation.policy = { ...policy, spec: { ...policy.spec, onNewRelease } };
+    if (!process.dead) process.readProjects();
+    return `onNewRelease becomes ${onNewRelease}`;
+  },
+
   webhook(simulation: Simulation) {
     simulation.poll();
     return 'Argo CD looks at Git for every Application';
@@ -183,7 +193,9 @@ export const MOVES = {
       const revisions = branchesOf(setup, name).map((branch, index) => {
         // The Sync button deploys what the spec names.
         if (to === 0 && pinsOf(object.spec)) return pinsOf(object.spec)[index];
-        const pinned = status?.release?.sources.find(({ targetRevision }) => targetRevision === branch);
+        const pinned = releaseOn(status, stepOf(setup, object))?.sources.find(
+          ({ targetRevision }) => targetRevision === branch,
+        );
         return to === 'release' ? (pinned?.revision ?? git.tip(branch)) : git.ancestor(branch, to);
       });
       const sync = {

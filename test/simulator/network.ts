@@ -1,6 +1,6 @@
 /** What lies between the controller and the API server, and all that can go wrong there. */
 import { ApiError } from './controller.ts';
-import { APPS, ROLLOUTS } from './api-server.ts';
+import { APPS, ROLLOUTS, SNAPSHOTS } from './api-server.ts';
 import { REFRESH } from './argocd.ts';
 import type { Process } from './process.ts';
 import type { Simulation } from './simulation.ts';
@@ -11,7 +11,7 @@ export const WRITE_KINDS = ['any', 'sync', 'spec', 'application', 'rollout'] as 
 export interface Fault {
   fault: (typeof FAULTS)[number];
   /** It strikes a write of this kind, after letting `skip` of them through. */
-  on: (typeof WRITE_KINDS)[number];
+  on: (typeof WRITE_KINDS)[number] | 'snapshot';
   skip?: number;
   /** The read that follows fails too. */
   blind?: boolean;
@@ -30,6 +30,7 @@ const MATCHES: Record<Fault['on'], (request: Request) => unknown> = {
   spec: ({ plural, verb, body }) => plural === APPS && verb === 'patch' && body.spec,
   application: ({ plural }) => plural === APPS,
   rollout: ({ plural }) => plural === ROLLOUTS,
+  snapshot: ({ plural }) => plural === SNAPSHOTS,
 };
 
 export class Network {

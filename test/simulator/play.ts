@@ -2,6 +2,7 @@
 import { SECOND } from './clock.ts';
 import type { Setup } from './design.ts';
 import { make, fixEverything, MILESTONES, type Move } from './moves.ts';
+import { helpPipeline } from './pipeline/operator.ts';
 import { Simulation } from './simulation.ts';
 
 /** Lets the model and the controller take steps. */
@@ -109,10 +110,14 @@ async function finishDeletion(simulation: Simulation, order: number) {
 async function finish(simulation: Simulation, order: number, polled: boolean) {
   const { guarantees, argo, git } = simulation;
   let retried = 0;
-  for (let round = 0; round < 10; round++) {
+  for (let round = 0; round < (guarantees.pipeline ? 20 : 10); round++) {
     await simulation.rest(order, polled && round === 0);
     const empty = simulation.targets.every(({ step }) => step === Infinity);
     if (guarantees.violation || empty || simulation.status.reason === 'Completed') return;
+    if (simulation.pipelined) {
+      helpPipeline(simulation);
+      continue;
+    }
     const { blockers, release, reason } = simulation.status;
     const names = [...argo.applications.keys()].sort();
     const outdated = release?.sources.some(({ targetRevision, revision }) => revision !== git.tip(targetRevision));

@@ -13,6 +13,8 @@ export interface SentRequest {
   attempt?: number;
   step?: number;
   application?: string;
+  /** For a Rollback: the release to return to. */
+  to?: number;
   /** For a Promote that names its revisions: each by its branch. */
   named?: Map<string, string>;
   /** The commits that existed when it was made. */
@@ -81,6 +83,12 @@ export class Requests {
     return this.asked.find(({ reason }) => reason === entry.reason);
   }
 
+  /** Whether the action does what the request asks for. */
+  answers({ action, step, application, to }, asked: SentRequest | undefined) {
+    const same = [action, action === 'RetryRollback' && 'Retry'].includes(asked?.action);
+    return same && asked.step === step && asked.application === application && asked.to === to;
+  }
+
   /** A request that the controller has heard of must be taken or void before any further spec or sync. */
   judgeRequestsSettled(name: string, view: View) {
     for (const asked of view.controls.requests?.map((request) => this.requestOf(request)) ?? []) {
@@ -115,9 +123,8 @@ export class Requests {
       const asked = this.requestOf(entry);
       if (entry.givenFor) return this.judgeEarlierApproval(entry, asked);
       const carried = ['Promote', 'Retry', 'Redeploy'].includes(entry.action) && asked?.release === id - 1;
-      const same = [entry.action, entry.action === 'RetryRollback' && 'Retry'].includes(asked?.action);
       const meant = asked?.release === id || carried;
-      if (!same || !meant || asked.step !== entry.step || asked.application !== entry.application) {
+      if (!meant || !this.answers(entry, asked)) {
         return this.fail('G1', `release ${id} records a ${entry.action} that nobody asked of it`);
       }
       const repeated = actions.findIndex(({ reason }) => reason === entry.reason) < index;
@@ -158,6 +165,7 @@ export class Requests {
     const states = statesOf(earlier, before);
     if (asked.void) this.fail('request', `an old ${action}, which had no effect, now takes effect`);
     if ((attempt ?? number) !== number) this.fail('request', `a ${action} for attempt ${attempt} acts on ${number}`);
+    if (asked.to) return this.simulation.guarantees.returns.judgeTaken(asked, view);
     if (!states.some((state) => APPLIES_IN[entry.action].includes(state))) {
       this.fail('request', `a ${entry.action} takes effect, though the release is ${states.join(' or ')}`);
     }
@@ -174,6 +182,7 @@ export class Requests {
   private mayBeVoid(asked: SentRequest, earlier, view: View, statuses) {
     const { action, attempt, step, application } = asked;
     if (attempt !== undefined && attempt !== attemptIn(earlier).number) return true;
+    if (asked.to) return !statuses.every((status) => this.simulation.guarantees.returns.isOffered(asked, status));
     if (statesOf(earlier, statuses[0]).some((state) => !APPLIES_IN[action].includes(state))) return true;
     if (action === 'Promote' && isHeld(application, view)) return true;
     // During a stop, a promotion must not send what is held back unless it names that, and never sends a new spec.

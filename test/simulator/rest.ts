@@ -16,7 +16,7 @@ const timely: Cause = (application, target, simulation) =>
     simulation.controls.paused ||
     simulation.status.message.includes('rolled back'));
 
-const CAUSES: Record<string, Cause> = {
+export const CAUSES: Record<string, Cause> = {
   SyncFailed: ({ deployment, object }) => deployment.lastSyncFailed || object.status.operationState?.retryCount,
   Degraded: ({ deployment }) => deployment.health === 'Degraded',
   // An Application whose release has no resources is Missing if a later commit has some.
@@ -28,7 +28,8 @@ const CAUSES: Record<string, Cause> = {
     stuck(application, target, simulation) || application.deployment.troubled || !atTip(target, simulation),
   Paused: (_application, _wish, { controls }) => controls.paused,
   Approval: (application, target, simulation) =>
-    simulation.setup.steps[target.step - 1].approval && !isUnchanged(application, target, simulation),
+    (simulation.setup.steps[target.step - 1].approval || target.step >= simulation.guarantees.suspicion.earliest) &&
+    !isUnchanged(application, target, simulation),
   Dependency: (_application, _wish, { setup, platform }) => setup.dependsOn && platform.blocked,
   Deleting: stuck,
   OutOfSync: ({ deployment }) => deployment.drifted.size > 0,
@@ -130,7 +131,10 @@ function problemInPins(target: Target, simulation: Simulation) {
 function problemInStop({ status, argo, guarantees }: Simulation, polled: boolean) {
   const view = guarantees.knowledge.view();
   if (!view.stop) return `nobody has stopped the release, which is called ${status.reason}`;
-  const left = status.reason === 'RolledBack' && guarantees.gates.leftByRollback(view);
+  const finished = status.reason === 'RolledBack';
+  const notReturned = finished && view.stop.to && guarantees.returns.problemAtRest(view);
+  if (notReturned) return notReturned;
+  const left = finished && !view.stop.to && guarantees.gates.leftByRollback(view);
   if (left) return `the rollback has left ${left} as it was`;
   const running = [...argo.applications.values()].find(
     ({ name, object }) =>
@@ -154,7 +158,7 @@ function followsAFailure({ step, branches }: Target, { targets, argo }: Simulati
   });
 }
 
-function problemInCompletion(simulation: Simulation, polled: boolean) {
+export function problemInCompletion(simulation: Simulation, polled: boolean) {
   const { status, targets, argo, applications, setup, controls, guarantees } = simulation;
   const view = guarantees.knowledge.view();
   const warns = (...reasons: string[]) => status.warnings.some(({ reason }) => reasons.includes(reason));

@@ -21,6 +21,7 @@ import { Git, NAMES, PLATFORM_APP, type Element } from './git.ts';
 import { Guarantees } from './guarantees.ts';
 import { Monitoring } from './monitoring.ts';
 import { Network } from './network.ts';
+import { problemInPipeline } from './pipeline/rest.ts';
 import { Platform } from './platform.ts';
 import { Process } from './process.ts';
 import { Renderer } from './renderer.ts';
@@ -36,7 +37,7 @@ export class Simulation {
   readonly clock = new Clock();
   readonly api = new ApiServer();
   readonly network = new Network(this);
-  readonly guarantees = new Guarantees(this);
+  readonly guarantees: Guarantees;
   readonly monitoring = new Monitoring(this);
   readonly renderer = new Renderer(this);
   readonly collector = new GarbageCollector(this);
@@ -68,6 +69,7 @@ export class Simulation {
 
   constructor(readonly setup: Setup) {
     const { api, clock } = this;
+    this.guarantees = new Guarantees(this);
     const elements = setup.steps
       .flatMap(({ size }, index) => Array(size).fill(index + 1))
       .slice(0, NAMES.length)
@@ -109,6 +111,10 @@ export class Simulation {
 
   get status() {
     return this.api.get(ROLLOUTS, SET)?.status;
+  }
+
+  get pipelined() {
+    return this.policy?.spec.onNewRelease === 'Pipeline';
   }
 
   get controls() {
@@ -199,13 +205,13 @@ export class Simulation {
     guarantees.caughtUp();
     const problem = guarantees.setDeletion.deleted
       ? guarantees.setDeletion.problemAtRest()
-      : (problemAtRest(this, poll) ?? falseWordInView(this));
+      : ((guarantees.pipeline ? problemInPipeline : problemAtRest)(this, poll) ?? falseWordInView(this));
     if (problem) guarantees.fail('G5', problem);
   }
 
   poll() {
     for (const application of this.managed) application.want(FRESH);
-    if (this.policy?.spec.pinRevisions && !this.process.dead) this.process.takeWebhook();
+    if ((this.policy?.spec.pinRevisions || this.pipelined) && !this.process.dead) this.process.takeWebhook();
   }
 
   private leap(ms: number, order: number) {

@@ -4,6 +4,7 @@ import type { ArgoApplication } from './argocd.ts';
 import { viewOfObjects } from './controller.ts';
 import { SET, sourcesOf, type Target } from './design.ts';
 import { holds, short } from './git.ts';
+import { releaseOn } from './releases/catalog.ts';
 import type { Simulation } from './simulation.ts';
 
 interface Subject {
@@ -13,6 +14,8 @@ interface Subject {
   /** What the release would deploy there, if the set says so. */
   wanted?: Record<string, string>;
   target?: Target;
+  /** The release that its step is on. */
+  stated;
 }
 
 type Claim = (subject: Subject, simulation: Simulation) => string | false | undefined;
@@ -38,18 +41,18 @@ const CLAIMS: Claim[] = [
   },
   ({ shown, application: { deployment }, wanted }) =>
     shown.runsRelease && wanted && !holds(deployment.applied, wanted) && 'is said to run the release, and does not',
-  ({ shown, application: { deployment, object }, wanted }, { status }) => {
+  ({ shown, application: { deployment, object }, wanted, stated }) => {
     const { phase, operation, syncResult } = object.status.operationState ?? {};
     const release = operation?.info?.find(({ name }) => name === 'rollingsync.dev/release')?.value.split('-')[0];
     const wasGiven =
       phase === 'Succeeded' &&
       !operation.sync.resources &&
       operation.initiatedBy.automated &&
-      release === `${status.release.id}`;
+      release === `${stated.id}`;
     const pinned = (syncResult?.revisions ?? [syncResult?.revision]).every((one) =>
-      status.release.sources.some(({ revision }) => revision === one),
+      stated.sources.some(({ revision }) => revision === one),
     );
-    const forward = !status.release.actions?.some(({ action }) => action === 'Rollback');
+    const forward = !stated.actions?.some(({ action }) => action === 'Rollback');
     return (
       wanted &&
       wasGiven &&
@@ -84,14 +87,19 @@ export function falseWordInView(simulation: Simulation): string | undefined {
     const application = argo.applications.get(shown.name);
     if (!application) continue;
     const target = targets?.find(({ name }) => name === shown.name);
+    const stated = releaseOn(status, target?.step);
+    const inRelease = guarantees.pipeline
+      ? guarantees.catalog.get(stated.id).targets.get(shown.name)
+      : target && guarantees.stops.inRelease(target);
     const revisions = target?.branches.map(
-      (branch) => status.release.sources.find(({ targetRevision }) => targetRevision === branch)?.revision,
+      (branch) => stated.sources.find(({ targetRevision }) => targetRevision === branch)?.revision,
     );
     const subject = {
       shown,
       application,
       target,
-      wanted: target?.step < Infinity && git.render(shown.name, guarantees.stops.inRelease(target).values, revisions),
+      stated,
+      wanted: target?.step < Infinity && inRelease && git.render(shown.name, inRelease.values, revisions),
     };
     const untruth = CLAIMS.map((claim) => claim(subject, context)).find(Boolean);
     if (untruth) return `${shown.name} ${untruth}`;

@@ -1,0 +1,145 @@
+/**
+ * What each release is, in the model's terms. The status gives a release its number and says which step is on it. Its specs are those
+ * that the set generated when it began, and its revisions must have been read from Git.
+ */
+import { stepOf, type Target } from '../design.ts';
+import { short } from '../git.ts';
+import { actionsIn, type View } from '../knowledge.ts';
+import { isHeld } from '../requests.ts';
+import type { Simulation } from '../simulation.ts';
+
+export interface Entry {
+  id: number;
+  /** The release as the status last had it. */
+  stated;
+  /** The API server's version when it was stored, and what the controller had heard of the Applications by then. */
+  version: number;
+  told: View['told'];
+  /** The version at which it was first called complete. */
+  completed?: number;
+  targets: Map<string, Target>;
+  /** The Applications that joined it after it began, which they do only outside a pipeline. */
+  joined: Set<string>;
+  /** The set has been a pipeline for as long as the release has been in flight. */
+  pipelined: boolean;
+  /** For each step that has been on it: the versions between which it last was. */
+  stays: Map<number, { from: number; to: number }>;
+}
+
+/** Newest first. */
+export function inFlight(status) {
+  return status?.release ? [status.release, ...(status.earlierReleases ?? [])] : [];
+}
+
+/** The release that the status says the step is on. */
+export function releaseOn(status, step: number) {
+  return inFlight(status).find(({ id }) => id === status.stages?.[step - 1]?.release) ?? status?.release;
+}
+
+export class Catalog {
+  private readonly entries = new Map<number, Entry>();
+  /** The last version at which each Application was held, was in no step, or was not generated. */
+  private readonly leftOutAt = new Map<string, number>();
+  /** What the set generated when its generator last worked. */
+  private generated: Target[] = [];
+
+  constructor(private readonly simulation: Simulation) {}
+
+  get all() {
+    return [...this.entries.values()];
+  }
+
+  get(id: number | undefined) {
+    return this.entries.get(id);
+  }
+
+  /** The step that an Application is in, also if it is no longer generated. */
+  stepOf(application, view: View) {
+    const target = this.targetsIn(view).find(({ name }) => name === application.metadata.name);
+    return target?.step ?? stepOf(this.simulation.setup, application);
+  }
+
+  targetsIn(view: View) {
+    return view.targets ?? this.generated;
+  }
+
+  /** The view, with the release that the step is on in the place of the newest. */
+  viewFrom(view: View, step: number): View {
+    return { ...view, ...actionsIn(releaseOn(view.status, step)) };
+  }
+
+  revisionsOf({ stated }: Entry, { branches }: Target): string[] {
+    return branches.map((branch) => stated.sources.find(({ targetRevision }) => targetRevision === branch)?.revision);
+  }
+
+  /** Nothing if the release lacks the Application, or can't be rendered for it. */
+  manifestsOf(entry: Entry, name: string) {
+    const target = entry.targets.get(name);
+    return target && this.simulation.git.render(name, target.values, this.revisionsOf(entry, target));
+  }
+
+  wasLeftOutSince({ version }: Entry, name: string) {
+    return this.leftOutAt.get(name) >= version;
+  }
+
+  noteStatus(view: View, status) {
+    const { api, setup } = this.simulation;
+    const before = this.generated;
+    this.generated = this.targetsIn(view);
+    for (const stated of inFlight(status).toReversed()) {
+      if (this.get(stated.id)?.stated.startedAt !== stated.startedAt) this.add(stated, view);
+      const entry = this.get(stated.id);
+      entry.stated = stated;
+      entry.pipelined &&= view.pipelined;
+      if (stated.completedAt) entry.completed ??= api.version;
+    }
+    if (!status.release) return;
+    if (!view.pipelined) this.noteJoins(this.get(status.release.id), before);
+    for (const { name } of [...before, ...this.generated]) {
+      const selected = this.generated.some((target) => target.name === name && target.step !== Infinity);
+      if (!selected || isHeld(name, view)) this.leftOutAt.set(name, api.version);
+    }
+    for (let step = 1; step <= setup.steps.length; step++) this.noteStay(step, releaseOn(status, step).id);
+  }
+
+  private add(stated, { told, pipelined }: View) {
+    const { api, guarantees } = this.simulation;
+    const { knowledge } = guarantees;
+    const unread = stated.sources.find(
+      ({ targetRevision, revision }) =>
+        !knowledge.readings.some((reading) => knowledge.revisionIn(reading, targetRevision) === revision),
+    );
+    if (unread) guarantees.fail('G2', `release ${stated.id} is at ${short(unread.revision)}, which Git never gave`);
+    const targets = new Map(this.generated.map((target) => [target.name, target]));
+    const { id } = stated;
+    this.entries.set(id, {
+      id,
+      stated,
+      version: api.version,
+      told,
+      targets,
+      pipelined,
+      joined: new Set(),
+      stays: new Map(),
+    });
+  }
+
+  private noteJoins({ targets, joined }: Entry, before: Target[]) {
+    for (const target of this.generated) {
+      const wasIn = before.some(({ name, step }) => name === target.name && step !== Infinity);
+      const known = targets.get(target.name);
+      if (known && (wasIn || known.spec === target.spec)) continue;
+      targets.set(target.name, target);
+      joined.add(target.name);
+    }
+  }
+
+  private noteStay(step: number, id: number) {
+    const { version } = this.simulation.api;
+    for (const entry of this.entries.values()) {
+      const stay = entry.stays.get(step);
+      if (entry.id === id && stay?.to !== Infinity) entry.stays.set(step, { from: version, to: Infinity });
+      if (entry.id !== id && stay?.to === Infinity) stay.to = version;
+    }
+  }
+}

@@ -1,0 +1,12 @@
+/** Every ReleaseSnapshot that the status names must exist, with all its parts, at every moment. */
+import { SNAPSHOTS } from '../api-server.ts';
+import { SET } from '../design.ts';
+import type { Simulation } from '../simulation.ts';
+
+export function missingSnapshot({ api, status }: Simulation) {
+  const stored = new Map();
+  for (const { spec } of api.list(SNAPSHOTS)) if (spec.applicationSet === SET) stored.set(spec.id, spec);
+  const isWhole = (id: string) => stored.has(id) && (stored.get(id).parts ?? []).every(isWhole);
+  const broken = status?.storedReleases?.find(({ snapshot }) => !isWhole(snapshot));
+  return broken && `the status names a snapshot of release ${broken.id} that does not exist in full`;
+}

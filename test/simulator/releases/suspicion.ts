@@ -1,0 +1,71 @@
+/**
+ * G8 for releases that may hold a stopped change. After `rollback --to`, or the stop of a release that is not the newest, they change
+ * none of the steps concerned until a person has said so.
+ */
+import type { View } from '../knowledge.ts';
+import { attemptIn } from '../requests.ts';
+import type { Simulation } from '../simulation.ts';
+import { inFlight, releaseOn } from './catalog.ts';
+
+interface Doubt {
+  /** Releases newer than this one are in doubt, from this step on. */
+  after: number;
+  from: number;
+  stopped: number;
+}
+
+export class Suspicion {
+  private doubts: Doubt[] = [];
+  /** The steps before this one have never been in doubt. */
+  earliest = Infinity;
+  /** The API server's version when the last doubt arose. */
+  raisedAt = 0;
+
+  constructor(private readonly simulation: Simulation) {}
+
+  noteStatus(before, after) {
+    for (const release of inFlight(after).toReversed()) {
+      const earlier = inFlight(before).find(({ id }) => id === release.id);
+      const actions = release.actions ?? [];
+      for (let index = earlier?.actions?.length ?? 0; index < actions.length; index++) {
+        this.noteAction(release.id, actions[index], attemptIn(actions.slice(0, index)).stop, before);
+      }
+      // Every step runs it, so it has either had its approval or changed nothing.
+      if (release.completedAt && !earlier?.completedAt)
+        this.doubts = this.doubts.filter(({ stopped }) => release.id < stopped);
+    }
+  }
+
+  judgeDelivery(name: string, step: number, { release }: View) {
+    const doubt = this.doubts.find(({ after, from }) => release.id > after && step >= from);
+    if (!doubt) return;
+    const message = `${name} is given release ${release.id} without an approval, after the stop of release ${doubt.stopped}`;
+    this.simulation.guarantees.fail('G8', message);
+  }
+
+  private noteAction(id: number, { action, to, step, givenFor }, stop, before) {
+    const stops = action === 'Abort' || action === 'Rollback';
+    if (to !== undefined) this.add({ after: to, from: step ?? 1, stopped: id });
+    else if (stops && id < before?.release?.id)
+      this.add({ after: id, from: this.firstStepConcerned(id, before), stopped: id });
+    else if (action === 'Approve' && !givenFor)
+      this.doubts = this.doubts.filter(({ after, from }) => id <= after || step < from);
+    else if (action === 'Redeploy' || (action === 'Retry' && (stop || id > before?.release?.id))) {
+      this.doubts = this.doubts.filter(({ stopped }) => id < stopped);
+    }
+  }
+
+  private add(doubt: Doubt) {
+    this.doubts.push(doubt);
+    this.raisedAt = this.simulation.api.version;
+    this.earliest = Math.min(this.earliest, doubt.from);
+  }
+
+  /** The first step that is on the release, or that has yet to get as far. */
+  private firstStepConcerned(id: number, status) {
+    const index = status.steps.findIndex(
+      ({ step, queued }) => releaseOn(status, step).id <= id || queued?.includes(id),
+    );
+    return index < 0 ? Infinity : index + 1;
+  }
+}
