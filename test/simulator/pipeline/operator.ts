@@ -1,11 +1,17 @@
 /** A person who does what the status of a pipeline asks for, once everything is fixed. */
 import { make } from '../moves.ts';
-import { inFlight } from '../releases/catalog.ts';
+import { inFlight, releaseOn } from '../releases/catalog.ts';
 import type { Simulation } from '../simulation.ts';
 
 export function helpPipeline(simulation: Simulation) {
   const { status, argo, targets } = simulation;
   const names = [...argo.applications.keys()].sort();
+  for (const { step, queued = [], gates = [], maxUpdate } of status.steps) {
+    const { verdict } = releaseOn(status, step);
+    const which = inFlight(status).findIndex(({ id }) => id === queued[0]);
+    const waits = verdict?.phase === 'Halted' && which >= 0 && (gates.includes('approval') || maxUpdate === 0);
+    if (waits) make(simulation, { do: 'approve', step, which });
+  }
   inFlight(status).forEach((release, which) => {
     const { reason, step } = release.verdict ?? status;
     if (which === 0 && (reason === 'Aborted' || reason === 'RolledBack')) make(simulation, { do: 'retry', which });

@@ -1,6 +1,6 @@
 /** Each request takes effect once, in the release that it names, or never. */
 import type { View } from '../knowledge.ts';
-import { inFlight } from '../releases/catalog.ts';
+import { inFlight, touchedBy } from '../releases/catalog.ts';
 import { attemptIn, type SentRequest } from '../requests.ts';
 import type { Simulation } from '../simulation.ts';
 
@@ -16,8 +16,8 @@ export class PipelineRequests {
   }
 
   judgeStatus(view: View, before, after) {
-    const ended = after.history.filter(({ id }) => inFlight(before).some((release) => release.id === id));
-    for (const release of [...ended, ...inFlight(after).toReversed()]) this.judgeActions(release, view, before);
+    
+    for (const release of touchedBy(before, after)) this.judgeActions(release, view, before);
     const answered = this.guarantees.requests.live.filter(
       ({ takenIn, generation }) => !takenIn && generation <= (after.observedGeneration ?? 1),
     );

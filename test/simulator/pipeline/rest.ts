@@ -62,7 +62,7 @@ function problemInStep(simulation: Simulation, { step, release, queued = [] }, v
       if (!wasStopped)
         return `step ${step} is said to run release ${release}, and ${name} was synced to ${sync.release}`;
     }
-    const settled = passed && entry.pipelined && sync.release === release && !view.controls.paused;
+    const settled = passed && view.pipelined && entry.pipelined && sync.release === release && !view.controls.paused;
     if (settled && !pinsOf(object.spec)) return `${name} is not pinned`;
   }
   return undefined;

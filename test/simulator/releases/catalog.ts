@@ -31,6 +31,12 @@ export function inFlight(status) {
   return status?.release ? [status.release, ...(status.earlierReleases ?? [])] : [];
 }
 
+/** The releases that are in flight after a write of the status, and those that the write has ended, oldest first. */
+export function touchedBy(before, after) {
+  const ended = after.history.filter(({ id }) => inFlight(before).some((release) => release.id === id));
+  return [...ended, ...inFlight(after)].sort((a, b) => a.id - b.id);
+}
+
 /** The release that the status says the step is on. */
 export function releaseOn(status, step: number) {
   return inFlight(status).find(({ id }) => id === status.stages?.[step - 1]?.release) ?? status?.release;
@@ -94,6 +100,10 @@ export class Catalog {
       if (stated.completedAt) entry.completed ??= api.version;
     }
     if (!status.release) return;
+    for (const { id, startedAt, actions } of status.history) {
+      const entry = this.get(id);
+      if (entry?.stated.startedAt === startedAt) entry.stated = { ...entry.stated, actions };
+    }
     if (!view.pipelined) this.noteJoins(this.get(status.release.id), before);
     for (const { name } of [...before, ...this.generated]) {
       const selected = this.generated.some((target) => target.name === name && target.step !== Infinity);

@@ -5,7 +5,7 @@
 import type { View } from '../knowledge.ts';
 import { attemptIn } from '../requests.ts';
 import type { Simulation } from '../simulation.ts';
-import { inFlight, releaseOn } from './catalog.ts';
+import { inFlight, releaseOn, touchedBy } from './catalog.ts';
 
 interface Doubt {
   /** Releases newer than this one are in doubt, from this step on. */
@@ -24,7 +24,7 @@ export class Suspicion {
   constructor(private readonly simulation: Simulation) {}
 
   noteStatus(before, after) {
-    for (const release of inFlight(after).toReversed()) {
+    for (const release of touchedBy(before, after)) {
       const earlier = inFlight(before).find(({ id }) => id === release.id);
       const actions = release.actions ?? [];
       for (let index = earlier?.actions?.length ?? 0; index < actions.length; index++) {
