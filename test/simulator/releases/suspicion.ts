@@ -49,10 +49,16 @@ export class Suspicion {
     else if (stops && id < before?.release?.id)
       this.add({ after: id, from: this.firstStepConcerned(id, before), stopped: id });
     else if (action === 'Approve' && !givenFor)
-      this.doubts = this.doubts.filter(({ after, from }) => id <= after || step < from);
+      this.noteApproval(id, step);
     else if (action === 'Redeploy' || (action === 'Retry' && (stop || id > before?.release?.id))) {
       this.doubts = this.doubts.filter(({ stopped }) => id < stopped);
     }
+  }
+
+  /** One approval answers every doubt about the release. */
+  private noteApproval(id: number, step: number) {
+    const answers = this.doubts.some(({ after, from }) => id > after && step >= from);
+    if (answers) this.doubts = this.doubts.filter(({ after }) => id <= after);
   }
 
   private add(doubt: Doubt) {
