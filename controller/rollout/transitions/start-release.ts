@@ -3,8 +3,8 @@ import type { Release, ReleaseCause, Request } from '../../api/rollout.ts';
 import { reduce } from '../application/reducer.ts';
 import { releaseOfStep, releasesInFlight } from '../release/in-flight.ts';
 import { nextRelease, pastRelease, withoutOldActions, type Revisions } from '../release/release.ts';
-import { actionOf, voidAtStart, withActions } from '../release/requests.ts';
-import { withHistory, type RolloutState } from '../release/rollout-state.ts';
+import { actionOf, voidAtStart, withActions, withVoided } from '../release/requests.ts';
+import { withHistory, withRelease, type RolloutState } from '../release/rollout-state.ts';
 import { snapshotOf, type Snapshot, type Snapshots } from '../release/snapshot.ts';
 import { snapshotOfRelease, withSnapshot } from '../release/stored-releases.ts';
 import { statesOnRelease, withStepOn } from './change-release.ts';
@@ -29,7 +29,13 @@ export function startRelease(round: Round, start: ReleaseStart): Transition {
   const release = { ...releaseFor(input, start, undefined), takeovers: 0, continuesFrom: undefined };
   const snapshot = snapshotOf(release.sources, input.members, round.pipeline);
   const snapshots = withOneMore(input.snapshots, snapshot);
-  const queued = withSnapshot(behind(release, afterLeaving(1, round)), release, snapshot);
+  const left = afterLeaving(1, round);
+  // The requests that start this release name the one before it, which stays in flight and must not take them too.
+  const answered = withRelease(
+    left,
+    withVoided(left.release ?? round.release.stored, start.requests ?? [], input.spec),
+  );
+  const queued = withSnapshot(behind(release, answered), release, snapshot);
   return transitionTo(withStepOn(release, 1, queued, { ...input, snapshots }), snapshots, input);
 }
 
