@@ -7,10 +7,29 @@ import type { Write } from '../argocd/application/writes.ts';
 import { formatList } from '../lib/text.ts';
 import type { Goal } from './application/app.ts';
 import type { DroppedPlan } from './deletion/dropped.ts';
+import type { PlanInput } from './model.ts';
 import type { LanePlan } from './stage/lane.ts';
 import { dueDeletions } from './stage/passes.ts';
+import { gatesOf, type GatesByStep } from './topology/gates.ts';
 import type { SetConfig } from './topology/set-config.ts';
 import { stepOf, UNSELECTED } from './topology/steps.ts';
+
+/** A step's gates come from its Applications. One that is dropped keeps its approval on the step until it is deleted. */
+export function withGatesOfDropped(
+  gates: GatesByStep | undefined,
+  { config, diff }: PlanInput,
+): GatesByStep | undefined {
+  const { policy, steps, mayDelete } = config;
+  const dropped = diff.dropped.flatMap(({ name, deleting, metadata: { labels } }) =>
+    deleting ? [] : { name, labels },
+  );
+  if (!gates || policy?.onNewRelease !== 'Pipeline' || !mayDelete || dropped.length === 0) return gates;
+  const { gates: theirs } = gatesOf(policy, steps, dropped);
+  const guarded = new Set(
+    dropped.map(({ labels }) => stepOf(steps, labels)).filter((step) => theirs.get(step)?.approval),
+  );
+  return new Map([...gates].map(([step, own]) => [step, guarded.has(step) ? { ...own, approval: true } : own]));
+}
 
 /** Without a plan for the lane, nothing says which release a stage is on, so every deletion waits. */
 export function withDeletionsInTurn(dropped: DroppedPlan, lane: LanePlan | undefined, config: SetConfig): DroppedPlan {

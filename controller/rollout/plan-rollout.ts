@@ -17,6 +17,7 @@ import {
   type Resolution,
   type Unresolved,
 } from './release/sources.ts';
+import { withGatesOfDropped } from './pipeline-writes.ts';
 import { halted, sourceUnresolved } from './status/report.ts';
 import type { Verdict } from './status/verdict.ts';
 import type { Member } from './topology/member.ts';
@@ -134,7 +135,7 @@ function roundInputOf(
     rollbackWasReported: input.rollbackWasReported,
     policy: config.policy,
     steps: config.steps,
-    gates: diff.gates,
+    gates: withGatesOfDropped(diff.gates, input),
     generatorSources: generationError === undefined ? diff.generatorSources : stored.release?.generatorSources,
     newest: resolution?.newest,
     candidate: resolution?.newest ? { revisions: resolution.newest, members } : earlier,
