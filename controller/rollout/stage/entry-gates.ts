@@ -4,7 +4,9 @@
  *
  * The gates after a stage, its soak and its checks, are in `verification.ts`. docs/architecture.md says how to add a gate.
  */
+import type { Release } from '../../api/rollout.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
+import { actionsOfAttempt } from '../release/release.ts';
 import type { LaneInput, Wait } from './context.ts';
 
 type EntryGate = (stage: ActiveStage, lane: LaneInput) => Wait | undefined;
@@ -22,6 +24,12 @@ const earlierApproval: EntryGate = ({ step }, { controls }) =>
 /** An Application that the release does not change passes without reaching this gate. `Controls` says how long an approval lasts. */
 export const approval: EntryGate = ({ gates, step }, { controls }) =>
   gates.approval && !controls.approves(step) ? { on: 'approval' } : undefined;
+
+/** For a release in the stage's queue: whether a person has yet to let it in. */
+export function lacksApproval(release: Release, { step, gates, maxUpdate }: ActiveStage): boolean {
+  const isNeeded = gates.approval || maxUpdate === 0 || step >= (release.approvalFrom ?? Infinity);
+  return isNeeded && !actionsOfAttempt(release).some((action) => action.action === 'Approve' && action.step === step);
+}
 
 /** The status names the first that is closed. */
 const ENTRY_GATES = [pause, dependsOn, earlierApproval, approval];

@@ -1,6 +1,7 @@
 /** With several releases in flight, the status is that of the release which most needs attention. */
 import { formatList } from '../../lib/text.ts';
-import { isApprovedFrom, queueOf, type Releases } from '../release/in-flight.ts';
+import { queueOf, type Releases } from '../release/in-flight.ts';
+import { lacksApproval } from '../stage/entry-gates.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import { stagesOn } from '../stage/passes.ts';
 import type { ShownRelease } from './rollout-progress.ts';
@@ -23,11 +24,14 @@ export function headlineOf<Shown extends ShownRelease>(releases: [Shown, ...Show
 export function amongOthers({ verdict, position }: ShownRelease, state: Releases, lane: LanePlan): Verdict {
   const { id } = position.release.stored;
   const message = verdict.message.replace(/^Step /, `Release ${id}, step `);
-  const [offer] = (verdict.phase === 'Halted' ? stagesOn(position, lane) : []).flatMap(({ step }) => {
-    const queued = queueOf(state, step).filter((release) => release.id !== id && !isApprovedFrom(release, step));
-    return queued.length > 0 ? { step, ids: queued.map((release) => String(release.id)) } : [];
+  const [offer] = (verdict.phase === 'Halted' ? stagesOn(position, lane) : []).flatMap((stage) => {
+    const { step } = stage;
+    const queued = queueOf(state, step).filter((release) => release.id !== id);
+    const unapproved = queued.every((release) => lacksApproval(release, stage));
+    return queued.length > 0 ? { step, unapproved, ids: queued.map((release) => String(release.id)) } : [];
   });
   if (!offer) return { ...verdict, message };
   const releases = `${offer.ids.length > 1 ? 'releases' : 'release'} ${formatList(offer.ids)}`;
-  return { ...verdict, message: `${message} Queued for step ${offer.step}: ${releases}.` };
+  const advice = offer.unapproved ? `, waiting for "rollingsync approve --step ${offer.step}"` : '';
+  return { ...verdict, message: `${message} Queued for step ${offer.step}: ${releases}${advice}.` };
 }

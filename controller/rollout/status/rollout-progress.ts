@@ -40,7 +40,7 @@ export function rolloutProgressOf(
   return {
     verdict,
     step: open?.stage.step,
-    steps: countSteps(lane).map((counts) => ({ ...counts, ...releasesOfStep(state, counts.step, lane) })),
+    steps: countSteps(lane).map((counts) => ({ ...counts, ...releasesOfStep(state, counts, lane) })),
     blockers,
     severalReleases: lane.positions.length > 1,
     soakEndsAt: verification?.is === 'soaking' && !unknownStage ? verification.endsAt : undefined,
@@ -55,7 +55,14 @@ export function rolloutProgressOf(
   };
 }
 
-function releasesOfStep(state: Releases, step: number, lane: LanePlan): Pick<StepStatus, 'release' | 'queued'> {
+function releasesOfStep(
+  state: Releases,
+  { step, gates }: StepStatus,
+  lane: LanePlan,
+): Pick<StepStatus, 'release' | 'queued' | 'gates'> {
+  // The step may still be on the stopped release that has put this gate before the others.
+  const followsStop = queueOf(state, step).some(({ approvalFrom = Infinity }) => step >= approvalFrom);
+  const all = followsStop && !gates?.includes('approval') ? ['approval', ...(gates ?? [])] : gates;
   const queued = lane.isPipeline ? queueOf(state, step).map(({ id }) => id) : undefined;
-  return { release: stageStateOf(state, step).runs, queued };
+  return { gates: all, release: stageStateOf(state, step).runs, queued };
 }

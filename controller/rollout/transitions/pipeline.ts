@@ -5,8 +5,9 @@ import { stepConcerned } from '../release/controls.ts';
 import { firstStepToPass, isApprovedFrom, queueOf, releasesInFlight, stageStateOf } from '../release/in-flight.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
 import { queueLimitOf } from '../release/pipeline.ts';
-import { actionsOfAttempt, pastRelease } from '../release/release.ts';
+import { pastRelease } from '../release/release.ts';
 import { withHistory, type RolloutState } from '../release/rollout-state.ts';
+import { lacksApproval } from '../stage/entry-gates.ts';
 import { promotionsOf, withStepOn } from './change-release.ts';
 import { activityOf, afterLeaving } from './leave.ts';
 import { withProgress } from './progress.ts';
@@ -82,14 +83,8 @@ function nextInQueue(stage: ActiveStage, round: Round): Release | undefined {
   if (!next || generationError !== undefined) return undefined;
   const activity = activityOf(stage, round);
   // A failure stays in the status, where it can be retried or rolled back, until the stage can really begin something else.
-  return activity === 'idle' || (activity === 'failed' && mayBegin(next, stage, round.input)) ? next : undefined;
-}
-
-function mayBegin(release: Release, { step, maxUpdate }: ActiveStage, { state, gates }: RoundInput): boolean {
-  const needsApproval =
-    gates?.get(step)?.approval === true || maxUpdate === 0 || step >= (release.approvalFrom ?? Infinity);
-  const isApproved = actionsOfAttempt(release).some((action) => action.action === 'Approve' && action.step === step);
-  return !state.paused && (isApproved || !needsApproval);
+  const mayBegin = !state.paused && !lacksApproval(next, stage);
+  return activity === 'idle' || (activity === 'failed' && mayBegin) ? next : undefined;
 }
 
 /** Ends the releases that no stage is on or may still take, and the oldest of a queue that is too long. */
