@@ -154,7 +154,7 @@ rules('approvals in a pipeline', {
     when: synced('qa'),
     writes: [],
     rollout: '3 Halted SyncFailed',
-    says: 'Queued for step 3: release 3.',
+    says: 'Queued for step 3: release 3, waiting for "rollingsync approve --step 3".',
   },
   'a failed step takes the release that is approved for it': {
     ...pipeline(approval),
