@@ -379,6 +379,32 @@ function returning(setups, controls) {
   return fc.record({ setup: setups, story: story.map((parts) => parts.flat(2)), order: maybe(50, order) });
 }
 
+/** Each step is on another release, and more are queued. Then people and failures come in quick succession. */
+function staggered() {
+  const waiting = fc.record({
+    ...stepSetup,
+    size: among(1, 1, 2),
+    approval: flag(80),
+    soak: flag(20),
+    check: flag(10),
+  });
+  const free = fc.record({ ...stepSetup, size: among(1, 1, 2), soak: flag(15) });
+  const steps = fc.oneof(fc.tuple(free, waiting), fc.tuple(free, waiting, waiting), fc.tuple(free, free, waiting));
+  const setups = fc.record({ ...pipelineSetup, steps, scale: fc.constant(undefined) });
+  const settling = fc.oneof(move('run', { order }), progress);
+  const release = fc.tuple(
+    fc.oneof(goodCommit, goodCommit, change),
+    webhook,
+    move('run'),
+    maybe(30, approval),
+    maybe(30, settling),
+  );
+  // prettier-ignore
+  const afterwards = turns([[85, pipelineControl], [35, pipelineControl], [30, disturbance], [30, change], [40, webhook], [15, anyFault], [90, settling]], 5);
+  const story = fc.tuple(fc.array(release, { minLength: 2, maxLength: 3 }), afterwards);
+  return fc.record({ setup: setups, story: story.map((parts) => parts.flat(2)), order: maybe(50, order) });
+}
+
 const oneAtATime = fc.record({
   steps: stepsOf({ ...stepSetup, approval: flag(15), soak: flag(10) }),
   ...setup,
@@ -405,9 +431,10 @@ export const KINDS: Record<string, [number, fc.Arbitrary<unknown>]> = {
   deleting: [3, deleting()],
   narrow: [4, narrow(plain)],
   narrowPolicy: [2, narrow(governed)],
-  pipeline: [3, kind(pipelined, [[85, busyCommit], [85, webhook], [35, approval], [10, trouble], [25, anyFault], [95, progress]])],
+  pipelineQueues: [3, staggered()],
+  pipeline: [1, kind(pipelined, [[85, busyCommit], [85, webhook], [35, approval], [10, trouble], [25, anyFault], [95, progress]])],
   pipelineChanges: [2, kind(pipelined, [[80, change], [70, notice], [30, approval], [30, trouble], [25, anyFault], [90, progress]])],
-  pipelineControls: [3, kind(pipelined, [[55, busyCommit], [10, change], [65, webhook], [15, disturbance], [75, pipelineControl], [20, anyFault], [90, progress]])],
+  pipelineControls: [2, kind(pipelined, [[55, busyCommit], [10, change], [65, webhook], [15, disturbance], [75, pipelineControl], [20, anyFault], [90, progress]])],
   pipelineSwitch: [1, kind(switching, [[55, busyCommit], [15, change], [65, notice], [35, move('switchMode')], [10, trouble], [35, pipelineControl], [15, anyFault], [90, progress]])],
   pipelineReturns: [1, returning(pipelined, pipelineControl)],
   returns: [2, returning(oneAtATime, control)],

@@ -24,6 +24,7 @@ import { Network } from './network.ts';
 import { problemInPipeline } from './pipeline/rest.ts';
 import { Platform } from './platform.ts';
 import { Process } from './process.ts';
+import { missingSnapshot } from './releases/snapshots.ts';
 import { Renderer } from './renderer.ts';
 import { problemAtRest } from './rest.ts';
 import { falseWordInView } from './view.ts';
@@ -205,7 +206,9 @@ export class Simulation {
     guarantees.caughtUp();
     const problem = guarantees.setDeletion.deleted
       ? guarantees.setDeletion.problemAtRest()
-      : ((guarantees.pipeline ? problemInPipeline : problemAtRest)(this, poll) ?? falseWordInView(this));
+      : ((guarantees.pipeline ? problemInPipeline : problemAtRest)(this, poll) ??
+        missingSnapshot(this, true) ??
+        falseWordInView(this));
     if (problem) guarantees.fail('G5', problem);
   }
 

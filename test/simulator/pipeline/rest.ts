@@ -19,6 +19,7 @@ export function problemInPipeline(simulation: Simulation, polled: boolean): stri
   }
   const problems = [
     ...status.steps.map((step) => problemInStep(simulation, step, view)),
+    ...(status.storedReleases ?? []).map((stored) => problemInPasses(simulation, stored, view)),
     ...inFlight(status).map((release) => problemInVerdict(simulation, { ...view, ...actionsIn(release) })),
     ...status.blockers.map((blocker) => problemInBlocker(simulation, blocker, view)),
     status.phase === 'Completed' ? problemInCompletion(simulation, polled) : problemInMessage(status),
@@ -47,8 +48,7 @@ function problemInStep(simulation: Simulation, { step, release, queued = [] }, v
   const { stop } = catalog.viewFrom(view, step);
   const entry = catalog.get(release);
   const passed = status.storedReleases?.find(({ id }) => id === release)?.passed.includes(step);
-  const blocker = passed && passes.blockerIn(entry, step, view);
-  if (blocker) return `step ${step} is said to have passed release ${release}, though ${blocker}`;
+
   for (const { name } of entry && !stop ? passes.awaited(entry, step, view) : []) {
     const { deployment, object } = argo.applications.get(name) ?? {};
     const sync = guarantees.lastSync(name);
@@ -64,6 +64,14 @@ function problemInStep(simulation: Simulation, { step, release, queued = [] }, v
     }
     const settled = passed && view.pipelined && entry.pipelined && sync.release === release && !view.controls.paused;
     if (settled && !pinsOf(object.spec)) return `${name} is not pinned`;
+  }
+  return undefined;
+}
+
+function problemInPasses({ guarantees: { catalog, passes } }: Simulation, { id, passed }, view: View) {
+  for (const step of passed) {
+    const blocker = passes.blockerIn(catalog.get(id), step, view);
+    if (blocker) return `step ${step} is said to have passed release ${id}, though ${blocker}`;
   }
   return undefined;
 }
