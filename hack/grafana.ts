@@ -52,6 +52,14 @@ const ROWS: Panel[][] = [
     }),
   ],
   [
+    graph('Release of each step', 'none', {
+      [`${BY_SET} step {{step}}`]: ofSets('rollingsync_rollout_step_release', 'step'),
+    }),
+    graph('Releases queued for each step', 'none', {
+      [`${BY_SET} step {{step}}`]: ofSets('rollingsync_rollout_step_queued_releases', 'step'),
+    }),
+  ],
+  [
     graph('Release duration, 95th percentile of a day', 's', {
       [BY_SET]: slowest('rollingsync_release_duration_seconds', 'namespace, name', SET, '[1d]'),
     }),
