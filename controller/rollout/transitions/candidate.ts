@@ -20,7 +20,12 @@ export interface Candidate {
 export type CandidateVerdict =
   | { is: 'startsRelease' }
   /** `effects` are to be stored, so that the next commit costs fewer renderings, and a restart none. */
-  | { is: 'heldBack'; heldBack: HeldBack; effects: ReadonlyMap<string, AppState['releaseEffect']> };
+  | {
+      is: 'heldBack';
+      heldBack: HeldBack;
+      isRendering: boolean;
+      effects: ReadonlyMap<string, AppState['releaseEffect']>;
+    };
 
 /** A candidate is of no use once the set has other specs, since those may belong to a later commit. */
 export function isCurrent(candidate: Candidate, members: Member[]): boolean {
@@ -94,7 +99,7 @@ export function judgeCandidate(
     ? []
     : results.flatMap((result) => effectIn(result).map((effect) => [result.app.name, effect] as const));
   const heldBack: HeldBack = { reason, revisions: namedRevisions(release, candidate), applications, cause };
-  return { is: 'heldBack', heldBack, effects: new Map(effects) };
+  return { is: 'heldBack', heldBack, isRendering, effects: new Map(effects) };
 }
 
 /** A fix is most likely to be found in an Application that the release broke. A revert is known to be whole once it is found in the last step. */

@@ -47,16 +47,15 @@ export function heldBackIn(round: Round): { heldBack?: HeldBack; candidate?: Can
     return next && next !== state ? [[name, next] as const] : [];
   });
   return {
-    heldBack: withoutRepeat(release.stored.heldBack, verdict.heldBack),
+    heldBack: withoutRepeat(release.stored.heldBack, verdict.heldBack, verdict.isRendering),
     candidate: input.candidate && { ...input.candidate, heldBack: true },
     ledger: learned.length > 0 ? new Map([...ledger, ...learned]) : ledger,
   };
 }
 
 /** After a restart, some renderings are made again. Meanwhile the status keeps the reason that they gave last time. */
-function withoutRepeat(before: HeldBack | undefined, now: HeldBack): HeldBack {
-  const repeats =
-    (before?.reason === 'RenderingFailed' || before?.reason === 'PartialRevert') && now.reason === 'Rendering';
+function withoutRepeat(before: HeldBack | undefined, now: HeldBack, isRendering: boolean): HeldBack {
+  const repeats = (before?.reason === 'RenderingFailed' || before?.reason === 'PartialRevert') && isRendering;
   return repeats && sameJson(before.revisions, now.revisions) ? before : now;
 }
 
