@@ -89,7 +89,9 @@ function problemInVerdict(simulation: Simulation, view: View) {
   if (reason === 'CheckFailed' && !monitoring.hasFailed) return 'no check has failed';
   if (reason === 'Soaking' && deployments.every(({ health }) => health === 'Healthy'))
     return `the soak of release ${release.id} never ends`;
-  if (phase === 'Halted' && status.phase !== 'Halted') return `the status hides that release ${release.id} is halted`;
+  // A stopped release gives way in the status to one that is under way.
+  if (phase === 'Halted' && status.phase !== 'Halted' && (reason !== 'Aborted' || status.phase === 'Completed'))
+    return `the status hides that release ${release.id} is halted`;
   const behind = status.phase === 'Completed' && status.steps.find(({ release: runs }) => runs !== status.release.id);
   return behind && view.pipelined
     ? `the rollout is complete, and step ${behind.step} runs release ${behind.release}`
