@@ -65,6 +65,16 @@ function relapsedStage(release: ActiveRelease, all: App[], { stages }: Lane): Op
   return stage && { stage, apps: all.filter(({ step }) => step === stage.step), pending: [], soaking: [], stoppedBy };
 }
 
+/** In a pipeline, a promotion can put a stage on a release whose turn never comes. The stage is not free before that has ended. */
+export function stageAheadOfItsTurn({ apps: all }: { apps: App[] }, { stages, controls }: Lane): OpenStage | undefined {
+  const promoted = all.filter((app) => isPending(app) && controls.promotes(app));
+  const stage = stages.find(({ step }) => promoted.some((app) => app.step === step));
+  if (!stage) return undefined;
+  const pending = promoted.filter(({ step }) => step === stage.step);
+  const apps = all.filter(({ step }) => step === stage.step);
+  return { stage, apps, pending, soaking: [], stoppedBy: pending.filter(stopsItsStage) };
+}
+
 /** A rollback goes last stage first. Promoted Applications go forward meanwhile, and share their stage's slots. */
 export function lastStageToRollBack(all: App[], { stages, controls }: Lane): OpenStage | undefined {
   const mustReturn = (app: App): boolean => isReturning(app) && !app.exemption;

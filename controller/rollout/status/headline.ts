@@ -14,7 +14,7 @@ export function headlineOf<Shown extends ShownRelease>(releases: [Shown, ...Show
   const hasEnded = ({ position }: Shown): boolean => position.release.mode !== 'forward' && !position.open;
   return (
     releases.findLast((one) => isHalted(one) && !hasEnded(one)) ??
-    releases.findLast(({ position }) => position.open) ??
+    releases.findLast(({ position, awaited }) => position.open !== undefined || awaited.length > 0) ??
     releases.findLast(isHalted) ??
     releases[0]
   );

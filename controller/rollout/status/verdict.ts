@@ -13,7 +13,7 @@ import { isLeftOutOfRollback, isPending, isReturning, type App } from '../applic
 import { returnOf, stopOf, timestamp } from '../release/release.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import { isUpdating } from '../stage/max-update.ts';
-import type { OpenStage, UnknownStage } from '../stage/open-stage.ts';
+import { stageAheadOfItsTurn, type OpenStage, type UnknownStage } from '../stage/open-stage.ts';
 import { hasPassedLastStage, stagesOn } from '../stage/passes.ts';
 import type { ReleasePosition } from '../stage/position.ts';
 import type { Verification } from '../stage/verification.ts';
@@ -44,7 +44,11 @@ export function releaseStatusOf(position: ReleasePosition, lane: LanePlan): Rele
   const release = position.release.stored;
   const only = (verdict: Verdict): ReleaseStatus => ({ verdict, awaited: [], blockers: [] });
   if (unknownStage) return only(heldBefore(unknownStage));
-  if (!open) return only(withoutOpenStage(position, lane));
+  if (!open) {
+    const verdict = withoutOpenStage(position, lane);
+    const ahead = verdict.reason === 'EarlierStep' ? stageAheadOfItsTurn(position, lane) : undefined;
+    return ahead ? waitingFor(ahead, lane) : only(verdict);
+  }
   if (verification) return only(verifying(open, verification));
   const status = waitingFor(open, lane);
   if (open.stage.release.mode === 'forward') return status;
