@@ -45,7 +45,7 @@ export class Gates {
 
   judgeDelivery(target: Target, view: View, purpose: Delivery['purpose'], pins?: string[]) {
     const { guarantees, simulation } = this;
-    const { name, step, branches } = target;
+    const { name, step } = target;
     this.judgeRequestsSettled(name, view);
     if (purpose === 'promotion') return this.judgePromoted(target, view, pins);
     if (view.stop) guarantees.fail('abort', `${name} is given a release that has been aborted`);
@@ -57,12 +57,19 @@ export class Gates {
       );
     }
     if (!simulation.setup.dependsOn) return;
-    const revision = pins && branches[0] === 'main' ? pins[0] : undefined;
+
     if (view.platform !== 'Completed') {
       guarantees.fail('dependsOn', `${name} is given the release before the platform has finished`);
-    } else if (revision && !simulation.platform.hasPassed(revision)) {
-      guarantees.fail('dependsOn', `${name} is synced to ${short(revision)}, which never ran soundly on the platform`);
-    }
+    } else if (pins) this.judgeOnPlatform(target, pins);
+  }
+
+  judgeOnPlatform({ name, branches }: Target, [revision]: string[]) {
+    const { setup, platform } = this.simulation;
+    if (!setup.dependsOn || branches[0] !== 'main' || platform.hasPassed(revision)) return;
+    this.guarantees.fail(
+      'dependsOn',
+      `${name} is synced to ${short(revision)}, which never ran soundly on the platform`,
+    );
   }
 
   /** For a failure's message: a request that would let this Application through, had it not expired. */

@@ -120,6 +120,61 @@ export const MUTATIONS: Record<string, Mutation> = {
     from: '!round.input.rollbackWasReported',
     to: 'false',
   },
+  'queuing-only-what-passed': {
+    file: 'rollout/release/in-flight.ts',
+    from: ' && firstStepToPass(state, release.id) >= step',
+    to: '',
+  },
+  'withdrawing-a-pass': {
+    file: 'rollout/stage/passes.ts',
+    from: ' || hasRelapsed(app)) unfinished',
+    to: ') unfinished',
+  },
+  'stored-specs': {
+    file: 'rollout/release/pipeline.ts',
+    from: 'withStoredSpec(member, stored);',
+    to: 'member;',
+  },
+  'approval-for-one-release': {
+    file: 'rollout/release/controls.ts',
+    from: '!state.earlierReleases?.length ||',
+    to: 'state.release ||',
+  },
+  'approved-release-first': {
+    file: 'rollout/transitions/pipeline.ts',
+    from: 'queue.find((release) => isApprovedFrom(release, stage.step)) ?? queue[0]',
+    to: 'queue[0]',
+  },
+  'finishing-a-release': {
+    file: 'rollout/transitions/pipeline.ts',
+    from: "activity === 'idle' ||",
+    to: "activity !== 'failed' ||",
+  },
+  'deleting-in-turn': {
+    file: 'rollout/pipeline-writes.ts',
+    from: '!due.has(write.live.name) &&',
+    to: 'due.size < 0 &&',
+  },
+  'approval-after-a-rollback': {
+    file: 'rollout/transitions/actions.ts',
+    from: 'approvalFrom: Math.min(approvalFrom, from)',
+    to: 'approvalFrom: undefined',
+  },
+  'returning-last-step-first': {
+    file: 'rollout/stage/open-stage.ts',
+    from: 'stages.findLast((one) => unfinished.has(one))',
+    to: 'stages.find((one) => unfinished.has(one))',
+  },
+  'returning-to-the-named-release': {
+    file: 'rollout/stage/position.ts',
+    from: 'storedGoal(member, returnsTo.snapshot)',
+    to: 'previousGoal(member)',
+  },
+  'storing-snapshots': {
+    file: 'reconcile/releases/keeper.ts',
+    from: 'if (unstored.length > 0) await this.write(set, rollout, unstored, plan);',
+    to: '',
+  },
   'delayed-wake-up': {
     file: 'runtime/scheduler.ts',
     from: 'Math.min(size * DELAY_MS_PER_APPLICATION, LONGEST_DELAY_MS)',

@@ -205,9 +205,15 @@ function turns(chances: [number, fc.Arbitrary<unknown>][], maxLength: number) {
 }
 
 /** Most scripts start with a release in flight. */
-function kind(setups, chances: [number, fc.Arbitrary<unknown>][]) {
+function kind(setups, chances: [number, fc.Arbitrary<unknown>][], maxTurns = 8) {
   const opening = maybe(80, fc.tuple(race, notice, shortProgress));
-  return fc.record({ setup: setups, early: flag(8), opening, story: turns(chances, 8), order: maybe(50, order) });
+  return fc.record({
+    setup: setups,
+    early: flag(8),
+    opening,
+    story: turns(chances, maxTurns),
+    order: maybe(50, order),
+  });
 }
 
 /** Only a few kinds of move, all as likely, so that rare ones meet and repeat. */
@@ -292,9 +298,9 @@ function monorepo() {
 }
 
 /** The set is deleted in any state, and may be made again. */
-function deleting() {
+function deleting(mode = {}) {
   const guards = { reverse: flag(45), protect: flag(30), alone: flag(40) };
-  const setups = fc.record({ steps: stepsOf(stepSetup), ...setup, ...guards });
+  const setups = fc.record({ steps: stepsOf(stepSetup), ...setup, ...guards, ...mode });
   // prettier-ignore
   const [before, after] = [
     turns([[25, change], [30, notice], [10, trouble], [70, pauseOrHold], [15, fault], [90, fc.oneof(move('run', { order }), progress)]], 3),
@@ -351,7 +357,7 @@ const pipelineSetup = {
   rollbackAfter: flag(30),
   pipeline: fc.constant(true),
 };
-const pipelined = fc.record(pipelineSetup);
+const pipelined = fc.record({ ...pipelineSetup, dependsOn: flag(8) });
 const switching = fc.record({ ...pipelineSetup, pipeline: fc.boolean(), finish: flag(40), pinned: flag(50) });
 const goodCommit = move('commit', { only, second, extra: flag(15) });
 const busyCommit = fc.oneof(goodCommit, race);
@@ -432,10 +438,11 @@ export const KINDS: Record<string, [number, fc.Arbitrary<unknown>]> = {
   narrow: [4, narrow(plain)],
   narrowPolicy: [2, narrow(governed)],
   pipelineQueues: [3, staggered()],
-  pipeline: [1, kind(pipelined, [[85, busyCommit], [85, webhook], [35, approval], [10, trouble], [25, anyFault], [95, progress]])],
-  pipelineChanges: [2, kind(pipelined, [[80, change], [70, notice], [30, approval], [30, trouble], [25, anyFault], [90, progress]])],
-  pipelineControls: [2, kind(pipelined, [[55, busyCommit], [10, change], [65, webhook], [15, disturbance], [75, pipelineControl], [20, anyFault], [90, progress]])],
-  pipelineSwitch: [1, kind(switching, [[55, busyCommit], [15, change], [65, notice], [35, move('switchMode')], [10, trouble], [35, pipelineControl], [15, anyFault], [90, progress]])],
+  pipeline: [1, kind(pipelined, [[85, busyCommit], [85, webhook], [35, approval], [10, trouble], [25, anyFault], [95, progress]], 6)],
+  pipelineChanges: [2, kind(pipelined, [[80, change], [70, notice], [30, approval], [30, trouble], [25, anyFault], [90, progress]], 6)],
+  pipelineControls: [2, kind(pipelined, [[55, busyCommit], [10, change], [65, webhook], [15, disturbance], [75, pipelineControl], [20, anyFault], [90, progress]], 6)],
+  pipelineSwitch: [1, kind(switching, [[55, busyCommit], [15, change], [65, notice], [35, move('switchMode')], [10, trouble], [35, pipelineControl], [15, anyFault], [90, progress]], 6)],
+  pipelineDeleting: [1, deleting({ pipeline: fc.constant(true) })],
   pipelineReturns: [1, returning(pipelined, pipelineControl)],
   returns: [2, returning(oneAtATime, control)],
 };

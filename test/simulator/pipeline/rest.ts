@@ -121,7 +121,7 @@ function problemInBlocker(simulation: Simulation, { name, step, reason }, newest
     Overdue: (...given) => unrenderable() || CAUSES.Overdue(...given),
     WouldPruneAll: () => isDeepStrictEqual(manifests, {}),
   };
-  const exists = application || reason === 'Paused' || reason === 'Approval';
+  const exists = application || ['Paused', 'Approval', 'Dependency'].includes(reason);
   const isTrue = target && exists && causes[reason]?.(application, target, simulation);
   return isTrue ? undefined : `the rollout rests with ${name} as ${reason}, which is no true cause`;
 }

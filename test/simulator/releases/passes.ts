@@ -29,8 +29,9 @@ export class Passes {
   awaited(entry: Entry, step: number, view: View) {
     const { catalog } = this.guarantees;
     const actions = entry.stated.actions ?? [];
-    // A step that has left the release keeps the pass that it had then.
-    const inForce = entry.stays.get(step)?.to < Infinity ? actions : attemptIn(actions).currentActions;
+    // A step keeps the pass that it had when it left the release, or when the release was stopped.
+    const { currentActions, stop } = attemptIn(actions);
+    const inForce = stop || entry.stays.get(step)?.to < Infinity ? actions : currentActions;
     return catalog.targetsIn(view).flatMap(({ name, step: now }) => {
       const target = entry.targets.get(name);
       const skipped = inForce.some(({ action, application }) => action === 'Skip' && application === name);
