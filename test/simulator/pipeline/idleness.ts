@@ -62,7 +62,8 @@ function unreleasedChange(simulation: Simulation, view: View) {
   if (!targets || attemptIn(entry.stated.actions ?? []).stop || !isSurelyFree(simulation, 1, view)) return undefined;
   // While the first step waits for its own approval, a new release would void one that was given ahead of time.
   const { reason, step: waiting } = entry.stated.verdict ?? status;
-  if (reason === 'Approval' && waiting === 1 && entry.stated.actions?.some(({ action }) => action === 'Approve')) return undefined;
+  if (reason === 'Approval' && waiting === 1 && entry.stated.actions?.some(({ action }) => action === 'Approve'))
+    return undefined;
   const changed = targets.find(({ name, step, values, branches }) => {
     const newest = git.render(
       name,

@@ -16,7 +16,6 @@ export class PipelineRequests {
   }
 
   judgeStatus(view: View, before, after) {
-    
     for (const release of touchedBy(before, after)) this.judgeActions(release, view, before);
     const answered = this.guarantees.requests.live.filter(
       ({ takenIn, generation }) => !takenIn && generation <= (after.observedGeneration ?? 1),

@@ -48,8 +48,7 @@ export class Suspicion {
     if (to !== undefined) this.add({ after: to, from: step ?? 1, stopped: id });
     else if (stops && id < before?.release?.id)
       this.add({ after: id, from: this.firstStepConcerned(id, before), stopped: id });
-    else if (action === 'Approve' && !givenFor)
-      this.noteApproval(id, step);
+    else if (action === 'Approve' && !givenFor) this.noteApproval(id, step);
     else if (action === 'Redeploy' || (action === 'Retry' && (stop || id > before?.release?.id))) {
       this.doubts = this.doubts.filter(({ stopped }) => id < stopped);
     }

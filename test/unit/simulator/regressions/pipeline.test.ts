@@ -1,0 +1,69 @@
+import { commit, rest, run, webhook } from './moves.ts';
+import { regression } from './regression.ts';
+
+const free = { size: 1 };
+const released = [commit, webhook, run];
+
+describe('regression scripts: pipelines', () => {
+  regression('a redeploy that starts a release is not taken by the stopped release too', {
+    setup: { steps: [free, free], pipeline: true },
+    moves: [...released, { do: 'rollback' }, run, { do: 'commit', only: [] }, webhook, rest, { do: 'redeploy' }],
+    story: ['was rolled back', 'asks release 2 for: Redeploy', 'begins release 3'],
+    syncs: 'app-a c001, app-b c001, app-b c000, app-a c000, app-a c002, app-b c002',
+    rests: 'Completed',
+  });
+
+  regression("the deletion of a step's last Application needs the step's approval", {
+    setup: { steps: [free, { size: 1, approval: true }], pipeline: true },
+    moves: [{ do: 'leave', app: 1 }],
+    story: ['since the release deletes app-b', 'Approve step 2', 'deletes app-b'],
+    never: ['controller deletes'],
+    syncs: '',
+    rests: 'Waiting (Approval), warning EmptyStep, warning UnmatchedPolicyStep, warning Deleting',
+  });
+
+  regression('a step that stays on an aborted release says that the next needs an approval', {
+    setup: { steps: [free, free], pipeline: true },
+    moves: [{ do: 'commit', flaw: 'stuck', only: [1] }, webhook, run, ...released, { do: 'abort', which: 1 }],
+    story: ['Queued for step 2: release 3, waiting for "rollingsync approve --step 2"', 'Approve step 2'],
+    syncs: 'app-b c001, app-a c002',
+    rests: 'Halted (Aborted)',
+  });
+
+  regression('a promotion that fails is shown, though its release has no open step', {
+    setup: {
+      steps: [
+        { size: 1, approval: true },
+        { size: 1, approval: true },
+      ],
+      pipeline: true,
+    },
+    moves: [
+      { do: 'commit', flaw: 'degraded' },
+      webhook,
+      run,
+      { do: 'promote', step: 2, which: 0, revisions: 'release' },
+      run,
+      ...released,
+      { do: 'approve', step: 1, which: 0 },
+    ],
+    story: ['controller syncs app-b at c001', 'begins release 3', 'controller syncs app-a at c002'],
+    syncs: 'app-b c001, app-a c002',
+    rests: 'Halted (Degraded), app-b Degraded',
+  });
+
+  regression('a restart names the same Application as the cause of a hold-back', {
+    setup: { steps: [{ size: 2 }, free, free], pipeline: true, rollback: true, adopted: true },
+    moves: [
+      { do: 'commit', flaw: 'degraded' },
+      webhook,
+      rest,
+      { do: 'restep', app: 0, step: 3 },
+      { do: 'forcePush' },
+      { do: 'template', flaw: 'unrenderable' },
+    ],
+    story: ['rolled back by the policy'],
+    syncs: 'app-a c001, app-a c000',
+    rests: 'Halted (RolledBack)',
+  });
+});
