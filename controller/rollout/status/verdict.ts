@@ -51,7 +51,11 @@ export function releaseStatusOf(position: ReleasePosition, lane: LanePlan): Rele
   }
   if (verification) return only(verifying(open, verification));
   const status = waitingFor(open, lane);
-  if (open.stage.release.mode === 'forward') return status;
+  if (open.stage.release.mode === 'forward') {
+    const followsStop = status.verdict.reason === 'Approval' && open.stage.step >= (release.approvalFrom ?? Infinity);
+    const message = `${status.verdict.message} Release ${release.id} may still hold a change that was rolled back or aborted.`;
+    return followsStop ? { ...status, verdict: { ...status.verdict, message } } : status;
+  }
   const { phase, reason, message } = status.verdict;
   const back = returnOf(release);
   const verdict: Verdict = {
@@ -88,7 +92,7 @@ function withoutOpenStage(position: ReleasePosition, lane: LanePlan): Verdict {
   const unpassed = stagesOn(position, lane).find(({ waitsForStep }) => waitsForStep !== undefined)?.waitsForStep;
   const message =
     unpassed === undefined
-      ? `Release ${id} is queued until the next step is free.`
+      ? `Release ${id} is queued for the next step.`
       : `Release ${id} goes no further unless step ${unpassed} passes it.`;
   return { phase: 'Waiting', reason: 'EarlierStep', message };
 }

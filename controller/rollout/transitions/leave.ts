@@ -70,7 +70,10 @@ export function afterLeaving(step: number, round: Round): RolloutState {
   const { position, verdict } = round.outcomeOf(stage.release);
   const { stored, complete } = stage.release;
   const halt = verdict.phase === 'Halted' ? verdict.message : stored.halt;
-  const state = withRelease({ ...input.state, ledger }, { ...stored, halt });
+  // The step was only offered the release, so it has no times in it.
+  const wasOffered = stageStateOf(input.state, step).runs !== stored.id && stage.release.mode === 'forward';
+  const steps = wasOffered ? stored.steps.filter((times) => times.step !== step) : stored.steps;
+  const state = withRelease({ ...input.state, ledger }, { ...stored, halt, steps });
   const unproven = appsIn(stage, position).some((app) => isUnproven(app.state) && !app.exemption);
   // A stage that has begun had the pass of every set in `dependsOn`. A release that changes nothing so far may not have had it.
   const begun = stagesOn(position, lane).some((one) => hasBegun(stage.release, appsIn(one, position), lane));

@@ -85,6 +85,7 @@ for (const onNewRelease of ['Supersede', 'Finish', 'Pipeline']) {
       when: push('v5'),
       writes: [],
       reasons: { dev: 'Approval' },
+      says: 'may still hold a change that was rolled back',
       rollout: '5 Waiting Approval',
     },
     'one approval is enough for all steps': {
