@@ -80,7 +80,6 @@ export function falseWordInView(simulation: Simulation): string | undefined {
     api.list(APPS).filter(({ metadata }) => argo.applications.has(metadata.name)),
   );
   if (!view || !status.release) return undefined;
-  if (status.earlierReleases) return undefined; // UNTIL-TOOLS
   // A git generator stays at the commit of a release that must finish first, and is read again only when Argo CD polls.
   const { targets } = setup.gitGenerator ? guarantees.knowledge.view() : simulation;
   const context = Object.create(simulation, { targets: { value: targets } });

@@ -60,9 +60,13 @@ function unreleasedChange(simulation: Simulation, view: View) {
   const { git, targets, guarantees, status } = simulation;
   const entry = guarantees.catalog.get(status.release.id);
   if (!targets || attemptIn(entry.stated.actions ?? []).stop || !isSurelyFree(simulation, 1, view)) return undefined;
-  // While the first step waits for its own approval, a new release would void one that was given ahead of time.
+  // While the first step waits to begin, a new release would void an approval that has been given.
   const { reason, step: waiting } = entry.stated.verdict ?? status;
-  if (reason === 'Approval' && waiting === 1 && entry.stated.actions?.some(({ action }) => action === 'Approve'))
+  if (
+    ['Approval', 'Dependency'].includes(reason) &&
+    waiting === 1 &&
+    entry.stated.actions?.some(({ action }) => action === 'Approve')
+  )
     return undefined;
   const changed = targets.find(({ name, step, values, branches }) => {
     const newest = git.render(

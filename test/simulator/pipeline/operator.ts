@@ -13,12 +13,11 @@ export function helpPipeline(simulation: Simulation) {
     if (waits) make(simulation, { do: 'approve', step, which });
   }
   inFlight(status).forEach((release, which) => {
-    const { reason, step } = release.verdict ?? status;
+    const { phase, reason, step } = release.verdict ?? status;
     if (which === 0 && (reason === 'Aborted' || reason === 'RolledBack')) make(simulation, { do: 'retry', which });
     else if (reason === 'Approval') make(simulation, { do: 'approve', step, which });
     // A workload that never starts keeps its step busy for good, unless the step has a deadline.
-    else if (reason === 'Progressing' || reason === 'Syncing' || reason === 'Soaking')
-      make(simulation, { do: 'abort', which });
+    else if (phase === 'Progressing' || reason === 'Soaking') make(simulation, { do: 'abort', which });
     else if (reason === 'ManualSync') {
       const members = targets.filter((target) => target.step === step && names.includes(target.name));
       for (const { name } of members) make(simulation, { do: 'syncByHand', app: names.indexOf(name), to: 'release' });

@@ -53,7 +53,7 @@ describe('regression scripts: pipelines', () => {
   });
 
   regression('a restart names the same Application as the cause of a hold-back', {
-    setup: { steps: [{ size: 2 }, free, free], pipeline: true, rollback: true, adopted: true },
+    setup: { steps: [{ size: 2 }, free, free], pipeline: true, rollback: true, rollbackAfter: true, adopted: true },
     moves: [
       { do: 'commit', flaw: 'degraded' },
       webhook,
@@ -63,7 +63,7 @@ describe('regression scripts: pipelines', () => {
       { do: 'template', flaw: 'unrenderable' },
     ],
     story: ['rolled back by the policy'],
-    syncs: 'app-a c001, app-a c000',
+    syncs: 'app-a c001, app-b c001, app-a c000, app-b c000',
     rests: 'Halted (RolledBack)',
   });
 });
