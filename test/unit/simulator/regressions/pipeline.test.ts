@@ -53,17 +53,30 @@ describe('regression scripts: pipelines', () => {
   });
 
   regression('a restart names the same Application as the cause of a hold-back', {
-    setup: { steps: [{ size: 2 }, free, free], pipeline: true, rollback: true, rollbackAfter: true, adopted: true },
+    setup: {
+      steps: [{ size: 2 }, { size: 2, maxUpdate: 1, approval: true }, free],
+      adopted: true,
+      selfHeal: true,
+      retries: 1,
+      rollback: true,
+      rollbackAfter: true,
+      pipeline: true,
+    },
     moves: [
-      { do: 'commit', flaw: 'degraded' },
+      { do: 'commit', flaw: 'rejected' },
+      { do: 'refresh', app: 4, how: 'cached' },
+      { do: 'run', until: 'applied', order: 5705 },
+      { do: 'restore' },
       webhook,
-      rest,
+      { do: 'run', order: 8396 },
+      { do: 'restep', app: 2, step: 2 },
+      { do: 'leave', app: 3 },
+      { do: 'run', until: 'hook', app: 2, order: 2998 },
       { do: 'restep', app: 0, step: 3 },
-      { do: 'forcePush' },
       { do: 'template', flaw: 'unrenderable' },
     ],
     story: ['rolled back by the policy'],
     syncs: 'app-a c001, app-b c001, app-a c000, app-b c000',
-    rests: 'Halted (RolledBack)',
+    rests: 'Halted (RolledBack), warning Deleting',
   });
 });
