@@ -127,8 +127,8 @@ function roundInputOf(
     ...{ spec, members, taskResults, renderResults, unconfirmed, refreshes, now, generationError },
     state: stored,
     snapshots: input.snapshots,
-    dropped: (config.mayDelete ? diff.dropped : []).flatMap(({ name, deleting, metadata }) =>
-      deleting ? [] : { name, step: stepOf(config.steps, metadata.labels) },
+    dropped: (config.mayDelete ? diff.dropped : []).flatMap((live) =>
+      live.deleting ? [] : { name: live.name, step: stepOf(config.steps, live.metadata.labels), live },
     ),
     shownLedger: stored.ledger,
     requestsMayBeOld: input.requestsMayBeOld,

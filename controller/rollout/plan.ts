@@ -30,6 +30,8 @@ export interface Plan {
   storeFirst: boolean;
   /** Those that the state names and that are at hand. They must be stored before the state is. */
   snapshots: Snapshot[];
+  /** In a pipeline: the Applications that the set no longer generates, and that the release of their step still has. */
+  outgoing: Member[];
   /** To Applications, most urgent first. */
   writes: Write[];
   tasks: Task[];
@@ -73,6 +75,7 @@ export function plan(before: Model, changes: Change[], input: PlanInput): Plan |
     model: { ...model, reminders: reminders.state },
     storeFirst: advanced?.storeFirst ?? false,
     snapshots: snapshotsToKeep(model.stored, advanced?.snapshots ?? input.snapshots, input),
+    outgoing: lane?.isPipeline ? lane.members.filter(({ name }) => !model.members.has(name)) : [],
     writes: [...orderWrites(proposed, model, input), ...reminders.writes],
     tasks: lane?.builder.tasks ?? [],
     renderings: [...(lane?.builder.renderings.values() ?? [])],

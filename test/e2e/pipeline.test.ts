@@ -61,8 +61,8 @@ describe('a pipeline', () => {
     await ask(s, { action: 'Approve', release: 2, step: 3 });
     await s.happened('Deployment prod deployed v2');
     await kill(s);
-    await waitFor('release 2 to end', async () =>
-      (await stepsAt(s, '5 | 4 | 2 (4)')).history.some(({ id }) => id === 2),
+    await waitFor('release 2 to be complete', async () =>
+      (await stepsAt(s, '5 | 4 | 2 (4)')).earlierReleases.some(({ id, completedAt }) => id === 2 && completedAt),
     );
 
     const history = await s.history();
@@ -102,8 +102,9 @@ describe('a pipeline', () => {
       await ask(s, { action: 'Approve', release: 2, step: 2 });
       await s.happened('Deployment west healthy t2');
       await s.happened('Deployment prod healthy t2');
+      await s.happened('Deployment east healthy t2');
       await stepsAt(s, '3 | 2 (3)');
-      expect(await running(s)).to.eql({ dev: 't3', prod: 't2', east: 't1', west: 't2' });
+      expect(await running(s)).to.eql({ dev: 't3', prod: 't2', east: 't2', west: 't2' });
 
       await s.rollout({ reason: 'Approval' });
       await ask(s, { action: 'Approve', release: 3, step: 2 });

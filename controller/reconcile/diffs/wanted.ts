@@ -19,7 +19,9 @@ export interface Wanted {
 }
 
 export function wantedBy(plan: Plan, namespace: string, config: SetConfig, before: Wanted | undefined): Wanted {
-  const { members, stored: state } = plan.model;
+  const { members: generated, stored: state } = plan.model;
+  const outgoing = plan.outgoing.map((member) => [member.name, member] as const);
+  const members = outgoing.length > 0 ? new Map([...generated, ...outgoing]) : generated;
   const { diff } = plan.findings;
   const isPipeline = config.policy?.onNewRelease === 'Pipeline';
   const releases = releasesInFlight(state).map((release): ReleaseFacts => {
@@ -33,7 +35,7 @@ export function wantedBy(plan: Plan, namespace: string, config: SetConfig, befor
     const snapshot = plan.snapshots.find(({ id }) => id === storedRelease(state, release.id)?.snapshot);
     return {
       ...{ namespace, release, members, ledger: state.ledger, specs: isPipeline ? snapshot?.specs : undefined },
-      dropped: [...dropped.values()].filter((one) => !members.has(one.name)),
+      dropped: [...dropped.values()].filter((one) => !generated.has(one.name)),
     };
   });
   const steps = config.steps.flatMap(({ number: step }) => {

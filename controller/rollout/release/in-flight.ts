@@ -1,10 +1,10 @@
 /** Which releases are in flight, and which step is on which. The commands read this from the status, and the planner from its state. */
 import type { Release, RolloutStatus, StageState, StoredRelease } from '../../api/rollout.ts';
-import { actionsOfAttempt, stopOf } from './release.ts';
+import { actionsOfAttempt, returnOf, stopOf } from './release.ts';
 
 export type Releases = Pick<RolloutStatus, 'release' | 'earlierReleases' | 'stages' | 'storedReleases'>;
 
-/** Newest first. There are several only under `onNewRelease: Pipeline`. A complete release counts while a step is on it. */
+/** Newest first. There are several only under `onNewRelease: Pipeline`. A complete release counts while a step runs it. */
 export function releasesInFlight({ release, earlierReleases = [] }: Releases): Release[] {
   return release ? [release, ...earlierReleases] : [];
 }
@@ -20,6 +20,17 @@ export function stageStateOf({ stages }: Releases, step: number): StageState {
 /** The release that the step works on or is offered. Its Applications are judged against that release. */
 export function releaseOfStep(state: Releases, step: number): Release | undefined {
   return releaseInFlight(state, stageStateOf(state, step).release) ?? state.release;
+}
+
+/**
+ * The release that a rollback of the step stops. That is the one that the step runs or was rolled back from, even while the step is
+ * offered a newer one. The first step never leaves the newest.
+ */
+export function releaseToStop(state: Releases, step: number): Release | undefined {
+  const { runs, returnedFrom = runs } = stageStateOf(state, step);
+  const own = releaseOfStep(state, step);
+  const isStopped = own && (returnOf(own)?.fromStep ?? Infinity) <= step;
+  return step === 1 || isStopped ? own : (releaseInFlight(state, returnedFrom) ?? own);
 }
 
 export function storedRelease({ storedReleases }: Releases, id: number | undefined): StoredRelease | undefined {

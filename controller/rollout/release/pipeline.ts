@@ -1,12 +1,13 @@
 /** `onNewRelease: Pipeline`: whether a set can be pipelined, and which Applications and specs each of its stages then has. */
 import type { PolicySpec } from '../../api/policy.ts';
 import type { Release } from '../../api/rollout.ts';
+import type { Observed } from '../../argocd/application/observed.ts';
 import type { Member } from '../topology/member.ts';
 import type { Step } from '../topology/steps.ts';
 import { releaseOfStep, releasesInFlight, type Releases } from './in-flight.ts';
 import type { ActiveStage } from './on-new-release.ts';
-import { revisionsIn } from './release.ts';
-import { withStoredSpec, type Snapshot, type Snapshots } from './snapshot.ts';
+import { returnOf, revisionsIn } from './release.ts';
+import { targetFrom, withStoredSpec, type Snapshot, type Snapshots } from './snapshot.ts';
 import type { Unresolved } from './sources.ts';
 import { snapshotOfRelease } from './stored-releases.ts';
 
@@ -19,15 +20,17 @@ export interface PipelineInput {
   steps: Step[];
   /** As the set generates them now. */
   members: Member[];
+  /** The Applications that the set no longer generates, and that are yet to be deleted. */
+  dropped: (Member & { live: Observed })[];
   state: Releases;
   snapshots: Snapshots;
   unresolved?: Unresolved;
 }
 
-/** How many releases may be queued, beside those that the steps are on. */
+/** How many releases may be queued, beside the one that each step runs and the one that it is offered. */
 export function queueLimitOf({ state, steps }: Pick<PipelineInput, 'state' | 'steps'>): number {
   const sources = Math.max(1, ...releasesInFlight(state).map((release) => release.sources.length));
-  return Math.min(LONGEST_QUEUE, Math.floor(SOURCES_IN_FLIGHT / sources) - steps.length);
+  return Math.min(LONGEST_QUEUE, Math.floor(SOURCES_IN_FLIGHT / sources) - 2 * steps.length);
 }
 
 /** Completes "The set is not pipelined, since ...". */
@@ -37,7 +40,7 @@ export function whyNotPipelined(input: Pick<PipelineInput, 'members' | 'state' |
   const shared = input.members.find(({ target }) => target?.keepsIgnoredField);
   if (shared) return `a stored spec would undo what another writer has set in an ignored field of ${shared.name}`;
   if (queueLimitOf(input) > 0) return undefined;
-  return `its sources, counted once for each step and once more, are over ${SOURCES_IN_FLIGHT}`;
+  return `its sources, counted twice for each step and once more, are over ${SOURCES_IN_FLIGHT}`;
 }
 
 /** Returns nothing unless the set is pipelined now. That also takes the snapshot of every release in flight. */
@@ -66,7 +69,7 @@ export function membersOfStepIn(release: Release, step: number, input: PipelineI
   // A step that was empty for the release has not tried it. Now that it has Applications, it must not let the release through.
   const members = known.length === 0 && !release.completedAt ? all : known;
   const revisions = revisionsIn(release.sources);
-  return members.map((member) => {
+  const generated = members.map((member) => {
     const stored = specs.get(member.name);
     if (!member.target) return member;
     if (!stored) return { ...member, target: undefined, problem: `release ${release.id} has no spec for it` };
@@ -76,13 +79,21 @@ export function membersOfStepIn(release: Release, step: number, input: PipelineI
     const problem = input.unresolved?.get(key) ?? `release ${release.id} has no revision for it`;
     return { ...member, target: undefined, problem, unresolved: true };
   });
+  return [...generated, ...stillIn(release, step, input)];
+}
+
+/** A dropped Application belongs to its step for as long as the step's release has it, or the release that the step returns to. */
+function stillIn(release: Release, step: number, { dropped, state, snapshots, policy }: PipelineInput): Member[] {
+  const back = returnOf(release);
+  const ids = [release.id, back && step >= back.fromStep ? back.to : undefined];
+  return dropped.flatMap((member) => {
+    const [stored] = ids.flatMap((id) => snapshotOfRelease(state, id, snapshots)?.specs.get(member.name) ?? []);
+    return stored && member.step === step ? { ...member, target: targetFrom(stored, member.live, policy) } : [];
+  });
 }
 
 /** Those of the set's dropped Applications that are in the stage, and that its release no longer has. */
-export function droppedBy(
-  { step, release }: ActiveStage,
-  { dropped, state, snapshots }: PipelineInput & { dropped: Pick<Member, 'name' | 'step'>[] },
-): string[] {
+export function droppedBy({ step, release }: ActiveStage, { dropped, state, snapshots }: PipelineInput): string[] {
   const { specs } = snapshotOfRelease(state, release.stored.id, snapshots) ?? {};
   return dropped.flatMap((one) => (one.step === step && !specs?.has(one.name) ? one.name : []));
 }

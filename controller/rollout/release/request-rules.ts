@@ -7,7 +7,7 @@ import { formatList } from '../../lib/text.ts';
 import {
   firstStepToPass,
   hasGonePast,
-  releaseOfStep,
+  releaseToStop,
   stageStateOf,
   storedRelease,
   type Releases,
@@ -116,17 +116,17 @@ function approvalRefusal(
   return gated ? undefined : `step ${step} needs no approval`;
 }
 
-/** For `rollback --to`. The request is made of the release that the first of the returning steps is on. */
+/** For `rollback --to`. The request is made of the release that the first of the returning steps leaves. */
 function returnRefusal(to: number, from: number, { release, releases, steps }: RequestContext): string | undefined {
   if (from > steps.length) return `there is no step ${from}; the set has ${steps.length}`;
-  const current = releaseOfStep(releases, from)?.id;
-  if (current !== release.id) return `step ${from} is on release ${current}, not ${release.id}`;
+  const current = releaseToStop(releases, from)?.id;
+  if (current !== release.id) return `step ${from} would leave release ${current}, not ${release.id}`;
   const possible = returnableReleases(releases, from, steps.length).map(({ id }) => String(id));
   if (possible.includes(String(to))) return undefined;
   const others = possible.length > 0 ? `Possible: ${formatList(possible, 10)}` : 'There is no release to return to';
   const passed = storedRelease(releases, to)?.passed;
-  if (to >= release.id)
-    return `step ${from} is on release ${release.id}, so release ${to} is no earlier one. ${others}`;
+  if (to > (releases.release?.id ?? 0)) return `there is no release ${to}. ${others}`;
+  if (to >= release.id) return `release ${to} is not before release ${release.id}, which step ${from} has. ${others}`;
   if (!passed) return `release ${to} is not stored. ${others}`;
   const missing = steps.slice(from - 1).find(({ step }) => !passed.includes(step))?.step;
   return `step ${missing} has never passed release ${to}. ${others}`;
@@ -134,7 +134,7 @@ function returnRefusal(to: number, from: number, { release, releases, steps }: R
 
 /** The releases that the step `from` and all after it can return to, newest first. */
 export function returnableReleases(releases: Releases, from: number, stepCount: number): StoredRelease[] {
-  const current = releaseOfStep(releases, from)?.id ?? 0;
+  const current = releaseToStop(releases, from)?.id ?? 0;
   const steps = Array.from({ length: stepCount - from + 1 }, (_, index) => from + index);
   const stored = releases.storedReleases ?? [];
   return stored.filter(({ id, passed }) => id < current && steps.every((step) => passed.includes(step)));

@@ -2,7 +2,9 @@
 import type { ApplicationSpec } from '../../api/application.ts';
 import type { PinnedSource } from '../../api/rollout.ts';
 import { withAutomated } from '../../argocd/application/automated.ts';
+import type { Observed } from '../../argocd/application/observed.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
+import type { Target } from '../../argocd/application/target.ts';
 import { digest } from '../../lib/digest.ts';
 import type { Member } from '../topology/member.ts';
 
@@ -58,6 +60,17 @@ export function differsFrom({ specs }: Snapshot, members: Member[]): boolean {
 /** The stored spec, with the `automated` of `current`. A change of that never waits for a release. */
 export function specFrom({ spec }: StoredSpec, current: ApplicationSpec): ApplicationSpec {
   return withAutomated(spec, current.syncPolicy?.automated);
+}
+
+/** For an Application that the set no longer generates. Its `automated` has the template's options, but for `enabled`. */
+export function targetFrom(stored: StoredSpec, live: Observed, treatment: Target['treatment']): Target {
+  const spec = specFrom(stored, live.spec);
+  const { prune = false, selfHeal = false, allowEmpty = false } = spec.syncPolicy?.automated ?? {};
+  return {
+    ...{ metadata: live.metadata, spec, fingerprint: stored.fingerprint, treatment, pinned: true },
+    sourceKeys: trackedSources(spec).map(sourceKey),
+    automation: { prune, selfHeal, allowEmpty },
+  };
 }
 
 /** The same member gives the same object, so that it need not be classified again. */

@@ -53,7 +53,7 @@ export function warningsAbout(lane: LanePlan, { takeovers, completedAt }: Releas
     warnings.push({ reason: 'SelfHealWaiting', message });
   }
   if (stranded.length > 0) {
-    const message = `Left as they are, since what they ran before the release is not known: ${formatList(stranded)}.`;
+    const message = `Left as they are, since the rollback has nothing to return them to: ${formatList(stranded)}.`;
     warnings.push({ reason: 'NotRolledBack', message });
   }
   const starved = takeovers >= TAKEOVER_LIMIT && !completedAt ? apps.filter(isPending) : [];

@@ -3,12 +3,14 @@ import type { Action, Release } from '../../api/rollout.ts';
 import { isReturning, wasGiven, type App } from '../application/app.ts';
 import { isDegraded, isRetriedBySync } from '../application/failure.ts';
 import { reduce, type AppEvent } from '../application/reducer.ts';
-import { concerns } from '../release/controls.ts';
-import { firstStepToPass, releasesInFlight } from '../release/in-flight.ts';
+import { concerns, stepConcerned } from '../release/controls.ts';
+import { firstStepToPass, releasesInFlight, releaseToStop } from '../release/in-flight.ts';
 import { withPauseAndHolds } from '../release/pause-and-holds.ts';
 import { stopOf, type ActiveRelease } from '../release/release.ts';
 import { withActions } from '../release/requests.ts';
 import { withRelease, type RolloutState } from '../release/rollout-state.ts';
+import type { Member } from '../topology/member.ts';
+import type { Stage } from '../topology/stages.ts';
 import { withStepOn } from './change-release.ts';
 import type { Round, Transition } from './round.ts';
 
@@ -23,12 +25,27 @@ export function applyActions(actions: Action[], active: ActiveRelease, round: Ro
     for (const app of apps)
       ledger.set(app.name, eventsOf(action, app, rollingBack).reduce(reduce, ledger.get(app.name) ?? app.state));
     const release = releaseAfter(action, withActions(before, [action]), rollingBack);
-    const firstStep = lane.stages.find((stage) => stage.release === active)?.step ?? firstStepToPass(state, release.id);
-    state = withApprovalsAfter(action, release, firstStep, withRelease({ ...state, ledger }, release));
-    for (const { step } of action.to === undefined ? [] : lane.stages.slice((action.step ?? 1) - 1))
-      state = withStepOn(release, step, state, input);
+    const joining = stepsThatJoin(action, release, state, lane.stages);
+    const [firstStep = firstStepToPass(state, release.id)] = lane.stages.flatMap(({ step, release: own }) =>
+      own === active || joining.includes(step) ? step : [],
+    );
+    state = withApprovalsAfter(action, release, firstStep, withRelease({ ...state, ledger }, release), input.members);
+    for (const step of joining) state = withStepOn(release, step, state, input);
   }
   return { state: withPauseAndHolds(state, input.spec, input.now) };
+}
+
+/** The steps that the action puts on its release, though they may be on another, or be offered one. */
+function stepsThatJoin(
+  { action, to, step: from = 1 }: Action,
+  release: Release,
+  state: RolloutState,
+  stages: Stage[],
+): number[] {
+  const steps = stages.map(({ step }) => step);
+  if (to !== undefined) return steps.slice(from - 1);
+  const actsOnWhatRuns = ['Rollback', 'RetryRollback', 'Retry', 'Redeploy'].includes(action);
+  return actsOnWhatRuns ? steps.filter((step) => releaseToStop(state, step)?.id === release.id) : [];
 }
 
 function releaseAfter({ action }: Action, release: Release, rollingBack: boolean): Release {
@@ -44,7 +61,13 @@ function releaseAfter({ action }: Action, release: Release, rollingBack: boolean
  * Releases that are newer than a stopped one may still hold its change. Manifests can't tell, for those that are in flight already or
  * after `rollback --to`, so a person must let the first of them in. `firstStep` is the first that the stop concerns.
  */
-function withApprovalsAfter(action: Action, { id }: Release, firstStep: number, state: RolloutState): RolloutState {
+function withApprovalsAfter(
+  action: Action,
+  { id }: Release,
+  firstStep: number,
+  state: RolloutState,
+  members: Member[],
+): RolloutState {
   const { to, step = 1 } = action;
   const change = (release: Release): Release => {
     const { approvalFrom = Infinity } = release;
@@ -52,8 +75,10 @@ function withApprovalsAfter(action: Action, { id }: Release, firstStep: number, 
       return release.id >= id && step >= approvalFrom ? { ...release, approvalFrom: undefined } : release;
     if ((action.action !== 'Abort' && action.action !== 'Rollback') || release.id <= (to ?? id)) return release;
     const from = to === undefined ? firstStep : step;
-    // An approval from before the stop was given without knowing of the trouble.
-    const isOutdated = (other: Action): boolean => other.action === 'Approve' && (other.step ?? 0) >= from;
+    // An approval from before the stop was given without knowing of the trouble. A promotion would undo `rollback --to` at once.
+    const isOutdated = (other: Action): boolean =>
+      (other.action === 'Approve' || (other.action === 'Promote' && to !== undefined)) &&
+      (stepConcerned(other, members) ?? 0) >= from;
     const actions =
       release.id === id
         ? release.actions

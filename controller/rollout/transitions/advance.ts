@@ -41,12 +41,12 @@ const RULES: Rule[] = [
 
 const PIPELINE_RULES: Rule[] = [
   followStepChanges,
+  recordProgress,
   voidRequests,
   followRequestsForNewer,
   takeControls,
   rollBackOnFailure,
   settleEarlierApprovals,
-  recordProgress,
   endReleases,
   moveStages,
   followOrHoldBack,

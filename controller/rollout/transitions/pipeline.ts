@@ -2,7 +2,14 @@
 import type { Release } from '../../api/rollout.ts';
 import { reduce } from '../application/reducer.ts';
 import { stepConcerned } from '../release/controls.ts';
-import { firstStepToPass, isApprovedFrom, queueOf, releasesInFlight, stageStateOf } from '../release/in-flight.ts';
+import {
+  firstStepToPass,
+  isApprovedFrom,
+  queueOf,
+  releasesInFlight,
+  releaseToStop,
+  stageStateOf,
+} from '../release/in-flight.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
 import { queueLimitOf } from '../release/pipeline.ts';
 import { pastRelease } from '../release/release.ts';
@@ -87,10 +94,10 @@ function nextInQueue(stage: ActiveStage, round: Round): Release | undefined {
   return activity === 'idle' || (activity === 'failed' && mayBegin) ? next : undefined;
 }
 
-/** Ends the releases that no stage is on or may still take, and the oldest of a queue that is too long. */
+/** Ends the releases that no stage runs, is offered or may still take, and the oldest of a queue that is too long. */
 export function endReleases({ input, lane }: Round): Transition | undefined {
   const { state, now } = input;
-  const inUse = new Set(lane.stages.map(({ release }) => release.stored));
+  const inUse = new Set(lane.stages.flatMap(({ release, step }) => [release.stored, releaseToStop(state, step)]));
   const others = state.earlierReleases?.filter((release) => !inUse.has(release)) ?? [];
   const queued = others.filter((release) => mayStillBeTaken(release, input));
   const isApproved = (release: Release): number => Number(isApprovedFrom(release, firstStepToPass(state, release.id)));

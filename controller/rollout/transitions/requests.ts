@@ -99,7 +99,7 @@ function contextOf(release: ActiveRelease, round: Round): RequestContext {
     ...verdict,
     release: release.stored,
     releases: input.state,
-    stepOf: (name) => input.members.find((member) => member.name === name)?.step,
+    stepOf: (name) => [...input.members, ...input.dropped].find((member) => member.name === name)?.step,
     step: position.open?.stage.step,
     steps: countSteps(lane),
     // An Application that is in no step is not among the members, and can be held all the same.

@@ -7,7 +7,12 @@ import { PlanBuilder } from '../application/plan-builder.ts';
 import type { RenderResults } from '../application/rendering.ts';
 import { Controls } from '../release/controls.ts';
 import { assignReleases, newReleaseRuleOf } from '../release/on-new-release.ts';
-import { droppedBy, membersOnTheirReleases, newestSnapshotInPipeline } from '../release/pipeline.ts';
+import {
+  droppedBy,
+  membersOnTheirReleases,
+  newestSnapshotInPipeline,
+  type PipelineInput,
+} from '../release/pipeline.ts';
 import { activeReleaseOf, specHasChanged, type ActiveRelease, type Revisions } from '../release/release.ts';
 import type { RolloutState } from '../release/rollout-state.ts';
 import { differsFrom, type Snapshot, type Snapshots } from '../release/snapshot.ts';
@@ -32,7 +37,7 @@ type ForTheLane =
   | 'syncWindowOf'
   | 'classifier';
 
-export interface RoundInput extends Pick<LaneInput, ForTheLane> {
+export interface RoundInput extends Pick<LaneInput, ForTheLane>, Pick<PipelineInput, 'dropped'> {
   state: RolloutState;
   /** The ledger from before this plan's transitions. It has each Application in the step that people can have seen it in. */
   shownLedger: Ledger;
@@ -52,8 +57,6 @@ export interface RoundInput extends Pick<LaneInput, ForTheLane> {
   candidate?: Candidate;
   renderResults: RenderResults;
   snapshots: Snapshots;
-  /** The Applications that the set no longer generates, and that are yet to be deleted. */
-  dropped: Pick<Member, 'name' | 'step'>[];
   /** By source: why it could not be resolved when that was last tried. */
   unresolved?: ReadonlyMap<string, string>;
   /** It is time for a halted rollout to look for a new commit, though no Application reports one. */

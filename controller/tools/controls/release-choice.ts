@@ -6,6 +6,7 @@ import {
   releaseInFlight,
   releaseOfStep,
   releasesInFlight,
+  releaseToStop,
   stageStateOf,
 } from '../../rollout/release/in-flight.ts';
 import { shortRevision, stopOf } from '../../rollout/release/release.ts';
@@ -22,7 +23,7 @@ export function releaseFor(control: Control, status: RolloutStatus): Release {
   const { release: newest = refuse(`no release has begun. ${status.message}`) } = status;
   if (control.release !== undefined) return releaseInFlight(status, control.release) ?? refuseEnded(control, status);
   if (!hasSeveralReleases(status) || status.setDeleted) return newest;
-  if (control.to !== undefined) return releaseOfStep(status, control.step ?? 1) ?? newest;
+  if (control.to !== undefined) return releaseToStop(status, control.step ?? 1) ?? newest;
   const { action, revisions = [] } = control;
   const named = releasesInFlight(status).filter((release) => revisionsOutside(release, revisions).length === 0);
   // A promotion may name a commit that no release has yet.
@@ -108,16 +109,17 @@ function refuseEnded({ release: id }: Control, status: RolloutStatus): never {
 }
 
 function refuseAmbiguous({ action }: Control, releases: Release[], status: RolloutStatus): never {
-  const isOnAStep = (release: Release): number => Number(stepsOn(status, release).length > 0);
+  const running = ({ id }: Release): number[] =>
+    status.steps.flatMap(({ step, release }) => (release === id ? step : []));
   const choices = releases
-    .toSorted((a, b) => isOnAStep(b) - isOnAStep(a))
+    .toSorted((a, b) => Math.sign(running(b).length) - Math.sign(running(a).length))
     .map((release) => {
-      const steps = stepsOn(status, release);
-      const where = steps.length > 0 ? `${stepsText(steps)}, ${verdictOf(status, release).reason}` : 'queued';
+      const steps = running(release);
+      const where = steps.length > 0 ? `${stepsText(steps)}, ${verdictOf(status, release).reason}` : 'no step runs it';
       return `${release.id} (${revisionsOf(release)}, ${where})`;
     });
   const back = ['abort', 'rollback'].includes(action)
-    ? '. To return a step whose release is complete, use "rollback --to" with a release from "rollingsync history"'
+    ? '. To go further back, use "rollback --to" with a release from "rollingsync history"'
     : '';
   return refuse(`several releases are in flight. Name one with --release: ${formatList(choices, MOST_CHOICES)}${back}`);
 }

@@ -52,7 +52,7 @@ export async function findStoredDiff(
     const why = 'A diff is made when a step is offered a release';
     return missing(
       'NotOffered',
-      `No diff of release ${release.id} is stored for step ${step}, which is on release ${stepView.onRelease}. ${why}.`,
+      `No diff of release ${release.id} is stored for step ${step}, which has or is offered release ${stepView.onRelease}. ${why}.`,
     );
   }
   const warning = view.warnings.find(({ reason }) => reason === 'DiffNotStored');

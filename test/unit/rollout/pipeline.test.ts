@@ -204,6 +204,14 @@ rules('changes to the set in a pipeline', {
     writes: ['create prod-new', 'sync prod-new to v1'],
     rollout: '3 Progressing Syncing',
   },
+  'a dropped Application still gets an older release that has it': {
+    ...pipeline(approval),
+    applications: [...applications, 'prod-old'],
+    given: [...through('v2', 'dev', 'qa'), generates(...applications)],
+    when: approve(2),
+    writes: [...gets('prod-old', 'v2'), ...gets('prod', 'v2')],
+    rollout: '3 Progressing Syncing',
+  },
   'a deletion waits for the approval of its step': {
     ...pipeline(approval),
     applications: [...applications, 'prod-old'],
@@ -250,7 +258,54 @@ rules('changes to the set in a pipeline', {
   },
 });
 
+const prodOn2 = [...through('v2', 'dev', 'qa'), approve(2), synced('prod')];
+
 rules('stops in a pipeline', {
+  'a rollback stops the release that a step runs, and not the one that it is offered': {
+    ...pipeline(approval),
+    given: [
+      ...prodOn2,
+      ...through('v3', 'dev', 'qa'),
+      request('Rollback', { release: 2, to: 1, step: 3 }),
+      synced('prod'),
+    ],
+    when: push('v4'),
+    writes: gets('dev', 'v4'),
+    steps: '4 | 3 | 1 (3)',
+    rollout: '4 Waiting Approval',
+    says: 'may still hold a change that was rolled back',
+  },
+  'a plain rollback reaches a step that is offered a newer release': {
+    ...pipeline(approval),
+    given: [...prodOn2, ...through('v3', 'dev', 'qa')],
+    when: request('Rollback', { release: 2 }),
+    writes: gets('prod', 'v1'),
+    rollout: '3 Progressing RollingBack',
+  },
+  'a rollback returns an Application whose deletion still waits for its approval': {
+    ...pipeline(approval),
+    applications: [...applications, 'prod-old'],
+    given: [...prodOn2, synced('prod-old'), generates(...applications)],
+    when: request('Rollback', { to: 1 }),
+    writes: [...gets('prod-old', 'v1'), ...gets('prod', 'v1')],
+    rollout: '3 Progressing RollingBack',
+  },
+  'a promotion from before a rollback does not undo it': {
+    ...pipeline(),
+    given: [
+      ...[
+        ...through('v2', 'dev', 'qa', 'prod'),
+        push('v3'),
+        request('Promote', { step: 3, revisions: ['v3'] }),
+        synced('prod'),
+      ],
+      ...[request('Rollback', { release: 2, to: 1, step: 2 }), synced('prod')],
+    ],
+    when: synced('qa'),
+    writes: [],
+    steps: '3 | 1 | 1',
+    rollout: '3 Progressing Syncing',
+  },
   'a rollback returns only the steps that are on the release': {
     ...pipeline(),
     given: [...through('v2', 'dev', 'qa', 'prod'), ...through('v3', 'dev')],

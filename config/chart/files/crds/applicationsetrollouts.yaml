@@ -394,7 +394,7 @@ spec:
                             description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
                           withdrawn:
                             type: boolean
-                            description: 'For an approval: it no longer counts, since an earlier release was rolled back or aborted after it.'
+                            description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it.'
                           givenFor:
                             type: integer
                             description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
@@ -523,7 +523,7 @@ spec:
                             description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
                           withdrawn:
                             type: boolean
-                            description: 'For an approval: it no longer counts, since an earlier release was rolled back or aborted after it.'
+                            description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it.'
                           givenFor:
                             type: integer
                             description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
@@ -754,7 +754,7 @@ spec:
                               description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
                             withdrawn:
                               type: boolean
-                              description: 'For an approval: it no longer counts, since an earlier release was rolled back or aborted after it.'
+                              description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it.'
                             givenFor:
                               type: integer
                               description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
@@ -883,7 +883,7 @@ spec:
                               description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
                             withdrawn:
                               type: boolean
-                              description: 'For an approval: it no longer counts, since an earlier release was rolled back or aborted after it.'
+                              description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it.'
                             givenFor:
                               type: integer
                               description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
@@ -1357,7 +1357,7 @@ spec:
                               description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
                             withdrawn:
                               type: boolean
-                              description: 'For an approval: it no longer counts, since an earlier release was rolled back or aborted after it.'
+                              description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it.'
                             givenFor:
                               type: integer
                               description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."

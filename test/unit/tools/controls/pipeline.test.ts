@@ -70,13 +70,13 @@ describe('a control, with several releases in flight', () => {
     [
       { action: 'abort' },
       BUSY,
-      '9 (9999999, step 1, Syncing), 8 (8888888, step 2, Soaking), 7 (7777777, step 3, Approval)',
+      '9 (9999999, step 1, Syncing), 8 (8888888, step 2, Soaking), 7 (7777777, no step runs it)',
     ],
     [{ action: 'rollback' }, BUSY, 'use "rollback --to"'],
     [{ action: 'retry' }, BOTH_FAILED, '--release: 9 (9999999, step 1, Degraded), 6 (6666666, step 3, SyncFailed)'],
     [{ action: 'retry', release: 8 }, PROD_FAILED, 'nothing has failed. Soaking for 8.'],
     [{ action: 'rollback', to: 6 }, BUSY, 'step 3 has never passed release 6. Possible: 4, 3, 2'],
-    [{ action: 'rollback', to: 3, step: 3, release: 9 }, BUSY, 'step 3 is on release 7, not 9'],
+    [{ action: 'rollback', to: 3, step: 3, release: 9 }, BUSY, 'step 3 would leave release 7, not 9'],
     [{ action: 'rollback', step: 3, release: 7 }, BUSY, 'only with a release to return to'],
     [{ action: 'abort', to: 3 }, BUSY, 'only a rollback returns'],
   ];
