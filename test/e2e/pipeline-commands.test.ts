@@ -85,7 +85,9 @@ describe('the commands and the dashboard, with several releases in flight', () =
       expect(await running(s)).to.eql({ dev: 'v4', prod: 'v2' });
 
       await returnOnThePage(s);
-      await s.rollout({ reason: 'RolledBack' });
+      const { message, earlierReleases } = await s.rollout({ reason: 'Approval' });
+      expect(message).to.include('Release 4 may still hold a change that was rolled back');
+      expect(earlierReleases.map(({ id, verdict }) => `${id} ${verdict.reason}`)).to.eql(['3 RolledBack']);
       expect((await cli(`history ${s.id}`)).stdout).to.include('Rollback to release 1, from step 2 on');
 
       const fix = await pushToDev(s, 'v5');

@@ -62,6 +62,8 @@ export interface StepView {
   release?: number;
   /** The release that it works on or is offered. Its state, counts, times and approval are about this release. */
   onRelease?: number;
+  /** The release that `rollback --to` would stop, if this is the first step that returns. */
+  rollbackStops?: number;
   /** Only under `onNewRelease: Pipeline`: the releases that it may take next, newest first. */
   queued?: number[];
   /**

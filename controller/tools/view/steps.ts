@@ -1,5 +1,5 @@
 import type { Release, RolloutStatus, StepStatus } from '../../api/rollout.ts';
-import { releaseOfStep, storedRelease, type Releases } from '../../rollout/release/in-flight.ts';
+import { releaseOfStep, releaseToStop, storedRelease, type Releases } from '../../rollout/release/in-flight.ts';
 import { actionsOfAttempt, returnOf, stopOf, stoppedAt } from '../../rollout/release/release.ts';
 import { describeSelector, type Step } from '../../rollout/topology/steps.ts';
 import type { ApplicationView, StepView } from './model.ts';
@@ -27,6 +27,7 @@ export function stepViews(definitions: Step[], input: StepsInput): StepView[] {
       step,
       selector: describeSelector(definition),
       ...{ release: counts.release, onRelease: release?.id, queued: counts.queued },
+      rollbackStops: releaseToStop(input, step)?.id,
       state: stateOf(counts, applications, release, input),
       ...{ total, passed, updating, failed },
       unhealthy: live ? applications.filter(({ problem }) => problem).length : (counts.unhealthy ?? 0),

@@ -70,7 +70,7 @@ function returning(shown: Shown): Way[] {
       (isPipelined(shown) || releaseOn(shown, step)?.outcome === 'RolledBack') &&
       applications.some((one) => one.step === step.step && one.problem?.reason === 'Degraded'),
   );
-  const { step = 0, release: runs = 0, onRelease: release } = broken ?? {};
+  const { step = 0, release: runs = 0, rollbackStops: release } = broken ?? {};
   const stopped = new Set(newestFirst(shown).flatMap(({ id, stoppedAt }) => (stoppedAt ? id : [])));
   const to = storedReleases.find(
     ({ id, returnableFrom }) => id < runs && returnableFrom.includes(step) && !stopped.has(id),

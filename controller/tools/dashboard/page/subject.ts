@@ -1,7 +1,7 @@
 /** The release that a button is about, and the state that it is in. */
 import type { Control } from '../../controls/control.ts';
 import type { ReleaseView } from '../../view/model.ts';
-import { inFlight, releaseOn } from '../../view/releases.ts';
+import { inFlight } from '../../view/releases.ts';
 import type { Detail } from '../protocol.ts';
 
 /** These controls are not tied to a release. */
@@ -11,8 +11,8 @@ export function isReleaseIndependent({ action }: Control): boolean {
 
 /** A control that names no release is for the newest. A rollback to a release is for that of the first step to return. */
 export function releaseOf(set: Detail, { release, to, step = 1 }: Control): ReleaseView | undefined {
-  if (to !== undefined) return releaseOn(set, set.steps[step - 1]);
-  return inFlight(set).find(({ id }) => id === (release ?? set.release?.id));
+  const meant = to === undefined ? release : set.steps[step - 1]?.rollbackStops;
+  return inFlight(set).find(({ id }) => id === (meant ?? set.release?.id));
 }
 
 export function isAllowed(set: Detail, control: Control): boolean {
