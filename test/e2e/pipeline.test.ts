@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { execFileSync } from 'node:child_process';
 import { rolloutOf } from '../../hack/stack/sets.ts';
 import { ChartRepository } from './harness/charts.ts';
+import { serveRepository } from './harness/git-host.ts';
 import { DEV_AND_PROD, listOf, scenario, steps, waitFor } from './harness/index.ts';
 import { startRegistry } from './oci-registry.ts';
 import { running, setPolicy, UNDER_POLICY } from './policy/steering.ts';
@@ -116,6 +117,26 @@ describe('a pipeline', () => {
       expect(await running(s)).to.eql({ dev: 't1', prod: 't1', west: 't3' });
     },
     DEV_AND_PROD,
+  );
+
+  scenario(
+    "notices a push by the Git host's webhook",
+    async (s) => {
+      const host = await serveRepository(s.repository.folder);
+      s.defer(async () => host.stop());
+      await setPolicy(s, { onNewRelease: 'Pipeline' });
+      await s.settle(undefined, { ...UNDER_POLICY(s), source: { repoURL: host.url } });
+      const revision = await s.repository.commit(s.files.deployments('v2'));
+      const { status } = await fetch(`http://${s.controller.addresses.webhook}/api/webhook`, {
+        method: 'POST',
+        headers: { 'content-type': 'application/json', 'x-github-event': 'push' },
+        body: JSON.stringify({ ref: 'refs/heads/main', repository: { html_url: host.url, default_branch: 'main' } }),
+      });
+      expect(status).to.equal(200);
+      // The controller's own poll comes later than this wait ends.
+      await s.rollout({ revision });
+    },
+    { environments: ['dev'] },
   );
 
   scenario(
