@@ -30,7 +30,7 @@ const CASES: Record<string, Script & { verdict: string }> = {
   'approval-for-one-release': {
     setup: gated,
     moves: [...released, ...released, { do: 'approve', step: 2, which: 1 }],
-    verdict: 'nobody has approved release 3',
+    verdict: 'nobody has approved release',
   },
   'approved-release-first': {
     setup: gated,

@@ -78,7 +78,7 @@ describe('regression scripts: faults of the API server and of Argo CD', () => {
       { do: 'commit', only: [] },
       { do: 'refresh', app: 0 },
       { do: 'run', steps: 1 },
-      { do: 'fault', fault: 'late', on: 'any', skip: 3 },
+      { do: 'fault', fault: 'late', on: 'any', skip: 4 },
       { do: 'commit' },
       { do: 'run', steps: 1 },
       { do: 'webhook' },
@@ -145,7 +145,7 @@ describe('regression scripts: faults of the API server and of Argo CD', () => {
     moves: [
       { do: 'fault', fault: 'overlooked', on: 'any' },
       { do: 'template' },
-      { do: 'midReconcile', calls: 6, move: { do: 'wait', seconds: 660 } },
+      { do: 'midReconcile', calls: 8, move: { do: 'wait', seconds: 660 } },
       { do: 'run', steps: 6 },
     ],
     story: ['app-a is overlooked', '660 s pass', 'app-a has missed its deadline', 'controller syncs app-a at c000'],

@@ -51,7 +51,7 @@ describe('regression scripts: maxUpdate and failures within a step', () => {
       { do: 'refresh', app: 1 },
       { do: 'run', until: 'refreshing', order: 1412 },
       { do: 'retry' },
-      { do: 'run', steps: 7 },
+      { do: 'run', steps: 8 },
     ],
     story: [
       'asks release 2 for: Retry',
@@ -155,7 +155,7 @@ describe('regression scripts: maxUpdate and failures within a step', () => {
     moves: [
       { do: 'commit', only: [0] },
       { do: 'refresh', app: 0 },
-      { do: 'run', steps: 1 },
+      { do: 'run', steps: 2 },
       { do: 'run', steps: 4 },
       { do: 'element', app: 0 },
       { do: 'sicken', app: 1 },
@@ -232,7 +232,7 @@ describe('regression scripts: maxUpdate and failures within a step', () => {
       { do: 'refresh', app: 0 },
       { do: 'run', steps: 4 },
       { do: 'skip', app: 0 },
-      { do: 'run', steps: 33, order: 4829 },
+      { do: 'run', steps: 34, order: 4829 },
       { do: 'commit' },
       { do: 'run', steps: 11, order: 8888 },
       { do: 'template' },
