@@ -1,4 +1,5 @@
 /** What people ask of a rollout. They read its status and edit its spec, as with kubectl: nothing refuses them first. */
+import { releaseToStop } from '../../controller/rollout/release/in-flight.ts';
 import { SETS, ROLLOUTS } from './api-server.ts';
 import { SET } from './design.ts';
 import { short } from './git.ts';
@@ -59,7 +60,11 @@ function ask(simulation: Simulation, action: string, { step, application, attemp
   const { status, newest } = simulation.shownEarlier ?? whatIsShown(simulation);
   simulation.shownEarlier = undefined;
   if (!status?.release || !simulation.status?.release) return undefined;
-  const { id, sources, actions = [] } = releaseNamed(status, { which, step: back === undefined ? step : (step ?? 1) });
+  const {
+    id,
+    sources,
+    actions = [],
+  } = back === undefined ? releaseNamed(status, { which, step }) : releaseToStop(status, step ?? 1);
   const to = returnNamed(status, id, back);
   if (back !== undefined && !to) return undefined;
   const named =

@@ -55,7 +55,8 @@ export function attemptIn(actions) {
   });
   return {
     number,
-    currentActions: actions.slice(start + 1),
+    // A `rollback --to` withdraws the promotions that would undo it.
+    currentActions: actions.slice(start + 1).filter(({ action, withdrawn }) => !(withdrawn && action === 'Promote')),
     stop: isStop(actions[start]) ? actions[start] : undefined,
   };
 }

@@ -81,7 +81,9 @@ export function falseWordInView(simulation: Simulation): string | undefined {
   );
   if (!view || !status.release) return undefined;
   // A git generator stays at the commit of a release that must finish first, and is read again only when Argo CD polls.
-  const { targets } = setup.gitGenerator ? guarantees.knowledge.view() : simulation;
+  const known = guarantees.knowledge.view();
+  const generated = (setup.gitGenerator ? known : simulation).targets;
+  const targets = generated && guarantees.catalog.membersIn({ ...known, targets: generated });
   const context = Object.create(simulation, { targets: { value: targets } });
   for (const shown of view.applications) {
     const application = argo.applications.get(shown.name);

@@ -80,7 +80,9 @@ function problemInVerdict(simulation: Simulation, view: View) {
   const { status, guarantees, monitoring, argo } = simulation;
   const { release, stop } = view;
   const { phase, reason } = release.verdict ?? status;
-  const members = view.targets.filter(({ step }) => step !== Infinity && releaseOn(status, step).id === release.id);
+  const members = guarantees.catalog
+    .membersIn(view)
+    .filter(({ step }) => step !== Infinity && releaseOn(status, step).id === release.id);
   const deployments = members.flatMap(({ name }) => argo.applications.get(name)?.deployment ?? []);
   if ((reason === 'Aborted' || reason === 'RolledBack') && !stop)
     return `nobody has stopped release ${release.id}, which is called ${reason}`;

@@ -71,7 +71,7 @@ export class PipelineRollbacks {
     const entry = catalog.get(view.release.id);
     if (view.currentActions.some(({ action }) => action === 'Promote')) return [];
     return catalog
-      .targetsIn(view)
+      .membersIn(view)
       .filter(
         ({ name, step }) =>
           step !== Infinity &&

@@ -75,7 +75,7 @@ export class PipelineWrites {
       this.judgeForward(write, `synced to ${short(pins)}`);
       this.judgeOnce(write, synced, wasSound);
     }
-    const targets = catalog.targetsIn(view);
+    const targets = catalog.membersIn(view);
     const target = targets.find((one) => one.name === name);
     if (target) order.judgeSlots(target, { ...view, targets }, purpose);
     this.note(write, synced);

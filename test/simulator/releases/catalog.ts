@@ -42,6 +42,12 @@ export function releaseOn(status, step: number) {
   return inFlight(status).find(({ id }) => id === status.stages?.[step - 1]?.release) ?? status?.release;
 }
 
+/** The release that the status says the step runs, or was rolled back from. */
+export function lastBegunBy(status, step: number): number | undefined {
+  const { returnedFrom, runs } = status.stages?.[step - 1] ?? {};
+  return returnedFrom ?? runs;
+}
+
 export class Catalog {
   private readonly entries = new Map<number, Entry>();
   /** The last version at which each Application was held, was in no step, or was not generated. */
@@ -71,7 +77,21 @@ export class Catalog {
 
   /** The view, with the release that the step is on in the place of the newest. */
   viewFrom(view: View, step: number): View {
-    return { ...view, ...actionsIn(releaseOn(view.status, step)) };
+    return { ...view, ...actionsIn(releaseOn(view.status, step)), targets: view.targets && this.membersIn(view) };
+  }
+
+  /** In a pipeline, a dropped Application stays in its step while the step's release has it, or the one that the step returns to. */
+  membersIn(view: View): Target[] {
+    const generated = this.targetsIn(view);
+    const staying = (view.pipelined ? this.simulation.applications : []).flatMap((application) => {
+      const { name } = application.metadata;
+      const step = stepOf(this.simulation.setup, application);
+      if (step === Infinity || generated.some((target) => target.name === name)) return [];
+      const { release, stop } = actionsIn(releaseOn(view.status, step));
+      const target = this.get(release?.id)?.targets.get(name) ?? this.get(stop?.to)?.targets.get(name);
+      return target ? [{ ...target, step }] : [];
+    });
+    return [...generated, ...staying];
   }
 
   revisionsOf({ stated }: Entry, { branches }: Target): string[] {

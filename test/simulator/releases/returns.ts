@@ -5,7 +5,7 @@ import { holds, short } from '../git.ts';
 import type { View } from '../knowledge.ts';
 import type { SentRequest } from '../requests.ts';
 import type { Simulation } from '../simulation.ts';
-import { releaseOn } from './catalog.ts';
+import { lastBegunBy, releaseOn } from './catalog.ts';
 
 export class Returns {
   constructor(private readonly simulation: Simulation) {}
@@ -18,7 +18,10 @@ export class Returns {
   isOffered({ to, step = 1, release }: SentRequest, status) {
     const passed = status.storedReleases?.find(({ id }) => id === to)?.passed ?? [];
     const returning = this.stepsFrom(step);
-    const named = releaseOn(status, step)?.id === release && to < release;
+    const own = releaseOn(status, step);
+    // A later step that is only offered a release leaves the one that it runs.
+    const isOffer = step > 1 && status.earlierReleases && !own.actions?.some((action) => action.to);
+    const named = (isOffer ? lastBegunBy(status, step) : own?.id) === release && to < release;
     return named && returning.length > 0 && returning.every((one) => passed.includes(one));
   }
 
@@ -97,7 +100,7 @@ export class Returns {
     const { catalog, gates, manualSyncs } = this.guarantees;
     const promoted = ({ name, step }) =>
       view.currentActions.some((one) => one.action === 'Promote' && (one.application === name || one.step === step));
-    return catalog.targetsIn(view).filter((target) => {
+    return catalog.membersIn(view).filter((target) => {
       const { name, step } = target;
       const { object } = this.simulation.argo.applications.get(name) ?? {};
       if (step < from || step === Infinity || !object || object.metadata.deletionTimestamp) return false;

@@ -5,7 +5,7 @@
 import type { View } from '../knowledge.ts';
 import { attemptIn } from '../requests.ts';
 import type { Simulation } from '../simulation.ts';
-import { inFlight, releaseOn, touchedBy } from './catalog.ts';
+import { inFlight, lastBegunBy, releaseOn, touchedBy } from './catalog.ts';
 
 interface Doubt {
   /** Releases newer than this one are in doubt, from this step on. */
@@ -66,10 +66,11 @@ export class Suspicion {
     this.earliest = Math.min(this.earliest, doubt.from);
   }
 
-  /** The first step that is on the release, or that has yet to get as far. */
+  /** The first step that runs the release, is on it, or has yet to get as far. */
   private firstStepConcerned(id: number, status) {
     const index = status.steps.findIndex(
-      ({ step, queued }) => releaseOn(status, step).id <= id || queued?.includes(id),
+      ({ step, queued }) =>
+        releaseOn(status, step).id <= id || queued?.includes(id) || (step > 1 && lastBegunBy(status, step) === id),
     );
     return index < 0 ? Infinity : index + 1;
   }
