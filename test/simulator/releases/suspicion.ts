@@ -28,7 +28,7 @@ export class Suspicion {
       const earlier = inFlight(before).find(({ id }) => id === release.id);
       const actions = release.actions ?? [];
       for (let index = earlier?.actions?.length ?? 0; index < actions.length; index++) {
-        this.noteAction(release.id, actions[index], attemptIn(actions.slice(0, index)).stop, before);
+        this.noteAction(release.id, actions[index], attemptIn(actions.slice(0, index)).stop, { before, after });
       }
       // Every step runs it, so it has either had its approval or changed nothing.
       if (release.completedAt && !earlier?.completedAt)
@@ -43,11 +43,13 @@ export class Suspicion {
     this.simulation.guarantees.fail('G8', message);
   }
 
-  private noteAction(id: number, { action, to, step, givenFor }, stop, before) {
+  private noteAction(id: number, { action, to, step, givenFor, reason }, stop, { before, after }) {
     const stops = action === 'Abort' || action === 'Rollback';
     if (to !== undefined) this.add({ after: to, from: step ?? 1, stopped: id });
     else if (stops && id < before?.release?.id)
       this.add({ after: id, from: this.firstStepConcerned(id, before), stopped: id });
+    else if (stops && id < after.release.id && this.wasAskedForBefore(after.release, reason))
+      this.add({ after: id, from: 2, stopped: id });
     else if (action === 'Approve' && !givenFor) this.noteApproval(id, step);
     else if (action === 'Redeploy' || (action === 'Retry' && (stop || id > before?.release?.id))) {
       this.doubts = this.doubts.filter(({ stopped }) => id < stopped);
@@ -58,6 +60,12 @@ export class Suspicion {
   private noteApproval(id: number, step: number) {
     const answers = this.doubts.some(({ after, from }) => id > after && step >= from);
     if (answers) this.doubts = this.doubts.filter(({ after }) => id <= after);
+  }
+
+  /** An earlier request has started the release and put the first step on it, in the same write that takes the stop. */
+  private wasAskedForBefore({ actions = [] }, reason: string) {
+    const { requests } = this.simulation.guarantees;
+    return actions.some((entry) => requests.requestOf(entry)?.version < requests.requestOf({ reason })?.version);
   }
 
   private add(doubt: Doubt) {
