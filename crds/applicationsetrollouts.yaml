@@ -1061,6 +1061,12 @@ spec:
                       maxUpdate:
                         type: integer
                         description: How many of the step's Applications may be updating at the same time.
+                      waves:
+                        type: integer
+                        description: How many waves the step has. Omitted if it has only one.
+                      wave:
+                        type: integer
+                        description: The wave whose turn it is, from 1. Omitted unless the step is open and has several.
                       gates:
                         type: array
                         description: What the RolloutPolicy requires of the step.

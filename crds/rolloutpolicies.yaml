@@ -63,6 +63,20 @@ spec:
                       x-kubernetes-int-or-string: true
                       pattern: ^([0-9]{1,9}|(100|[0-9]{1,2})%)$
                       minimum: 0
+                    waves:
+                      type: array
+                      description: Splits the step into waves, each with the step's soak and checks after it. Each entry says how many Applications have the release after that wave, and the last wave takes the rest. So [1, 10%, 50%] gives four waves. An empty list gives one.
+                      items:
+                        description: A number, or a percentage such as 10%, which is rounded down to at least 1.
+                        x-kubernetes-int-or-string: true
+                        pattern: ^([1-9][0-9]{0,8}|(100|[1-9][0-9]?)%)$
+                        minimum: 1
+                      maxItems: 20
+                    waveBy:
+                      type: string
+                      description: A label, such as cluster. The waves then count its values instead of Applications, and Applications with the same value are in one wave.
+                      minLength: 1
+                      maxLength: 317
                     checks:
                       type: array
                       description: Checks that must pass before the rollout goes on. They run repeatedly during the soak, and once more after it ends.
@@ -253,6 +267,20 @@ spec:
                         x-kubernetes-int-or-string: true
                         pattern: ^([0-9]{1,9}|(100|[0-9]{1,2})%)$
                         minimum: 0
+                      waves:
+                        type: array
+                        description: Splits the step into waves, each with the step's soak and checks after it. Each entry says how many Applications have the release after that wave, and the last wave takes the rest. So [1, 10%, 50%] gives four waves. An empty list gives one.
+                        items:
+                          description: A number, or a percentage such as 10%, which is rounded down to at least 1.
+                          x-kubernetes-int-or-string: true
+                          pattern: ^([1-9][0-9]{0,8}|(100|[1-9][0-9]?)%)$
+                          minimum: 1
+                        maxItems: 20
+                      waveBy:
+                        type: string
+                        description: A label, such as cluster. The waves then count its values instead of Applications, and Applications with the same value are in one wave.
+                        minLength: 1
+                        maxLength: 317
                       checks:
                         type: array
                         description: Checks that must pass before the rollout goes on. They run repeatedly during the soak, and once more after it ends.

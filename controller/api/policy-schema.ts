@@ -1,7 +1,7 @@
 /** The fields of a RolloutPolicy, and their validation. `policy.ts` derives the types from these schemas. */
 import { isObject } from '../lib/json.ts';
 import { checker } from './checker.ts';
-import { NOTIFY_EVENTS, type Check, type Header, type PolicySpec } from './policy.ts';
+import { NOTIFY_EVENTS, type Check, type Header, type PolicySpec, type StepSettings } from './policy.ts';
 import { choice, fields, flag, integerOrText, list, number, rules, text, textMap, type FieldSchema } from './schema.ts';
 
 const NAME = { minLength: 1, maxLength: 253 };
@@ -13,6 +13,10 @@ const FORMS = {
     expected: 'a duration with a unit of ms, s, m or h, such as 90s, 10m or 1h30m (a day is 24h)',
   },
   count: { pattern: '^([0-9]{1,9}|(100|[0-9]{1,2})%)$', expected: 'a whole number, or a percentage from 0% to 100%' },
+  wave: {
+    pattern: '^([1-9][0-9]{0,8}|(100|[1-9][0-9]?)%)$',
+    expected: 'a whole number from 1, or a percentage from 1% to 100%',
+  },
   url: { pattern: '^https?://[^\\s/]', expected: 'a URL that begins with http:// or https://' },
   header: { pattern: '^[A-Za-z0-9_-]+$', expected: 'a header name of letters, digits, - and _' },
 };
@@ -111,6 +115,18 @@ const SETTINGS = {
     'If true, the controller stores what each release changes in the manifests of the step, for "rollingsync diff" and the dashboard. The default is true if the step needs an approval.',
   ),
   maxFailures: MAX_FAILURES,
+  waves: list(
+    "Splits the step into waves, each with the step's soak and checks after it. Each entry says how many Applications have the release after that wave, and the last wave takes the rest. So [1, 10%, 50%] gives four waves. An empty list gives one.",
+    integerOrText('A number, or a percentage such as 10%, which is rounded down to at least 1.', {
+      pattern: FORMS.wave.pattern,
+      minimum: 1,
+    }),
+    { maxItems: 20 },
+  ),
+  waveBy: text(
+    'A label, such as cluster. The waves then count its values instead of Applications, and Applications with the same value are in one wave.',
+    { minLength: 1, maxLength: 317 },
+  ),
   checks: list(
     'Checks that must pass before the rollout goes on. They run repeatedly during the soak, and once more after it ends.',
     CHECK,
@@ -214,12 +230,16 @@ export const POLICY_SCHEMA: FieldSchema = fields(
 
 /** Unlike the API server, ajv must be told to refuse unknown fields, what an int-or-string is, and what form a text has. */
 function forAjv(schema: unknown): unknown {
-  if (schema === MAX_FAILURES) return { ...MAX_FAILURES, ...FORMS.count, type: ['integer', 'string'] };
   if (!isObject(schema)) return schema;
   const entries = Object.entries(schema).map(([key, value]) => [key, forAjv(value)] as const);
   const isDuration = Object.entries(DURATION_RULE).every(([keyword, value]) => schema[keyword] === value);
   const form = isDuration ? FORMS.duration : Object.values(FORMS).find(({ pattern }) => pattern === schema.pattern);
-  return { ...(schema.type === 'object' && { additionalProperties: false }), ...form, ...Object.fromEntries(entries) };
+  return {
+    ...(schema.type === 'object' && { additionalProperties: false }),
+    ...(schema['x-kubernetes-int-or-string'] === true && { type: ['integer', 'string'] }),
+    ...form,
+    ...Object.fromEntries(entries),
+  };
 }
 
 const problemsIn = checker({ type: 'object', properties: { spec: forAjv(SPEC) } }, 'RolloutPolicy');
@@ -232,8 +252,10 @@ export function checkPolicy(policy: { spec?: unknown }, more: (check: Check) => 
   const problems = problemsIn(policy);
   if (problems.length > 0) return problems;
   const { defaults = {}, steps = [], notify = [] } = (policy.spec ?? {}) as PolicySpec;
-  const inSettings = ({ checks }: { checks?: Check[] }): string[] =>
-    within('checks', checks, (check) => [...inCheck(check), ...more(check)]);
+  const inSettings = ({ checks, waves }: StepSettings): string[] => [
+    ...within('checks', checks, (check) => [...inCheck(check), ...more(check)]),
+    ...inWaves(waves),
+  ];
   return [
     ...inSettings(defaults).map((problem) => `spec.defaults.${problem}`),
     ...within('spec.steps', steps, inSettings),
@@ -247,6 +269,17 @@ function within<T>(field: string, items: T[] | undefined, problemsOf: (item: T) 
 
 function oneOf<T>(value: T, a: keyof T & string, b: keyof T & string): string[] {
   return (value[a] === undefined) === (value[b] === undefined) ? [`${a}: set either this or ${b}`] : [];
+}
+
+/** Whoever writes [10%, 10%, 10%] means each wave's own size. */
+function inWaves(waves: StepSettings['waves'] = []): string[] {
+  const sizes = waves.map((size) => ({ value: Number.parseInt(String(size)), isShare: String(size).endsWith('%') }));
+  const index = sizes.findIndex(({ value, isShare }, at) =>
+    sizes.slice(0, at).some((earlier) => earlier.isShare === isShare && earlier.value >= value),
+  );
+  return index < 0
+    ? []
+    : [`waves[${index}]: must be above the entries before it, since each counts the earlier waves too`];
 }
 
 function inHeaders({ headers }: { headers?: Header[] }): string[] {

@@ -5,6 +5,7 @@ export const APPLICATION_REASONS = [
   'Passed',
   'Unselected',
   'EarlierStep',
+  'EarlierWave',
   'Stopped',
   'MaxUpdate',
   'BrokenFirst',
@@ -104,6 +105,7 @@ export const WARNING_REASONS = [
   'DiffNotStored',
   'ReleaseNotStored',
   'NotPipelined',
+  'MissingWaveLabel',
   'WaitingForAnswer',
 ] as const;
 

@@ -24,6 +24,8 @@ export const STEP = fields('The progress of one step.', {
   failed: integer('The number of Applications that have failed and need a fix.'),
   unhealthy: integer(UNHEALTHY),
   maxUpdate: integer("How many of the step's Applications may be updating at the same time."),
+  waves: integer('How many waves the step has. Omitted if it has only one.'),
+  wave: integer('The wave whose turn it is, from 1. Omitted unless the step is open and has several.'),
   gates: list(
     'What the RolloutPolicy requires of the step.',
     text('A requirement, such as "approval", "soak 10m" or "check errors".'),

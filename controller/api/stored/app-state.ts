@@ -17,6 +17,11 @@ export interface AppState {
    * step has begun.
    */
   place?: { step: number; releaseOnArrival?: string };
+  /**
+   * In a step with waves: how many of the `of` Applications or label values went before this one when the release reached its
+   * stage. It lasts for the release, so an Application that joins or leaves moves no other to another wave.
+   */
+  rank?: { before: number; of: number };
   /** How far the controller has read the Application's operations, so that each operation counts only once. */
   seen: {
     /** The first characters of the Application's uid. */

@@ -11,6 +11,7 @@ export interface StoredEntry {
   spec: string;
   step?: number;
   brought?: string;
+  rank?: [before: number, of: number];
   uid?: string;
   operation?: string;
   history?: number;
@@ -54,6 +55,7 @@ export function toStored(state: AppState): StoredEntry {
     spec: state.wantedSpec,
     step: place?.step,
     brought: place?.releaseOnArrival,
+    rank: state.rank && [state.rank.before, state.rank.of],
     uid: seen.uid,
     operation: seen.operation,
     history: seen.history,
@@ -87,6 +89,7 @@ export function fromStored(entry: StoredEntry): AppState {
   return {
     wantedSpec: entry.spec,
     place: step === undefined ? undefined : { step, releaseOnArrival: entry.brought },
+    rank: entry.rank && { before: entry.rank[0], of: entry.rank[1] },
     seen: { uid, operation, history, skipped: entry.unread },
     lastSync: lastSyncIn(entry),
     resync: resyncIn(entry),

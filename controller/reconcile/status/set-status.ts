@@ -21,6 +21,7 @@ const STOCK_STATUS_BY_REASON: Partial<Record<ApplicationReason, ApplicationStatu
   Passed: 'Healthy',
   Unselected: 'Waiting',
   EarlierStep: 'Waiting',
+  EarlierWave: 'Waiting',
   Stopped: 'Waiting',
   MaxUpdate: 'Waiting',
   BrokenFirst: 'Waiting',

@@ -47,6 +47,7 @@ export class StatusWriter {
       headlineOf(set, input),
       store.state.release?.id,
       input.progress?.step,
+      input.progress?.steps.map(({ wave }) => wave).join(),
       input.progress?.severalReleases && input.progress.steps.map(({ release, queued }) => [release, queued]).join(),
       input.warnings.length,
       input.observedGeneration,

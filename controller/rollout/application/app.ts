@@ -59,6 +59,8 @@ interface Common {
   /** The release of its stage. */
   release: ReleaseSnapshot;
   state: AppState;
+  /** From 1, if its step has waves. */
+  wave?: number;
   exemption?: Exemption;
   /** The deadline that it has missed, as the policy writes it. */
   overdue?: string;

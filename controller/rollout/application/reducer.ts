@@ -41,6 +41,7 @@ export type AppEvent =
   | { is: 'releaseEffectKnown'; effect: AppState['releaseEffect'] }
   // The set and its releases.
   | { is: 'placed'; step: number; given: string | undefined }
+  | { is: 'ranked'; rank: AppState['rank'] }
   | { is: 'releaseStarted'; wantedSpec: string; wanted: Version | undefined; approved?: Version }
   // Controls.
   | { is: 'retried'; broken: boolean }
@@ -89,7 +90,9 @@ function changesFor(state: AppState, event: AppEvent): Partial<AppState> {
     case 'releaseEffectKnown':
       return sameJson(state.releaseEffect, event.effect) ? {} : { releaseEffect: event.effect };
     case 'placed':
-      return { place: { step: event.step, releaseOnArrival: state.place && event.given } };
+      return { place: { step: event.step, releaseOnArrival: state.place && event.given }, rank: undefined };
+    case 'ranked':
+      return { rank: event.rank };
     case 'releaseStarted':
       return { ...afterReleaseStart(state, event.wantedSpec, event.wanted), approved: event.approved };
     case 'retried': {
@@ -194,6 +197,7 @@ function manualSyncAfter(
 function afterReleaseStart(state: AppState, wantedSpec: string, wanted: Version | undefined): Partial<AppState> {
   return {
     wantedSpec,
+    rank: undefined,
     catchingUp: undefined,
     deadlineFrom: undefined,
     manifests: undefined,

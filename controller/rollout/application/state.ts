@@ -39,5 +39,6 @@ export function isLeftAlone({ manualSync }: AppState, wanted: Version): boolean 
 
 /** Whether a crash that lost this change could open a gate. */
 export function mustBeStoredFirst(before: AppState | undefined, after: AppState): boolean {
-  return before?.place?.step !== after.place?.step || (after.broken === true && !before?.broken);
+  const isPlaced = before?.place?.step !== after.place?.step || before?.rank?.before !== after.rank?.before;
+  return isPlaced || (after.broken === true && !before?.broken);
 }

@@ -2,7 +2,7 @@
 import { isPending, wasGiven, withEvent, type App, type Progress } from '../application/app.ts';
 import { stageOf } from '../topology/stages.ts';
 import type { LaneInput } from './context.ts';
-import type { OpenStage } from './open-stage.ts';
+import { hasTurn, type OpenStage } from './open-stage.ts';
 
 /** In these, the Application waits for the controller or for a person, so its clock stands still. */
 const UNTIMED: Progress[] = [
@@ -31,7 +31,7 @@ export function startOrStopDeadline(
 ): App {
   const stage = stageOf(stages, app);
   const timed = stage.gates.deadline !== undefined && !controls.paused && !UNTIMED.includes(app.progress);
-  const runs = timed && (app.overdue !== undefined || (isPending(app) && (stage === open?.stage || wasGiven(app))));
+  const runs = timed && (app.overdue !== undefined || (isPending(app) && (hasTurn(app, open) || wasGiven(app))));
   if (runs === (app.state.deadlineFrom !== undefined)) return app;
   return withEvent(app, { is: 'deadlineSet', from: runs ? builder.now : undefined });
 }

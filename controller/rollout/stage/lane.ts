@@ -30,7 +30,7 @@ export function planLane(input: LaneInput): LanePlan {
   for (const position of positions) scheduleOpenStage(position, lane);
   const selfHeal = new SelfHeal(apps, lane);
   for (const position of positions) {
-    const maintenance = { lane, open: position.open?.stage, selfHeal };
+    const maintenance = { lane, open: position.open, selfHeal };
     for (const app of position.apps) if (isLive(app)) maintain(app, maintenance);
   }
   return { ...lane, positions, apps, selfHealWaits: selfHeal.waiting };

@@ -8,9 +8,9 @@ import { prunes } from '../application/prune.ts';
 import { nextRecreation } from '../application/recreation.ts';
 import { restartTask } from '../application/tasks.ts';
 import { terminateStopped, terminateSuperseded } from '../application/terminate.ts';
-import type { ActiveStage } from '../release/on-new-release.ts';
-import { isBefore, stageOf } from '../topology/stages.ts';
+import { stageOf } from '../topology/stages.ts';
 import type { LaneInput } from './context.ts';
+import { comesAfter, hasTurn, type OpenStage } from './open-stage.ts';
 import type { SelfHeal } from './self-heal.ts';
 
 /** A sync window whose end is not in sight is looked at again after this long. */
@@ -18,7 +18,7 @@ const WINDOW_MS = 300_000;
 
 interface Maintenance {
   lane: LaneInput;
-  open: ActiveStage | undefined;
+  open: OpenStage | undefined;
   selfHeal: SelfHeal;
 }
 
@@ -49,7 +49,7 @@ function maintainGoingForward(app: LiveApp, { lane, open, selfHeal }: Maintenanc
 function maintainStopped(app: LiveApp, mode: 'aborted' | 'rollingBack', { lane, open, selfHeal }: Maintenance): void {
   const returning = isReturning(app);
   terminateStopped(app, mode, lane.builder);
-  if (returning && stageOf(lane.stages, app) === open) requestComparison(app, lane.builder);
+  if (returning && hasTurn(app, open)) requestComparison(app, lane.builder);
   if (lane.controls.paused) return;
   if (app.exemption !== 'Skipped') keepPins(app, returning, lane.builder);
   const { record } = app.live;
@@ -66,10 +66,10 @@ function requestComparison(app: LiveApp, builder: PlanBuilder): void {
 }
 
 /** Applications whose turn is yet to come are not refreshed, which spreads the load on the repo-server. */
-function keepCompared(app: LiveApp, open: ActiveStage | undefined, { stages, controls, builder }: LaneInput): void {
+function keepCompared(app: LiveApp, open: OpenStage | undefined, { stages, controls, builder }: LaneInput): void {
   const stage = stageOf(stages, app);
-  const exemptAndLater = app.exemption !== undefined && open !== undefined && isBefore(open, stage);
-  const notYet = (isPending(app) || exemptAndLater) && stage !== open && !controls.promotes(app);
+  const exemptAndLater = app.exemption !== undefined && open !== undefined && comesAfter(app, open, stages);
+  const notYet = (isPending(app) || exemptAndLater) && !hasTurn(app, open) && !controls.promotes(app);
   // A release that has moved up must find every stage at its revision before the next commit comes.
   if (!notYet || stage.release.stored.cause === 'MovedUp') requestComparison(app, builder);
 

@@ -10,6 +10,8 @@ import { approval } from './entry-gates.ts';
 export interface OpenStage {
   stage: ActiveStage;
   apps: App[];
+  /** The wave whose turn it is, if the step has waves. The later waves are not among `pending` and `soaking`. */
+  wave?: number;
   /** The Applications that it waits for. */
   pending: App[];
   /** The Applications that have passed, and wait for its soak and checks. */
@@ -27,18 +29,40 @@ export function firstUnfinishedStage(release: ActiveRelease, all: App[], lane: L
   for (const app of all) if (app.soaking || isPending(app)) unfinished.add(stageOf(stages, app));
   const stage = stages.find((one) => unfinished.has(one));
   const apps = all.filter((app) => stageOf(stages, app) === stage);
-  const begun = hasBegun(release, apps, lane);
-  if (!stage || (stage.waitsForStep !== undefined && !begun)) return relapsedStage(release, all, lane);
+  if (!stage || (stage.waitsForStep !== undefined && !hasBegun(release, apps, lane)))
+    return relapsedStage(release, all, lane);
 
-  // An Application that turns Degraded after it has passed stops the stages that have not begun.
-  const relapsed = begun ? [] : all.filter((app) => hasRelapsed(app) && isBefore(stageOf(stages, app), stage));
+  const wave = apps.reduce<number | undefined>(
+    (first, app) => ((app.soaking || isPending(app)) && app.wave ? Math.min(first ?? Infinity, app.wave) : first),
+    undefined,
+  );
+  const inWave = apps.filter((app) => app.wave === wave);
+  // An Application that turns Degraded after it has passed stops the stages and the waves that have not begun.
+  const relapsed = hasBegun(release, inWave, lane)
+    ? []
+    : all.filter((app) => hasRelapsed(app) && comesBefore(app, { stage, wave }, stages));
+  // One that has the release ahead of its wave, as after a promotion, takes a slot too, and can fail.
+  const active = apps.filter((app) => app.wave === wave || wasGiven(app) || lane.controls.promotes(app));
   return {
-    stage,
-    apps,
-    pending: apps.filter(isPending),
-    soaking: apps.filter(({ soaking }) => soaking),
-    stoppedBy: [...relapsed, ...apps.filter(stopsItsStage)],
+    ...{ stage, apps, wave },
+    pending: active.filter(isPending),
+    soaking: inWave.filter(({ soaking }) => soaking),
+    stoppedBy: [...relapsed, ...active.filter(stopsItsStage)],
   };
+}
+
+type Turn = Pick<OpenStage, 'stage' | 'wave'>;
+
+export function comesBefore(app: App, { stage, wave = 0 }: Turn, stages: ActiveStage[]): boolean {
+  return isBefore(stageOf(stages, app), stage) || (app.step === stage.step && (app.wave ?? 0) < wave);
+}
+
+export function comesAfter(app: App, { stage, wave = Infinity }: Turn, stages: ActiveStage[]): boolean {
+  return isBefore(stage, stageOf(stages, app)) || (app.step === stage.step && (app.wave ?? 0) > wave);
+}
+
+export function hasTurn(app: App, open: Turn | undefined): boolean {
+  return app.step === open?.stage.step && (app.wave === open.wave || wasGiven(app));
 }
 
 /** Whether one of a stage's Applications got the release in the stage's turn. */

@@ -23,6 +23,7 @@ import {
 import { disproven, hasSameManifests, lapsedBefore, needsProofBySync, requireProof, unprovenBefore } from './proof.ts';
 import { mayBeUnchanged, settle, settleUnchanged } from './unchanged.ts';
 import { markVerified, updateSoak, verify, type Verification } from './verification.ts';
+import { withWaves } from './waves.ts';
 
 export interface ReleasePosition {
   release: ActiveRelease;
@@ -60,7 +61,10 @@ function classifyInputOf(member: Member, { stages, ledger, staleComparisons }: L
 function positionGoingForward(members: Member[], lane: LaneInput, release: ActiveRelease): Position {
   const { apps, open, verification } = findOpenStage(
     release,
-    members.map((member) => lane.classifier.classify(classifyInputOf(member, lane))),
+    withWaves(
+      members.map((member) => lane.classifier.classify(classifyInputOf(member, lane))),
+      lane.stages,
+    ),
     lane,
   );
   // After a failed check, the soak begins anew.

@@ -11,9 +11,8 @@ import { classify } from '../application/classify.ts';
 import { renderRequest } from '../application/rendering.ts';
 import { isLeftAlone, isUnproven, wasSyncedByHand } from '../application/state.ts';
 import { TAKEOVER_LIMIT } from '../release/release.ts';
-import { isBefore, stageOf } from '../topology/stages.ts';
 import type { LaneInput } from './context.ts';
-import type { OpenStage } from './open-stage.ts';
+import { comesBefore, type OpenStage } from './open-stage.ts';
 
 type Lane = Pick<LaneInput, 'stages' | 'mayMoveUp' | 'builder'>;
 
@@ -44,9 +43,7 @@ export function lapsedBefore(open: OpenStage, all: App[], lane: Lane): LiveApp[]
 }
 
 function doubtfulBefore(open: OpenStage, all: App[], { stages }: Lane): LiveApp[] {
-  const doubtful = all.filter(
-    (app) => isUnproven(app.state) && !app.exemption && isBefore(stageOf(stages, app), open.stage),
-  );
+  const doubtful = all.filter((app) => isUnproven(app.state) && !app.exemption && comesBefore(app, open, stages));
   if (doubtful.length === 0) return [];
   const sources = new Set(open.pending.flatMap((app) => (app.progress === 'needsSync' ? app.goal.sourceKeys : [])));
   return doubtful.filter(isLive).filter(({ goal }) => goal.sourceKeys.some((key) => sources.has(key)));

@@ -7,7 +7,8 @@ import { failureOf } from '../application/failure.ts';
 import { passedVersion } from '../application/state.ts';
 import type { Wait } from '../stage/context.ts';
 import { positionOf, type LanePlan } from '../stage/lane.ts';
-import { isBefore, stageOf } from '../topology/stages.ts';
+import { comesAfter, hasTurn } from '../stage/open-stage.ts';
+import { stageOf } from '../topology/stages.ts';
 import { statusWith, type AppStatus } from './reasons.ts';
 
 const REASON_BY_WAIT: Record<Exclude<Wait['on'], 'comparison'>, ApplicationReason> = {
@@ -65,7 +66,7 @@ function reasonAfterPassing(app: App, lane: LanePlan): ApplicationReason {
   const { open } = positionOf(lane, app.release);
   const stage = stageOf(lane.stages, app);
   if (app.live?.health === 'Degraded' && open?.stoppedBy.some(({ name }) => name === app.name)) return 'Degraded';
-  const outOfTurn = stage.release.mode !== 'forward' || (open !== undefined && isBefore(open.stage, stage));
+  const outOfTurn = stage.release.mode !== 'forward' || (open !== undefined && comesAfter(app, open, lane.stages));
   return outOfTurn && lane.controls.promotes(app) ? 'Promoted' : app.soaking ? 'Soaking' : 'Passed';
 }
 
@@ -92,6 +93,7 @@ function reasonBeforeItsTurn(app: App, lane: LanePlan): ApplicationReason | unde
     return HAS_THE_RELEASE.includes(progress) ? undefined : 'Stopped';
   }
   if (stage !== open?.stage) return 'EarlierStep';
+  if (!hasTurn(app, open)) return 'EarlierWave';
   const blocked = open.stoppedBy.length > 0 || unknownStage !== undefined;
   return blocked && (progress === 'needsSpec' || progress === 'needsSync') ? 'Stopped' : undefined;
 }

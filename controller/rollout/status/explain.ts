@@ -15,6 +15,7 @@ const PLAIN = {
   Passed: 'has passed the release.',
   Unselected: 'is in no step, so it is never synced.',
   EarlierStep: 'waits for the rollout to reach it.',
+  EarlierWave: 'waits until the earlier waves of its step have passed, with their soak and checks.',
   Stopped: 'gets nothing more of the release, which has stopped.',
   MaxUpdate: 'waits for a free slot under maxUpdate.',
   BrokenFirst: 'waits until the Applications of its step that an earlier release broke have passed this one.',

@@ -32,7 +32,7 @@ const REASONS = {
     'Deleting',
   ],
   /** It waits for other Applications. */
-  queued: ['MaxUpdate', 'BrokenFirst', 'EarlierStep', 'Stopped', 'RollbackQueued'],
+  queued: ['MaxUpdate', 'BrokenFirst', 'EarlierStep', 'EarlierWave', 'Stopped', 'RollbackQueued'],
   soaking: ['Soaking'],
   passed: ['Passed', 'Promoted'],
   /** Nothing waits for it. */

@@ -105,8 +105,20 @@ function stopped(stop: Action, { release, apps, stranded = [] }: ReleasePosition
   return { phase: 'Halted', reason, message };
 }
 
-function verifying({ stage }: OpenStage, verification: Verification): Verdict {
-  const head = `Step ${stage.step}`;
+/** As in `Step 3` or `Step 3 (wave 2 of 4)`. */
+function nameOf({ stage, apps, wave }: OpenStage): string {
+  const waves = countWaves(apps);
+  return `Step ${stage.step}${wave && waves ? ` (wave ${wave} of ${waves})` : ''}`;
+}
+
+function countWaves(apps: App[]): number | undefined {
+  const last = apps.reduce((highest, { wave = 1 }) => Math.max(highest, wave), 1);
+  return last > 1 ? last : undefined;
+}
+
+function verifying(open: OpenStage, verification: Verification): Verdict {
+  const { stage } = open;
+  const head = nameOf(open);
   const advised = (inconclusive: string): string =>
     `${inconclusive}. It never passes so: mend what it reads, or the policy.`;
   switch (verification.is) {
@@ -162,7 +174,7 @@ function waitingFor(open: OpenStage, lane: LanePlan): ReleaseStatus {
   const verdict: Verdict = {
     phase: moving ? 'Progressing' : (PHASE_BY_REASON.get(reason) ?? 'Waiting'),
     reason,
-    message: `Step ${open.stage.step}: ${blockers[0]?.message ?? 'no slot is free under maxUpdate.'}${likewise}`,
+    message: `${nameOf(open)}: ${blockers[0]?.message ?? 'no slot is free under maxUpdate.'}${likewise}`,
   };
   return {
     verdict,
@@ -171,9 +183,10 @@ function waitingFor(open: OpenStage, lane: LanePlan): ReleaseStatus {
   };
 }
 
-export function countSteps({ stages, apps }: LanePlan): StepStatus[] {
+export function countSteps({ stages, apps, positions }: LanePlan): StepStatus[] {
   const counts = stages.map(({ step, members, maxUpdate, gates }): StepStatus => {
     const described = describeGates(gates);
+    const waves = gates.waves && countWaves(apps.filter((app) => app.step === step));
     return {
       step,
       total: members.length,
@@ -181,6 +194,8 @@ export function countSteps({ stages, apps }: LanePlan): StepStatus[] {
       updating: 0,
       failed: 0,
       maxUpdate,
+      waves,
+      wave: waves && positions.find(({ open }) => open?.stage.step === step)?.open?.wave,
       gates: described.length > 0 ? described : undefined,
     };
   });

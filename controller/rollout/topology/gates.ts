@@ -5,6 +5,7 @@ import { parseDuration } from '../../lib/duration.ts';
 import { formatList } from '../../lib/text.ts';
 import { correctedMatch } from './near-miss.ts';
 import { stepOf, type Labelled, type Labels, type Step } from './steps.ts';
+import { missingLabelWarnings, type Waves } from './waves.ts';
 
 const MOST_MISSPELT = 3;
 
@@ -22,6 +23,8 @@ export interface Gates {
   rollbackAfterMs: number;
   maxFailures: number;
   checks: Check[];
+  /** Absent for a step that goes in one wave. */
+  waves?: Waves;
 }
 
 export const NO_GATES: Gates = {
@@ -53,7 +56,8 @@ export function gatesOf(
     for (const entry of matching) unmatched.delete(entry);
     gates.set(number, strictest(matching, defaults, labelled.length));
   }
-  return { gates, warnings: unmatchedWarnings([...unmatched], entries, applications) };
+  const unlabelled = missingLabelWarnings(applications, (labels) => gates.get(stepOf(steps, labels))?.waves);
+  return { gates, warnings: [...unmatchedWarnings([...unmatched], entries, applications), ...unlabelled] };
 }
 
 /** Sets can share a policy, so an entry that matches nothing here is a mistake only if it nearly matches. */
@@ -103,6 +107,7 @@ function strictest(entries: StepSettings[], defaults: StepSettings, total: numbe
   const [soak, deadline] = [ascending(given('soak')).at(-1), ascending(given('deadline')).at(0)];
   const [rollbackAfter] = given('rollbackAfter').sort((a, b) => parseDuration(a) - parseDuration(b));
   const budgets = given('maxFailures').map((budget) => countOf(String(budget), total));
+  const [sizes] = given('waves').sort((a, b) => b.length - a.length);
   const [approval, diff] = [given('approval').includes(true), given('diff')];
   return {
     approval,
@@ -115,6 +120,7 @@ function strictest(entries: StepSettings[], defaults: StepSettings, total: numbe
     rollbackAfterMs: rollbackAfter ? parseDuration(rollbackAfter) : 0,
     maxFailures: budgets.length > 0 ? Math.min(...budgets) : 0,
     checks: given('checks').flat(),
+    waves: sizes?.length ? { sizes: sizes.map(String), by: given('waveBy')[0] } : undefined,
   };
 }
 
@@ -123,10 +129,12 @@ function countOf(budget: string, total: number): number {
 }
 
 /** `diff` is named only where it differs from its default. */
-export function describeGates({ approval, diff, soak, deadline, rollbackAfter, maxFailures, checks }: Gates): string[] {
+export function describeGates(gates: Gates): string[] {
+  const { approval, diff, soak, deadline, rollbackAfter, maxFailures, checks, waves } = gates;
   return [
     ...(approval ? ['approval'] : []),
     ...(diff === approval ? [] : [diff ? 'diff' : 'no diff']),
+    ...(waves ? [`waves ${waves.sizes.join(', ')}${waves.by === undefined ? '' : ` by ${waves.by}`}`] : []),
     ...(deadline ? [`deadline ${deadline}`] : []),
     ...(maxFailures > 0 ? [`maxFailures ${maxFailures}`] : []),
     ...(soak ? [`soak ${soak}`] : []),

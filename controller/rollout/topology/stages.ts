@@ -50,7 +50,7 @@ export function isBefore(earlier: Stage, later: Stage): boolean {
 }
 
 /** The groups in which a stage's Applications go, if all of them change and take equally long. */
-export function batchesOf({ members, maxUpdate }: Stage): string[][] {
+export function batchesOf({ members, maxUpdate }: Pick<Stage, 'members' | 'maxUpdate'>): string[][] {
   const length = maxUpdate > 0 ? Math.ceil(members.length / maxUpdate) : 0;
   return Array.from({ length }, (_, batch) => members.slice(batch * maxUpdate, (batch + 1) * maxUpdate));
 }
