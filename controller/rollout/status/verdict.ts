@@ -13,7 +13,7 @@ import { isLeftOutOfRollback, isPending, isReturning, type App } from '../applic
 import { returnOf, stopOf, timestamp } from '../release/release.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import { isUpdating } from '../stage/max-update.ts';
-import type { OpenStage, UnknownStage } from '../stage/open-stage.ts';
+import { stageAheadOfItsTurn, type OpenStage, type UnknownStage } from '../stage/open-stage.ts';
 import { hasPassedLastStage, stagesOn } from '../stage/passes.ts';
 import type { ReleasePosition } from '../stage/position.ts';
 import type { Verification } from '../stage/verification.ts';
@@ -44,10 +44,18 @@ export function releaseStatusOf(position: ReleasePosition, lane: LanePlan): Rele
   const release = position.release.stored;
   const only = (verdict: Verdict): ReleaseStatus => ({ verdict, awaited: [], blockers: [] });
   if (unknownStage) return only(heldBefore(unknownStage));
-  if (!open) return only(withoutOpenStage(position, lane));
+  if (!open) {
+    const verdict = withoutOpenStage(position, lane);
+    const ahead = verdict.reason === 'EarlierStep' ? stageAheadOfItsTurn(position, lane) : undefined;
+    return ahead ? waitingFor(ahead, lane) : only(verdict);
+  }
   if (verification) return only(verifying(open, verification));
   const status = waitingFor(open, lane);
-  if (open.stage.release.mode === 'forward') return status;
+  if (open.stage.release.mode === 'forward') {
+    const followsStop = status.verdict.reason === 'Approval' && open.stage.step >= (release.approvalFrom ?? Infinity);
+    const message = `${status.verdict.message} Release ${release.id} may still hold a change that was rolled back or aborted.`;
+    return followsStop ? { ...status, verdict: { ...status.verdict, message } } : status;
+  }
   const { phase, reason, message } = status.verdict;
   const back = returnOf(release);
   const verdict: Verdict = {
@@ -84,7 +92,7 @@ function withoutOpenStage(position: ReleasePosition, lane: LanePlan): Verdict {
   const unpassed = stagesOn(position, lane).find(({ waitsForStep }) => waitsForStep !== undefined)?.waitsForStep;
   const message =
     unpassed === undefined
-      ? `Release ${id} is queued until the next step is free.`
+      ? `Release ${id} is queued for the next step.`
       : `Release ${id} goes no further unless step ${unpassed} passes it.`;
   return { phase: 'Waiting', reason: 'EarlierStep', message };
 }

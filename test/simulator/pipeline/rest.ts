@@ -89,7 +89,9 @@ function problemInVerdict(simulation: Simulation, view: View) {
   if (reason === 'CheckFailed' && !monitoring.hasFailed) return 'no check has failed';
   if (reason === 'Soaking' && deployments.every(({ health }) => health === 'Healthy'))
     return `the soak of release ${release.id} never ends`;
-  if (phase === 'Halted' && status.phase !== 'Halted') return `the status hides that release ${release.id} is halted`;
+  // A stopped release gives way in the status to one that is under way.
+  if (phase === 'Halted' && status.phase !== 'Halted' && (reason !== 'Aborted' || status.phase === 'Completed'))
+    return `the status hides that release ${release.id} is halted`;
   const behind = status.phase === 'Completed' && status.steps.find(({ release: runs }) => runs !== status.release.id);
   return behind && view.pipelined
     ? `the rollout is complete, and step ${behind.step} runs release ${behind.release}`
@@ -119,7 +121,7 @@ function problemInBlocker(simulation: Simulation, { name, step, reason }, newest
     Overdue: (...given) => unrenderable() || CAUSES.Overdue(...given),
     WouldPruneAll: () => isDeepStrictEqual(manifests, {}),
   };
-  const exists = application || reason === 'Paused' || reason === 'Approval';
+  const exists = application || ['Paused', 'Approval', 'Dependency'].includes(reason);
   const isTrue = target && exists && causes[reason]?.(application, target, simulation);
   return isTrue ? undefined : `the rollout rests with ${name} as ${reason}, which is no true cause`;
 }
