@@ -148,6 +148,26 @@ const MATCH = textMap(
   { minProperties: 1 },
 );
 
+export const SHARED_STEP = fields("A step, as in an ApplicationSet's strategy.", {
+  matchExpressions: list(
+    'The step selects the Applications whose labels match all of these. Without any, it selects all that are left.',
+    fields(
+      'A condition on one label.',
+      {
+        key: text("The label's name.", { minLength: 1, maxLength: 317 }),
+        operator: choice('An Application without the label matches NotIn.', ['In', 'NotIn']),
+        values: list("The label's values.", text('A value.', { maxLength: 63 }), { minItems: 1, maxItems: 1000 }),
+      },
+      ['key', 'operator', 'values'],
+    ),
+    { maxItems: 20 },
+  ),
+  maxUpdate: integerOrText(
+    "How many of the step's Applications may be updating at the same time: a number, or a percentage such as 25%. The default is all.",
+    { pattern: FORMS.count.pattern, minimum: 0 },
+  ),
+});
+
 export const NOTIFICATION = fields(
   "A webhook that receives the rollout's events, as JSON that Slack's incoming webhooks accept. Set either url or urlSecretRef. A failed notification never delays a rollout.",
   {
@@ -172,6 +192,11 @@ export const RESOURCE = fields(
 );
 
 export const SPEC = fields('How the ApplicationSets that use this policy are rolled out.', {
+  rollingSync: fields(
+    'Steps for each ApplicationSet that has strategy.type: RollingSync and no steps of its own.',
+    { steps: list('The steps, in order.', SHARED_STEP, { minItems: 1, maxItems: 100 }) },
+    ['steps'],
+  ),
   defaults: DEFAULTS,
   steps: list(
     'Settings for particular steps. If several entries give a step the same setting, the strictest value applies, and the checks of all those entries run.',

@@ -1,5 +1,6 @@
 /** The fields of an ApplicationSetRollout. `rollout.ts` derives the types from these schemas. */
 import { HOLDS, NOTE, PAUSE, REQUEST } from './control-schema.ts';
+import { SHARED_STEP } from './policy-schema.ts';
 import { DESCRIBED_REVISION, PAST_RELEASE, RELEASE, STAGE, STORED_RELEASE } from './release-schema.ts';
 import { PHASES } from './rollout.ts';
 import { choice, fields, flag, integer, list, text, time } from './schema.ts';
@@ -107,6 +108,10 @@ const STATUS_FIELDS = {
   warnings: list('Problems that deserve a look, but do not block the rollout.', WARNING),
   policy: text(
     "The name of the RolloutPolicy in use: the policy that the ApplicationSet names, or the controller's default policy.",
+  ),
+  policySteps: list(
+    "The policy's rollingSync.steps, if the ApplicationSet has none of its own. They are kept while the policy is missing or invalid.",
+    SHARED_STEP,
   ),
   invalidPolicy: fields(
     'While the reason is InvalidPolicy: the RolloutPolicy that the controller looked at.',

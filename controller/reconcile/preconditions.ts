@@ -33,9 +33,7 @@ export function obstacleTo(set: ApplicationSet, config: SetConfig, world: World)
   const problems = typeof threshold === 'string' ? [...config.problems, threshold] : config.problems;
   if (problems.length > 0) return { reason: 'InvalidSet', message: firstOf(problems), until: Infinity };
   const { onlyManaged } = world.settings;
-  const missing = onlyManaged
-    ? missingPreconditions(set, config.wantsRollout, world.installation().stockParameters)
-    : [];
+  const missing = onlyManaged ? missingPreconditions(set, config, world.installation().stockParameters) : [];
   if (missing.length > 0) return { reason: 'SharingPrecondition', message: missing.join(' '), until: Infinity };
   const until = (world.competitorSeenAt(keyOf(set.metadata)) ?? -Infinity) + COMPETITOR_QUIET_MS;
   if (until <= world.now()) return undefined;

@@ -53,7 +53,7 @@ export class Reconciler {
   private readonly snapshots: SnapshotKeeper;
   private readonly guard: DeletionGuard;
   private readonly finalizer: Finalizer;
-  private cached?: { config: SetConfig; generation: number | undefined; policy: Policy['spec'] };
+  private cached?: { config: SetConfig; generation: number | undefined; policy: Policy['spec'] | 'unreadable' };
   /** What the latest reconcile works on. */
   private current?: { set: ApplicationSet; config: SetConfig };
   private loggedObstacle?: string;
@@ -240,9 +240,11 @@ export class Reconciler {
   }
 
   private configOf(set: ApplicationSet, policy: Policy | undefined): SetConfig {
-    const { generation } = set.metadata;
-    if (!this.cached || this.cached.generation !== generation || this.cached.policy !== policy?.spec) {
-      this.cached = { config: setConfigOf(set, this.world.settings, policy?.spec), generation, policy: policy?.spec };
+    const { namespace = '', name, generation } = set.metadata;
+    const spec = policy && (policy.spec ?? 'unreadable');
+    if (!this.cached || this.cached.generation !== generation || this.cached.policy !== spec) {
+      const lastSteps = this.world.rollouts.get(namespace, name)?.status?.policySteps;
+      this.cached = { config: setConfigOf(set, this.world.settings, policy, lastSteps), generation, policy: spec };
       this.planner.noteSetChange();
     }
     return this.cached.config;
@@ -305,6 +307,7 @@ export class Reconciler {
   }
 
   private statusInputOf(set: ApplicationSet, report: Report): StatusInput {
-    return { ...report, size: this.size, children: () => this.world.applications.childrenOf(set) };
+    const { policySteps } = this.cached?.config ?? {};
+    return { ...report, policySteps, size: this.size, children: () => this.world.applications.childrenOf(set) };
   }
 }

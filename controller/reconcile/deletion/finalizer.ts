@@ -159,6 +159,7 @@ export class Finalizer {
 
     store.state = stateOfDeletedSet(store.load(set), spec, this.world.now());
     const publishAt = await statuses.publish(set, config.owner, {
+      policySteps: config.policySteps,
       verdict: { ...verdict, message: writer.failure?.message ?? verdict.message },
       ...{ heldDeletion, warnings: [], unselected: [], size: children.length },
       observedGeneration: rollout?.metadata.generation,

@@ -30,6 +30,7 @@ import { canonical } from '../../lib/json.ts';
 import { excerpt } from '../../lib/text.ts';
 import { wantedGuard } from '../../rollout/deletion/guard.ts';
 import type { Policy, SetConfig } from '../../rollout/topology/set-config.ts';
+import { withPolicySteps } from '../../rollout/topology/steps.ts';
 import { MAX_WRITES_PER_RECONCILE, shouldReport, ApplicationWriter } from '../applications/writer.ts';
 import { RolloutObject } from '../state/rollout-object.ts';
 import { waitFor, writeWait } from '../world/waits.ts';
@@ -142,14 +143,15 @@ export class DeletionGuard {
 
   private async guardRollout(
     set: ApplicationSet,
-    { owner }: SetConfig,
+    { owner, policySteps }: SetConfig,
     protect: boolean,
   ): Promise<ApplicationSetRollout> {
     const rollout = await this.rollouts.ensure(set, owner);
     if (this.markedWith !== rollout.metadata.uid) await createMarker(this.api, set, owner);
     this.markedWith = rollout.metadata.uid;
     const { shardSelector: shard, onlyManaged } = this.world.settings;
-    const { strategy, syncPolicy } = set.spec;
+    // The policy may be deleted along with the set, and the order of the deletion depends on its steps.
+    const { strategy, syncPolicy } = withPolicySteps(set, policySteps).spec;
     const { namespace, annotations } = set.metadata;
     const wanted: GuardedSet = {
       ...{ format: 1, uid: owner.uid, rolloutUid: rollout.metadata.uid ?? '' },

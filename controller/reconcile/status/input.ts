@@ -2,7 +2,7 @@ import type { RolloutStatus } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import type { Report } from '../../rollout/status/report.ts';
 import type { Member } from '../../rollout/topology/member.ts';
-import type { Policy } from '../../rollout/topology/set-config.ts';
+import type { Policy, SetConfig } from '../../rollout/topology/set-config.ts';
 
 /** The input for the status of the ApplicationSet and for the status of its ApplicationSetRollout. */
 export interface StatusInput extends Report {
@@ -15,4 +15,5 @@ export interface StatusInput extends Report {
   children: () => Iterable<Observed>;
   /** How many Applications the set has. The cost of writing a status grows with this number. */
   size: number;
+  policySteps?: SetConfig['policySteps'];
 }

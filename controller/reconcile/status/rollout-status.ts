@@ -47,6 +47,7 @@ export function rolloutStatusOf({ set, input, state, ledger, previous, now }: Ro
     degraded: input.degraded,
     warnings,
     policy: input.policy?.name,
+    policySteps: input.policySteps,
     paused: paused === true || undefined,
     pause,
     holds: holds?.length ? holds : undefined,

@@ -8,6 +8,7 @@ import {
   PROGRESSIVE_SYNCS_KEY,
   type Parameters,
 } from '../../argocd/parameters.ts';
+import type { SetConfig } from '../../rollout/topology/set-config.ts';
 
 const RESTART =
   `in the ConfigMap ${PARAMETERS_CONFIG_MAP}, and restart it. With Argo CD's operator, add the flag to the ArgoCD's ` +
@@ -18,7 +19,11 @@ export function isOptedIn({ metadata }: ApplicationSet): boolean {
 }
 
 /** A sentence or two for each precondition that is known to be missing. */
-export function missingPreconditions(set: ApplicationSet, wantsRollout: boolean, stock: Parameters = {}): string[] {
+export function missingPreconditions(
+  set: ApplicationSet,
+  { wantsRollout, policySteps }: Pick<SetConfig, 'wantsRollout' | 'policySteps'>,
+  stock: Parameters = {},
+): string[] {
   const missing: string[] = [];
   if (set.spec.syncPolicy?.applicationsSync !== 'create-only') {
     missing.push(
@@ -30,7 +35,17 @@ export function missingPreconditions(set: ApplicationSet, wantsRollout: boolean,
       `The stock controller ignores create-only without --enable-policy-override: set ${POLICY_OVERRIDE_KEY} to "true" ${RESTART}`,
     );
   }
-  if (wantsRollout && !(showsProgressiveSyncs(set) ?? booleanOf(stock[PROGRESSIVE_SYNCS_KEY]) ?? true)) {
+  if (policySteps && /\bautomated\\?"?:/.test(JSON.stringify(set.spec))) {
+    missing.push(
+      "The stock controller doesn't know the policy's steps, so it would create Applications that sync by themselves, out of order. " +
+        'Take syncPolicy.automated out of the template, or give the set steps of its own.',
+    );
+  }
+  if (
+    wantsRollout &&
+    !policySteps &&
+    !(showsProgressiveSyncs(set) ?? booleanOf(stock[PROGRESSIVE_SYNCS_KEY]) ?? true)
+  ) {
     missing.push(
       'The stock controller creates Applications that sync by themselves, out of order, without ' +
         `--enable-progressive-syncs: set ${PROGRESSIVE_SYNCS_KEY} to "true" ${RESTART}`,

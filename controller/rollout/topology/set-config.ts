@@ -1,9 +1,9 @@
 import { APPLICATION_SETS, type ApplicationSet, type ApplicationsSyncPolicy } from '../../api/applicationset.ts';
 import { apiVersionOf, type OwnerReference } from '../../api/kubernetes.ts';
-import type { PolicySpec } from '../../api/policy.ts';
+import type { PolicySpec, SharedStep } from '../../api/policy.ts';
 import { DELETION_THRESHOLD_ANNOTATION } from '../../api/rollout.ts';
 import { checkSet } from '../../api/set-schema.ts';
-import { stepsOf, type Step } from './steps.ts';
+import { stepsOf, takesPolicySteps, withPolicySteps, type Step } from './steps.ts';
 
 /** The controller's options that bear on what is done with a set. */
 export interface SetOptions {
@@ -36,6 +36,8 @@ export interface SetConfig {
   misspelling?: string;
   /** Empty unless we roll it out. */
   steps: Step[];
+  /** What `steps` were read from, if the set has none of its own. */
+  policySteps?: SharedStep[];
   /** Its RolloutPolicy, which counts only if we roll it out. */
   policy?: PolicySpec;
   reverseDeletion: boolean;
@@ -44,12 +46,24 @@ export interface SetConfig {
   owner: OwnerReference;
 }
 
-export function setConfigOf(set: ApplicationSet, settings: SetOptions, rolloutPolicy?: PolicySpec): SetConfig {
+/** One step that takes every Application. It keeps a set from syncing all at once while nothing says what its steps are. */
+const UNKNOWN_STEPS: SharedStep[] = [{}];
+
+/** `lastSteps` are those that the set last had from a policy, for as long as its policy can't be read. */
+export function setConfigOf(
+  set: ApplicationSet,
+  settings: SetOptions,
+  named?: Pick<Policy, 'spec'>,
+  lastSteps?: SharedStep[],
+): SetConfig {
+  const rolloutPolicy = named?.spec;
   const { name, uid = '' } = set.metadata;
   const { strategy, syncPolicy } = set.spec;
   const problems = checkSet(set);
   const readable = !problems.some((problem) => problem.startsWith('spec.strategy'));
-  const asked = readable ? stepsOf(set.spec) : [];
+  const offered = named && !rolloutPolicy ? (lastSteps ?? UNKNOWN_STEPS) : rolloutPolicy?.rollingSync?.steps;
+  const policySteps = readable && takesPolicySteps(set.spec) ? offered : undefined;
+  const asked = readable ? stepsOf(withPolicySteps(set, policySteps).spec) : [];
   const steps = settings.progressiveSyncs ? asked : [];
   // A shared set says create-only to keep the stock controller off, not us.
   const own = settings.policyOverride && !settings.onlyManaged ? syncPolicy?.applicationsSync : undefined;
@@ -59,6 +73,7 @@ export function setConfigOf(set: ApplicationSet, settings: SetOptions, rolloutPo
     wantsRollout: asked.length > 0 || (!readable && strategy?.type === 'RollingSync'),
     misspelling: readable ? misspellingIn(set) : undefined,
     steps,
+    policySteps,
     policy: steps.length > 0 ? rolloutPolicy : undefined,
     reverseDeletion: steps.length > 0 && strategy?.deletionOrder?.toLowerCase() === 'reverse',
     mayUpdate: policy === 'sync' || policy === 'create-update',

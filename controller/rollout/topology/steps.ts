@@ -1,4 +1,4 @@
-import type { ApplicationSetSpec, StepSpec } from '../../api/applicationset.ts';
+import type { ApplicationSet, ApplicationSetSpec, StepSpec } from '../../api/applicationset.ts';
 import type { LabelExpression } from '../../api/kubernetes.ts';
 import type { Warning } from '../../api/rollout.ts';
 import { formatList } from '../../lib/text.ts';
@@ -21,6 +21,17 @@ export interface Step {
 /** No steps for a set that is not RollingSync. */
 export function stepsOf({ strategy }: ApplicationSetSpec): Step[] {
   return strategy?.type === 'RollingSync' ? (strategy.rollingSync?.steps ?? []).map(readStep) : [];
+}
+
+/** Whether the set asks for RollingSync, and leaves the steps to its policy. */
+export function takesPolicySteps({ strategy }: ApplicationSetSpec): boolean {
+  return strategy?.type === 'RollingSync' && !strategy.rollingSync?.steps?.length;
+}
+
+/** The set as if it had its policy's steps, if it has none of its own. */
+export function withPolicySteps(set: ApplicationSet, steps: StepSpec[] | undefined): ApplicationSet {
+  if (!steps || !takesPolicySteps(set.spec)) return set;
+  return { ...set, spec: { ...set.spec, strategy: { ...set.spec.strategy, rollingSync: { steps } } } };
 }
 
 /** In a file, a field can be null, which stands for an absent one. */

@@ -59,7 +59,7 @@ export class Examiner {
   async examine(set: ApplicationSet): Promise<Examination> {
     const { world } = this;
     const named = policyOf(set, world);
-    const config = setConfigOf(set, world.settings, named?.spec);
+    const config = setConfigOf(set, world.settings, named);
     if (config.problems.length > 0) return { set, config, world, obstacles: config.problems, unreached: [] };
     const obstacle = obstacleTo(set, config, world);
     const { desired, unreached } = await this.desiredOf(set, config);

@@ -26,6 +26,9 @@ const GUARDED =
 const NO_ROLLOUT =
   'This controller has written the Applications, but there is no ApplicationSetRollout, so a pause, a hold or an unfinished release would not show here. Check that its CRD is installed.';
 
+const STEPS_IN_POLICY =
+  "The set's steps are in its RolloutPolicy, which the stock controller doesn't read, so every change would go to all Applications at once. Copy them into the set.";
+
 const USES_TPL = 'The set calls tpl, which a stock controller before 3.6 lacks. That one would stop updating the set.';
 
 export function judgeHandback(examination: Examination, rollout: ApplicationSetRollout | undefined): HandbackReport {
@@ -39,6 +42,7 @@ export function judgeHandback(examination: Examination, rollout: ApplicationSetR
     ...heldDeletions(examination),
     ...controlsInForce(rollout),
     ...gates(examination, rollout),
+    ...(config.policySteps ? heldBackFor('Policy', members, STEPS_IN_POLICY) : []),
   ];
   // An Application that can't be generated can't be compared, so any of these problems may hide a spec that we hold
   // back.

@@ -51,14 +51,13 @@ function request(verb: Verb, description: string): Command {
 }
 
 function holding(verb: Verb, description: string): Command {
-  return control(verb, description)
+  return fleetControl(verb, description)
     .argument('[application]', 'an Application of the set', nonEmpty)
     .option(
       '--cluster <name>',
       'every Application on this cluster, by the name or server in its destination (repeatable)',
       each(nonEmpty),
-    )
-    .option(...REASON);
+    );
 }
 
 export function controlCommands(): Command[] {

@@ -6,6 +6,7 @@ import type { Connection } from '../../kube/connection.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { answerTo } from '../controls/answer.ts';
 import { applyControls, NoRollout, NoSuchSet, previewControls, whoAmI } from '../controls/apply.ts';
+import { holdsFor, type SetControls } from '../controls/cluster-holds.ts';
 import type { Control, SetRef } from '../controls/control.ts';
 import { lookUpUnattended } from '../lookup/unattended.ts';
 import type { Scope } from '../view/reader.ts';
@@ -30,17 +31,19 @@ export function steer(
   if (!(name || options.all || options.allNamespaces || options.selector)) {
     throw new Error('name a set, or pass --all, --all-namespaces or --selector');
   }
+  const ofClusters = name === undefined && (verb === 'hold' || verb === 'unhold');
+  if (ofClusters && !options.cluster) throw new Error('for several sets, name a cluster with --cluster');
   return withCluster(options, async (connection) => {
     const [sets, by] = await Promise.all([setsIn(connection, scopeOf(connection, name, options)), whoAmI(connection)]);
     const run = {
       connection,
-      controls,
       by,
       timeout: options.timeout,
       alone: name !== undefined,
       asks: asksFirst(verb, options),
     };
-    const codes = await Promise.all(sets.map((set) => steerOne(set, run)));
+    const work = ofClusters ? await holdsFor(connection, sets, controls) : sets.map((set) => ({ set, controls }));
+    const codes = await Promise.all(work.map((one) => steerOne(one, run)));
     return codes.includes(EXIT.error) ? EXIT.error : Math.max(...codes);
   });
 }
@@ -81,19 +84,25 @@ async function setsIn(connection: Connection, scope: Scope): Promise<SetRef[]> {
 
 interface ControlRun {
   connection: Connection;
-  controls: Control[];
   by: string | undefined;
   timeout: number;
   alone: boolean;
   asks: boolean;
 }
 
-async function steerOne(set: SetRef, { connection, controls, by, timeout, alone, asks }: ControlRun): Promise<number> {
+async function steerOne(
+  { set, controls, destinations }: SetControls,
+  { connection, by, timeout, alone, asks }: ControlRun,
+): Promise<number> {
   const title = `${set.namespace}/${set.name}`;
   try {
     const preview = asks ? await previewControls(connection, set, controls) : undefined;
     if (preview && !(await confirmApproval(connection, set, preview))) throw new Error('nothing was approved');
-    const applied = await applyControls(connection, set, preview?.controls ?? controls, { by, seen: preview?.seen });
+    const applied = await applyControls(connection, set, preview?.controls ?? controls, {
+      by,
+      seen: preview?.seen,
+      destinations,
+    });
     const done = (summary: string): string => `${title}: ${summary}${applied.changed ? '' : ' (unchanged)'}`;
     const cautions = applied.cautions.map((caution) => [styled('yellow', `Caution: ${caution}`)]);
     if (timeout === 0) {

@@ -14,7 +14,7 @@ import type { World } from '../../reconcile/world/world.ts';
 import { releaseInFlight, releaseOfStep, storedRelease } from '../../rollout/release/in-flight.ts';
 import type { Member } from '../../rollout/topology/member.ts';
 import { setConfigOf } from '../../rollout/topology/set-config.ts';
-import { stepOf } from '../../rollout/topology/steps.ts';
+import { stepOf, withPolicySteps } from '../../rollout/topology/steps.ts';
 import { repoServerOptionsOf } from '../../runtime/generator-sources.ts';
 import { Examiner } from '../../runtime/takeover/examiner.ts';
 import { createLog } from '../../runtime/telemetry/logger.ts';
@@ -102,7 +102,7 @@ async function factsOf(
   }));
   const lacksSpec = placed.some(({ name, live }) => !live || live.fingerprint !== ledger.get(name)?.wantedSpec);
   const generate = lacksSpec ? await generatedBy(world, set, release) : undefined;
-  const { mayDelete, steps } = setConfigOf(set, world.settings, undefined);
+  const { mayDelete, steps } = setConfigOf(withPolicySteps(set, status.policySteps), world.settings);
   const dropped = applications.flatMap(
     ({ name, state }) => (mayDelete && state === 'Dropped' && lives.get(name)) || [],
   );

@@ -41,7 +41,7 @@ function behaviourLines({ dependsOn = [], onNewRelease, onFailure, protectFromDe
   return settings.length > 0 ? [[styled('cyan', settings.join(' · '))]] : [];
 }
 
-function headOf({ step, selector, applications: { length }, maxUpdate, gates }: PlannedStep): Line {
+function headOf({ step, selector, applications: { length }, maxUpdate, gates, waves = [] }: PlannedStep): Line {
   const concurrency =
     length < 2 && maxUpdate >= length
       ? ''
@@ -49,7 +49,9 @@ function headOf({ step, selector, applications: { length }, maxUpdate, gates }: 
         ? ', synced by hand'
         : maxUpdate < length
           ? `, ${maxUpdate} at a time`
-          : ' at once';
+          : waves.length > 1
+            ? ''
+            : ' at once';
   return [
     styled('bold', `Step ${step}`),
     selector,
@@ -59,13 +61,14 @@ function headOf({ step, selector, applications: { length }, maxUpdate, gates }: 
 }
 
 function leavesOf(
-  { applications, batches }: PlannedStep,
+  { applications, batches, waves }: PlannedStep,
   listed: (names: string[], indent?: number) => string[],
 ): Line[][] {
-  if (batches.length < 2) return applications.length > 0 ? [listed(applications).map((line) => [line])] : [];
-  const indent = `batch ${batches.length}  `.length;
-  return batches.map((batch, index) =>
-    listed(batch, indent).map((line, at) => [styled('dim', (at ? '' : `batch ${index + 1}`).padEnd(indent)), line]),
+  const [word, groups] = waves && waves.length > 1 ? ['wave', waves] : ['batch', batches];
+  if (groups.length < 2) return applications.length > 0 ? [listed(applications).map((line) => [line])] : [];
+  const indent = `${word} ${groups.length}  `.length;
+  return groups.map((group, index) =>
+    listed(group, indent).map((line, at) => [styled('dim', (at ? '' : `${word} ${index + 1}`).padEnd(indent)), line]),
   );
 }
 

@@ -13,7 +13,15 @@ import { CAUSES, sign, signature, sourcesText, tinted, type State } from './them
 
 const BAR_WIDTH = 12;
 /** Reasons of an Application that only waits for its turn, and needs nobody to act. */
-const QUEUED = ['EarlierStep', 'MaxUpdate', 'BrokenFirst', 'RollbackQueued', 'Stopped', 'GenerationFailed'];
+const QUEUED = [
+  'EarlierStep',
+  'EarlierWave',
+  'MaxUpdate',
+  'BrokenFirst',
+  'RollbackQueued',
+  'Stopped',
+  'GenerationFailed',
+];
 export const ROWS_PER_STEP = 10;
 
 export interface Page {
@@ -159,7 +167,16 @@ function stepCells(step: StepView, view: SetView, { now }: Page): Branch['cells'
     `${passed}/${total}`,
     startedAt && end ? elapsed(startedAt, end) : '',
     stepReleases(step, view),
-    styled('dim', [step.selector, ...limit, ...(approval ? [APPROVAL_WORDS[approval]] : []), ...others].join(' · ')),
+    styled(
+      'dim',
+      [
+        ...(step.wave ? [`wave ${step.wave} of ${step.waves}`] : []),
+        step.selector,
+        ...limit,
+        ...(approval ? [APPROVAL_WORDS[approval]] : []),
+        ...others,
+      ].join(' · '),
+    ),
   ];
 }
 

@@ -1,5 +1,4 @@
 /** Writes controls to the cluster. */
-import { APPLICATIONS, type Application } from '../../api/application.ts';
 import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.ts';
 import { ROLLOUTS, type ApplicationSetRollout, type Request, type RolloutStatus } from '../../api/rollout.ts';
 import { reconcileErrorOf } from '../../api/set-report.ts';
@@ -8,10 +7,10 @@ import type { Connection } from '../../kube/connection.ts';
 import { whoAmI as reviewSelf } from '../../kube/discovery.ts';
 import { releaseInFlight } from '../../rollout/release/in-flight.ts';
 import { attemptOf } from '../../rollout/release/release.ts';
-import { argocdNamespaceOf, clusterNameOf, readClusters } from '../lookup/cluster-names.ts';
-import { isOfEarlierSet, setNameOf, setUidOf } from '../lookup/ownership.ts';
+import { isOfEarlierSet, setUidOf } from '../lookup/ownership.ts';
 import { membersOfStep } from '../lookup/standings.ts';
 import { Refusal, refuse, type Control, type Seen, type SetRef } from './control.ts';
+import { clustersAmong, destinationsIn } from './cluster-holds.ts';
 import { cautionsFor, editForAll, type Edit, type Destinations } from './edit.ts';
 import { releaseFor, stateOf, stepToApprove } from './release-choice.ts';
 import { isRequest } from './requests.ts';
@@ -48,15 +47,12 @@ export async function applyControls(
   api: KubeApi,
   set: SetRef,
   asked: Control[],
-  { by, seen }: { by?: string; seen?: Seen },
+  { by, seen, destinations: known }: { by?: string; seen?: Seen; destinations?: Destinations },
 ): Promise<Applied> {
   const holdsCluster = asked.some(({ action, cluster }) => action === 'hold' && cluster);
-  const destinations = holdsCluster ? await destinationsOf(api, set) : undefined;
-  const clusters =
-    destinations &&
-    new Set(
-      [...destinations.values()].flatMap(({ cluster, clusterName }) => [cluster ?? [], clusterName ?? []].flat()),
-    );
+  const destinations =
+    known ?? (holdsCluster ? (await destinationsIn(api, set.namespace, set.name))?.(set.name) : undefined);
+  const clusters = destinations && clustersAmong(destinations);
   let controls: Control[] | undefined;
   for (let attempt = 1; ; attempt++) {
     const { metadata, spec, status, uid } = await read(api, set);
@@ -180,35 +176,4 @@ function withDefaultsFrom(status: RolloutStatus, control: Control): Control {
     attempt: control.attempt ?? attemptOf(release),
     step: control.step ?? (control.action === 'approve' ? stepToApprove(status, release) : undefined),
   };
-}
-
-/** Someone who may edit the rollout need not be allowed to list Applications. */
-async function destinationsOf(api: KubeApi, { namespace, name }: SetRef): Promise<Destinations | undefined> {
-  try {
-    const places = await api.select({ resource: APPLICATIONS, namespace }, (application: Application) =>
-      setNameOf(application.metadata) === name
-        ? {
-            application: application.metadata.name,
-            destination: application.spec.destination,
-            argocd: argocdNamespaceOf(application),
-          }
-        : undefined,
-    );
-    const known = await readClusters(
-      api,
-      places.flatMap(({ destination, argocd }) => (destination?.server ? argocd : [])),
-    );
-    return new Map(
-      places.map(({ application, destination, argocd }) => [
-        application,
-        {
-          cluster: destination?.name || destination?.server,
-          clusterName: clusterNameOf(known.get(argocd), destination),
-        },
-      ]),
-    );
-  } catch (error) {
-    if (hasStatus(error, 403)) return undefined;
-    throw error;
-  }
 }

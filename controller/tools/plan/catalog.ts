@@ -1,6 +1,8 @@
 /** The sets and policies that there would be once the files are applied: the files' own, and then the cluster's. */
 import type { ApplicationSet } from '../../api/applicationset.ts';
+import { checkPolicy } from '../../api/policy-schema.ts';
 import { POLICY_ANNOTATION, type RolloutPolicy } from '../../api/policy.ts';
+import { takesPolicySteps, withPolicySteps } from '../../rollout/topology/steps.ts';
 import type { LiveCluster } from './live-cluster.ts';
 
 export interface PolicyRef {
@@ -40,6 +42,13 @@ export class Catalog {
     return this.contents.policies.findLast(
       ({ metadata }) => metadata.name === name && metadata.namespace === namespace,
     );
+  }
+
+  /** The set with its policy's steps, if it has none of its own and the policy is valid. */
+  async withSteps(set: ApplicationSet): Promise<ApplicationSet> {
+    const ref = takesPolicySteps(set.spec) ? this.policyRefOf(set) : undefined;
+    const policy = ref && (await this.policy(ref));
+    return policy && checkPolicy(policy).length === 0 ? withPolicySteps(set, policy.spec?.rollingSync?.steps) : set;
   }
 
   async policy(ref: PolicyRef): Promise<RolloutPolicy | undefined> {

@@ -38,15 +38,11 @@ async function judge(name: string, context: DependencyContext): Promise<Finding 
   if (context.catalog.contents.unreadable.includes(name)) return undefined;
   const set = context.sets.get(name);
   if (!set) return absent(name, context);
-  if (lacksSteps(set)) {
+  if (checkSet(set).length === 0 && stepsOf((await context.catalog.withSteps(set)).spec).length === 0) {
     return error(`${name} has no RollingSync steps, so the rollout would wait for it forever; give it a step`);
   }
   const cycle = await cycleThrough(name, context);
   return cycle && error(`makes a cycle, so the rollout would hold: ${cycle.join(' -> ')}; take one of these out`);
-}
-
-function lacksSteps(set: ApplicationSet): boolean {
-  return checkSet(set).length === 0 && stepsOf(set.spec).length === 0;
 }
 
 function absent(name: string, { catalog, namespace, dependant, sets, complete }: DependencyContext): Finding {

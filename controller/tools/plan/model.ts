@@ -22,6 +22,8 @@ export interface PlannedStep {
   applications: string[];
   /** The order in which the Applications get a release that changes them all. Empty if the step is synced by hand. */
   batches: string[][];
+  /** The Applications of each wave, if the policy gives the step waves. */
+  waves?: string[][];
 }
 
 export interface SetPlan extends Pick<PolicySpec, 'onNewRelease' | 'onFailure' | 'protectFromDeletion' | 'dependsOn'> {

@@ -28,7 +28,7 @@ export async function findingsBeyondFiles(policy: RolloutPolicy, catalog: Catalo
   if (users.length === 0) return dependencyFindings(spec.dependsOn ?? [], { namespace }, catalog);
   const findings: Finding[] = [];
   for (const set of users.filter((user) => !filed.includes(user) && checkSet(user).length === 0)) {
-    const steps = stepsOf(set.spec);
+    const steps = stepsOf((await catalog.withSteps(set)).spec);
     if (steps.length === 0) continue;
     const { warnings } = gatesOf(spec, steps, cluster?.applicationsOf(set) ?? []);
     const typos = warnings.filter(({ reason }) => reason === 'MisspeltPolicyStep');

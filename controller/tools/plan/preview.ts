@@ -71,7 +71,7 @@ export class Preview {
       return { plan, findings: [...findings, ...reasons] };
     }
     const generated = { before: applicationsOf(before), after: applicationsOf(after) };
-    const steps = await diffSteps(this.renderer, await stepInputs(set, generated, resolvers));
+    const steps = await diffSteps(this.renderer, await stepInputs(await catalog.withSteps(set), generated, resolvers));
     return {
       plan: { ...plan, diff: { base: live ? 'cluster' : 'file', revisions: [...moved.values()], steps } },
       findings,

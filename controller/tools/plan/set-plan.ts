@@ -10,10 +10,10 @@ import { generateApplications } from '../../generate/generators/generate.ts';
 import type { GeneratorSources } from '../../generate/sources/sources.ts';
 import { gatesOf } from '../../rollout/topology/gates.ts';
 import { notPinnedWarnings } from '../../rollout/topology/not-pinned.ts';
-import { labelValues, stepsOf, type Labelled, type Step } from '../../rollout/topology/steps.ts';
+import { labelValues, stepsOf, takesPolicySteps, type Labelled, type Step } from '../../rollout/topology/steps.ts';
 import type { Catalog } from './catalog.ts';
 import { dependencyFindings } from './dependency-findings.ts';
-import { error, warning, type Finding, type SetPlan } from './model.ts';
+import { error, STEPS, warning, type Finding, type SetPlan } from './model.ts';
 import { orderOf } from './order.ts';
 import { parameterNames } from './parameters.ts';
 import { pipelineWarnings } from './pipeline-warnings.ts';
@@ -37,7 +37,18 @@ export interface Planned {
 }
 
 /** `set` is as the cluster would hold it. */
-export async function planSet(set: ApplicationSet, sources: GeneratorSources, catalog: Catalog): Promise<Planned> {
+export async function planSet(given: ApplicationSet, sources: GeneratorSources, catalog: Catalog): Promise<Planned> {
+  const set = await catalog.withSteps(given);
+  const planned = await planWithSteps(set, sources, catalog);
+  if (set === given) return planned;
+  const inPolicy = `${POLICY_FIELD}: the policy's spec.rollingSync.steps`;
+  return {
+    ...planned,
+    findings: planned.findings.map((one) => ({ ...one, message: one.message.replace(STEPS, inPolicy) })),
+  };
+}
+
+async function planWithSteps(set: ApplicationSet, sources: GeneratorSources, catalog: Catalog): Promise<Planned> {
   const { cluster } = catalog.contents;
   const { name, namespace = '' } = set.metadata;
   const steps = stepsOf(set.spec);
@@ -51,7 +62,7 @@ export async function planSet(set: ApplicationSet, sources: GeneratorSources, ca
     labels: metadata.labels ?? {},
   }));
   const parameters = lacksLabel(steps, labelled) ? await parameterNames(set, sources) : new Set<string>();
-  const policy: PolicyInForce = steps.length > 0 ? await policyOf(set, catalog) : { findings: ignoredPolicy(set) };
+  const policy: PolicyInForce = steps.length > 0 ? await policyOf(set, catalog) : await withoutSteps(set, catalog);
   const { spec = {} } = policy;
   const pinned = pinsRevisions(spec) ? generation.applications.map(({ application }) => application) : [];
   // Whether the set may be updated depends on the controller's flags, which only the status can tell.
@@ -107,9 +118,13 @@ function invalid(faults: Map<string, string>): Finding[] {
     : shown;
 }
 
-function ignoredPolicy({ metadata }: ApplicationSet): Finding[] {
-  const named = metadata.annotations?.[POLICY_ANNOTATION];
-  return named ? [warning(`${POLICY_FIELD}: the policy is ignored, since the set has no RollingSync steps`)] : [];
+/** A RollingSync set without steps holds while its policy is missing or invalid, since that may have the steps. */
+async function withoutSteps(set: ApplicationSet, catalog: Catalog): Promise<PolicyInForce> {
+  const policy = takesPolicySteps(set.spec) ? await policyOf(set, catalog) : undefined;
+  if (policy?.name !== undefined && !policy.spec) return policy;
+  const named = set.metadata.annotations?.[POLICY_ANNOTATION];
+  const ignored = warning(`${POLICY_FIELD}: the policy is ignored, since the set has no RollingSync steps`);
+  return { findings: named ? [ignored] : [] };
 }
 
 async function policyOf(set: ApplicationSet, catalog: Catalog): Promise<PolicyInForce> {

@@ -38,7 +38,7 @@ export function strategyFindings(strategy: Strategy | undefined, steps: Step[]):
   } else if (hasSteps && type !== 'RollingSync') {
     findings.push(warning(`${STEPS}: these are ignored, since spec.strategy.type is not RollingSync`));
   } else if (!hasSteps && type === 'RollingSync') {
-    findings.push(warning(`${STEPS}: there are none, so everything syncs at once`));
+    findings.push(warning(`${STEPS}: there are none, here or in a policy, so everything syncs at once`));
   }
   if (deletionOrder && !DELETION_ORDERS.some((order) => order.toLowerCase() === deletionOrder.toLowerCase())) {
     const hint = didYouMean(deletionOrder, DELETION_ORDERS);

@@ -77,6 +77,9 @@ export interface StepView {
   unhealthy: number;
   maxUpdate: number;
   gates: string[];
+  /** If it has several waves: how many, and while it is open, the one whose turn it is. */
+  waves?: number;
+  wave?: number;
   /** Of a step that a person must open. `Void`: it was approved, and an Application has joined or left it since. */
   approval?: 'Needed' | 'Given' | 'Void';
   /** Changes when an Application joins or leaves the step. Absent without an ApplicationSetRollout. */

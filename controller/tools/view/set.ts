@@ -3,7 +3,7 @@ import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { ApplicationSetRollout, RolloutStatus, StepStatus } from '../../api/rollout.ts';
 import { reconcileErrorOf } from '../../api/set-report.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
-import { maxUpdateOf, stepsOf, stepWarnings } from '../../rollout/topology/steps.ts';
+import { maxUpdateOf, stepsOf, stepWarnings, withPolicySteps } from '../../rollout/topology/steps.ts';
 import { isOfEarlierSet } from '../lookup/ownership.ts';
 import { membersOfStep } from '../lookup/standings.ts';
 import { inOrder } from './application.ts';
@@ -24,7 +24,8 @@ export interface SetState {
   gaps?: SetView['warnings'];
 }
 
-export function viewOf({ set, rollout, children, gaps = [] }: SetState): SetView {
+export function viewOf({ set: stored, rollout, children, gaps = [] }: SetState): SetView {
+  const set = withPolicySteps(stored, rollout?.status?.policySteps);
   const { name, namespace = '', uid = '', deletionTimestamp } = set.metadata;
   const strategy = stepsOf(set.spec).length > 0 ? 'RollingSync' : 'AllAtOnce';
   const setDeleted = deletionTimestamp === undefined ? undefined : true;

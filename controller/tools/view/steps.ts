@@ -31,6 +31,7 @@ export function stepViews(definitions: Step[], input: StepsInput): StepView[] {
       ...{ total, passed, updating, failed },
       unhealthy: live ? applications.filter(({ problem }) => problem).length : (counts.unhealthy ?? 0),
       ...{ maxUpdate, gates, members, startedAt, finishedAt },
+      ...(counts.waves && { waves: counts.waves, wave: counts.wave }),
       approval: release && approvalOf(counts, release, members),
       stoppedAt: release && startedAt && !finishedAt ? stoppedAt(release) : undefined,
     };

@@ -19,7 +19,8 @@ describe('the examples of the manual', () => {
   const sets = EXAMPLES.filter(({ value }) => value.kind === 'ApplicationSet');
 
   it('show sets that a default install takes', () => {
-    const check = (set) => (isOptedIn(set) ? missingPreconditions(set, false) : ['the set has not opted in']);
+    const check = (set) =>
+      isOptedIn(set) ? missingPreconditions(set, { wantsRollout: false }) : ['the set has not opted in'];
     expect(problemsOf(sets, check)).to.eql([]);
   });
 

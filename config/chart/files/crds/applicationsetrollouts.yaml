@@ -1124,6 +1124,50 @@ spec:
                 policy:
                   type: string
                   description: "The name of the RolloutPolicy in use: the policy that the ApplicationSet names, or the controller's default policy."
+                policySteps:
+                  type: array
+                  description: The policy's rollingSync.steps, if the ApplicationSet has none of its own. They are kept while the policy is missing or invalid.
+                  items:
+                    type: object
+                    description: A step, as in an ApplicationSet's strategy.
+                    properties:
+                      matchExpressions:
+                        type: array
+                        description: The step selects the Applications whose labels match all of these. Without any, it selects all that are left.
+                        items:
+                          type: object
+                          description: A condition on one label.
+                          properties:
+                            key:
+                              type: string
+                              description: The label's name.
+                              minLength: 1
+                              maxLength: 317
+                            operator:
+                              type: string
+                              description: An Application without the label matches NotIn.
+                              enum:
+                                - In
+                                - NotIn
+                            values:
+                              type: array
+                              description: The label's values.
+                              items:
+                                type: string
+                                description: A value.
+                                maxLength: 63
+                              minItems: 1
+                              maxItems: 1000
+                          required:
+                            - key
+                            - operator
+                            - values
+                        maxItems: 20
+                      maxUpdate:
+                        description: "How many of the step's Applications may be updating at the same time: a number, or a percentage such as 25%. The default is all."
+                        x-kubernetes-int-or-string: true
+                        pattern: ^([0-9]{1,9}|(100|[0-9]{1,2})%)$
+                        minimum: 0
                 invalidPolicy:
                   type: object
                   description: 'While the reason is InvalidPolicy: the RolloutPolicy that the controller looked at.'

@@ -27,6 +27,58 @@ spec:
               type: object
               description: How the ApplicationSets that use this policy are rolled out.
               properties:
+                rollingSync:
+                  type: object
+                  description: 'Steps for each ApplicationSet that has strategy.type: RollingSync and no steps of its own.'
+                  properties:
+                    steps:
+                      type: array
+                      description: The steps, in order.
+                      items:
+                        type: object
+                        description: A step, as in an ApplicationSet's strategy.
+                        properties:
+                          matchExpressions:
+                            type: array
+                            description: The step selects the Applications whose labels match all of these. Without any, it selects all that are left.
+                            items:
+                              type: object
+                              description: A condition on one label.
+                              properties:
+                                key:
+                                  type: string
+                                  description: The label's name.
+                                  minLength: 1
+                                  maxLength: 317
+                                operator:
+                                  type: string
+                                  description: An Application without the label matches NotIn.
+                                  enum:
+                                    - In
+                                    - NotIn
+                                values:
+                                  type: array
+                                  description: The label's values.
+                                  items:
+                                    type: string
+                                    description: A value.
+                                    maxLength: 63
+                                  minItems: 1
+                                  maxItems: 1000
+                              required:
+                                - key
+                                - operator
+                                - values
+                            maxItems: 20
+                          maxUpdate:
+                            description: "How many of the step's Applications may be updating at the same time: a number, or a percentage such as 25%. The default is all."
+                            x-kubernetes-int-or-string: true
+                            pattern: ^([0-9]{1,9}|(100|[0-9]{1,2})%)$
+                            minimum: 0
+                      minItems: 1
+                      maxItems: 100
+                  required:
+                    - steps
                 defaults:
                   type: object
                   description: Settings for all steps. An entry in spec.steps overrides them, setting by setting.

@@ -118,6 +118,11 @@ function Column({ set, step, applications }: { set: Detail; step: StepView; appl
       )}
       <code class="selector">{selector}</code>
       <ul class="tags">
+        {step.wave !== undefined && (
+          <li>
+            wave {step.wave} of {step.waves}
+          </li>
+        )}
         {maxUpdate < total && <li>maxUpdate {number(maxUpdate)}</li>}
         {approval && <li>{APPROVAL_WORDS[approval]}</li>}
         {gates.map((gate) => (gate !== 'approval' || !approval) && <li key={gate}>{gate}</li>)}

@@ -7,6 +7,7 @@ export const shortRevision = (revision: string): string =>
 
 const REASONS = new Map([
   ['EarlierStep', 'Waits for its turn'],
+  ['EarlierWave', 'Waits for its wave'],
   ['BrokenFirst', 'Waits for the broken ones'],
   ['RollbackQueued', 'Waits to be rolled back'],
   ['MaxUpdate', 'Waits for a slot'],

@@ -75,14 +75,14 @@ export class Rollout {
       metadata: { name: 'shop', namespace: 'argocd', uid: 'set-uid' },
       spec: { strategy: { type: 'RollingSync', rollingSync: { steps }, deletionOrder } },
     };
-    this.config = setConfigOf(this.set, { progressiveSyncs: true }, policy);
+    this.config = setConfigOf(this.set, { progressiveSyncs: true }, policy && { spec: policy });
     for (const name of applications) this.argocd.create(this.desired(name), true);
     this.reconcile();
   }
 
   editPolicy(change: object) {
     this.description.policy = { ...this.description.policy, ...change };
-    this.config = setConfigOf(this.set, { progressiveSyncs: true }, this.description.policy);
+    this.config = setConfigOf(this.set, { progressiveSyncs: true }, { spec: this.description.policy });
   }
 
   get report() {

@@ -1,0 +1,45 @@
+import { expect } from 'chai';
+import { cli } from './cli-process.ts';
+import { scenario, steps } from './harness/index.ts';
+import { running, setPolicy, UNDER_POLICY } from './policy/steering.ts';
+
+describe('a fleet', () => {
+  scenario(
+    'takes its steps and waves from a policy, holds while that is missing, and has a cluster held in all sets',
+    async (s) => {
+      const policy = { rollingSync: { steps: steps('dev', ['east', 'north', 'west']) }, defaults: { waves: [1] } };
+      const selected = `-l rollingsync.dev/shard=${s.id}`;
+      await setPolicy(s, policy);
+      await s.settle(s.files.deployments('v1'), { ...UNDER_POLICY(s), strategy: { rollingSync: undefined } });
+
+      await s.push(s.files.deployments({ dev: 'v2', east: 'v2-slow', north: 'v2', west: 'v2' }));
+      await s.heldAt('east', 'v2-slow');
+      const view = JSON.parse((await cli(`status ${s.id} -o json`)).stdout);
+      expect(view.steps[1]).to.include({ selector: 'env In [east, north, west]', wave: 1, waves: 2 });
+      expect((await cli(`check --handback ${selected}`)).stdout).to.include("The set's steps are in its RolloutPolicy");
+
+      await s.client.delete('RolloutPolicy', 'argocd', s.id);
+      await s.controller.start();
+      await s.rollout({ reason: 'InvalidPolicy' });
+      await s.finish('east', 'v2-slow');
+      expect((await cli(`hold --cluster elsewhere ${selected}`)).stderr).to.include(
+        'none of these sets has an Application',
+      );
+      await cli(`hold --cluster in-cluster ${selected} --timeout 0`);
+      await setPolicy(s, policy);
+      await s.rollout({ warning: 'LeftBehind' });
+      expect(await running(s)).to.eql({ dev: 'v2', east: 'v2-slow', north: 'v1', west: 'v1' });
+
+      expect((await cli(`unhold --cluster in-cluster ${selected} --timeout 90s`)).stdout).to.include('lifted');
+      await s.happened('Deployment west healthy v2');
+      const history = await s.history();
+      history.expectSequence(
+        'Deployment dev healthy v2',
+        'Deployment east healthy v2-slow',
+        'Deployment west deployed v2',
+      );
+      expect(history.of('Application', 'automated')).to.eql([]);
+    },
+    { environments: ['dev', 'east', 'north', 'west'] },
+  );
+});
