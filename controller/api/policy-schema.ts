@@ -3,6 +3,7 @@ import { isObject } from '../lib/json.ts';
 import { checker } from './checker.ts';
 import { NOTIFY_EVENTS, type Check, type Header, type PolicySpec, type StepSettings } from './policy.ts';
 import { choice, fields, flag, integerOrText, list, number, rules, text, textMap, type FieldSchema } from './schema.ts';
+import { COUNT_PATTERN, SHARED_STEP } from './step-schema.ts';
 
 const NAME = { minLength: 1, maxLength: 253 };
 
@@ -12,7 +13,7 @@ const FORMS = {
     pattern: '^(0|([0-9]{1,6}(\\.[0-9]{1,3})?(ms|s|m|h)){1,4})$',
     expected: 'a duration with a unit of ms, s, m or h, such as 90s, 10m or 1h30m (a day is 24h)',
   },
-  count: { pattern: '^([0-9]{1,9}|(100|[0-9]{1,2})%)$', expected: 'a whole number, or a percentage from 0% to 100%' },
+  count: { pattern: COUNT_PATTERN, expected: 'a whole number, or a percentage from 0% to 100%' },
   wave: {
     pattern: '^([1-9][0-9]{0,8}|(100|[1-9][0-9]?)%)$',
     expected: 'a whole number from 1, or a percentage from 1% to 100%',
@@ -147,26 +148,6 @@ const MATCH = textMap(
   'Application labels. The entry applies to every step that contains an Application with all of these labels.',
   { minProperties: 1 },
 );
-
-export const SHARED_STEP = fields("A step, as in an ApplicationSet's strategy.", {
-  matchExpressions: list(
-    'The step selects the Applications whose labels match all of these. Without any, it selects all that are left.',
-    fields(
-      'A condition on one label.',
-      {
-        key: text("The label's name.", { minLength: 1, maxLength: 317 }),
-        operator: choice('An Application without the label matches NotIn.', ['In', 'NotIn']),
-        values: list("The label's values.", text('A value.', { maxLength: 63 }), { minItems: 1, maxItems: 1000 }),
-      },
-      ['key', 'operator', 'values'],
-    ),
-    { maxItems: 20 },
-  ),
-  maxUpdate: integerOrText(
-    "How many of the step's Applications may be updating at the same time: a number, or a percentage such as 25%. The default is all.",
-    { pattern: FORMS.count.pattern, minimum: 0 },
-  ),
-});
 
 export const NOTIFICATION = fields(
   "A webhook that receives the rollout's events, as JSON that Slack's incoming webhooks accept. Set either url or urlSecretRef. A failed notification never delays a rollout.",

@@ -2,6 +2,7 @@
 import type { Static } from 'typebox';
 import type { KubeObject, Resource } from './kubernetes.ts';
 import type * as schema from './policy-schema.ts';
+import type { SHARED_STEP } from './step-schema.ts';
 
 export const POLICIES: Resource = {
   group: 'rollingsync.dev',
@@ -22,7 +23,7 @@ export type Check = Static<typeof schema.CHECK>;
 export type StepSettings = Static<typeof schema.DEFAULTS>;
 export type Notification = Static<typeof schema.NOTIFICATION>;
 export type ResourcePattern = Static<typeof schema.RESOURCE>;
-export type SharedStep = Static<typeof schema.SHARED_STEP>;
+export type SharedStep = Static<typeof SHARED_STEP>;
 export type PolicySpec = Static<typeof schema.SPEC>;
 
 export interface RolloutPolicy extends KubeObject {

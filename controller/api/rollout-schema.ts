@@ -1,9 +1,9 @@
 /** The fields of an ApplicationSetRollout. `rollout.ts` derives the types from these schemas. */
 import { HOLDS, NOTE, PAUSE, REQUEST } from './control-schema.ts';
-import { SHARED_STEP } from './policy-schema.ts';
 import { DESCRIBED_REVISION, PAST_RELEASE, RELEASE, STAGE, STORED_RELEASE } from './release-schema.ts';
 import { PHASES } from './rollout.ts';
 import { choice, fields, flag, integer, list, text, time } from './schema.ts';
+import { SHARED_STEP } from './step-schema.ts';
 
 const UNHEALTHY =
   "The number of Applications that are Degraded, whose last sync failed, or that Argo CD can't compare, whether or not they have passed the release. Omitted if there are none.";

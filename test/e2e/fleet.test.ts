@@ -16,7 +16,7 @@ describe('a fleet', () => {
       await s.heldAt('east', 'v2-slow');
       const view = JSON.parse((await cli(`status ${s.id} -o json`)).stdout);
       expect(view.steps[1]).to.include({ selector: 'env In [east, north, west]', wave: 1, waves: 2 });
-      expect((await cli(`check --handback ${selected}`)).stdout).to.include("The set's steps are in its RolloutPolicy");
+      expect((await cli(`check --handback ${s.id}`)).stdout).to.include("The set's steps are in its RolloutPolicy");
 
       await s.client.delete('RolloutPolicy', 'argocd', s.id);
       await s.controller.start();
