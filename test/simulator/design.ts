@@ -12,6 +12,8 @@ export interface StepSetup {
   check?: boolean;
   deadline?: boolean;
   maxFailures?: number;
+  /** Its first Application goes alone. */
+  waves?: boolean;
 }
 
 /** What stays the same throughout a run. */
@@ -179,13 +181,14 @@ export function policySpec({
   pinned,
   pipeline,
 }: Setup) {
-  const entries = steps.map(({ approval, soak, check, deadline, maxFailures }, index) => ({
+  const entries = steps.map(({ approval, soak, check, deadline, maxFailures, waves }, index) => ({
     match: { step: `s${index + 1}` },
     ...(approval && { approval }),
     ...(soak && { soak: `${SOAK_MS / 1000}s` }),
     ...(check && { checks: [{ name: 'errors', http: { url: 'http://monitoring.example.com/' } }] }),
     ...(deadline && { deadline: `${DEADLINE_MS / 1000}s` }),
     ...(maxFailures && { maxFailures }),
+    ...(waves && { waves: [1] }),
   }));
   const gated = entries.filter((entry) => Object.keys(entry).length > 1);
   const spec = {

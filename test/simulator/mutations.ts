@@ -175,6 +175,11 @@ export const MUTATIONS: Record<string, Mutation> = {
     from: 'if (unstored.length > 0) await this.write(set, rollout, unstored, plan);',
     to: '',
   },
+  waves: {
+    file: 'rollout/stage/open-stage.ts',
+    from: 'app.wave === wave || wasGiven(app) ||',
+    to: 'true ||',
+  },
   'delayed-wake-up': {
     file: 'runtime/scheduler.ts',
     from: 'Math.min(size * DELAY_MS_PER_APPLICATION, LONGEST_DELAY_MS)',

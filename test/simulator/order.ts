@@ -45,7 +45,7 @@ export class Order {
   judgeTurn(target: Target, view: View, revisions: string[] | undefined, deploys: boolean) {
     const { name, step, branches } = target;
     const pins = new Map(revisions?.map((revision, index) => [branches[index], revision]));
-    const earlier = view.targets.filter((other) => other.step < step);
+    const earlier = [...view.targets.filter((other) => other.step < step), ...this.firstWaveBefore(target, view)];
     // Where people sync by hand, a spec deploys nothing.
     const idle = !deploys && view.design.maxUpdates[step - 1] === 0;
     const blocker = this.blockerAmong(earlier, view, pins) ?? (idle ? undefined : this.haltOf(target, view));
@@ -54,6 +54,27 @@ export class Order {
     if (revisions)
       this.guarantees.fail('G1', `${name} is ${deploys ? 'synced' : 'pinned'} to ${short(revisions)}, though ${why}`);
     else this.guarantees.fail('G2', `${name} gets its spec, though ${why}`);
+  }
+
+  /**
+   * The first Application of a step with waves, if this one must wait for it. That is certain only while the step has had the same
+   * Applications throughout, and the last complete release left this one well and nothing has reached it since.
+   */
+  private firstWaveBefore({ name, step }: Target, { targets }: View) {
+    const { setup, firstElements } = this.simulation;
+    const { knowledge, deliveries, manualSyncs } = this.guarantees;
+    const namesIn = (all) =>
+      all
+        .flatMap((one) => (one.step === step ? one.name : []))
+        .sort()
+        .join();
+    const seen = [targets, ...knowledge.changes.map((change) => change.targets)];
+    if (!setup.steps[step - 1].waves || seen.some((all) => namesIn(all) !== namesIn(firstElements))) return [];
+    const { version = 0, exempt = [] } = this.completions.at(-1) ?? {};
+    const touched = exempt.includes(name) || deliveries.some((one) => one.name === name && one.version >= version);
+    const disturbed = manualSyncs.has(name) || knowledge.all(name).some(({ troubled }) => troubled);
+    const [first] = namesIn(targets).split(',');
+    return touched || disturbed || first === name ? [] : targets.filter((one) => one.name === first);
   }
 
   judgeSlots({ name, step }: Target, view: View, purpose: Delivery['purpose']) {

@@ -70,7 +70,14 @@ const pipelineControl = weighted([
 ]);
 
 const pipelineSetup = {
-  steps: stepsOf({ ...stepSetup, ...gates, approval: flag(35), deadline: flag(6), maxFailures: maybe(10, among(1)) }),
+  steps: stepsOf({
+    ...stepSetup,
+    ...gates,
+    approval: flag(35),
+    deadline: flag(6),
+    maxFailures: maybe(10, among(1)),
+    waves: flag(10),
+  }),
   ...setup,
   rollback: flag(25),
   rollbackAfter: flag(30),

@@ -13,6 +13,7 @@ import {
   exception,
   fault,
   flag,
+  gates,
   governed,
   kind,
   maybe,
@@ -134,6 +135,14 @@ function deleting(mode = {}) {
   return fc.record({ setup: setups, early: flag(8), story, order: maybe(60, order) });
 }
 
+const inWaves = fc.record({
+  steps: stepsOf({ ...stepSetup, ...gates, size: among(2, 2, 3), waves: flag(80) }),
+  ...setup,
+  rollback: flag(20),
+  finish: flag(20),
+  pinned: flag(20),
+});
+
 // prettier-ignore
 export const KINDS: Record<string, [number, fc.Arbitrary<unknown>]> = {
   changes: [3, kind(plain, [[55, change], [60, notice], [45, trouble], [45, fault], [85, progress]])],
@@ -145,6 +154,7 @@ export const KINDS: Record<string, [number, fc.Arbitrary<unknown>]> = {
   dependsOn: [2, kind(dependant, [[75, race], [50, notice], [25, platform], [10, control], [20, fault], [90, progress]])],
   exceptions: [3, kind(fc.oneof(plain, governed), [[12, race], [20, notice], [15, disturbance], [55, exception], [25, pauseOrHold], [75, stopOrResume], [15, fault], [90, progress]])],
   pinning: [4, kind(pinned, [[45, change], [60, notice], [15, move('switchPinning')], [35, trouble], [35, control], [25, fault], [90, progress]])],
+  waves: [2, kind(inWaves, [[40, change], [50, notice], [30, trouble], [30, control], [30, fault], [90, progress]], 5)],
   redropping: [1, redropping()],
   resuming: [1, resuming()],
   monorepo: [4, monorepo()],

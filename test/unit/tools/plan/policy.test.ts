@@ -98,3 +98,27 @@ describe('plan, on dependsOn without a cluster', () => {
     expect(findings.map((one) => / error .*: (\w(?: -> \w)+)/.exec(one)?.[1])).to.eql(['b -> c -> b', 'c -> b -> c']);
   });
 });
+
+describe('plan, on steps and waves from a policy', () => {
+  const steps = (env: string) =>
+    `rollingSync: {steps: [{matchExpressions: [{key: env, operator: In, values: [dev]}]}, {matchExpressions: [{key: env, operator: In, values: [${env}]}]}]}`;
+  const stepless = (spec: string) =>
+    WITH_POLICY.replace(/ {4}rollingSync:[^]*70%\n/, '').replace('defaults: {soak: 30s}', spec);
+
+  it('shows the steps, and the Applications of each wave', async () => {
+    const { items, findings } = await planOf(stepless(`${steps('production')}\n  defaults: {waves: [1]}`));
+    expect(findings).to.eql([]);
+    expect(items[0].steps.map(({ waves }) => waves)).to.eql([[['lab']], [['ap'], ['eu', 'us']]]);
+  });
+
+  it("reports a mistake in those steps as the policy's", async () => {
+    const findings = await findingsIn(stepless(steps('prod')));
+    expect(findings.join('\n')).to.match(/^5 \w+ .*the policy's spec.rollingSync.steps\[1\]/m);
+  });
+
+  it('warns of a waveBy label that the Applications lack', async () => {
+    expect(await only(stepless(`${steps('production')}\n  defaults: {waves: [1], waveBy: cluster}`))).to.include(
+      'is missing on ap',
+    );
+  });
+});
