@@ -178,7 +178,7 @@ export const MUTATIONS: Record<string, Mutation> = {
   waves: {
     file: 'rollout/stage/open-stage.ts',
     from: 'app.wave === wave || wasGiven(app) ||',
-    to: 'true ||',
+    to: 'app.name ||',
   },
   'delayed-wake-up': {
     file: 'runtime/scheduler.ts',
