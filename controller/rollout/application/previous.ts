@@ -32,7 +32,7 @@ export function wasReached(live: Observed, state: AppState | undefined, { undoes
 }
 
 /** Our last sync is what the Application runs, was no successful rollback, and has yet to pass and be verified. */
-function hasUnverifiedSync(live: Observed, state: AppState): boolean {
+export function hasUnverifiedSync(live: Observed, state: AppState): boolean {
   const { sync, previous } = live.record;
   if (!sync || state.lastSync?.version !== sync.version) return false;
   if (sync.version === previous?.version && !lastSyncFailed(state)) return false;

@@ -1,29 +1,29 @@
 /** Gives each Application of a step with waves its wave. `open-stage.ts` then opens one wave at a time. */
 import type { AppState } from '../../api/stored/app-state.ts';
 import { withEvent, type App } from '../application/app.ts';
+import { hasUnverifiedSync } from '../application/previous.ts';
 import { passedVersion, wasSyncedByHand } from '../application/state.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
+import { startOf } from '../release/release.ts';
 import { groupOf, ranksOf, waveOf, type Waves } from '../topology/waves.ts';
 
 export function withWaves(all: App[], stages: ActiveStage[]): App[] {
   const placed = new Map<string, App>();
-  for (const { step, gates } of stages) {
-    const apps = gates.waves ? all.filter((app) => app.step === step) : [];
-    for (const app of gates.waves ? inWaves(apps, gates.waves) : []) placed.set(app.name, app);
+  for (const stage of stages) {
+    const { waves } = stage.gates;
+    if (!waves) continue;
+    const apps = all.filter(({ step }) => step === stage.step);
+    const rankOf = apps.every(({ state }) => state.rank) ? undefined : ranking(apps, waves, stage);
+    for (const app of apps) {
+      const rank = app.state.rank ?? rankOf?.(app);
+      placed.set(app.name, { ...withEvent(app, { is: 'ranked', rank }), wave: rank && waveOf(rank, waves) });
+    }
   }
   return placed.size === 0 ? all : all.map((app) => placed.get(app.name) ?? app);
 }
 
-function inWaves(apps: App[], waves: Waves): App[] {
-  const rankOf = apps.every(({ state }) => state.rank) ? undefined : ranking(apps, waves);
-  return apps.map((app) => {
-    const rank = app.state.rank ?? rankOf?.(app);
-    return { ...withEvent(app, { is: 'ranked', rank }), wave: rank && waveOf(rank, waves) };
-  });
-}
-
 /** Once a release has ranked a step, a newcomer goes with its group, or else last. */
-function ranking(apps: App[], waves: Waves): (app: App) => AppState['rank'] {
+function ranking(apps: App[], waves: Waves, stage: ActiveStage): (app: App) => AppState['rank'] {
   const labelled = ({ name, member: { target, live } }: App): Parameters<typeof groupOf>[0] => ({
     name,
     labels: (target ?? live)?.metadata.labels ?? {},
@@ -36,13 +36,14 @@ function ranking(apps: App[], waves: Waves): (app: App) => AppState['rank'] {
     : ranksOf(apps.map(labelled), waves);
   const of = known[0]?.of ?? ranks.size;
   return (app) =>
-    isUnfinished(app) ? { before: 0, of } : (ranks.get(groupOf(labelled(app), waves)) ?? { before: of, of });
+    mustGoFirst(app, stage) ? { before: 0, of } : (ranks.get(groupOf(labelled(app), waves)) ?? { before: of, of });
 }
 
-/** An earlier release has left it broken or half updated. It keeps its slot under `maxUpdate`, so it must be in the first wave. */
-function isUnfinished({ live, state }: App): boolean {
+/** Whether the first wave might never pass, or never get a slot, unless this Application is in it. */
+function mustGoFirst({ live, state, release }: App, { maxUpdate, members }: ActiveStage): boolean {
   if (live?.record.given === undefined) return false;
-  return (
-    state.broken === true || live.operation?.running === true || (!passedVersion(state) && !wasSyncedByHand(state))
-  );
+  // The release comes to mend a halted one. A check that has failed for this Application would fail again.
+  const mends = release.undoesFrom < startOf(release.key) && hasUnverifiedSync(live, state);
+  const isHalfUpdated = live.operation?.running === true || (!passedVersion(state) && !wasSyncedByHand(state));
+  return state.broken === true || mends || (isHalfUpdated && maxUpdate < members.length);
 }

@@ -81,6 +81,28 @@ rules('waves', {
     writes: ['sync prod-e to v3'],
     rollout: '3 Progressing Syncing',
   },
+  'a wave whose check has failed gets the fix with the first wave, whose check would fail too': {
+    ...inWaves({ checks: [{ name: 'errors', http: { url: 'http://127.0.0.1/' } }] }),
+    given: [v2, synced('prod-b'), checksAnswer('Passed'), synced('prod-c'), checksAnswer('Failed')],
+    when: commit('v3'),
+    writes: ['sync prod-b to v3', 'sync prod-c to v3'],
+    rollout: '3 Progressing Syncing',
+  },
+  'a release that replaces one in its last wave begins with the first wave alone': {
+    ...inWaves({ soak: '1m' }),
+    given: [
+      v2,
+      synced('prod-b'),
+      timePasses('1m'),
+      synced('prod-c'),
+      timePasses('1m'),
+      synced('prod-d'),
+      synced('prod-e', 'Progressing'),
+    ],
+    when: commit('v3'),
+    writes: ['sync prod-b to v3'],
+    rollout: '3 Progressing Syncing',
+  },
   'a promoted Application of a later wave takes a slot': {
     ...inWaves(),
     maxUpdate: 1,
