@@ -3,6 +3,7 @@ import { HOLDS, NOTE, PAUSE, REQUEST } from './control-schema.ts';
 import { DESCRIBED_REVISION, PAST_RELEASE, RELEASE, STAGE, STORED_RELEASE } from './release-schema.ts';
 import { PHASES } from './rollout.ts';
 import { choice, fields, flag, integer, list, text, time } from './schema.ts';
+import { SHARED_STEP } from './step-schema.ts';
 
 const UNHEALTHY =
   "The number of Applications that are Degraded, whose last sync failed, or that Argo CD can't compare, whether or not they have passed the release. Omitted if there are none.";
@@ -24,6 +25,8 @@ export const STEP = fields('The progress of one step.', {
   failed: integer('The number of Applications that have failed and need a fix.'),
   unhealthy: integer(UNHEALTHY),
   maxUpdate: integer("How many of the step's Applications may be updating at the same time."),
+  waves: integer('How many waves the step has. Omitted if it has only one.'),
+  wave: integer('The wave whose turn it is, from 1. Omitted unless the step is open and has several.'),
   gates: list(
     'What the RolloutPolicy requires of the step.',
     text('A requirement, such as "approval", "soak 10m" or "check errors".'),
@@ -105,6 +108,10 @@ const STATUS_FIELDS = {
   warnings: list('Problems that deserve a look, but do not block the rollout.', WARNING),
   policy: text(
     "The name of the RolloutPolicy in use: the policy that the ApplicationSet names, or the controller's default policy.",
+  ),
+  policySteps: list(
+    "The policy's rollingSync.steps, if the ApplicationSet has none of its own. They are kept while the policy is missing or invalid.",
+    SHARED_STEP,
   ),
   invalidPolicy: fields(
     'While the reason is InvalidPolicy: the RolloutPolicy that the controller looked at.',

@@ -27,6 +27,58 @@ spec:
               type: object
               description: How the ApplicationSets that use this policy are rolled out.
               properties:
+                rollingSync:
+                  type: object
+                  description: 'Steps for each ApplicationSet that has strategy.type: RollingSync and no steps of its own.'
+                  properties:
+                    steps:
+                      type: array
+                      description: The steps, in order.
+                      items:
+                        type: object
+                        description: A step, as in an ApplicationSet's strategy.
+                        properties:
+                          matchExpressions:
+                            type: array
+                            description: The step selects the Applications whose labels match all of these. Without any, it selects all that are left.
+                            items:
+                              type: object
+                              description: A condition on one label.
+                              properties:
+                                key:
+                                  type: string
+                                  description: The label's name.
+                                  minLength: 1
+                                  maxLength: 317
+                                operator:
+                                  type: string
+                                  description: An Application without the label matches NotIn.
+                                  enum:
+                                    - In
+                                    - NotIn
+                                values:
+                                  type: array
+                                  description: The label's values.
+                                  items:
+                                    type: string
+                                    description: A value.
+                                    maxLength: 63
+                                  minItems: 1
+                                  maxItems: 1000
+                              required:
+                                - key
+                                - operator
+                                - values
+                            maxItems: 20
+                          maxUpdate:
+                            description: "How many of the step's Applications may be updating at the same time: a number, or a percentage such as 25%. The default is all."
+                            x-kubernetes-int-or-string: true
+                            pattern: ^([0-9]{1,9}|(100|[0-9]{1,2})%)$
+                            minimum: 0
+                      minItems: 1
+                      maxItems: 100
+                  required:
+                    - steps
                 defaults:
                   type: object
                   description: Settings for all steps. An entry in spec.steps overrides them, setting by setting.
@@ -63,6 +115,20 @@ spec:
                       x-kubernetes-int-or-string: true
                       pattern: ^([0-9]{1,9}|(100|[0-9]{1,2})%)$
                       minimum: 0
+                    waves:
+                      type: array
+                      description: Splits the step into waves, each with the step's soak and checks after it. Each entry says how many Applications have the release after that wave, and the last wave takes the rest. So [1, 10%, 50%] gives four waves. An empty list gives one.
+                      items:
+                        description: A number, or a percentage such as 10%, which is rounded down to at least 1.
+                        x-kubernetes-int-or-string: true
+                        pattern: ^([1-9][0-9]{0,8}|(100|[1-9][0-9]?)%)$
+                        minimum: 1
+                      maxItems: 20
+                    waveBy:
+                      type: string
+                      description: A label, such as cluster. The waves then count its values instead of Applications, and Applications with the same value are in one wave.
+                      minLength: 1
+                      maxLength: 317
                     checks:
                       type: array
                       description: Checks that must pass before the rollout goes on. They run repeatedly during the soak, and once more after it ends.
@@ -253,6 +319,20 @@ spec:
                         x-kubernetes-int-or-string: true
                         pattern: ^([0-9]{1,9}|(100|[0-9]{1,2})%)$
                         minimum: 0
+                      waves:
+                        type: array
+                        description: Splits the step into waves, each with the step's soak and checks after it. Each entry says how many Applications have the release after that wave, and the last wave takes the rest. So [1, 10%, 50%] gives four waves. An empty list gives one.
+                        items:
+                          description: A number, or a percentage such as 10%, which is rounded down to at least 1.
+                          x-kubernetes-int-or-string: true
+                          pattern: ^([1-9][0-9]{0,8}|(100|[1-9][0-9]?)%)$
+                          minimum: 1
+                        maxItems: 20
+                      waveBy:
+                        type: string
+                        description: A label, such as cluster. The waves then count its values instead of Applications, and Applications with the same value are in one wave.
+                        minLength: 1
+                        maxLength: 317
                       checks:
                         type: array
                         description: Checks that must pass before the rollout goes on. They run repeatedly during the soak, and once more after it ends.
