@@ -2,7 +2,7 @@
 import type { AppState, Version } from '../../api/stored/app-state.ts';
 import { pinnedVersion, type Observed } from '../../argocd/application/observed.ts';
 import type { Target } from '../../argocd/application/target.ts';
-import type { ReleaseSnapshot } from '../release/release.ts';
+import type { TargetRelease } from '../release/release.ts';
 import type { Member } from '../topology/member.ts';
 import { reduce, type AppEvent } from './reducer.ts';
 
@@ -57,7 +57,7 @@ interface Common {
   step: number;
   member: Member;
   /** The release of its stage. */
-  release: ReleaseSnapshot;
+  release: TargetRelease;
   state: AppState;
   /** From 1, if its step has waves. */
   wave?: number;

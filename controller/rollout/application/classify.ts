@@ -1,6 +1,6 @@
 /** Brings an Application's state up to date with what Argo CD reports, and classifies it against its goal. */
 import type { AppState } from '../../api/stored/app-state.ts';
-import { wantedVersion, type ReleaseSnapshot } from '../release/release.ts';
+import { wantedVersion, type TargetRelease } from '../release/release.ts';
 import type { Member } from '../topology/member.ts';
 import type { App, Goal, LiveProgress } from './app.ts';
 import { comparisonId, isFresh, isInSync } from './comparison.ts';
@@ -14,7 +14,7 @@ import { initialState, lastSyncFailed, passedVersion } from './state.ts';
 export interface ClassifyInput {
   member: Member;
   state: AppState | undefined;
-  release: ReleaseSnapshot;
+  release: TargetRelease;
   /** The id of its comparison that the repository has contradicted. */
   staleComparison?: string;
 }

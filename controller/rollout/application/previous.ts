@@ -8,7 +8,7 @@ import type { Observed } from '../../argocd/application/observed.ts';
 import type { Target } from '../../argocd/application/target.ts';
 import { fingerprintIn, fingerprintOf } from '../../argocd/application/version.ts';
 import { isObject, parseJson } from '../../lib/json.ts';
-import { startOf, type ReleaseSnapshot } from '../release/release.ts';
+import { startOf, type TargetRelease } from '../release/release.ts';
 import type { Goal, LiveApp } from './app.ts';
 import { isUnproven, lastSyncFailed, passedVersion, wasSyncedByHand } from './state.ts';
 
@@ -21,7 +21,7 @@ export function changeOf({ record, history }: Observed): string {
  * Whether a rollback of the release concerns the Application: the release gave it something, or an earlier release gave it
  * something that has yet to pass and be verified.
  */
-export function wasReached(live: Observed, state: AppState | undefined, { undoesFrom }: ReleaseSnapshot): boolean {
+export function wasReached(live: Observed, state: AppState | undefined, { undoesFrom }: TargetRelease): boolean {
   const { given, spec } = live.record;
   if (given === undefined) return false;
   if (startOf(given) >= undoesFrom) return true;

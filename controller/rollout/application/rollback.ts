@@ -4,7 +4,7 @@ import type { AppRecord } from '../../api/stored/record.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
 import { fingerprintIn, revisionsOfVersion, versionOf } from '../../argocd/application/version.ts';
-import { revisionsFor, revisionsIn, type ReleaseSnapshot } from '../release/release.ts';
+import { revisionsFor, revisionsIn, type TargetRelease } from '../release/release.ts';
 import { specFrom, type Snapshot } from '../release/snapshot.ts';
 import type { Member } from '../topology/member.ts';
 import { hasSpecOf, isLive, withEvent, type App, type Goal, type Progress } from './app.ts';
@@ -20,7 +20,7 @@ const FROM_COMPARISON: Progress[] = ['needsComparison', 'settling', 'uncomparabl
  * Whether our last sync came after the rollback began, and deployed something other than the previous version. Only a
  * promotion does that, and what it deployed stays when it ends because its step has other Applications.
  */
-export function wasPromotedDuringRollback({ record: { sync, previous } }: Observed, { key }: ReleaseSnapshot): boolean {
+export function wasPromotedDuringRollback({ record: { sync, previous } }: Observed, { key }: TargetRelease): boolean {
   return sync?.release === key && sync.version !== previous?.version;
 }
 

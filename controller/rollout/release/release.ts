@@ -9,7 +9,7 @@ import { versionOf, type Version } from '../../argocd/application/version.ts';
 export type Revisions = ReadonlyMap<string, PinnedSource>;
 
 /** All of a release that an Application's progress depends on. */
-export interface ReleaseSnapshot {
+export interface TargetRelease {
   /**
    * An Application gets one sync for each key, so a retry, a rollback and a redeploy each change the key. Unlike the
    * release's id, a key is not used again if someone deletes the ApplicationSetRollout.
@@ -22,7 +22,7 @@ export interface ReleaseSnapshot {
   undoesFrom: number;
 }
 
-export interface ActiveRelease extends ReleaseSnapshot {
+export interface ActiveRelease extends TargetRelease {
   stored: Release;
   mode: 'forward' | 'aborted' | 'rollingBack';
 }
@@ -123,14 +123,14 @@ export function specHasChanged(state: AppState | undefined, target: { fingerprin
 }
 
 /** The newer revision of each source of the release that has one. */
-export function movedTo({ revisions }: ReleaseSnapshot, newest: Revisions): string[] {
+export function movedTo({ revisions }: TargetRelease, newest: Revisions): string[] {
   return [...newest].flatMap(([key, { revision }]) =>
     revisions.has(key) && revisions.get(key)?.revision !== revision ? revision : [],
   );
 }
 
 /** Whether a source of the release has a newer revision. */
-export function hasMoved(release: ReleaseSnapshot, newest: Revisions): boolean {
+export function hasMoved(release: TargetRelease, newest: Revisions): boolean {
   return movedTo(release, newest).length > 0;
 }
 

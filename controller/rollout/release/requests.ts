@@ -2,7 +2,7 @@
 import type { Action, PinnedSource, Release, Request, RolloutSpec } from '../../api/rollout.ts';
 import type { Ledger } from '../../api/stored/app-state.ts';
 import { digest } from '../../lib/digest.ts';
-import { timestamp, withoutActions, type ReleaseSnapshot } from './release.ts';
+import { timestamp, withoutActions, type TargetRelease } from './release.ts';
 import { namesRevision } from './request-rules.ts';
 
 /** How many pauses, holds and their withdrawals a release keeps among its actions. */
@@ -39,7 +39,7 @@ export function withVoided(release: Release, voided: Request[], { requests = [] 
 }
 
 /** A promotion that names no revision asks for the newest. A promotion that names only the release's own stays within it. */
-export function asksForNewer({ action, revisions = [] }: Request, release: ReleaseSnapshot): boolean {
+export function asksForNewer({ action, revisions = [] }: Request, release: TargetRelease): boolean {
   return action === 'Promote' && (revisions.length === 0 || !areAmong(revisions, [...release.revisions.values()]));
 }
 

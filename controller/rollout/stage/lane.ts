@@ -3,7 +3,7 @@
  * on release 3 while qa and prod are on release 2, then dev is open, and so is qa or prod.
  */
 import { isLive, type App } from '../application/app.ts';
-import type { ReleaseSnapshot } from '../release/release.ts';
+import type { TargetRelease } from '../release/release.ts';
 import type { LaneContext, LaneInput } from './context.ts';
 import { maintain } from './maintain.ts';
 import { findPosition, type ReleasePosition } from './position.ts';
@@ -47,7 +47,7 @@ function scheduleOpenStage({ release, open, apps, unknownStage }: ReleasePositio
   }
 }
 
-export function positionOf({ positions }: LanePlan, { key }: ReleaseSnapshot): ReleasePosition {
+export function positionOf({ positions }: LanePlan, { key }: TargetRelease): ReleasePosition {
   const position = positions.find(({ release }) => release.key === key);
   if (!position) throw new Error(`no stage is on release ${key}`);
   return position;

@@ -3,7 +3,7 @@ import type { HeldBack } from '../../api/rollout.ts';
 import type { AppState } from '../../api/stored/app-state.ts';
 import { excerpt } from '../../lib/text.ts';
 import { compareNewerVersion, isRevertedBy, type Affected, type NewerVersion } from '../application/newer-version.ts';
-import { movedTo, type ReleaseSnapshot, type Revisions } from '../release/release.ts';
+import { movedTo, type TargetRelease, type Revisions } from '../release/release.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import type { Member } from '../topology/member.ts';
 
@@ -46,13 +46,13 @@ export function reportsNewerThan({ revisions, members: before }: Candidate, memb
 }
 
 /** The first few of the candidate's revisions that are not the release's. */
-export function namedRevisions(release: ReleaseSnapshot, { revisions }: Candidate): string[] {
+export function namedRevisions(release: TargetRelease, { revisions }: Candidate): string[] {
   return [...new Set(movedTo(release, revisions))].slice(0, MOST_NAMED);
 }
 
 export function judgeCandidate(
   candidate: Candidate,
-  release: ReleaseSnapshot,
+  release: TargetRelease,
   apps: Affected[],
   { stages, builder }: LanePlan,
 ): CandidateVerdict {
