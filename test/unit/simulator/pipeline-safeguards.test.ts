@@ -17,6 +17,11 @@ const CASES: Record<string, Script & { verdict: string }> = {
     moves: [{ do: 'commit', flaw: 'degraded' }, webhook],
     verdict: 'app-a never ran release 2 soundly',
   },
+  waves: {
+    setup: { steps: [{ size: 2, waves: true }, free] },
+    moves: [commit, webhook],
+    verdict: 'app-a has not passed',
+  },
   'withdrawing-a-pass': {
     setup: gated,
     moves: [...released, { do: 'sicken' }, run, ...released, { do: 'approve', step: 2, which: 1 }],

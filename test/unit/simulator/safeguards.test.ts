@@ -20,12 +20,6 @@ interface Case {
 
 const CASES: Case[] = [
   {
-    rule: "a step's second wave waits for its first",
-    script: { setup: { steps: [{ size: 2, waves: true }, { size: 1 }] }, moves: [{ do: 'commit' }, webhook] },
-    verdict: 'app-a has not passed',
-    mutation: 'waves',
-  },
-  {
     rule: 'a dependant never deploys a commit that failed in the other set, though its fix passed there',
     script: {
       setup: { steps, dependsOn: true, finish: true },
