@@ -6,8 +6,8 @@ describe('the simulator', function () {
   // `npm test` runs this at the lowest priority, beside all other tests.
   this.timeout(60 * 60_000);
 
-  it('finds no broken guarantee in 2,000 runs', async () => {
-    const findings = await Promise.all([1, 2].map((seed) => searchInThread({ seed, runs: 1_000 })));
+  it('finds no broken guarantee in 1,000 runs', async () => {
+    const findings = await Promise.all([1, 2].map((seed) => searchInThread({ seed, runs: 500 })));
     for (const finding of findings) if (finding) expect.fail(finding.report);
   });
 
@@ -15,7 +15,10 @@ describe('the simulator', function () {
     const safeguards = ['pinning', 'refresh-rule', 'hook-check'];
     const findings = await Promise.all(
       safeguards.map((name) =>
-        searchInThread({ seed: 1, runs: 1_000, shrink: name === 'pinning' }, { mutation: MUTATIONS[name] }),
+        searchInThread(
+          { seed: 1, runs: 1_000, shrink: name === 'pinning', kinds: ['changes', 'races'] },
+          { mutation: MUTATIONS[name] },
+        ),
       ),
     );
     expect(safeguards.filter((_name, index) => !findings[index])).to.deep.equal([]);

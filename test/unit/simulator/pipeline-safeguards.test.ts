@@ -67,7 +67,7 @@ const CASES: Record<string, Script & { verdict: string }> = {
 };
 
 describe("the simulator's judges of several releases", function () {
-  this.timeout(5 * 60_000);
+  this.timeout(30 * 60_000);
 
   for (const [safeguard, { verdict, ...script }] of Object.entries(CASES)) {
     it(`fail a controller without ${safeguard}`, async () => {

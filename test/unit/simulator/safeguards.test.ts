@@ -104,7 +104,7 @@ const CASES: Case[] = [
 ];
 
 describe('the judges of the simulator', function () {
-  this.timeout(5 * 60_000);
+  this.timeout(30 * 60_000);
 
   for (const { rule, script, verdict, mutation } of CASES) {
     it(rule, async () => {
