@@ -4,6 +4,8 @@ import { DELETION_MARKER_SCHEMA, DELETION_MARKERS } from '../controller/api/dele
 import { ROLLOUT_DIFF_SCHEMA } from '../controller/api/diff-schema.ts';
 import { DIFFS } from '../controller/api/diff.ts';
 import type { Resource } from '../controller/api/kubernetes.ts';
+import { LANE_ROLLOUT_SCHEMA } from '../controller/api/lane-schema.ts';
+import { LANE_ROLLOUTS } from '../controller/api/lane.ts';
 import { POLICY_SCHEMA } from '../controller/api/policy-schema.ts';
 import { POLICIES } from '../controller/api/policy.ts';
 import { ROLLOUT_SCHEMA } from '../controller/api/rollout-schema.ts';
@@ -43,19 +45,25 @@ function column(name: string, jsonPath: string, type = 'string', priority?: numb
   return { name, jsonPath, type, priority };
 }
 
+const ROLLOUT_COLUMNS = [
+  column('Phase', '.status.phase'),
+  column('Step', '.status.step', 'integer'),
+  column('Progress', '.status.progress'),
+  column('Revision', '.status.revision'),
+  column('Reason', '.status.reason'),
+  column('Since', '.status.since', 'date'),
+  column('Unhealthy', '.status.unhealthy', 'integer'),
+  column('Message', '.status.message', 'string', 1),
+];
+
 export const CRDS = new Map([
   definition(ROLLOUTS, 'asr', ROLLOUT_SCHEMA, {
     subresources: { status: {} },
-    additionalPrinterColumns: [
-      column('Phase', '.status.phase'),
-      column('Step', '.status.step', 'integer'),
-      column('Progress', '.status.progress'),
-      column('Revision', '.status.revision'),
-      column('Reason', '.status.reason'),
-      column('Since', '.status.since', 'date'),
-      column('Unhealthy', '.status.unhealthy', 'integer'),
-      column('Message', '.status.message', 'string', 1),
-    ],
+    additionalPrinterColumns: ROLLOUT_COLUMNS,
+  }),
+  definition(LANE_ROLLOUTS, 'lr', LANE_ROLLOUT_SCHEMA, {
+    subresources: { status: {} },
+    additionalPrinterColumns: [column('Set', '.spec.applicationSet'), column('Lane', '.spec.lane'), ...ROLLOUT_COLUMNS],
   }),
   definition(POLICIES, 'rpol', POLICY_SCHEMA, {}),
   definition(DELETION_MARKERS, undefined, DELETION_MARKER_SCHEMA, {}),

@@ -17,7 +17,8 @@ const LAYERS = `
   rollout/topology rollout/release rollout/application rollout/stage rollout/status rollout/transitions
   rollout/deletion rollout
   reconcile/outbound reconcile/workloads reconcile/world reconcile/desired reconcile/applications reconcile/tasks
-  reconcile/diffs reconcile/releases reconcile/state reconcile/status reconcile/deletion reconcile
+  reconcile/diffs reconcile/releases reconcile/state reconcile/status reconcile/deletion reconcile/prerequisites
+  reconcile/lane reconcile/lanes reconcile
   runtime/telemetry runtime/webhook runtime/options runtime/takeover runtime
   tools/lookup tools/controls tools/view tools/check tools/plan tools/dashboard tools/dashboard/page tools/cli
   .

@@ -8,7 +8,7 @@ rules:
     resources: [applications, applicationsets, appprojects]
     verbs: [get, list, watch]
   - apiGroups: [rollingsync.dev]
-    resources: [applicationsetrollouts, rolloutpolicies]
+    resources: [applicationsetrollouts, lanerollouts, rolloutpolicies]
     verbs: [get, list, watch]
   # The controller's Lease says whether it runs, and which sets it takes.
   - apiGroups: [coordination.k8s.io]
@@ -24,7 +24,7 @@ rules:
     resources: [applications, applicationsets, appprojects]
     verbs: [get, list, watch]
   - apiGroups: [rollingsync.dev]
-    resources: [applicationsetrollouts, rolloutpolicies]
+    resources: [applicationsetrollouts, lanerollouts, rolloutpolicies]
     verbs: [get, list, watch]
   # The controller's Lease says whether it runs, and which sets it takes.
   - apiGroups: [coordination.k8s.io]
@@ -32,7 +32,7 @@ rules:
     verbs: [list]
   # Approvals, pauses, skips and rollbacks are the rollout's spec. Its status is the controller's alone.
   - apiGroups: [rollingsync.dev]
-    resources: [applicationsetrollouts]
+    resources: [applicationsetrollouts, lanerollouts]
     verbs: [patch, update]
 ---
 # Bind this beside one of the roles above. A diff shows manifests, ConfigMaps included, which neither of them can read.

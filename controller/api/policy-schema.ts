@@ -1,8 +1,17 @@
 /** The fields of a RolloutPolicy, and their validation. `policy.ts` derives the types from these schemas. */
 import { isObject } from '../lib/json.ts';
+import { isLabelKey } from '../lib/names.ts';
 import { checker } from './checker.ts';
-import { NOTIFY_EVENTS, type Check, type Header, type PolicySpec, type StepSettings } from './policy.ts';
+import {
+  NOTIFY_EVENTS,
+  type Check,
+  type Header,
+  type PolicySpec,
+  type Prerequisite,
+  type StepSettings,
+} from './policy.ts';
 import { choice, fields, flag, integerOrText, list, number, rules, text, textMap, type FieldSchema } from './schema.ts';
+import { hasLabels } from './selector.ts';
 import { COUNT_PATTERN, SHARED_STEP } from './step-schema.ts';
 
 const NAME = { minLength: 1, maxLength: 253 };
@@ -172,11 +181,48 @@ export const RESOURCE = fields(
   ['kind'],
 );
 
+const LABEL_NAME = text("A label's name.", { minLength: 1, maxLength: 317 });
+
+export const PREREQUISITE = fields(
+  'Applications that wait for other Applications.',
+  {
+    match: textMap(
+      'The Applications of the set that have all of these labels wait. If omitted, all wait, except those that requires selects.',
+    ),
+    requires: textMap(
+      'They wait for the Applications that have all of these labels, in any ApplicationSet of the namespace or in none.',
+      { minProperties: 1 },
+    ),
+    sameLabels: list(
+      'An Application waits only for those that have its own values of these labels. If omitted, it waits for those with the same destination cluster. With an empty list, it waits for all.',
+      LABEL_NAME,
+      { maxItems: 10 },
+    ),
+  },
+  ['requires'],
+);
+
 export const SPEC = fields('How the ApplicationSets that use this policy are rolled out.', {
   rollingSync: fields(
     'Steps for each ApplicationSet that has strategy.type: RollingSync and no steps of its own.',
     { steps: list('The steps, in order.', SHARED_STEP, { minItems: 1, maxItems: 100 }) },
     ['steps'],
+  ),
+  lanes: fields(
+    'Splits the set into lanes. Each lane goes through the steps by itself, with its own releases, gates, failures and history.',
+    {
+      by: list(
+        'Application labels. There is one lane for each combination of their values, and one for the Applications that lack any of them.',
+        LABEL_NAME,
+        { minItems: 1, maxItems: 5, 'x-kubernetes-list-type': 'set' },
+      ),
+    },
+    ['by'],
+  ),
+  prerequisites: list(
+    'An Application is not created, and gets no spec or sync of a release, until the Applications that it requires are Healthy and up to date. It is deleted before them.',
+    PREREQUISITE,
+    { maxItems: 200 },
   ),
   defaults: DEFAULTS,
   steps: list(
@@ -257,7 +303,7 @@ const problemsIn = checker({ type: 'object', properties: { spec: forAjv(SPEC) } 
 export function checkPolicy(policy: { spec?: unknown }, more: (check: Check) => string[] = () => []): string[] {
   const problems = problemsIn(policy);
   if (problems.length > 0) return problems;
-  const { defaults = {}, steps = [], notify = [] } = (policy.spec ?? {}) as PolicySpec;
+  const { defaults = {}, steps = [], notify = [], lanes, prerequisites } = (policy.spec ?? {}) as PolicySpec;
   const inSettings = ({ checks, waves }: StepSettings): string[] => [
     ...within('checks', checks, (check) => [...inCheck(check), ...more(check)]),
     ...inWaves(waves),
@@ -265,6 +311,8 @@ export function checkPolicy(policy: { spec?: unknown }, more: (check: Check) => 
   return [
     ...inSettings(defaults).map((problem) => `spec.defaults.${problem}`),
     ...within('spec.steps', steps, inSettings),
+    ...inLabelNames('spec.lanes.by', lanes?.by),
+    ...within('spec.prerequisites', prerequisites, inPrerequisite),
     ...within('spec.notify', notify, (one) => [...oneOf(one, 'url', 'urlSecretRef'), ...inHeaders(one)]),
   ];
 }
@@ -286,6 +334,18 @@ function inWaves(waves: StepSettings['waves'] = []): string[] {
   return index < 0
     ? []
     : [`waves[${index}]: must be above the entries before it, since each counts the earlier waves too`];
+}
+
+function inLabelNames(field: string, names: string[] = []): string[] {
+  return names.flatMap((name, index) => {
+    if (!isLabelKey(name)) return `${field}[${index}]: ${JSON.stringify(name)} is not a valid label name`;
+    return names.indexOf(name) < index ? `${field}[${index}]: ${JSON.stringify(name)} is listed twice` : [];
+  });
+}
+
+function inPrerequisite({ match = {}, requires, sameLabels }: Prerequisite): string[] {
+  const cycle = 'requires: selects every Application that match does, and an Application cannot wait for itself';
+  return [...(hasLabels(match, requires) ? [cycle] : []), ...inLabelNames('sameLabels', sameLabels)];
 }
 
 function inHeaders({ headers }: { headers?: Header[] }): string[] {

@@ -23,6 +23,7 @@ export type Check = Static<typeof schema.CHECK>;
 export type StepSettings = Static<typeof schema.DEFAULTS>;
 export type Notification = Static<typeof schema.NOTIFICATION>;
 export type ResourcePattern = Static<typeof schema.RESOURCE>;
+export type Prerequisite = Static<typeof schema.PREREQUISITE>;
 export type SharedStep = Static<typeof SHARED_STEP>;
 export type PolicySpec = Static<typeof schema.SPEC>;
 

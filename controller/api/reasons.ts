@@ -31,6 +31,8 @@ export const APPLICATION_REASONS = [
   'SourceUnresolved',
   'Approval',
   'Dependency',
+  'Prerequisite',
+  'PrerequisiteFailed',
   'Paused',
   'Overdue',
   'Soaking',
@@ -56,6 +58,7 @@ export const SET_REASONS = [
   'RollingBack',
   'NothingSelected',
   'WaitingForAnswer',
+  'LaneStarting',
   'WriteFailed',
   'ReconcileFailed',
   'StateUnreadable',
@@ -106,6 +109,8 @@ export const WARNING_REASONS = [
   'ReleaseNotStored',
   'NotPipelined',
   'MissingWaveLabel',
+  'MissingLaneLabel',
+  'LaneChangeWaits',
   'WaitingForAnswer',
 ] as const;
 

@@ -70,6 +70,7 @@ const RELEASE_FIELDS = {
     RELEASE_CAUSES,
   ),
   startedAt: time('When the release started.'),
+  resolvedAt: time('When its revisions were the newest, if that was over a second before it started.'),
   unproven: flag(
     "True if the release is complete, but Argo CD reported an Application as Synced only at a newer revision. That revision may be a revert, so the release's own revision may never have run there.",
   ),
@@ -109,6 +110,7 @@ export const RELEASE = fields(
       "The commits at which the ApplicationSet's git generators were read for this release.",
       SOURCE,
     ),
+    generatorsReadAt: time('When the git generators were first read at those commits.'),
     voidRequests: list(
       'The entries of spec.requests that did not apply when the controller first saw them. They are ignored for good.',
       text('Identifies a request.'),
@@ -126,8 +128,9 @@ export const RELEASE = fields(
       'Set if this release carries on the changes of earlier, unfinished releases: when the first of those started. A rollback undoes every change since this time.',
     ),
     approvalFrom: integer(
-      'Set after a rollback whose change this release may still hold. From this step on, the first step that the release changes needs an approval.',
+      'Set after a rollback whose change this release may still hold, or if the set was split into lanes while its release was held up. From this step on, the first step that the release changes needs an approval.',
     ),
+    approvalCause: choice('Why approvalFrom is set, unless a rollback or an abort is the cause.', ['SplitIntoLanes']),
     verdict: RELEASE_VERDICT,
   },
   [...IN_EVERY_RELEASE, 'takeovers'],

@@ -76,7 +76,20 @@ const CONDITION = fields(
   ['type', 'status'],
 );
 
-const STATUS_FIELDS = {
+export const LANES = fields(
+  "Present while the ApplicationSet is split into lanes. Each lane's releases are then in its LaneRollout. The phase, reason and message here are those of the worst lane, and the steps count all lanes.",
+  {
+    by: list('The labels whose values name a lane.', text("A label's name.")),
+    halted: integer('How many lanes are Halted.'),
+    waiting: integer('How many lanes are Waiting.'),
+    progressing: integer('How many lanes are Progressing.'),
+    completed: integer('How many lanes are Completed.'),
+    worst: text('The lane that the phase, the reason and the message are about, unless all are Completed.'),
+  },
+  ['by', 'halted', 'waiting', 'progressing', 'completed'],
+);
+
+export const STATUS_FIELDS = {
   observedSetGeneration: integer('The metadata.generation of the ApplicationSet that this status describes.'),
   observedGeneration: integer(
     'The metadata.generation of this ApplicationSetRollout that the controller last acted on.',
@@ -92,6 +105,7 @@ const STATUS_FIELDS = {
   progress: text('How many Applications have passed, out of all Applications that are in a step, such as 2/3.'),
   unhealthy: integer(UNHEALTHY),
   revision: text("The revision of the release's first source, shortened."),
+  lanes: LANES,
   release: RELEASE,
   earlierReleases: list(
     'With onNewRelease: Pipeline: the older releases that a step is on or may still take, newest first. Each has the fields of status.release.',
@@ -172,7 +186,7 @@ export const SPEC = fields(
   },
 );
 
-export const STATUS = fields('The state of the rollout. Only the controller writes it.', STATUS_FIELDS, [
+export const ALWAYS_IN_STATUS = [
   'phase',
   'reason',
   'message',
@@ -183,7 +197,13 @@ export const STATUS = fields('The state of the rollout. Only the controller writ
   'warnings',
   'history',
   'conditions',
-]);
+] as const;
+
+export const STATUS = fields(
+  'The state of the rollout. Only the controller writes it.',
+  STATUS_FIELDS,
+  ALWAYS_IN_STATUS,
+);
 
 export const ROLLOUT_SCHEMA = fields(
   'An ApplicationSetRollout shows and controls the rollout of the ApplicationSet with the same name. The controller creates it.',

@@ -5,6 +5,10 @@ import type { LabelExpression, LabelSelector } from './kubernetes.ts';
 
 export type Selects = (labels: ReadonlyMap<string, string>) => boolean;
 
+export function hasLabels(labels: Record<string, string>, wanted: Record<string, string>): boolean {
+  return Object.entries(wanted).every(([key, value]) => Object.hasOwn(labels, key) && labels[key] === value);
+}
+
 export function isEmptySelector(selector: LabelSelector | undefined): boolean {
   return expressionsOf(selector).length === 0;
 }

@@ -7,7 +7,7 @@ rules:
     resources: [applications, applicationsets]
     verbs: [get, list, watch]
   - apiGroups: [rollingsync.dev]
-    resources: [applicationsetrollouts, rolloutpolicies]
+    resources: [applicationsetrollouts, lanerollouts, rolloutpolicies]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -33,10 +33,10 @@ rules:
     resources: [applicationsets/finalizers]
     verbs: [update]
   - apiGroups: [rollingsync.dev]
-    resources: [applicationsetrollouts]
+    resources: [applicationsetrollouts, lanerollouts]
     verbs: [create, patch, delete]
   - apiGroups: [rollingsync.dev]
-    resources: [applicationsetrollouts/status]
+    resources: [applicationsetrollouts/status, lanerollouts/status]
     verbs: [update]
   - apiGroups: [rollingsync.dev]
     resources: [deletionmarkers]

@@ -13,6 +13,15 @@ export function snapshotNameOf(set: string, id: string): string {
   return `${prefixOf(set)}-${id}`;
 }
 
+/**
+ * The name of a LaneRollout, such as `addons-ingress-5f1c0a9be274`. A lane's RolloutDiffs and ReleaseSnapshots are named after it,
+ * and not after the set.
+ */
+export function laneRolloutNameOf(set: string, lane: string): string {
+  const readable = `${set.slice(0, MAX_PREFIX / 2)}-${lane}`.toLowerCase().replace(/[^a-z0-9]+/g, '-');
+  return `${readable.slice(0, MAX_PREFIX - 20).replace(/-$/, '')}-${digest([set, lane])}`;
+}
+
 function prefixOf(set: string): string {
   return set.length > MAX_PREFIX ? `${set.slice(0, MAX_PREFIX).replace(/[-.]+$/, '')}-${digest(set)}` : set;
 }

@@ -38,6 +38,8 @@ const STOCK_STATUS_BY_REASON: Partial<Record<ApplicationReason, ApplicationStatu
   Rendering: 'Pending',
   Approval: 'Waiting',
   Dependency: 'Waiting',
+  Prerequisite: 'Waiting',
+  PrerequisiteFailed: 'Waiting',
   Paused: 'Waiting',
   Skipped: 'Waiting',
   Held: 'Waiting',

@@ -28,6 +28,8 @@ const PLAIN = {
   Deleting: 'is being deleted, and is created again once its finalizers are done.',
   Suspended: 'is Suspended, as in a paused canary. Resume or promote its workload.',
   Approval: 'waits for a person to approve the release for its step, with "rollingsync approve".',
+  Prerequisite: 'waits for an Application that it requires.',
+  PrerequisiteFailed: 'requires an Application that has failed.',
   Paused: 'waits, since the rollout is paused, for "rollingsync resume".',
   Soaking: "has passed, and waits for its step's soak and checks.",
   Recreating: 'has resources with immutable fields, which are being recreated.',

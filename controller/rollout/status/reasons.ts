@@ -15,10 +15,11 @@ const REASONS = {
     'GenerationFailed',
     'SourceUnresolved',
     'OutOfSync',
+    'PrerequisiteFailed',
     'SyncedByHand',
   ],
   /** Its turn has come, and it needs time or a person. */
-  waiting: ['Paused', 'Dependency', 'Approval', 'Suspended', 'SyncWindow', 'ManualSync'],
+  waiting: ['Paused', 'Dependency', 'Approval', 'Prerequisite', 'Suspended', 'SyncWindow', 'ManualSync'],
   /** It moves by itself. */
   updating: [
     'Syncing',

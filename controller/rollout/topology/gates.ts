@@ -1,6 +1,7 @@
 /** What a RolloutPolicy asks of each step. */
 import type { Check, PolicySpec, StepSettings } from '../../api/policy.ts';
 import type { Warning } from '../../api/rollout.ts';
+import { hasLabels } from '../../api/selector.ts';
 import { parseDuration } from '../../lib/duration.ts';
 import { formatList } from '../../lib/text.ts';
 import { correctedMatch } from './near-miss.ts';
@@ -52,7 +53,7 @@ export function gatesOf(
   const unmatched = new Set(applications.length > 0 ? entries : []);
   const gates = new Map<number, Gates>();
   for (const [number, labelled] of members) {
-    const matching = entries.filter(({ match }) => labelled.some((labels) => hasAll(labels, match)));
+    const matching = entries.filter(({ match }) => labelled.some((labels) => hasLabels(labels, match)));
     for (const entry of matching) unmatched.delete(entry);
     gates.set(number, strictest(matching, defaults, labelled.length));
   }
@@ -67,10 +68,10 @@ function unmatchedWarnings(unmatched: Entry[], entries: Entry[], applications: L
   const others: string[] = [];
   for (const entry of unmatched) {
     const name = `spec.steps[${entries.indexOf(entry)}] ${JSON.stringify(entry.match)}`;
-    const meant = labelled.some((labels) => hasAll(labels, entry.match))
+    const meant = labelled.some((labels) => hasLabels(labels, entry.match))
       ? undefined
       : correctedMatch(entry.match, labelled);
-    if (!meant || entries.some((other) => hasAll(meant, other.match) && setsAllOf(other, entry))) others.push(name);
+    if (!meant || entries.some((other) => hasLabels(meant, other.match) && setsAllOf(other, entry))) others.push(name);
     else
       misspelt.push(
         `The policy's ${name} matches no Application, so those gates guard nothing; did you mean ${JSON.stringify(meant)}?`,
@@ -91,10 +92,6 @@ function unmatchedWarnings(unmatched: Entry[], entries: Entry[], applications: L
 /** A shared policy may have an entry for each spelling, such as `prod` and `production`. */
 function setsAllOf(entry: Entry, other: Entry): boolean {
   return Object.keys(other).every((setting) => Object.hasOwn(entry, setting));
-}
-
-function hasAll(labels: Labels, match: Labels): boolean {
-  return Object.entries(match).every(([key, value]) => Object.hasOwn(labels, key) && labels[key] === value);
 }
 
 function strictest(entries: StepSettings[], defaults: StepSettings, total: number): Gates {

@@ -248,6 +248,37 @@ spec:
                 revision:
                   type: string
                   description: The revision of the release's first source, shortened.
+                lanes:
+                  type: object
+                  description: Present while the ApplicationSet is split into lanes. Each lane's releases are then in its LaneRollout. The phase, reason and message here are those of the worst lane, and the steps count all lanes.
+                  properties:
+                    by:
+                      type: array
+                      description: The labels whose values name a lane.
+                      items:
+                        type: string
+                        description: A label's name.
+                    halted:
+                      type: integer
+                      description: How many lanes are Halted.
+                    waiting:
+                      type: integer
+                      description: How many lanes are Waiting.
+                    progressing:
+                      type: integer
+                      description: How many lanes are Progressing.
+                    completed:
+                      type: integer
+                      description: How many lanes are Completed.
+                    worst:
+                      type: string
+                      description: The lane that the phase, the reason and the message are about, unless all are Completed.
+                  required:
+                    - by
+                    - halted
+                    - waiting
+                    - progressing
+                    - completed
                 release:
                   type: object
                   description: 'A release is what the ApplicationSet should run: a spec for each Application, and a revision for each source. status.release is the newest.'
@@ -267,6 +298,10 @@ spec:
                     startedAt:
                       type: string
                       description: When the release started.
+                      format: date-time
+                    resolvedAt:
+                      type: string
+                      description: When its revisions were the newest, if that was over a second before it started.
                       format: date-time
                     unproven:
                       type: boolean
@@ -441,6 +476,10 @@ spec:
                           - repoURL
                           - targetRevision
                           - revision
+                    generatorsReadAt:
+                      type: string
+                      description: When the git generators were first read at those commits.
+                      format: date-time
                     voidRequests:
                       type: array
                       description: The entries of spec.requests that did not apply when the controller first saw them. They are ignored for good.
@@ -572,7 +611,12 @@ spec:
                       format: date-time
                     approvalFrom:
                       type: integer
-                      description: Set after a rollback whose change this release may still hold. From this step on, the first step that the release changes needs an approval.
+                      description: Set after a rollback whose change this release may still hold, or if the set was split into lanes while its release was held up. From this step on, the first step that the release changes needs an approval.
+                    approvalCause:
+                      type: string
+                      description: Why approvalFrom is set, unless a rollback or an abort is the cause.
+                      enum:
+                        - SplitIntoLanes
                     verdict:
                       type: object
                       description: Where this release stands, while other releases are in flight too. The phase, reason, message and step of the status are those of the release that most needs attention.
@@ -627,6 +671,10 @@ spec:
                       startedAt:
                         type: string
                         description: When the release started.
+                        format: date-time
+                      resolvedAt:
+                        type: string
+                        description: When its revisions were the newest, if that was over a second before it started.
                         format: date-time
                       unproven:
                         type: boolean
@@ -801,6 +849,10 @@ spec:
                             - repoURL
                             - targetRevision
                             - revision
+                      generatorsReadAt:
+                        type: string
+                        description: When the git generators were first read at those commits.
+                        format: date-time
                       voidRequests:
                         type: array
                         description: The entries of spec.requests that did not apply when the controller first saw them. They are ignored for good.
@@ -932,7 +984,12 @@ spec:
                         format: date-time
                       approvalFrom:
                         type: integer
-                        description: Set after a rollback whose change this release may still hold. From this step on, the first step that the release changes needs an approval.
+                        description: Set after a rollback whose change this release may still hold, or if the set was split into lanes while its release was held up. From this step on, the first step that the release changes needs an approval.
+                      approvalCause:
+                        type: string
+                        description: Why approvalFrom is set, unless a rollback or an abort is the cause.
+                        enum:
+                          - SplitIntoLanes
                       verdict:
                         type: object
                         description: Where this release stands, while other releases are in flight too. The phase, reason, message and step of the status are those of the release that most needs attention.
@@ -1280,6 +1337,10 @@ spec:
                       startedAt:
                         type: string
                         description: When the release started.
+                        format: date-time
+                      resolvedAt:
+                        type: string
+                        description: When its revisions were the newest, if that was over a second before it started.
                         format: date-time
                       unproven:
                         type: boolean

@@ -79,6 +79,53 @@ spec:
                       maxItems: 100
                   required:
                     - steps
+                lanes:
+                  type: object
+                  description: Splits the set into lanes. Each lane goes through the steps by itself, with its own releases, gates, failures and history.
+                  properties:
+                    by:
+                      type: array
+                      description: Application labels. There is one lane for each combination of their values, and one for the Applications that lack any of them.
+                      items:
+                        type: string
+                        description: A label's name.
+                        minLength: 1
+                        maxLength: 317
+                      minItems: 1
+                      maxItems: 5
+                      x-kubernetes-list-type: set
+                  required:
+                    - by
+                prerequisites:
+                  type: array
+                  description: An Application is not created, and gets no spec or sync of a release, until the Applications that it requires are Healthy and up to date. It is deleted before them.
+                  items:
+                    type: object
+                    description: Applications that wait for other Applications.
+                    properties:
+                      match:
+                        type: object
+                        description: The Applications of the set that have all of these labels wait. If omitted, all wait, except those that requires selects.
+                        additionalProperties:
+                          type: string
+                      requires:
+                        type: object
+                        description: They wait for the Applications that have all of these labels, in any ApplicationSet of the namespace or in none.
+                        additionalProperties:
+                          type: string
+                        minProperties: 1
+                      sameLabels:
+                        type: array
+                        description: An Application waits only for those that have its own values of these labels. If omitted, it waits for those with the same destination cluster. With an empty list, it waits for all.
+                        items:
+                          type: string
+                          description: A label's name.
+                          minLength: 1
+                          maxLength: 317
+                        maxItems: 10
+                    required:
+                      - requires
+                  maxItems: 200
                 defaults:
                   type: object
                   description: Settings for all steps. An entry in spec.steps overrides them, setting by setting.
