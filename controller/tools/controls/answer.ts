@@ -1,6 +1,7 @@
-/** Waits for the controller to act on an edit of an ApplicationSetRollout, and reports the outcome. */
+/** Waits for the controller to act on an edit of an ApplicationSetRollout or a LaneRollout, and reports the outcome. */
 import { setTimeout as delay } from 'node:timers/promises';
 import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.ts';
+import { rolloutRefOf } from '../../api/lane.ts';
 import {
   ROLLOUTS,
   type ApplicationSetRollout,
@@ -15,6 +16,7 @@ import { releaseInFlight, releasesInFlight } from '../../rollout/release/in-flig
 import { shortRevision } from '../../rollout/release/release.ts';
 import { refusalOf } from '../../rollout/release/request-rules.ts';
 import { requestId } from '../../rollout/release/requests.ts';
+import { stopsAllLanes } from '../lookup/lanes.ts';
 import { hasSeveralReleases, knownReleases, verdictOf, type Verdict } from '../lookup/releases.ts';
 import { lookUpUnattended } from '../lookup/unattended.ts';
 import type { Applied } from './apply.ts';
@@ -42,11 +44,15 @@ export interface ControllerAnswer {
 export async function answerTo(api: Connection, applied: Applied, timeoutMs: number): Promise<ControllerAnswer> {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
-    const answer = answerIn(await api.get<ApplicationSetRollout>({ resource: ROLLOUTS, ...applied.set }), applied);
+    const answer = answerIn(await api.get<ApplicationSetRollout>(rolloutRefOf(applied.set)), applied);
     if (answer.outcome !== 'Pending') return answer;
     if (Date.now() >= deadline) {
-      const [unattended, failure] = await Promise.all([lookUpUnattended(api, applied.set), failureOf(api, applied)]);
-      return { ...answer, message: unattended?.message ?? failure ?? answer.message };
+      const [unattended, failure, stop] = await Promise.all([
+        lookUpUnattended(api, applied.set),
+        failureOf(api, applied),
+        stopOfAllLanes(api, applied),
+      ]);
+      return { ...answer, message: unattended?.message ?? failure ?? stop ?? answer.message };
     }
     await delay(POLL_MS);
   }
@@ -61,6 +67,13 @@ async function failureOf(api: KubeApi, applied: Applied): Promise<string | undef
   return set && reconcileErrorOf(set);
 }
 
+/** A problem of the whole set does not show in the status of a lane. */
+async function stopOfAllLanes(api: KubeApi, { set: { namespace, name, lane } }: Applied): Promise<string | undefined> {
+  if (lane === undefined) return undefined;
+  const { status } = (await api.get<ApplicationSetRollout>({ resource: ROLLOUTS, namespace, name })) ?? {};
+  return status && stopsAllLanes(status) ? status.message : undefined;
+}
+
 export function answerIn(rollout: ApplicationSetRollout | undefined, applied: Applied): ControllerAnswer {
   const { summary, requests } = applied;
   const { spec = {}, status } = rollout ?? {};
@@ -68,7 +81,7 @@ export function answerIn(rollout: ApplicationSetRollout | undefined, applied: Ap
     // A deleted set's ApplicationSetRollout is removed after its last Application, which may be just what the control
     // asked for.
     if (applied.setDeleted) return { outcome: 'Taken', message: summary };
-    return { outcome: 'Void', message: 'the ApplicationSetRollout has been deleted' };
+    return { outcome: 'Void', message: `the ${rolloutRefOf(applied.set).resource.kind} has been deleted` };
   }
   if ((status.observedGeneration ?? 1) < applied.generation) {
     return { outcome: 'Pending', message: TAKES_NO_REQUESTS.includes(status.reason) ? status.message : '' };

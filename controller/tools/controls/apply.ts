@@ -1,30 +1,27 @@
 /** Writes controls to the cluster. */
-import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.ts';
-import { ROLLOUTS, type ApplicationSetRollout, type Request, type RolloutStatus } from '../../api/rollout.ts';
-import { reconcileErrorOf } from '../../api/set-report.ts';
+import { rolloutRefOf } from '../../api/lane.ts';
+import type { ApplicationSetRollout, Request, RolloutStatus } from '../../api/rollout.ts';
 import { hasStatus, type KubeApi } from '../../kube/api.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { whoAmI as reviewSelf } from '../../kube/discovery.ts';
 import { releaseInFlight } from '../../rollout/release/in-flight.ts';
 import { attemptOf } from '../../rollout/release/release.ts';
-import { isOfEarlierSet, setUidOf } from '../lookup/ownership.ts';
-import { membersOfStep } from '../lookup/standings.ts';
-import { Refusal, refuse, type Control, type Seen, type SetRef } from './control.ts';
+import { membersOfStep, standingsIn } from '../lookup/standings.ts';
+import { refuse, type Control, type Seen, type SetRef } from './control.ts';
 import { clustersAmong, destinationsIn } from './cluster-holds.ts';
 import { cautionsFor, editForAll, type Edit, type Destinations } from './edit.ts';
+import { cautionsInLanes, keptByLanes, refuseHoldOfLanes } from './lane-effects.ts';
 import { releaseFor, stateOf, stepToApprove } from './release-choice.ts';
 import { isRequest } from './requests.ts';
+import { readTarget } from './target.ts';
 
 const CONFLICT_ATTEMPTS = 10;
-
-export class NoSuchSet extends Refusal {}
-/** The set exists, and no controller has made its ApplicationSetRollout. */
-export class NoRollout extends Refusal {}
 
 export interface Applied extends Pick<Edit, 'summary'> {
   /** The requests that were added, as they are stored. A pause or a hold adds none. */
   requests: Request[];
   cautions: string[];
+  /** What was written. It has no lane if the control went to the whole set. */
   set: SetRef;
   setDeleted: boolean;
   /** False if the spec already said so. */
@@ -41,28 +38,31 @@ export function whoAmI(connection: Connection): Promise<string | undefined> {
 /**
  * Writes all the controls in one edit, or fails with a `Refusal` or an `ApiError`. The edit applies only to the version
  * of the rollout that it was checked against. After a conflict it is checked again, and each control still refers to
- * the release and step that were read first.
+ * the release and step that were read first. `readTarget` says which object a control with a lane goes to.
  */
 export async function applyControls(
   api: KubeApi,
-  set: SetRef,
+  ref: SetRef,
   asked: Control[],
   { by, seen, destinations: known }: { by?: string; seen?: Seen; destinations?: Destinations },
 ): Promise<Applied> {
   const holdsCluster = asked.some(({ action, cluster }) => action === 'hold' && cluster);
   const destinations =
-    known ?? (holdsCluster ? (await destinationsIn(api, set.namespace, set.name))?.(set.name) : undefined);
-  const clusters = destinations && clustersAmong(destinations);
+    known ?? (holdsCluster ? (await destinationsIn(api, ref.namespace, ref.name))?.(ref.name) : undefined);
   let controls: Control[] | undefined;
   for (let attempt = 1; ; attempt++) {
-    const { metadata, spec, status, uid } = await read(api, set);
+    const { set, metadata, spec, status, uid, setSpec, lanes } = await readTarget(api, ref, asked);
     const { setDeleted } = status;
+    const clusters =
+      destinations && clustersAmong(set.lane === undefined ? destinations : inLane(destinations, status));
     if (seen) refuseOtherSet(seen, { uid, setDeleted });
     controls ??= asked.map((control) => withDefaultsFrom(status, control));
     const found = seenIn(status, uid, controls);
     seen ??= { ...found, members: undefined };
+    refuseHoldOfLanes(controls, spec, lanes);
     const { change, summary } = editForAll(controls, {
       spec,
+      setSpec,
       status,
       clusters,
       by,
@@ -72,15 +72,17 @@ export async function applyControls(
     refuseOtherSubject(seen, found, controls);
     try {
       const patch = { metadata: { resourceVersion: metadata.resourceVersion }, spec: change };
-      const stored = change && (await api.patch<ApplicationSetRollout>({ resource: ROLLOUTS, ...set }, patch));
+      const stored = change && (await api.patch<ApplicationSetRollout>(rolloutRefOf(set), patch));
       const requests = (change?.requests && stored?.spec?.requests?.slice(-controls.length)) ?? [];
       const { generation = 1, uid: rolloutUid } = stored?.metadata ?? metadata;
       return {
         set,
         setDeleted,
-        summary,
+        summary: summary + keptByLanes(controls, lanes),
         requests,
-        cautions: cautionsFor(controls, status, destinations),
+        cautions: status.lanes
+          ? cautionsInLanes(controls, lanes, destinations)
+          : cautionsFor(controls, status, destinations),
         changed: change !== undefined,
         rolloutUid,
         generation,
@@ -89,6 +91,10 @@ export async function applyControls(
       if (!hasStatus(error, 409) || attempt === CONFLICT_ATTEMPTS) throw error;
     }
   }
+}
+
+function inLane(destinations: Destinations, status: RolloutStatus): Destinations {
+  return new Map([...destinations].filter(([name]) => standingsIn(status).has(name)));
 }
 
 export interface Preview {
@@ -100,9 +106,9 @@ export interface Preview {
 
 /** What `applyControls` would do now, for a person to confirm. Fails with the same `Refusal`, and writes nothing. */
 export async function previewControls(api: KubeApi, set: SetRef, asked: Control[]): Promise<Preview> {
-  const { spec, status, uid } = await read(api, set);
+  const { spec, status, uid, setSpec } = await readTarget(api, set, asked);
   const controls = asked.map((control) => withDefaultsFrom(status, control));
-  editForAll(controls, { spec, status, now: Date.now() });
+  editForAll(controls, { spec, status, setSpec, now: Date.now() });
   return { controls, status, seen: seenIn(status, uid, controls) };
 }
 
@@ -115,39 +121,6 @@ function seenIn(status: RolloutStatus, uid: string, controls: Control[]): Seen {
     startedAt: starts.join() || undefined,
     members: members.join() || undefined,
   };
-}
-
-interface CurrentRollout extends Required<Pick<ApplicationSetRollout, 'metadata' | 'spec'>> {
-  status: RolloutStatus & { setDeleted: boolean };
-  /** The uid of the ApplicationSet. */
-  uid: string;
-}
-
-/**
- * Reads the set too, because the rollout's status may be out of date. A user who may edit the rollout may lack the
- * right to read the set.
- */
-async function read(api: KubeApi, ref: SetRef): Promise<CurrentRollout> {
-  const [rollout, set] = await Promise.all([
-    api.get<ApplicationSetRollout>({ resource: ROLLOUTS, ...ref }),
-    api.get<ApplicationSet>({ resource: APPLICATION_SETS, ...ref }).catch(() => 'unknown' as const),
-  ]);
-  const known = set === 'unknown' ? undefined : set;
-  if (!rollout?.status) {
-    throw set ? noRollout(known) : new NoSuchSet(`there is no such ApplicationSet in namespace ${ref.namespace}`);
-  }
-  if (known && isOfEarlierSet(rollout, known)) {
-    refuse('the set has been deleted and made again, and the controller has yet to take up the new one');
-  }
-  const { metadata, spec = {}, status } = rollout;
-  const setDeleted =
-    set === 'unknown' ? status.setDeleted === true : !set || set.metadata.deletionTimestamp !== undefined;
-  return { metadata, spec, status: { ...status, setDeleted }, uid: known?.metadata.uid ?? setUidOf(rollout) ?? '' };
-}
-
-function noRollout(set: ApplicationSet | undefined): Refusal {
-  const why = (set && reconcileErrorOf(set)) ?? 'controls need a RollingSync set that rollingsync manages';
-  return new NoRollout(`there is no ApplicationSetRollout: ${why}`);
 }
 
 function refuseOtherSet(seen: Seen, found: Seen): void {

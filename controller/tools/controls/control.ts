@@ -4,6 +4,8 @@ import { formatList } from '../../lib/text.ts';
 export interface SetRef {
   namespace: string;
   name: string;
+  /** One lane of the set. Absent for the whole set. */
+  lane?: string;
 }
 
 export const CONTROL_ACTIONS = [
@@ -77,11 +79,11 @@ const SWITCHED: Partial<Record<Control['action'], [verb: string, flag: string]>>
   retryRollback: ['retry', '--rollback'],
 };
 
-export function commandFor({ namespace, name }: SetRef, control: Control): string {
+export function commandFor({ namespace, name, lane }: SetRef, control: Control): string {
   const { action, release, attempt, revisions: revision, to, step, application, cluster, token, reason } = control;
   const [verb, ...switches] = SWITCHED[action] ?? [action];
   const app = action === 'promote' ? application : undefined;
-  const flags = Object.entries({ to, step, app, cluster, token, release, attempt, revision, reason }).flatMap(
+  const flags = Object.entries({ lane, to, step, app, cluster, token, release, attempt, revision, reason }).flatMap(
     ([flag, values = []]) => [values].flat().flatMap((value) => [`--${flag}`, String(value)]),
   );
   const words = [verb, name, ...switches, ...(application && !app ? [application] : []), ...flags, '-n', namespace];
@@ -89,13 +91,18 @@ export function commandFor({ namespace, name }: SetRef, control: Control): strin
 }
 
 export function diffCommandFor(
-  { namespace, name }: SetRef,
+  { namespace, name, lane }: SetRef,
   { step, release }: Pick<Control, 'step' | 'release'>,
 ): string {
-  const flags = Object.entries({ step, release }).flatMap(([flag, value]) =>
+  const flags = Object.entries({ lane, step, release }).flatMap(([flag, value]) =>
     value ? [`--${flag}`, String(value)] : [],
   );
   return ['rollingsync', 'diff', name, ...flags, '-n', namespace].map(quoted).join(' ');
+}
+
+/** For a command that only looks, such as `status`. */
+export function viewCommandFor(verb: string, { namespace, name, lane }: SetRef): string {
+  return ['rollingsync', verb, name, ...(lane ? ['--lane', lane] : []), '-n', namespace].map(quoted).join(' ');
 }
 
 function quoted(word: string): string {

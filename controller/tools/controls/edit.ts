@@ -1,8 +1,9 @@
-/** Each control as an edit of an ApplicationSetRollout's spec, or a refusal. No I/O. */
+/** Each control as an edit of the spec of an ApplicationSetRollout or a LaneRollout, or a refusal. No I/O. */
 import type { Hold, Note, Request, RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
 import { formatList } from '../../lib/text.ts';
 import { releaseInFlight } from '../../rollout/release/in-flight.ts';
 import { attemptOf, stoppedAt } from '../../rollout/release/release.ts';
+import { specInForce } from '../lookup/lanes.ts';
 import { knownReleases, passedSteps, stepsOn } from '../lookup/releases.ts';
 import { standingsIn } from '../lookup/standings.ts';
 import { cautionForReturning, cautionInFlight, type Standing } from './caution.ts';
@@ -16,6 +17,8 @@ const MAX_NOTES = 500;
 export interface EditContext extends RolloutSpecAndStatus {
   /** The names and servers of the clusters of the set's Applications. Absent where they are not known. */
   clusters?: ReadonlySet<string>;
+  /** For an edit of a LaneRollout: the spec of its set's ApplicationSetRollout. */
+  setSpec?: RolloutSpec;
   by?: string;
   /** The ApplicationSetRollout's generation before the edit. */
   generation?: number;
@@ -65,8 +68,9 @@ export function editForAll(controls: Control[], context: EditContext): Edit {
 export function editFor(control: Control, context: EditContext): Edit {
   if (isRequest(control)) {
     const release = releaseFor(control, context.status);
-    const request = requestFor(control, context, release);
-    const summary = summaryOf(request, context, release);
+    const inForce = { spec: specInForce(context.spec, context.setSpec), status: context.status };
+    const request = requestFor(control, inForce, release);
+    const summary = summaryOf(request, inForce, release);
     return { change: withRequest(request, control, context), summary };
   }
   switch (control.action) {
@@ -122,10 +126,13 @@ function pause({ reason }: Control, context: EditContext): Edit {
 }
 
 function resume({ reason }: Control, context: EditContext): Edit {
-  if (!context.spec.paused) return { summary: 'not paused' };
+  const stays = context.setSpec?.paused
+    ? ', but the whole set is paused until "rollingsync resume" without --lane'
+    : '';
+  if (!context.spec.paused) return { summary: stays ? `not paused by itself${stays}` : 'not paused' };
   return {
     change: { paused: false, ...withNote({ action: 'Resume', reason }, context) },
-    summary: `resumed${context.status.setDeleted ? DELETION_GOES_ON : ''}`,
+    summary: `resumed${context.status.setDeleted ? DELETION_GOES_ON : stays}`,
   };
 }
 
@@ -147,11 +154,18 @@ function unhold(control: Control, context: EditContext): Edit {
   const subject = subjectOf(control);
   const kept = holds.filter((other) => !isSame(other, control));
   const others = holds.length > 0 ? `; there are holds on ${formatList(holds.map(subjectOf), 10)}` : '';
+  const bySet = hasHold(context.setSpec, control);
+  const stays = bySet ? ', but the whole set has that hold until "rollingsync unhold" without --lane' : '';
+  if (kept.length === holds.length && bySet) refuse(`the lane itself has no hold on ${subject}${stays}`);
   if (kept.length === holds.length) refuse(`there is no hold on ${subject}${others}`);
   return {
     change: { holds: kept, ...withNote({ action: 'Unhold', application, cluster, reason }, context) },
-    summary: `hold on ${subject} lifted${context.status.setDeleted ? DELETION_GOES_ON : ''}`,
+    summary: `hold on ${subject} lifted${context.status.setDeleted ? DELETION_GOES_ON : stays}`,
   };
+}
+
+export function hasHold(spec: RolloutSpec | undefined, hold: Hold): boolean {
+  return spec?.holds?.some((other) => isSame(other, hold)) ?? false;
 }
 
 function subjectOf({ application, cluster }: Hold): string {

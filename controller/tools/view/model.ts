@@ -12,6 +12,7 @@ import type {
   Phase,
   PinnedSource,
   ReleaseCause,
+  RolloutStatus,
 } from '../../api/rollout.ts';
 import type { Control } from '../controls/control.ts';
 
@@ -20,6 +21,8 @@ export type ApplicationState = 'Passed' | 'Updating' | 'Failed' | 'Waiting' | 'E
 /** Three separate facts: where an Application stands in the release, what it runs, and how healthy it is now. */
 export interface ApplicationView {
   name: string;
+  /** Its lane, if the set has lanes. `release` and `runsRelease` are then about that lane's releases. */
+  lane?: string;
   /**
    * The step's number, from 1, or -1 if no step selects the Application. Absent if the set has no steps, or no longer
    * generates the Application.
@@ -156,6 +159,8 @@ export interface Suggestion {
   caution?: string;
   /** What to look at before running `command`. */
   review?: { description: string; command: string };
+  /** The lane that `control` is for. Absent if it is for the whole set, which it may be in a lane's view too. */
+  lane?: string;
   control: Control;
 }
 
@@ -176,15 +181,37 @@ export interface MissingDiff {
 
 export type DiffLookup = ShownDiff | MissingDiff;
 
+/** One lane in its set's view. The fields mean what they do in the lane's own view. */
+export interface LaneView extends Pick<
+  SetView,
+  'phase' | 'reason' | 'message' | 'since' | 'step' | 'paused' | 'pausedBy' | 'passed' | 'total' | 'unhealthy'
+> {
+  name: string;
+  /** The number of its newest release. Each lane counts its own. */
+  release?: number;
+  /** The revision that says most about that release. */
+  revision?: string;
+  /** Its own holds, without the set's. */
+  holds: SetView['holds'];
+  steps: Pick<
+    StepView,
+    'step' | 'state' | 'release' | 'total' | 'passed' | 'updating' | 'failed' | 'unhealthy' | 'waves' | 'wave'
+  >[];
+}
+
+/** A set, or one lane of a set. A set with lanes has no release of its own, and its steps and counts are sums over the lanes. */
 export interface SetView {
+  /** The set's name, also in the view of a lane. */
   name: string;
   namespace: string;
+  /** Present in the view of one lane. The releases, steps and Applications are then that lane's. */
+  lane?: string;
   /** Tells the set from an earlier or later one with the same name. */
   uid: string;
   /** The ApplicationSet has been deleted. `applications` are those that it has left. */
   setDeleted?: boolean;
   strategy: 'RollingSync' | 'AllAtOnce';
-  /** The kind whose status this is read from. Under the stock controller there is only the ApplicationSet. */
+  /** The kind whose status this is read from. Under the stock controller there is only the ApplicationSet. A lane has its set's value. */
   reportedBy: 'ApplicationSetRollout' | 'ApplicationSet';
   /** False while the controller has yet to act on the last change of the set or of the rollout's spec. */
   upToDate: boolean;
@@ -209,7 +236,10 @@ export interface SetView {
   policy?: string;
   paused: boolean;
   pause?: Pause;
-  holds: Hold[];
+  /** In the view of a lane: whose spec asks for a pause. Each is resumed by itself. */
+  pausedBy?: ('Set' | 'Lane')[];
+  /** In the view of a lane, the lane's own holds have `lane`, and the others are the set's. */
+  holds: (Hold & { lane?: string })[];
   soakEndsAt?: string;
   heldDeletion?: { token: string; count: number; applications: string[] };
   /** The newest release. */
@@ -218,6 +248,10 @@ export interface SetView {
   earlierReleases?: ReleaseView[];
   /** Newest first. */
   storedReleases?: StoredReleaseView[];
+  /** Present in the view of a set that has lanes: the labels, how many lanes are in each phase, and which one `message` is about. */
+  laneSummary?: RolloutStatus['lanes'];
+  /** The lanes that need attention come first. Absent without `laneSummary`, and if the lanes have not been read. */
+  lanes?: LaneView[];
   steps: StepView[];
   /** By step, then by name; those outside the steps come last. */
   applications: ApplicationView[];

@@ -11,14 +11,16 @@ import { Informer } from '../../kube/informer.ts';
 import { canonical } from '../../lib/json.ts';
 import type { Log } from '../../lib/log.ts';
 import type { SetRef } from '../controls/control.ts';
+import { noSuchLane } from '../controls/unknown-lane.ts';
 import { argocdNamespaceOf, clusterNameOf, readClusters, type KnownClusters } from '../lookup/cluster-names.ts';
 import { readLeases, type Leases } from '../lookup/leases.ts';
 import { setNameOf } from '../lookup/ownership.ts';
 import { unattendedOf } from '../lookup/unattended.ts';
 import { WATCH_SECONDS, whyOutOfDate } from './freshness.ts';
+import { LaneWatch } from './lane-watch.ts';
+import { viewsOf, type Views } from './lanes.ts';
 import type { SetView } from './model.ts';
 import { Polled } from './polled.ts';
-import { viewOf } from './set.ts';
 
 const LEASES_EVERY_MS = 5000;
 const CLUSTERS_EVERY_MS = 60_000;
@@ -37,11 +39,13 @@ export interface Scope {
   labelSelector?: string;
   /** Skips listing the Applications, for a caller that needs only the rollout's own status. */
   withoutApplications?: boolean;
+  /** Skips listing the LaneRollouts, for a caller that needs only how many lanes are in each phase. */
+  withoutLanes?: boolean;
 }
 
 export interface ReaderOptions extends Scope {
   connection: Connection;
-  /** Called after every change to a set, its rollout or one of its Applications. Views are built only on demand. */
+  /** Called after every change to a set, its rollout, a lane or an Application. Views are built only on demand. */
   onChange?: (set: SetRef) => void;
 }
 
@@ -51,8 +55,9 @@ export class SetReader {
   private readonly sets: Informer<ApplicationSet, ApplicationSet>;
   private readonly rollouts: Informer<ApplicationSetRollout, ApplicationSetRollout>;
   private readonly applications: Informer<Application, Child>;
+  private readonly lanes: LaneWatch;
   private readonly children = new Map<string, Map<string, Child>>();
-  private readonly cachedViews = new Map<string, SetView>();
+  private readonly cachedViews = new Map<string, Views>();
   /** Under a label selector: the uid of the last set that it selected, by key. */
   private readonly selected = new Map<string, string | undefined>();
   private readonly gaps: SetView['warnings'] = [];
@@ -61,6 +66,8 @@ export class SetReader {
   private readonly stopping = new AbortController();
   /** The informers of the resources that can be listed. */
   private started: Pick<Informer<never, never>, 'start' | 'freshness'>[] = [];
+  /** Present once a set has had lanes. */
+  private lanesListed?: Promise<void>;
   private failStart?: (error: Error) => void;
 
   constructor(private readonly options: ReaderOptions) {
@@ -83,10 +90,12 @@ export class SetReader {
         onChange: (previous, next) => {
           if (next && labels) this.selected.set(keyOf(next.metadata), next.metadata.uid);
           this.changed((next ?? previous)?.metadata);
+          if (next && this.rollouts.get(next.metadata.namespace, next.metadata.name)?.status?.lanes) this.needLanes();
         },
       });
     this.sets = named(APPLICATION_SETS, labelSelector);
     this.rollouts = named(ROLLOUTS);
+    this.lanes = new LaneWatch({ connection, namespace, name, log, onChange: (set) => this.changed(set) });
     this.applications = new Informer({
       connection,
       log,
@@ -114,45 +123,59 @@ export class SetReader {
     this.started = [this.sets, rollouts && this.rollouts, applications && this.applications].filter(
       (one) => one !== false,
     );
-    const listed = this.started.map((informer) => informer.start());
-    await Promise.race([Promise.all(listed), new Promise((_resolve, reject) => (this.failStart = reject))]);
+    const listed = Promise.all(this.started.map((informer) => informer.start())).then(() => this.lanesListed);
+    await Promise.race([listed, new Promise((_resolve, reject) => (this.failStart = reject))]);
     const polled = [this.leases, this.clusters];
     await Promise.all(polled.map((one) => one.start(this.stopping.signal, () => this.reviseViews())));
   }
 
   /** Why the views may be out of date. Undefined while every watch is known to have caught up. */
   outOfDate(): string | undefined {
-    return whyOutOfDate(
-      this.started.map(({ freshness }) => freshness),
-      Date.now(),
-    );
+    return whyOutOfDate([...this.started.map(({ freshness }) => freshness), ...this.lanes.freshness()], Date.now());
   }
 
   stop(): void {
     this.stopping.abort();
-    for (const informer of [this.sets, this.rollouts, this.applications]) informer.stop();
+    for (const informer of [this.sets, this.rollouts, this.applications, this.lanes]) informer.stop();
   }
 
-  /** Returns the same object until the set, its rollout or one of its Applications changes. */
-  view({ namespace, name }: SetRef): SetView | undefined {
-    const key = keyOf({ namespace, name });
-    const known = this.cachedViews.get(key);
-    if (known) return known;
-    const { set, rollout } = this.objectsOf({ namespace, name });
-    if (!set) return undefined;
-    const children = this.childrenOf({ namespace, name });
-    const view = viewOf({ set, rollout, children, gaps: this.gaps });
-    view.unattended = this.unattended(view);
-    for (const application of view.applications) application.clusterName = this.clusterName(key, application.name);
-    this.cachedViews.set(key, view);
-    return view;
+  /**
+   * The view of a set or of one of its lanes, if that exists. Returns the same object until the set, its rollout, a lane or
+   * one of its Applications changes.
+   */
+  view(ref: SetRef): SetView | undefined {
+    const views = this.viewsOf(ref);
+    return ref.lane === undefined ? views?.set : views?.lanes.get(ref.lane);
   }
 
-  childrenOf(set: SetRef): Observed[] {
-    return [...(this.children.get(keyOf(set))?.values() ?? [])];
+  /**
+   * Like `view`, but for a lane that the set lacks it fails with a `NoSuchLane`. A deleted set has no lanes, and then the view
+   * is the set's.
+   */
+  viewOrRefuse(ref: SetRef): SetView | undefined {
+    const whole = this.viewsOf(ref)?.set;
+    const view = this.view(ref);
+    if (view ?? !whole) return view;
+    if (whole.setDeleted) return whole;
+    const gap = whole.warnings.findLast(({ reason }) => reason === 'Forbidden');
+    if (gap && !whole.lanes && (whole.laneSummary ?? whole.reportedBy === 'ApplicationSet'))
+      throw new Error(gap.message);
+    throw noSuchLane(ref.lane ?? '', whole.laneSummary && (whole.lanes ?? []).map(({ name }) => name));
   }
 
-  /** Sorted by namespace and name. */
+  /** The view of each lane of the set, in the order of its `lanes`. */
+  laneViews(set: SetRef): SetView[] {
+    return [...(this.viewsOf(set)?.lanes.values() ?? [])];
+  }
+
+  /** The Applications of a set, or of one of its lanes. */
+  childrenOf(ref: SetRef): Observed[] {
+    const all = this.children.get(keyOf(ref));
+    if (ref.lane === undefined) return [...(all?.values() ?? [])];
+    return this.view(ref)?.applications.flatMap(({ name }) => all?.get(name) ?? []) ?? [];
+  }
+
+  /** The sets, without the views of their lanes, sorted by namespace and name. */
   views(): SetView[] {
     const alone = [...this.rollouts.values()].filter(
       ({ metadata }) => !this.sets.get(metadata.namespace, metadata.name),
@@ -160,6 +183,33 @@ export class SetReader {
     return [...this.sets.values(), ...alone]
       .flatMap(({ metadata: { namespace = '', name } }) => this.view({ namespace, name }) ?? [])
       .sort((a, b) => a.namespace.localeCompare(b.namespace) || a.name.localeCompare(b.name));
+  }
+
+  private viewsOf({ namespace, name }: SetRef): Views | undefined {
+    const key = keyOf({ namespace, name });
+    const known = this.cachedViews.get(key);
+    if (known) return known;
+    const { set, rollout } = this.objectsOf({ namespace, name });
+    if (!set) return undefined;
+    const hasLanes = rollout?.status?.lanes !== undefined;
+    const gaps = hasLanes && this.lanes.gap ? [...this.gaps, this.lanes.gap] : this.gaps;
+    const children = this.childrenOf({ namespace, name });
+    const views = viewsOf({ set, rollout, children, gaps }, hasLanes ? this.lanes.lanesOf(rollout) : undefined);
+    const unattended = this.unattended(views.set);
+    for (const view of [views.set, ...views.lanes.values()]) view.unattended = unattended;
+    // The views of the lanes share these objects.
+    for (const application of views.set.applications) application.clusterName = this.clusterName(key, application.name);
+    this.cachedViews.set(key, views);
+    return views;
+  }
+
+  private needLanes(): void {
+    if (this.options.withoutLanes) return;
+    const revise = (): void => {
+      for (const { metadata, status } of this.rollouts.values()) if (status?.lanes) this.changed(metadata);
+    };
+    // It fails only if the reader is stopped first.
+    this.lanesListed ??= this.lanes.start().then(revise, () => undefined);
   }
 
   private objectsOf({ namespace, name }: SetRef): { set?: ApplicationSet; rollout?: ApplicationSetRollout } {
@@ -196,7 +246,7 @@ export class SetReader {
 
   /** Drops the views that no longer agree with the Leases or the clusters. */
   private reviseViews(): void {
-    for (const [key, view] of [...this.cachedViews]) {
+    for (const [key, { set: view }] of [...this.cachedViews]) {
       const renamed = view.applications.some(({ name, clusterName }) => clusterName !== this.clusterName(key, name));
       if (renamed || canonical([view.unattended]) !== canonical([this.unattended(view)])) this.changed(view);
     }
@@ -246,11 +296,15 @@ export class SetReader {
   }
 }
 
-export async function readViews(connection: Connection, scope: Scope): Promise<SetView[]> {
+export function readViews(connection: Connection, scope: Scope): Promise<SetView[]> {
+  return readOnce(connection, scope, (reader) => reader.views());
+}
+
+export async function readOnce<T>(connection: Connection, scope: Scope, look: (reader: SetReader) => T): Promise<T> {
   const reader = new SetReader({ connection, ...scope });
   try {
     await reader.start();
-    return reader.views();
+    return look(reader);
   } finally {
     reader.stop();
   }

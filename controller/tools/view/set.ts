@@ -1,9 +1,10 @@
 /** The view of a set, as a pure function of what the cluster holds. */
 import type { ApplicationSet } from '../../api/applicationset.ts';
-import type { ApplicationSetRollout, RolloutStatus, StepStatus } from '../../api/rollout.ts';
+import type { ApplicationSetRollout, RolloutSpec, RolloutStatus, StepStatus } from '../../api/rollout.ts';
 import { reconcileErrorOf } from '../../api/set-report.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { maxUpdateOf, stepsOf, stepWarnings, withPolicySteps } from '../../rollout/topology/steps.ts';
+import { specInForce } from '../lookup/lanes.ts';
 import { isOfEarlierSet } from '../lookup/ownership.ts';
 import { membersOfStep } from '../lookup/standings.ts';
 import { inOrder } from './application.ts';
@@ -92,14 +93,17 @@ function fromDeletedSet(
   };
 }
 
-function fromRollout(
+/** For a LaneRollout, `inLane` has the lane's name and the spec of the set's ApplicationSetRollout. */
+export function fromRollout(
   set: ApplicationSet,
   { metadata, spec = {} }: ApplicationSetRollout,
   status: RolloutStatus,
   children: Observed[],
+  inLane?: { lane: string; setSpec: RolloutSpec },
 ): Body {
+  const { lane, setSpec } = inLane ?? {};
   const { phase, reason, message, since, step, policy, soakEndsAt, heldDeletion } = status;
-  const releases = releaseViewsOf({ spec, status });
+  const releases = releaseViewsOf({ spec: specInForce(spec, setSpec), status });
   const taken = (status.observedGeneration ?? 1) >= (metadata.generation ?? 1);
   const recreated = status.setDeleted && set.metadata.deletionTimestamp === undefined;
   const applications = inOrder(rolloutApplications(set, status, children));
@@ -112,8 +116,8 @@ function fromRollout(
     upToDate: taken && !recreated && (status.observedSetGeneration ?? 0) >= (set.metadata.generation ?? 0),
     ...{ phase, reason, message, since },
     suggestions: suggestionsFor(
-      { name: set.metadata.name, namespace: set.metadata.namespace ?? '' },
-      { spec, status },
+      { name: set.metadata.name, namespace: set.metadata.namespace ?? '', lane },
+      { spec, status, setSpec },
       { ...releases, steps, applications },
     ),
     allowedRequests: releases.release?.allowedRequests ?? [],

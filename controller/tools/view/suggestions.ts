@@ -5,9 +5,9 @@ import { attemptOf } from '../../rollout/release/release.ts';
 import { storesDiff } from '../../rollout/topology/gates.ts';
 import { cautionForApproving, cautionForReturning, cautionInFlight } from '../controls/caution.ts';
 import { commandFor, diffCommandFor, Refusal, type Control, type SetRef } from '../controls/control.ts';
-import { editFor } from '../controls/edit.ts';
+import { editFor, type EditContext } from '../controls/edit.ts';
 import { stateOf } from '../controls/release-choice.ts';
-import { isRequest, redeployed, type RolloutSpecAndStatus } from '../controls/requests.ts';
+import { isRequest, redeployed } from '../controls/requests.ts';
 import { awaitedApprovals, hasSeveralReleases, knownReleases, stepsOn, verdictOf } from '../lookup/releases.ts';
 import type { ApplicationView, SetView, Suggestion } from './model.ts';
 import { inFlight, isPipelined, newestFirst, releaseOn, type Releases } from './releases.ts';
@@ -15,26 +15,36 @@ import { stepsText } from '../controls/step-words.ts';
 
 type Shown = Releases & Pick<SetView, 'steps' | 'applications'>;
 
+type Rollout = Pick<EditContext, 'spec' | 'status' | 'setSpec'>;
+
 type Way = [description: string, control: Control];
 
 const MOST_HOLDS = 5;
 
 /** The controls that lead out of the rollout's state, those without a caution first. Each is tied to what this status shows. */
-export function suggestionsFor(set: SetRef, rollout: RolloutSpecAndStatus, shown: Shown): Suggestion[] {
+export function suggestionsFor(set: SetRef, rollout: Rollout, shown: Shown): Suggestion[] {
   const { status } = rollout;
   const { paused, heldDeletion: held, setDeleted } = status;
   const ways: Way[] = [];
-  if (paused) ways.push([setDeleted ? 'Resume the deletion' : 'Resume the rollout', { action: 'resume' }]);
+  const whole = { ...set, lane: undefined };
+  const resumed = setDeleted ? 'deletion' : set.lane === undefined ? 'rollout' : 'lane';
+  const resumeSet: Control = { action: 'resume' };
+  if (paused && rollout.setSpec?.paused) ways.push(['Resume the set', resumeSet]);
+  if (paused && (!rollout.setSpec || rollout.spec.paused)) ways.push([`Resume the ${resumed}`, { action: 'resume' }]);
   if (setDeleted) ways.push(...liftingHolds(status));
   else ways.push(...waysOfReleases(status, shown.applications), ...returning(shown));
   if (held) ways.push([`Delete ${held.count} Applications`, { action: 'approveDeletions', token: held.token }]);
+  // A cluster that can't be reached stops every lane that gets to it, so its hold is for the whole set.
+  const targetOf = (control: Control): SetRef =>
+    control === resumeSet || control.action === 'hold' || control.action === 'approveDeletions' ? whole : set;
   const suggestions = ways
     .filter(([, control]) => !isRefused(control, rollout))
     .map(([description, control]) => ({
       description,
-      command: commandFor(set, control),
+      command: commandFor(targetOf(control), control),
       caution: setDeleted ? undefined : cautionOf(control, shown),
       review: reviewFor(set, control, status),
+      ...(targetOf(control).lane !== undefined && { lane: set.lane }),
       control,
     }));
   // Two releases may have halted at the same cluster.
@@ -103,7 +113,7 @@ export function commandsOf(suggestions: Suggestion[]): Pick<Suggestion, 'descrip
   return suggestions.flatMap((suggestion) => [...(suggestion.review ? [suggestion.review] : []), suggestion]);
 }
 
-function isRefused(control: Control, rollout: RolloutSpecAndStatus): boolean {
+function isRefused(control: Control, rollout: Rollout): boolean {
   try {
     editFor(control, { ...rollout, now: 0 });
     return false;

@@ -1,0 +1,75 @@
+/** The LaneRollouts of a reader's sets. They are read only once a set has lanes, so other sets need neither the CRD nor rights on it. */
+import { LANE_ROLLOUTS, type LaneRollout } from '../../api/lane.ts';
+import type { ApplicationSetRollout } from '../../api/rollout.ts';
+import { hasStatus } from '../../kube/api.ts';
+import type { Connection } from '../../kube/connection.ts';
+import { Informer, type Freshness } from '../../kube/informer.ts';
+import type { Log } from '../../lib/log.ts';
+import type { SetRef } from '../controls/control.ts';
+import { isLaneOf, lanesQuery } from '../lookup/lanes.ts';
+import { WATCH_SECONDS } from './freshness.ts';
+import type { SetView } from './model.ts';
+
+export interface LaneWatchOptions {
+  connection: Connection;
+  namespace?: string;
+  name?: string;
+  log: Log;
+  onChange: (set: SetRef) => void;
+}
+
+const FORBIDDEN = {
+  reason: 'Forbidden',
+  message: `You may not list ${LANE_ROLLOUTS.plural}, so the set's lanes are not shown. This version's roles allow it.`,
+};
+
+export class LaneWatch {
+  /** Why there are no lanes to show. */
+  gap?: SetView['warnings'][number];
+  private readonly informer: Informer<LaneRollout, LaneRollout>;
+  private starting?: Promise<void>;
+  private listed = false;
+
+  constructor(private readonly options: LaneWatchOptions) {
+    const { connection, log, onChange } = options;
+    this.informer = new Informer<LaneRollout, LaneRollout>({
+      ...{ connection, log, watchSeconds: WATCH_SECONDS, query: lanesQuery(options) },
+      project: (raw) => ({ ...raw, metadata: { ...raw.metadata, managedFields: undefined } }),
+      onChange: (previous, next) => {
+        const lane = next ?? previous;
+        if (lane) onChange({ namespace: lane.metadata.namespace ?? '', name: lane.spec.applicationSet });
+      },
+    });
+  }
+
+  /** Resolves once the lanes are listed, or known to be forbidden. Later calls start nothing more. */
+  start(): Promise<void> {
+    return (this.starting ??= this.list());
+  }
+
+  stop(): void {
+    this.informer.stop();
+  }
+
+  /** Empty until the lanes are listed. */
+  freshness(): Freshness[] {
+    return this.listed ? [this.informer.freshness] : [];
+  }
+
+  /** Undefined until the lanes are listed. */
+  lanesOf(rollout: ApplicationSetRollout): LaneRollout[] | undefined {
+    return this.listed ? [...this.informer.values()].filter((lane) => isLaneOf(rollout, lane)) : undefined;
+  }
+
+  private async list(): Promise<void> {
+    try {
+      await this.options.connection.list({ ...lanesQuery(this.options), fieldSelector: 'metadata.name=-' });
+    } catch (error) {
+      if (hasStatus(error, 403)) this.gap = FORBIDDEN;
+      // After any other failure the informer keeps trying, and reports why it can't list.
+      if (this.gap) return;
+    }
+    await this.informer.start();
+    this.listed = true;
+  }
+}
