@@ -7,6 +7,7 @@ import { withSourceOptions, type SourceOptions } from './render-command.ts';
 export interface PlanOptions extends SourceOptions {
   defaultPolicy?: string;
   strict?: boolean;
+  lane?: string;
   output?: Format | 'markdown';
   diff?: boolean;
   revision?: string[];
@@ -19,6 +20,7 @@ export function planCommand(): Command {
     new Command('plan').description('show the steps of the sets in some files, and their mistakes'),
   )
     .option('--default-policy <name>', "the RolloutPolicy of sets that name none, as in the controller's flag")
+    .option('--lane <name>', 'show only this lane, with its Applications', nonEmpty)
     .option('--strict', 'fail on warnings too')
     .addOption(new Option('--diff', 'show by step what merging would change in the manifests').conflicts('checkout'))
     .option(

@@ -24,15 +24,17 @@ export function planMarkdown({ items, findings }: Plans, style: DiffStyle): stri
     .map(({ severity, file, line, message }) => `- **${severity}** in ${code(`${file}:${line}`)}: ${code(message)}`);
   if (findings.length > MOST_FINDINGS) problems.push(`- and ${findings.length - MOST_FINDINGS} more`);
   const unchanged = (['cluster', 'file'] as const).map((base) => {
-    const names = quiet.flatMap(({ name, diff }) => (diff?.base === base ? code(name) : [])).join(', ');
+    const names = quiet
+      .flatMap(({ name, lane, diff }) => (diff?.base === base ? code(name) + inLane(lane) : []))
+      .join(', ');
     return names && `No manifests change in ${names}.${base === 'file' ? ` ${NOT_IN_CLUSTER}` : ''}`;
   });
   return fitComment(
     others.flatMap(({ diff }) => diff?.steps ?? []),
     (cut) => {
       const left = [...cut];
-      const sections = others.flatMap(({ namespace, name, diff }) => [
-        `## ${code(`${namespace}/${name}`)}`,
+      const sections = others.flatMap(({ namespace, name, lane, diff }) => [
+        `## ${code(`${namespace}/${name}`)}${inLane(lane)}`,
         ...(diff
           ? [basisOf(diff, code).join('\n'), stepsMarkdown(left.splice(0, diff.steps.length), style)]
           : ['There is no diff.']),
@@ -41,6 +43,10 @@ export function planMarkdown({ items, findings }: Plans, style: DiffStyle): stri
       return `${blocks.filter(Boolean).join('\n\n') || 'The files have no set.'}\n`;
     },
   );
+}
+
+function inLane(lane: string | undefined): string {
+  return lane === undefined ? '' : ` (lane ${code(lane)})`;
 }
 
 function basisOf({ base, revisions }: SetDiff, quote: (text: string) => string): string[] {

@@ -15,15 +15,19 @@ import { isObject } from '../../lib/json.ts';
 import { objectName } from '../../runtime/options/values.ts';
 import { Catalog } from '../plan/catalog.ts';
 import { policyFieldFindings, repeatedFieldFindings, setFieldFindings } from '../plan/field-findings.ts';
+import { judgeFleet, type Judged } from '../plan/fleet-order.ts';
+import type { Rollout } from '../plan/fleet.ts';
+import { noSuchLane, planOfLane, withLaneProblems } from '../plan/lane-plans.ts';
 import type { LiveCluster } from '../plan/live-cluster.ts';
 import { error, warning, type Finding, type LocatedFinding, type SetPlan } from '../plan/model.ts';
-import { findingsBeyondFiles, settingFindings } from '../plan/policy-findings.ts';
+import { beyondFiles, settingFindings } from '../plan/policy-findings.ts';
 import type { Preview } from '../plan/preview.ts';
-import { planSet } from '../plan/set-plan.ts';
+import { planSet, POLICY_FIELD, type Planned } from '../plan/set-plan.ts';
 import { setsIn, type SetManifest } from './manifests-sets.ts';
 import type { Manifest } from './manifests.ts';
 import { complain } from './output.ts';
 import type { PlanOptions } from './plan-command.ts';
+import { filedObjects } from './plan-objects.ts';
 import { commandSources } from './render-sources.ts';
 
 const REQUEST_TIMEOUT_MS = 15_000;
@@ -46,7 +50,7 @@ export async function planManifests(manifests: Manifest[], options: PlanOptions)
 }
 
 function locate({ file, lineOf }: Manifest, findings: Finding[]): LocatedFinding[] {
-  return findings.map((finding) => ({ file, line: lineOf(finding.message), ...finding }));
+  return findings.map(({ severity, message }) => ({ file, line: lineOf(message), severity, message }));
 }
 
 function isPolicy({ object }: Manifest): boolean {
@@ -129,7 +133,7 @@ async function planAll(setManifests: SetManifest[], manifests: Manifest[], optio
   const written = setManifests.map(({ set }) => set);
   const connection = written.length + valid.length > 0 ? await connectionFor(options) : undefined;
   const sources = commandSources(options, manifests, process.env);
-  const plans: SetPlan[] = [];
+  const planned = new Map<SetManifest, Planned>();
   const findings: LocatedFinding[] = [];
   let cluster: LiveCluster | undefined;
   let preview: Preview | undefined;
@@ -151,22 +155,67 @@ async function planAll(setManifests: SetManifest[], manifests: Manifest[], optio
     });
     preview = options.diff ? await (await import('./plan-preview.ts')).openPreview(sets, sources, options) : undefined;
     for (const manifest of applied) {
-      const planned = await (preview?.plan(manifest.set, catalog) ?? planSet(manifest.set, sources, catalog));
-      if (planned.plan) plans.push(planned.plan);
-      findings.push(...locate(manifest, planned.findings));
+      const one = await (preview?.plan(manifest.set, catalog, options.lane) ?? planSet(manifest.set, sources, catalog));
+      planned.set(manifest, one);
+      findings.push(...locate(manifest, one.findings));
     }
+    const rollouts = [...planned.values()].flatMap(({ rollout }) => rollout ?? []);
     for (const { manifest, policy } of valid) {
-      findings.push(
-        ...locate(manifest, [...settingFindings(policy.spec ?? {}), ...(await findingsBeyondFiles(policy, catalog))]),
-      );
+      const beyond = await beyondFiles(policy, catalog);
+      rollouts.push(...beyond.rollouts);
+      findings.push(...locate(manifest, [...settingFindings(policy.spec ?? {}), ...beyond.findings]));
     }
-    return { items: plans, findings };
+    const judged = await judgeFleet(rollouts, catalog, filedObjects(manifests, options));
+    findings.push(...locateInPolicies(judged, catalog, filed, applied));
+    return { items: itemsOf([...planned.values()], judged, options.lane, cluster), findings };
   } finally {
     await preview?.close();
     await cluster?.close();
     sources.close();
     connection?.close();
   }
+}
+
+/**
+ * At the policy's own lines, and once for all sets that share the policy. If the policy is only in the cluster, at the
+ * set's annotation.
+ */
+function locateInPolicies(
+  judged: Map<Rollout, Judged>,
+  catalog: Catalog,
+  policies: { manifest: Manifest; policy: RolloutPolicy }[],
+  sets: SetManifest[],
+): LocatedFinding[] {
+  const all = [...judged].flatMap(([{ set }, { findings }]) => {
+    const ref = catalog.policyRefOf(set);
+    if (!ref || findings.length === 0) return [];
+    const inFiles = catalog.filedPolicy(ref);
+    const own = policies.find(({ policy }) => policy === inFiles);
+    if (own) return locate(own.manifest, findings);
+    const subject = `${POLICY_FIELD}: the RolloutPolicy ${ref.namespace}/${ref.name}`;
+    const indirect = findings.map((one) => ({ ...one, message: `${subject}, ${one.message}` }));
+    return sets.filter((one) => one.set.metadata === set.metadata).flatMap((one) => locate(one, indirect));
+  });
+  return [...new Map(all.map((finding) => [JSON.stringify(finding), finding])).values()];
+}
+
+function itemsOf(
+  planned: Planned[],
+  judged: Map<Rollout, Judged>,
+  lane: string | undefined,
+  cluster: LiveCluster | undefined,
+): SetPlan[] {
+  const plans = planned.flatMap(({ plan, rollout, findings }) => {
+    if (!plan || !rollout) return [];
+    const { prerequisites, findings: inPolicy = [] } = judged.get(rollout) ?? {};
+    return { set: rollout.set, plan: withLaneProblems({ ...plan, prerequisites }, [...findings, ...inPolicy]) };
+  });
+  const whole = plans.map(({ plan }) => plan);
+  if (lane === undefined) return whole;
+  const items = plans.flatMap(({ set, plan }) => planOfLane(plan, lane, cluster?.applicationsOf(set) ?? []) ?? []);
+  // The lane may be that of a set whose generators fail, and then the findings say more.
+  if (items.length === 0 && plans.length === planned.length) throw noSuchLane(lane, whole);
+  return items;
 }
 
 async function connectionFor({

@@ -2,6 +2,8 @@ import { formatList } from '../../lib/text.ts';
 import type { Change } from '../../runtime/takeover/report.ts';
 import type { LocatedFinding, PlannedStep, SetPlan } from '../plan/model.ts';
 import { table, wrap } from './columns.ts';
+import { gridLines } from './plan-grid.ts';
+import { requirementLines } from './plan-prerequisites.ts';
 import { counted, styled, tree, type Line, type Style } from './text.ts';
 
 const MARKS: Record<Change['action'], [string, Style]> = {
@@ -10,25 +12,49 @@ const MARKS: Record<Change['action'], [string, Style]> = {
   Delete: ['-', 'red'],
 };
 
+const MOST_CHANGES_UNDER_GRID = 30;
+
 export function planTree(plan: SetPlan, width: number): Line[] {
-  const { namespace, name, applications, steps, unselected, policy, changes } = plan;
+  const { lanes, lane, changes } = plan;
+  const isGrid = lanes !== undefined && lane === undefined;
+  return [
+    titleOf(plan),
+    ...behaviourLines(plan),
+    ...(isGrid ? gridLines(plan, width) : stepLines(plan, width)),
+    ...(changes ? [[], ...changeLines(changes, isGrid ? MOST_CHANGES_UNDER_GRID : Infinity)] : []),
+  ];
+}
+
+function titleOf({ namespace, name, applications, steps, policy, lanes, lanesBy = [], lane }: SetPlan): Line {
   const inSteps = steps.length > 0 ? `in ${counted(steps.length, 'step')}` : 'all at once';
-  const facts = `  ${counted(applications.length, 'Application')} ${inSteps}${policy ? `, policy ${policy}` : ''}`;
+  const facts = [
+    `${counted(applications.length, 'Application')} ${inSteps}`,
+    lanes && lane === undefined && `${counted(lanes.length, 'lane')} by ${lanesBy.join(' and ')}`,
+    policy && `policy ${policy}`,
+  ];
+  return [
+    styled('dim', `${namespace}/`),
+    styled('bold', lane === undefined ? name : `${name}, lane ${lane}`),
+    `  ${facts.filter(Boolean).join(', ')}`,
+  ];
+}
+
+function stepLines(plan: SetPlan, width: number): Line[] {
+  const { applications, steps, unselected } = plan;
   const listed = (names: string[], indent = 0): string[] =>
     names.length > 0 ? wrap(names.join(', '), width - 6 - indent) : [];
   const loose = (title: string, names: string[]): { head: Line; leaves: Line[][] }[] =>
     names.length > 0 ? [{ head: [styled('bold', title)], leaves: [listed(names).map((line) => [line])] }] : [];
   const heads = table(steps.map(headOf));
-  return [
-    [styled('dim', `${namespace}/`), styled('bold', name), facts],
-    ...behaviourLines(plan),
-    ...tree([
-      ...steps.map((step, index) => ({ head: heads[index] ?? [], leaves: leavesOf(step, listed) })),
-      ...loose('In no step, so never synced', unselected),
-      ...loose('No steps', steps.length > 0 ? [] : applications),
-    ]),
-    ...(changes ? [[], ...changeLines(changes)] : []),
-  ];
+  const required = requirementLines(plan);
+  return tree([
+    ...steps.map((step, index) => ({ head: heads[index] ?? [], leaves: leavesOf(step, listed) })),
+    ...loose('In no step, so never synced', unselected),
+    ...loose('No steps', steps.length > 0 ? [] : applications),
+    ...(required.length > 0
+      ? [{ head: [styled('bold', 'Prerequisites')], leaves: required.map((line) => [line]) }]
+      : []),
+  ]);
 }
 
 function behaviourLines({ dependsOn = [], onNewRelease, onFailure, protectFromDeletion }: SetPlan): Line[] {
@@ -72,16 +98,22 @@ function leavesOf(
   );
 }
 
-function changeLines(changes: Change[]): Line[] {
+function changeLines(changes: Change[], most: number): Line[] {
   if (changes.length === 0) return [['Applying it would change no Application.']];
   const count = (wanted: string): number => changes.filter(({ action }) => action === wanted).length;
-  const rows = changes.map(({ action, application, fields }) => {
+  // Where the list is cut, deletions must not be what is left out.
+  const isKept = ({ action }: Change): number => Number(changes.length > most && action === 'Delete');
+  const shown = changes.toSorted((a, b) => isKept(b) - isKept(a)).slice(0, most);
+  const rows = shown.map(({ action, application, fields }) => {
     const [mark, style] = MARKS[action];
     return [styled(style, `  ${mark} ${application}`), styled('dim', formatList(fields, 5))];
   });
   return [
     [`Applying it would create ${count('Create')}, change ${count('Update')} and delete ${count('Delete')}:`],
     ...table(rows),
+    ...(changes.length > most
+      ? [[styled('dim', `  and ${changes.length - most} more: --lane NAME or -o json lists them`)]]
+      : []),
   ];
 }
 

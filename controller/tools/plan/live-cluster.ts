@@ -1,20 +1,23 @@
 /** What applying a set would do to a cluster, by the controller's own comparison. Nothing is written. */
 import { Command } from 'commander';
+import { APPLICATIONS, type Application } from '../../api/application.ts';
 import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.ts';
 import type { Generation } from '../../api/generation.ts';
 import { CONFIG_MAPS, type ConfigMap } from '../../api/kubernetes.ts';
 import { POLICIES, POLICY_ANNOTATION, type RolloutPolicy } from '../../api/policy.ts';
+import { controllerOf } from '../../argocd/application/observed.ts';
+import { clustersFrom, type Clusters } from '../../argocd/clusters.ts';
 import { PARAMETERS_CONFIG_MAP, PROGRESSIVE_SYNCS_KEY, variablesOf } from '../../argocd/parameters.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { DesiredApplications } from '../../reconcile/desired/applications.ts';
 import { isOptedIn } from '../../reconcile/world/sharing.ts';
 import { setConfigOf } from '../../rollout/topology/set-config.ts';
-import type { Labelled } from '../../rollout/topology/steps.ts';
 import { readControllerOptions } from '../../runtime/options/options.ts';
 import type { Change } from '../../runtime/takeover/report.ts';
 import { judgeTakeover } from '../../runtime/takeover/takeover.ts';
 import { createLog } from '../../runtime/telemetry/logger.ts';
 import { takeSnapshot, unlessForbidden, type Snapshot } from '../check/snapshot.ts';
+import { describe, type Described } from './fleet.ts';
 import { warning, type Finding } from './model.ts';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
@@ -63,8 +66,28 @@ export class LiveCluster {
     return this.listed.get(namespace);
   }
 
-  applicationsOf(set: ApplicationSet): Labelled[] {
-    return this.snapshot.world.applications.childrenOf(set).map(({ name, metadata: { labels } }) => ({ name, labels }));
+  applicationsOf(set: ApplicationSet): Described[] {
+    return this.snapshot.world.applications
+      .childrenOf(set)
+      .map(({ name, metadata: { labels }, spec: { destination } }) => ({
+        name,
+        labels,
+        destination,
+        set: set.metadata.name,
+      }));
+  }
+
+  /** The snapshot keeps nothing of plain Applications, so they are listed again. */
+  applicationsIn(namespace: string): Promise<Described[]> {
+    return this.connection.select<Application, Described>({ resource: APPLICATIONS, namespace }, (application) => {
+      const owner = controllerOf(application.metadata);
+      return describe(application, owner?.kind === APPLICATION_SETS.kind ? owner.name : undefined);
+    });
+  }
+
+  /** Not the snapshot's own, which take every destination for one cluster if this account may not list Secrets. */
+  clusters(): Clusters {
+    return clustersFrom(this.snapshot.argo().secrets, true);
   }
 
   /** The set as the cluster would then hold it: `kubectl apply` keeps the annotations that it did not write itself. */

@@ -1,16 +1,45 @@
 import type { PolicySpec } from '../../api/policy.ts';
 import { describeGates, gatesOf } from '../../rollout/topology/gates.ts';
+import { laneOf } from '../../rollout/topology/lanes.ts';
 import { batchesOf, stagesOf, type Stage } from '../../rollout/topology/stages.ts';
 import { describeSelector, stepOf, UNSELECTED, type Labelled, type Step } from '../../rollout/topology/steps.ts';
 import { wavesOf } from '../../rollout/topology/waves.ts';
-import type { PlannedStep, SetPlan } from './model.ts';
+import { groupBy } from './group-by.ts';
+import type { Order, PlannedStep, SetPlan } from './model.ts';
 
 /** Builds the steps with the controller's own code, so that the plan shows exactly what would be rolled out. */
 export function orderOf(
   steps: Step[],
   labelled: Labelled[],
   policy: PolicySpec,
-): Pick<SetPlan, 'applications' | 'steps' | 'unselected'> {
+): Order & Pick<SetPlan, 'lanesBy' | 'lanes'> {
+  const whole = orderInLane(steps, labelled, policy);
+  const lanesBy = policy.lanes?.by;
+  if (!lanesBy) return whole;
+  const lanes = [...groupBy(labelled, ({ labels }) => laneOf(labels, lanesBy))]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([name, members]) => ({ name, ...orderInLane(steps, members, policy), problems: [] }));
+  const inLanes = (index: number): PlannedStep[] => lanes.flatMap((lane) => lane.steps[index] ?? []);
+  return { ...whole, steps: whole.steps.map((step, index) => sideBySide(step, inLanes(index))), lanesBy, lanes };
+}
+
+/** A step of the whole set, if all lanes went through it at the same time. */
+function sideBySide(step: PlannedStep, inLanes: PlannedStep[]): PlannedStep {
+  const used = inLanes.filter(({ applications }) => applications.length > 0);
+  const merged = (groups: string[][][]): string[][] =>
+    Array.from({ length: Math.max(0, ...groups.map(({ length }) => length)) }, (_, index) =>
+      groups.flatMap((group) => group[index] ?? []).sort(),
+    );
+  return {
+    ...step,
+    maxUpdate: used.reduce((sum, { maxUpdate, applications }) => sum + Math.min(maxUpdate, applications.length), 0),
+    gates: [...new Set(used.flatMap(({ gates }) => gates))],
+    batches: merged(used.map(({ batches }) => batches)),
+    waves: step.waves && merged(used.map(({ waves, applications }) => waves ?? [applications])),
+  };
+}
+
+function orderInLane(steps: Step[], labelled: Labelled[], policy: PolicySpec): Order {
   const members = labelled
     .map(({ name, labels }) => ({ name, step: stepOf(steps, labels) }))
     .sort((a, b) => (a.name < b.name ? -1 : 1));

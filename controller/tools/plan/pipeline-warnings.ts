@@ -3,8 +3,11 @@ import type { Application } from '../../api/application.ts';
 import type { PolicySpec } from '../../api/policy.ts';
 import type { Release } from '../../api/rollout.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
+import { formatList } from '../../lib/text.ts';
 import { whyNotPipelined } from '../../rollout/release/pipeline.ts';
+import { laneOf } from '../../rollout/topology/lanes.ts';
 import type { Step } from '../../rollout/topology/steps.ts';
+import { groupBy } from './group-by.ts';
 
 interface Generated {
   steps: Step[];
@@ -12,13 +15,21 @@ interface Generated {
   allPinned: boolean;
 }
 
-export function pipelineWarnings({ onNewRelease }: PolicySpec, { steps, pinned, allPinned }: Generated): string[] {
+export function pipelineWarnings(
+  { onNewRelease, lanes }: PolicySpec,
+  { steps, pinned, allPinned }: Generated,
+): string[] {
   if (onNewRelease !== 'Pipeline') return [];
-  const state = { release: firstReleaseOf(pinned) };
-  const cause = allPinned ? whyNotPipelined({ members: [], steps, state }) : 'not every Application can be pinned';
-  return cause
-    ? [`the set would not be pipelined, since ${cause}. It would have one release at a time, as under Finish.`]
-    : [];
+  const describe = (subject: string, cause: string): string =>
+    `${subject} would not be pipelined, since ${cause}. It would have one release at a time, as under Finish.`;
+  const causeIn = (applications: Application[]): string | undefined =>
+    whyNotPipelined({ members: [], steps, state: { release: firstReleaseOf(applications) } });
+  if (!allPinned) return [describe(lanes ? 'a lane' : 'the set', 'not every Application can be pinned')];
+  if (!lanes) return [causeIn(pinned) ?? []].flat().map((cause) => describe('the set', cause));
+  const byLane = groupBy(pinned, ({ metadata }) => laneOf(metadata.labels ?? {}, lanes.by));
+  return [...groupBy(byLane, ([, applications]) => causeIn(applications))].flatMap(([cause, alike]) =>
+    cause ? describe(`the lane ${formatList(alike.map(([lane]) => lane))}`, cause) : [],
+  );
 }
 
 /** Only the number of its sources matters. */

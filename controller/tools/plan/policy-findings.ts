@@ -6,6 +6,7 @@ import { gatesOf } from '../../rollout/topology/gates.ts';
 import { stepsOf } from '../../rollout/topology/steps.ts';
 import type { Catalog } from './catalog.ts';
 import { dependencyFindings } from './dependency-findings.ts';
+import type { Rollout } from './fleet.ts';
 import { warning, type Finding } from './model.ts';
 
 export function settingFindings({ defaults = {}, steps = [], onFailure }: PolicySpec): Finding[] {
@@ -16,8 +17,11 @@ export function settingFindings({ defaults = {}, steps = [], onFailure }: Policy
     .map(([field]) => warning(`${field}.rollbackAfter: has no effect without onFailure: Rollback`));
 }
 
-/** What a policy in the files would do to the sets that use it and are only in the cluster. */
-export async function findingsBeyondFiles(policy: RolloutPolicy, catalog: Catalog): Promise<Finding[]> {
+/** The sets that use a policy in the files and are only in the cluster, and what the policy would do to them. */
+export async function beyondFiles(
+  policy: RolloutPolicy,
+  catalog: Catalog,
+): Promise<{ rollouts: Rollout[]; findings: Finding[] }> {
   const { metadata, spec = {} } = policy;
   const { namespace = '' } = metadata;
   const { sets: filed, cluster } = catalog.contents;
@@ -25,12 +29,16 @@ export async function findingsBeyondFiles(policy: RolloutPolicy, catalog: Catalo
     const ref = catalog.policyRefOf(set);
     return ref !== undefined && catalog.filedPolicy(ref) === policy;
   });
-  if (users.length === 0) return dependencyFindings(spec.dependsOn ?? [], { namespace }, catalog);
+  if (users.length === 0)
+    return { rollouts: [], findings: await dependencyFindings(spec.dependsOn ?? [], { namespace }, catalog) };
+  const rollouts: Rollout[] = [];
   const findings: Finding[] = [];
   for (const set of users.filter((user) => !filed.includes(user) && checkSet(user).length === 0)) {
     const steps = stepsOf((await catalog.withSteps(set)).spec);
     if (steps.length === 0) continue;
-    const { warnings } = gatesOf(spec, steps, cluster?.applicationsOf(set) ?? []);
+    const applications = cluster?.applicationsOf(set) ?? [];
+    rollouts.push({ set, steps, policy: spec, applications });
+    const { warnings } = gatesOf(spec, steps, applications);
     const typos = warnings.filter(({ reason }) => reason === 'MisspeltPolicyStep');
     const all = [
       ...typos.map(({ message }) => warning(`spec.steps: ${message}`)),
@@ -39,5 +47,5 @@ export async function findingsBeyondFiles(policy: RolloutPolicy, catalog: Catalo
     const where = `: for the set ${set.metadata.name} in the cluster: `;
     findings.push(...all.map((finding) => ({ ...finding, message: finding.message.replace(': ', where) })));
   }
-  return findings;
+  return { rollouts, findings };
 }

@@ -11,6 +11,7 @@ import { redactURL } from '../../argocd/repository-url.ts';
 import { generateApplications } from '../../generate/generators/generate.ts';
 import type { GeneratorSources } from '../../generate/sources/sources.ts';
 import { messageOf } from '../../lib/errors.ts';
+import { laneOf } from '../../rollout/topology/lanes.ts';
 import { stepOf, stepsOf, UNSELECTED } from '../../rollout/topology/steps.ts';
 import type { Catalog } from './catalog.ts';
 import type { Merge, MergeRequest } from './merge.ts';
@@ -44,7 +45,8 @@ export class Preview {
     return this.merge.aim(request, tracked);
   }
 
-  async plan(set: ApplicationSet, catalog: Catalog): Promise<Planned> {
+  /** With `lane`, only the Applications of that lane are rendered. */
+  async plan(set: ApplicationSet, catalog: Catalog, lane?: string): Promise<Planned> {
     const moved = new Map<string, SetDiff['revisions'][number]>();
     const resolvers: Record<Side, Resolve> = {
       before: (ref) => this.merge.before(ref),
@@ -59,8 +61,9 @@ export class Preview {
         return after;
       },
     };
-    const { plan, generation: after, findings } = await planSet(set, this.sourcesAt(resolvers.after), catalog);
-    if (!plan || !after) return { findings };
+    const planned = await planSet(set, this.sourcesAt(resolvers.after), catalog);
+    const { plan, generation: after, findings } = planned;
+    if (!plan || !after || (lane !== undefined && !plan.lanes?.some(({ name }) => name === lane))) return planned;
 
     const live = catalog.contents.cluster?.liveSet(set);
     const before =
@@ -68,13 +71,14 @@ export class Preview {
       (await generateApplications(live ?? set, this.sourcesAt(resolvers.before)));
     if (before.errors.length > 0) {
       const reasons = before.errors.map(({ message }) => warning(`${message} (before the merge, so there is no diff)`));
-      return { plan, findings: [...findings, ...reasons] };
+      return { ...planned, findings: [...findings, ...reasons] };
     }
     const generated = { before: applicationsOf(before), after: applicationsOf(after) };
+    if (lane !== undefined) keepLane(generated, lane, plan.lanesBy ?? []);
     const steps = await diffSteps(this.renderer, await stepInputs(await catalog.withSteps(set), generated, resolvers));
     return {
+      ...planned,
       plan: { ...plan, diff: { base: live ? 'cluster' : 'file', revisions: [...moved.values()], steps } },
-      findings,
     };
   }
 
@@ -97,6 +101,15 @@ export class Preview {
 
 function applicationsOf({ applications }: Generation): Map<string, Application> {
   return new Map(applications.map(({ application }) => [application.metadata.name, application]));
+}
+
+/** An Application is in the lane that it has after the merge, unless the merge deletes it. */
+function keepLane({ before, after }: Record<Side, Map<string, Application>>, lane: string, by: string[]): void {
+  for (const [name, { metadata }] of new Map([...before, ...after])) {
+    if (laneOf(metadata.labels ?? {}, by) === lane) continue;
+    before.delete(name);
+    after.delete(name);
+  }
 }
 
 function refsOf({ spec }: Application): RepositoryRef[] {

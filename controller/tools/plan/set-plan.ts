@@ -9,11 +9,13 @@ import { IN_CLUSTER } from '../../argocd/clusters.ts';
 import { generateApplications } from '../../generate/generators/generate.ts';
 import type { GeneratorSources } from '../../generate/sources/sources.ts';
 import { gatesOf } from '../../rollout/topology/gates.ts';
+import { laneOf } from '../../rollout/topology/lanes.ts';
 import { notPinnedWarnings } from '../../rollout/topology/not-pinned.ts';
 import { labelValues, stepsOf, takesPolicySteps, type Labelled, type Step } from '../../rollout/topology/steps.ts';
 import type { Catalog } from './catalog.ts';
 import { dependencyFindings } from './dependency-findings.ts';
-import { error, STEPS, warning, type Finding, type SetPlan } from './model.ts';
+import { describe, type Rollout } from './fleet.ts';
+import { error, STEPS, warning, type Finding, type LaneFinding, type SetPlan } from './model.ts';
 import { orderOf } from './order.ts';
 import { parameterNames } from './parameters.ts';
 import { pipelineWarnings } from './pipeline-warnings.ts';
@@ -21,7 +23,7 @@ import { settingFindings } from './policy-findings.ts';
 import { selectionFindings, strategyFindings } from './step-findings.ts';
 
 const MOST_INVALID = 10;
-const POLICY_FIELD = `metadata.annotations[${JSON.stringify(POLICY_ANNOTATION)}]`;
+export const POLICY_FIELD = `metadata.annotations[${JSON.stringify(POLICY_ANNOTATION)}]`;
 
 interface PolicyInForce {
   name?: string;
@@ -33,7 +35,8 @@ export interface Planned {
   /** Absent if the set's generators fail. */
   plan?: SetPlan;
   generation?: Generation;
-  findings: Finding[];
+  rollout?: Rollout;
+  findings: LaneFinding[];
 }
 
 /** `set` is as the cluster would hold it. */
@@ -57,10 +60,7 @@ async function planWithSteps(set: ApplicationSet, sources: GeneratorSources, cat
   if (generation.errors.length > 0)
     return { findings: [...findings, ...generation.errors.map(({ message }) => error(message))] };
 
-  const labelled = generation.applications.map(({ application: { metadata } }) => ({
-    name: metadata.name,
-    labels: metadata.labels ?? {},
-  }));
+  const labelled = generation.applications.map(({ application }) => describe(application, name));
   const parameters = lacksLabel(steps, labelled) ? await parameterNames(set, sources) : new Set<string>();
   const policy: PolicyInForce = steps.length > 0 ? await policyOf(set, catalog) : await withoutSteps(set, catalog);
   const { spec = {} } = policy;
@@ -73,7 +73,7 @@ async function planWithSteps(set: ApplicationSet, sources: GeneratorSources, cat
   const effect = await cluster?.effectOf(set, generation);
   findings.push(
     ...selectionFindings(steps, labelled, parameters),
-    ...invalid(effect?.faults ?? faultsWithoutCluster(name, generation)),
+    ...invalid(effect?.faults ?? faultsWithoutCluster(name, generation), labelled, spec),
     ...policy.findings,
     ...[...gatesOf(spec, steps, labelled).warnings, ...notPinned].map(({ message }) =>
       warning(`${POLICY_FIELD}: ${message}`),
@@ -90,6 +90,7 @@ async function planWithSteps(set: ApplicationSet, sources: GeneratorSources, cat
   return {
     plan: { name, namespace, strategy, ...behaviour, ...order, changes: effect?.changes },
     generation,
+    rollout: { set, steps, policy: spec, applications: labelled },
     findings,
   };
 }
@@ -108,10 +109,15 @@ function faultsWithoutCluster(set: string, { applications }: Generation): Map<st
   return validateApplications(set, generated, { hasProject: () => true, clusters: { resolve: () => IN_CLUSTER } });
 }
 
-function invalid(faults: Map<string, string>): Finding[] {
+function invalid(faults: Map<string, string>, applications: Labelled[], { lanes }: PolicySpec): LaneFinding[] {
+  const faulty = applications.filter(({ name }) => faults.has(name));
+  const about = lanes && {
+    lanes: faulty.map(({ labels }) => laneOf(labels, lanes.by)),
+    summary: 'invalid Application',
+  };
   const shown = [...faults].slice(0, MOST_INVALID).map(([name, fault]) => {
     const field = /^(metadata\.\w+|spec\.project)/.exec(fault)?.[0];
-    return error(`spec.template${field ? `.${field}` : ''}: Application ${name} is invalid: ${fault}`);
+    return { ...error(`spec.template${field ? `.${field}` : ''}: Application ${name} is invalid: ${fault}`), about };
   });
   return faults.size > MOST_INVALID
     ? [...shown, error(`spec.template: ${faults.size - MOST_INVALID} more are invalid`)]

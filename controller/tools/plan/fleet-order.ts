@@ -1,0 +1,56 @@
+/** Judges lanes and prerequisites, which takes all sets of a namespace at once. */
+import type { Clusters } from '../../argocd/clusters.ts';
+import type { Catalog } from './catalog.ts';
+import { cycleFindings } from './cycle-findings.ts';
+import { fleetOf, type Described, type Rollout } from './fleet.ts';
+import { groupBy } from './group-by.ts';
+import { laneFindings } from './lane-findings.ts';
+import type { LaneFinding, PlannedPrerequisite } from './model.ts';
+import { prerequisiteFindings } from './prerequisite-findings.ts';
+import { plannedPrerequisite, resolveRules } from './requirements.ts';
+
+export interface Judged {
+  prerequisites?: PlannedPrerequisite[];
+  /** The messages start with a field of the policy. */
+  findings: LaneFinding[];
+}
+
+/** What the files have besides sets and policies. */
+export interface FiledObjects {
+  applicationsIn(namespace: string): Described[];
+  clusters(): Promise<Clusters>;
+}
+
+export async function judgeFleet(
+  rollouts: Rollout[],
+  catalog: Catalog,
+  files: FiledObjects,
+): Promise<Map<Rollout, Judged>> {
+  const { cluster } = catalog.contents;
+  const judged = new Map(rollouts.map((one): [Rollout, Judged] => [one, { findings: laneFindings(one) }]));
+  const policyOf = ({ set }: Rollout): string => JSON.stringify(catalog.policyRefOf(set));
+  for (const [namespace, given] of groupBy(rollouts, ({ set }) => set.metadata.namespace ?? '')) {
+    if (!given.some(({ policy }) => policy.prerequisites?.length)) continue;
+    const together = [...new Map(given.map((one) => [one.set.metadata.name, one])).values()];
+    const others = [...((await cluster?.applicationsIn(namespace)) ?? []), ...files.applicationsIn(namespace)];
+    const fleet = fleetOf(together, others, cluster?.clusters() ?? (await files.clusters()));
+    const cycles = cycleFindings(fleet);
+    const rolledOut = new Set(together.flatMap(({ set, steps }) => (steps.length > 0 ? set.metadata.name : [])));
+    for (const users of groupBy(together, policyOf).values()) {
+      const underPolicy = users.flatMap((user) => fleet.members.get(user) ?? []);
+      const around = { underPolicy, all: fleet.all, withCluster: cluster !== undefined, rolledOut };
+      for (const rollout of users.filter(({ policy }) => policy.prerequisites?.length)) {
+        const rules = resolveRules(rollout, fleet);
+        judged.set(rollout, {
+          prerequisites: rules.map(plannedPrerequisite),
+          findings: [
+            ...(judged.get(rollout)?.findings ?? []),
+            ...(cycles.get(rollout) ?? []),
+            ...prerequisiteFindings(rules, around),
+          ],
+        });
+      }
+    }
+  }
+  return judged;
+}
