@@ -282,13 +282,14 @@ spec:
                       description: The release's number. The first release is 1.
                     cause:
                       type: string
-                      description: "Why the release started. Initial: the controller saw the ApplicationSet for the first time. Spec: an Application's spec changed. Commit: a source has a new revision. MovedUp: an earlier step was Synced only at a newer revision, so the rollout moved on to that revision. Dependant: an ApplicationSet that depends on this one is waiting for a commit."
+                      description: "Why the release started. Initial: the controller saw the ApplicationSet for the first time. Spec: an Application's spec changed. Commit: a source has a new revision. MovedUp: an earlier step was Synced only at a newer revision, so the rollout moved on to that revision. Dependant: an ApplicationSet that depends on this one is waiting for a commit. Regrouped: Applications came from another lane."
                       enum:
                         - Initial
                         - Spec
                         - Commit
                         - MovedUp
                         - Dependant
+                        - Regrouped
                     startedAt:
                       type: string
                       description: When the release started.
@@ -655,13 +656,14 @@ spec:
                         description: The release's number. The first release is 1.
                       cause:
                         type: string
-                        description: "Why the release started. Initial: the controller saw the ApplicationSet for the first time. Spec: an Application's spec changed. Commit: a source has a new revision. MovedUp: an earlier step was Synced only at a newer revision, so the rollout moved on to that revision. Dependant: an ApplicationSet that depends on this one is waiting for a commit."
+                        description: "Why the release started. Initial: the controller saw the ApplicationSet for the first time. Spec: an Application's spec changed. Commit: a source has a new revision. MovedUp: an earlier step was Synced only at a newer revision, so the rollout moved on to that revision. Dependant: an ApplicationSet that depends on this one is waiting for a commit. Regrouped: Applications came from another lane."
                         enum:
                           - Initial
                           - Spec
                           - Commit
                           - MovedUp
                           - Dependant
+                          - Regrouped
                       startedAt:
                         type: string
                         description: When the release started.
@@ -1172,6 +1174,9 @@ spec:
                       message:
                         type: string
                         description: The warning, for people to read.
+                      lane:
+                        type: string
+                        description: "In the status of a set with lanes: the first lane that has this warning, unless it is the whole set's."
                 policy:
                   type: string
                   description: "The name of the RolloutPolicy in use: the policy that the ApplicationSet names, or the controller's default policy."
@@ -1321,13 +1326,14 @@ spec:
                         description: The release's number. The first release is 1.
                       cause:
                         type: string
-                        description: "Why the release started. Initial: the controller saw the ApplicationSet for the first time. Spec: an Application's spec changed. Commit: a source has a new revision. MovedUp: an earlier step was Synced only at a newer revision, so the rollout moved on to that revision. Dependant: an ApplicationSet that depends on this one is waiting for a commit."
+                        description: "Why the release started. Initial: the controller saw the ApplicationSet for the first time. Spec: an Application's spec changed. Commit: a source has a new revision. MovedUp: an earlier step was Synced only at a newer revision, so the rollout moved on to that revision. Dependant: an ApplicationSet that depends on this one is waiting for a commit. Regrouped: Applications came from another lane."
                         enum:
                           - Initial
                           - Spec
                           - Commit
                           - MovedUp
                           - Dependant
+                          - Regrouped
                       startedAt:
                         type: string
                         description: When the release started.

@@ -15,7 +15,7 @@ const LAYERS = `
   generate/template/functions generate/template
   generate/sources generate/scm generate/scm/providers generate/generators
   rollout/topology rollout/release rollout/application rollout/stage rollout/status rollout/transitions
-  rollout/deletion rollout
+  rollout/deletion rollout/lanes rollout
   reconcile/outbound reconcile/workloads reconcile/world reconcile/desired reconcile/applications reconcile/tasks
   reconcile/diffs reconcile/releases reconcile/state reconcile/status reconcile/deletion reconcile/prerequisites
   reconcile/lane reconcile/lanes reconcile

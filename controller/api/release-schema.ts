@@ -66,7 +66,7 @@ export const HELD_BACK = fields(
 const RELEASE_FIELDS = {
   id: integer("The release's number. The first release is 1."),
   cause: choice(
-    "Why the release started. Initial: the controller saw the ApplicationSet for the first time. Spec: an Application's spec changed. Commit: a source has a new revision. MovedUp: an earlier step was Synced only at a newer revision, so the rollout moved on to that revision. Dependant: an ApplicationSet that depends on this one is waiting for a commit.",
+    "Why the release started. Initial: the controller saw the ApplicationSet for the first time. Spec: an Application's spec changed. Commit: a source has a new revision. MovedUp: an earlier step was Synced only at a newer revision, so the rollout moved on to that revision. Dependant: an ApplicationSet that depends on this one is waiting for a commit. Regrouped: Applications came from another lane.",
     RELEASE_CAUSES,
   ),
   startedAt: time('When the release started.'),

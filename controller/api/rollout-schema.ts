@@ -54,6 +54,7 @@ export const DEGRADED = fields(
 export const WARNING = fields('A warning.', {
   reason: text('The kind of warning, as one CamelCase word, such as EmptyStep.'),
   message: text('The warning, for people to read.'),
+  lane: text("In the status of a set with lanes: the first lane that has this warning, unless it is the whole set's."),
 });
 
 export const HELD_DELETION = fields(

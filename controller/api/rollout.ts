@@ -55,7 +55,7 @@ export type RolloutReason = ApplicationReason | (typeof SET_REASONS)[number];
 
 export type WarningReason = (typeof WARNING_REASONS)[number];
 
-export const RELEASE_CAUSES = ['Initial', 'Spec', 'Commit', 'MovedUp', 'Dependant'] as const;
+export const RELEASE_CAUSES = ['Initial', 'Spec', 'Commit', 'MovedUp', 'Dependant', 'Regrouped'] as const;
 export type ReleaseCause = (typeof RELEASE_CAUSES)[number];
 
 export const REQUEST_ACTIONS = [

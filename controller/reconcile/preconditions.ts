@@ -2,21 +2,15 @@
 import type { ApplicationSet } from '../api/applicationset.ts';
 import type { Resource } from '../api/kubernetes.ts';
 import { POLICIES } from '../api/policy.ts';
-import { ROLLOUTS, type RolloutReason } from '../api/rollout.ts';
+import { ROLLOUTS } from '../api/rollout.ts';
 import { firstOf } from '../rollout/status/report.ts';
 import { deletionThresholdOf, type Policy, type SetConfig } from '../rollout/topology/set-config.ts';
+import type { Obstacle } from './lane/problems.ts';
 import { missingPreconditions } from './world/sharing.ts';
 import { keyOf, type World } from './world/world.ts';
 
 /** After the stock controller has written to a set, we leave the set alone for this long. */
 export const COMPETITOR_QUIET_MS = 300_000;
-
-export interface Obstacle {
-  reason: RolloutReason;
-  message: string;
-  /** When to check again, unless a change triggers a reconcile earlier. */
-  until: number;
-}
 
 /** Throws if a CRD that the set needs is missing. Such a set has no place for an obstacle but its own conditions. */
 export function requireCrds({ wantsRollout }: SetConfig, policy: Policy | undefined, world: World): void {

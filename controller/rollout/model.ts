@@ -8,6 +8,7 @@ import type { Classifications } from './application/classify.ts';
 import type { StaleComparisons } from './application/comparison.ts';
 import type { RenderResults } from './application/rendering.ts';
 import type { TaskResults } from './application/tasks.ts';
+import type { SetWideDeletion } from './deletion/dropped.ts';
 import type { OtherSets } from './release/dependencies.ts';
 import { NO_STATE, type RolloutState } from './release/rollout-state.ts';
 import type { Snapshots } from './release/snapshot.ts';
@@ -83,10 +84,12 @@ export interface PlanInput {
   rollbackWasReported?: boolean;
   /** A set that depends on this one wants a release that began after this time. */
   awaitedSince?: number;
+  /** Present if this plan is for one of several lanes. All else here is then about that lane alone. */
+  lane?: { deletion?: SetWideDeletion };
   diff: Omit<SetDiff, 'members'>;
   /** The git generators were read at the release's commits, and not at the newest. */
   generatorsAreFrozen: boolean;
-  /** The Applications that the set owns. */
+  /** The Applications that the set owns, or the lane's share of those. */
   children: Observed[];
   argocd: ArgoFacts;
   otherSets: OtherSets;

@@ -18,7 +18,7 @@ import {
   type Unresolved,
 } from './release/sources.ts';
 import { withGatesOfDropped } from './pipeline-writes.ts';
-import { halted, sourceUnresolved } from './status/report.ts';
+import { halted, NOTHING_SELECTED, sourceUnresolved } from './status/report.ts';
 import type { Verdict } from './status/verdict.ts';
 import type { Member } from './topology/member.ts';
 import { stepOf, UNSELECTED } from './topology/steps.ts';
@@ -92,7 +92,7 @@ export function planRollout(
 
 function haltBeforeRelease(
   { members }: Model,
-  { set, config, policy, otherSets, now }: PlanInput,
+  { set, config, policy, otherSets, lane, now }: PlanInput,
 ): { verdict: Verdict; wakeAt: number } | undefined {
   const cycle = cycleThrough(set.metadata.name, config.policy?.dependsOn ?? [], otherSets);
   if (cycle) {
@@ -100,9 +100,8 @@ function haltBeforeRelease(
     return { verdict: halted('InvalidPolicy', message), wakeAt: now + RECHECK_MS.cycle };
   }
   if (policy?.problem !== undefined) return { verdict: halted('InvalidPolicy', policy.problem), wakeAt: Infinity };
-  if (members.size === 0 || [...members.values()].some(({ step }) => step !== UNSELECTED)) return undefined;
-  const message = "No step selects any Application, so nothing syncs. Match the steps to the template's labels.";
-  return { verdict: halted('NothingSelected', message), wakeAt: Infinity };
+  if (lane || members.size === 0 || [...members.values()].some(({ step }) => step !== UNSELECTED)) return undefined;
+  return { verdict: NOTHING_SELECTED, wakeAt: Infinity };
 }
 
 /** A later release in the other set suggests a later commit, so a poll is due. Not so if a dependant asked for that release. */
@@ -126,6 +125,7 @@ function roundInputOf(
   return {
     ...{ spec, members, taskResults, renderResults, unconfirmed, refreshes, now, generationError },
     state: stored,
+    hasOtherLanes: input.lane !== undefined,
     snapshots: input.snapshots,
     dropped: (config.mayDelete ? diff.dropped : []).flatMap((live) =>
       live.deleting ? [] : { name: live.name, step: stepOf(config.steps, live.metadata.labels), live },

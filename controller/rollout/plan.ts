@@ -3,7 +3,7 @@ import type { Warning } from '../api/rollout.ts';
 import type { Write } from '../argocd/application/writes.ts';
 import type { RenderRequest } from './application/rendering.ts';
 import type { Task } from './application/tasks.ts';
-import { planDropped } from './deletion/dropped.ts';
+import { planDropped, planDroppedInLane } from './deletion/dropped.ts';
 import { applyChanges, type Change, type Model, type PlanInput } from './model.ts';
 import { withDeletionsInTurn } from './pipeline-writes.ts';
 import { planRollout, type NeedsRevisions, type RolloutPlan } from './plan-rollout.ts';
@@ -38,6 +38,8 @@ export interface Plan {
   /** Most urgent first. */
   renderings: RenderRequest[];
   releaseRequest?: ReleaseRequest;
+  /** Its deletions or creations wait for what other lanes do with their dropped Applications. */
+  followsOtherLanes: boolean;
   /** It has more refreshes to ask for than it was allowed. */
   outOfRefreshes: boolean;
   /** When the next plan is due, if nothing changes until then. */
@@ -57,7 +59,10 @@ export function plan(before: Model, changes: Change[], input: PlanInput): Plan |
   const { advanced, releaseRequest } = rollout?.is === 'advanced' ? rollout : {};
   const { lane } = advanced ?? {};
   const members = [...model.members.values()];
-  const dropped = withDeletionsInTurn(planDropped(input, { ...diff, members }, model.stored.ledger), lane, config);
+  const deletions = input.lane
+    ? planDroppedInLane(input, input.lane.deletion, diff.dropped)
+    : planDropped(input, { ...diff, members }, model.stored.ledger);
+  const dropped = withDeletionsInTurn(deletions, lane, config);
   // The Applications were read before Git was asked, so that none of them reports a revision newer than Git's answer. Git may have
   // been slow, so they may be stale by now. This plan therefore only stores the release, and the next one, at once, makes its writes.
   // Terminations can't wait, or they would come after this plan's other writes, such as a change of labels.
@@ -66,7 +71,7 @@ export function plan(before: Model, changes: Change[], input: PlanInput): Plan |
   const ofRelease = [...(lane?.builder.writes.values() ?? [])].filter(
     ({ kind }) => !onlyStores || kind === 'terminate',
   );
-  const proposed = { deletions: dropped.writes, rollout: ofRelease, lane };
+  const proposed = { deletions: dropped, rollout: ofRelease, lane };
   const isHeld = holdsOf(input.spec, input.argocd.clusters);
   const watched = rollout ? input.children.filter((live) => !isHeld({ name: live.name, live })) : [];
   const reminders = planReminders(model.reminders, watched, advanced?.awaited ?? [], now);
@@ -80,6 +85,7 @@ export function plan(before: Model, changes: Change[], input: PlanInput): Plan |
     tasks: lane?.builder.tasks ?? [],
     renderings: [...(lane?.builder.renderings.values() ?? [])],
     releaseRequest,
+    followsOtherLanes: diff.dropped.length > 0 || dropped.isMarking === true,
     outOfRefreshes: lane?.builder.outOfRefreshes ?? false,
     wakeAt: lane && onlyStores ? now : Math.min(rollout?.wakeAt ?? Infinity, reminders.state.dueAt),
     findings: {

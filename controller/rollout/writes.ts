@@ -3,6 +3,7 @@ import { createsInOrder } from '../api/policy.ts';
 import { isAutomated } from '../argocd/application/automated.ts';
 import { disableAutoSyncPatch } from '../argocd/application/target.ts';
 import { nameOf, type Write } from '../argocd/application/writes.ts';
+import type { DroppedPlan } from './deletion/dropped.ts';
 import type { Model, PlanInput } from './model.ts';
 import { withCreationsAtGoals } from './pipeline-writes.ts';
 import { holdsOf } from './release/controls.ts';
@@ -10,7 +11,7 @@ import type { LanePlan } from './stage/lane.ts';
 import { UNSELECTED } from './topology/steps.ts';
 
 interface Proposed {
-  deletions: Write[];
+  deletions: DroppedPlan;
   /** The specs, syncs and refreshes of the release. */
   rollout: Write[];
   /** Absent while the rollout is halted before its release is planned, and for a set that is not rolled out. */
@@ -20,10 +21,9 @@ interface Proposed {
 /** Stopping and rolling back come first. Otherwise an Application's metadata is brought up to date before it gets the release. */
 export function orderWrites({ deletions, rollout, lane }: Proposed, model: Model, input: PlanInput): Write[] {
   // New Applications would make a held deletion look smaller than it is, so they wait until the hold is marked.
-  const marking = deletions.some(({ kind }) => kind === 'mark');
   const unordered = [
-    ...deletions,
-    ...withCreationsAtGoals(input.diff.writes, lane).filter(({ kind }) => !marking || kind !== 'create'),
+    ...deletions.writes,
+    ...withCreationsAtGoals(input.diff.writes, lane).filter(({ kind }) => !deletions.isMarking || kind !== 'create'),
   ];
   const allowed = input.config.steps.length > 0 ? underControls(unordered, lane, model, input) : unordered;
   const stopped = lane?.stages.some(({ release }) => release.mode !== 'forward');

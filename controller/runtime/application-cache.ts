@@ -38,6 +38,8 @@ export interface ApplicationCacheOptions {
 export class Applications implements ApplicationCache {
   readonly informer: Informer<Application, CachedApplication>;
   private readonly bySet = new Map<string, Map<string, CachedApplication>>();
+  /** The keys of the sets that may have an Application without `observed`. */
+  private readonly partlyLoaded = new Set<string>();
   /** The Applications without an owner, by namespace and name. Any set may adopt them. */
   private readonly ownerless = new Map<string, CachedApplication>();
   /** The keys of the Applications that a set wants, but that have another owner. */
@@ -85,6 +87,10 @@ export class Applications implements ApplicationCache {
     return children;
   }
 
+  childOf(set: ApplicationSet, name: string): Observed | undefined {
+    return this.bySet.get(keyOf(set.metadata))?.get(name)?.observed;
+  }
+
   async load(set: ApplicationSet, wanted: { has(name: string): boolean }): Promise<void> {
     const key = keyOf(set.metadata);
     for (
@@ -110,7 +116,10 @@ export class Applications implements ApplicationCache {
     wanted: { has(name: string): boolean },
   ): CachedApplication[] {
     const unloaded: CachedApplication[] = [];
-    for (const entry of this.bySet.get(key)?.values() ?? []) if (!entry.observed) unloaded.push(entry);
+    if (this.partlyLoaded.has(key)) {
+      for (const entry of this.bySet.get(key)?.values() ?? []) if (!entry.observed) unloaded.push(entry);
+      if (unloaded.length === 0) this.partlyLoaded.delete(key);
+    }
     for (const entry of this.ownerless.values()) {
       if (!entry.observed && entry.namespace === metadata.namespace && wanted.has(entry.name)) unloaded.push(entry);
     }
@@ -138,8 +147,8 @@ export class Applications implements ApplicationCache {
     if (previous?.set !== undefined && previous.set !== next?.set) {
       const siblings = this.bySet.get(previous.set);
       siblings?.delete(previous.name);
-      if (siblings?.size === 0) this.bySet.delete(previous.set);
-      onChange(previous.set);
+      if (siblings?.size === 0) for (const index of [this.bySet, this.partlyLoaded]) index.delete(previous.set);
+      onChange(previous.set, previous.observed);
     }
     if (previous && previous.owner?.uid !== next?.owner?.uid && this.contested.delete(keyOf(previous))) onVacated();
     // A set has read this Application and has yet to adopt it, as during a hold. The cache doesn't know which set, so it wakes all.
@@ -150,6 +159,7 @@ export class Applications implements ApplicationCache {
     if (next && !next.owner) this.ownerless.set(keyOf(next), next);
     if (next?.set === undefined) return;
     this.bySet.set(next.set, (this.bySet.get(next.set) ?? new Map<string, CachedApplication>()).set(next.name, next));
+    if (!next.observed) this.partlyLoaded.add(next.set);
     const rewritten = previous?.observed?.uid === next.observed?.uid && next.stockWrite > (previous?.stockWrite ?? '');
     // Even under create-only, the stock controller adopts an Application that has no owner, as after a set is renamed.
     const adopted = previous?.owner === undefined && next.owner !== undefined;

@@ -1,16 +1,19 @@
 import type { ApplicationSet } from '../api/applicationset.ts';
+import { LANE_ROLLOUTS, type LaneRollout } from '../api/lane.ts';
 import { pinsRevisions, type RolloutPolicy } from '../api/policy.ts';
 import { ROLLOUTS, type ApplicationSetRollout, type PinnedSource } from '../api/rollout.ts';
+import { SET_DIGEST_LABEL } from '../api/snapshot.ts';
 import type { RepoServer } from '../argocd/repo-server.ts';
 import type { RevisionInfoCache } from '../argocd/revision-info-cache.ts';
 import type { Connection } from '../kube/connection.ts';
 import { readDocument } from '../kube/discovery.ts';
 import type { Informer } from '../kube/informer.ts';
 import { WorkQueue } from '../kube/queue.ts';
+import { digest } from '../lib/digest.ts';
 import type { Log } from '../lib/log.ts';
 import { setToReconcile } from '../reconcile/deletion/finalizer.ts';
 import { Outbound } from '../reconcile/outbound/outbound.ts';
-import { policyOf } from '../reconcile/policy.ts';
+import { policyOf } from '../reconcile/world/policy.ts';
 import { Reconciler } from '../reconcile/reconciler.ts';
 import { Destinations } from '../reconcile/workloads/destinations.ts';
 import { Diagnoser } from '../reconcile/workloads/diagnoser.ts';
@@ -20,6 +23,7 @@ import { Applications } from './application-cache.ts';
 import { DryRun } from './dry-run.ts';
 import { generatorSourcesOf, repoServerOf, repoServerOptionsOf } from './generator-sources.ts';
 import { ArgoInstallation } from './installation.ts';
+import { LaneRollouts } from './lane-cache.ts';
 import { LazyRenderer } from './lazy-renderer.ts';
 import { namespaceFilter } from './namespaces.ts';
 import type { ControllerOptions } from './options/options.ts';
@@ -54,6 +58,7 @@ export class Operator {
   readonly installation: ArgoInstallation;
   private readonly applications: Applications;
   private readonly rollouts: Informer<ApplicationSetRollout, ApplicationSetRollout>;
+  private readonly lanes: LaneRollouts;
   readonly policies: Informer<RolloutPolicy, RolloutPolicy>;
   private readonly outbound: Outbound;
   private readonly restarter: Restarter;
@@ -106,6 +111,7 @@ export class Operator {
     });
     const ourKind = { ...watching, onMissingChange: () => scheduler.wakeAll() };
     this.rollouts = watchRollouts(ourKind, (previous, next) => scheduler.onRolloutChange(previous, next));
+    this.lanes = new LaneRollouts(ourKind, (previous, next) => scheduler.onLaneChange(previous, next));
     this.policies = watchPolicies(ourKind, () => scheduler.wakeAll());
     this.outbound = new Outbound({ api: connection, allowedHosts: options.allowedPolicyHosts, log });
     this.restarter = new Restarter({
@@ -130,7 +136,8 @@ export class Operator {
 
   get watches(): Watch[] {
     const { projects, secrets, config, parameters } = this.installation;
-    return [this.sets, projects, secrets, config, parameters, this.rollouts, this.policies, this.applications.informer];
+    const ours = [this.rollouts, this.lanes.informer, this.policies];
+    return [this.sets, projects, secrets, config, parameters, ...ours, this.applications.informer];
   }
 
   /** Fills the caches that a standby needs to take webhooks. */
@@ -166,7 +173,12 @@ export class Operator {
     const rollout =
       this.rollouts.get(namespace, name) ??
       (await this.parts.connection.get<ApplicationSetRollout>({ resource: ROLLOUTS, namespace, name }));
-    return rollout?.status?.release?.sources ?? [];
+    if (!rollout?.status?.lanes) return rollout?.status?.release?.sources ?? [];
+    const sourcesOf = (lane: LaneRollout): PinnedSource[] => lane.status?.release?.sources ?? [];
+    const cached = this.lanes.of(namespace, name);
+    if (cached.length > 0) return cached.flatMap(sourcesOf);
+    const query = { resource: LANE_ROLLOUTS, namespace, labelSelector: `${SET_DIGEST_LABEL}=${digest(name)}` };
+    return (await this.parts.connection.select(query, sourcesOf)).flat();
   }
 
   *observedSets(): Iterable<ObservedSet> {
@@ -190,6 +202,7 @@ export class Operator {
         onlyManaged: options.onlyManaged,
         shardSelector: options.shardSelector,
       },
+      lanes: this.lanes,
       policies: this.policies,
       outbound: this.outbound,
       restarter: this.restarter,

@@ -5,7 +5,7 @@ import type { Connection } from '../kube/connection.ts';
 import { Informer } from '../kube/informer.ts';
 import type { Log } from '../lib/log.ts';
 
-interface Watching {
+export interface Watching {
   connection: Connection;
   /** Absent for all namespaces. */
   namespace: string | undefined;

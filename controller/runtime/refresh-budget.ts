@@ -1,4 +1,4 @@
-import { keyOf, type RefreshBudget } from '../reconcile/world/world.ts';
+import { keyOf, parseKey, type RefreshBudget } from '../reconcile/world/world.ts';
 
 /**
  * After this long, a refresh no longer counts against the budget, so that one dead Argo CD shard can't block every set.
@@ -15,6 +15,10 @@ const GATHER_MS = 500;
  */
 const HELD_PER_FREE = 4;
 
+function shareOf(free: number, held: number): number {
+  return Math.max(0, Math.ceil((HELD_PER_FREE * free - held) / (HELD_PER_FREE + 1)));
+}
+
 export class Refreshes implements RefreshBudget {
   /** When each Application's refresh was asked for, and by which set, oldest first. */
   private readonly asked = new Map<string, { at: number; set: string }>();
@@ -26,10 +30,13 @@ export class Refreshes implements RefreshBudget {
     private readonly wake: (set: string, delayMs: number) => void,
   ) {}
 
-  available(set: string): number {
+  /** A lane gets its share of what its set may have, by the same rule. */
+  available(key: string): number {
     const free = this.free();
-    const held = [...this.asked.values()].filter((refresh) => refresh.set === set).length;
-    return Math.max(0, Math.ceil((HELD_PER_FREE * free - held) / (HELD_PER_FREE + 1)));
+    const { lane, ...set } = parseKey(key);
+    const [setKey, holders] = [keyOf(set), [...this.asked.values()].map((refresh) => refresh.set)];
+    const ofSet = shareOf(free, holders.filter((one) => one === setKey || one.startsWith(`${setKey}/`)).length);
+    return lane === undefined ? ofSet : shareOf(ofSet, holders.filter((one) => one === key).length);
   }
 
   /** Sets plan at the same time, each with what was available then, so the limit is enforced here. */

@@ -1,11 +1,13 @@
 import type { ApplicationSet } from '../api/applicationset.ts';
 import { guardedSetOf } from '../api/deletion-guard.ts';
+import type { LaneRollout } from '../api/lane.ts';
 import type { ApplicationSetRollout } from '../api/rollout.ts';
 import type { Observed } from '../argocd/application/observed.ts';
 import type { WorkQueue } from '../kube/queue.ts';
 import { canonical } from '../lib/json.ts';
 import type { Reconciler } from '../reconcile/reconciler.ts';
-import { keyOf, type Wait } from '../reconcile/world/world.ts';
+import { keyOf, laneKeyOf, parseKey, type Wait } from '../reconcile/world/world.ts';
+import { setKeyOf } from './lane-cache.ts';
 import type { Metrics } from './telemetry/metrics.ts';
 
 /** A reconcile goes through all of a set's Applications, so the rest between two reconciles grows with their number. */
@@ -14,8 +16,16 @@ const REST_MS_PER_APPLICATION = 0.05;
 const DELAY_MS_PER_APPLICATION = 1;
 const LONGEST_DELAY_MS = 10_000;
 
-export type SetReconciler = Pick<Reconciler, 'uid' | 'size' | 'predicate' | 'refresh' | 'reconcile'> &
-  Partial<Pick<Reconciler, 'reportWait' | 'lookForCommits'>>;
+/** The reconciler of a set, or of one of its lanes. */
+type Reconcilable = Pick<Reconciler, 'size' | 'reconcile'> &
+  Partial<Pick<Reconciler, 'predicate' | 'reportWait' | 'lookForCommits'>>;
+
+export type SetReconciler = Reconcilable & Pick<Reconciler, 'uid' | 'refresh' | 'lanes'>;
+
+interface Scheduled<One> {
+  reconciler: One;
+  restUntil: number;
+}
 
 export interface SchedulerParts {
   /** It calls `Scheduler.process` for each key that is due. */
@@ -30,9 +40,10 @@ export interface SchedulerParts {
   metrics: Pick<Metrics, 'observeReconcile' | 'forgetSet'>;
 }
 
-/** Keeps a reconciler for each set, and decides which change wakes which set, and how soon. */
+/** Keeps a reconciler for each set, and decides which change wakes which set or lane, and how soon. */
 export class Scheduler {
-  private readonly sets = new Map<string, { reconciler: SetReconciler; restUntil: number }>();
+  private readonly sets = new Map<string, Scheduled<SetReconciler>>();
+  private readonly lanes = new WeakMap<Reconcilable, Scheduled<Reconcilable>>();
   private readonly competingWrites = new Map<string, number>();
 
   constructor(private readonly parts: SchedulerParts) {}
@@ -45,18 +56,33 @@ export class Scheduler {
     this.sets.get(key)?.reconciler.refresh();
   }
 
-  /** The set's reconcile has been waiting for a while. The reconcile after it takes that out of the status again. */
+  /** The reconcile of a set or a lane has been waiting for a while. The reconcile after it takes that out of the status again. */
   onLongWait(key: string, wait: Wait): void {
-    this.sets.get(key)?.reconciler.reportWait?.(wait);
+    this.scheduled(key)?.reconciler.reportWait?.(wait);
     this.wake(key, 0);
   }
 
-  onApplicationChange(key: string, previous: Observed | undefined, next: Observed | undefined): void {
-    const { predicate, size = 0 } = this.sets.get(key)?.reconciler ?? {};
+  onApplicationChange(setKey: string, previous: Observed | undefined, next: Observed | undefined): void {
+    const { lanes, size: setSize = 0 } = this.sets.get(setKey)?.reconciler ?? {};
+    const lane = lanes?.laneOf((next ?? previous)?.name ?? '');
+    const key = lane === undefined ? setKey : laneKeyOf(setKey, lane);
+    // The set lists each Application's health, and keeps track of its owners and of those that are gone.
+    if (lane !== undefined) this.wake(setKey, next ? delayFor(setSize) : 0);
+    const { reconciler } = this.scheduled(key) ?? {};
     const asked = asksForCommits(previous, next);
-    if (asked) this.sets.get(key)?.reconciler.lookForCommits?.();
-    const urgent = asked || (predicate?.isUrgent(previous, next) ?? true);
-    this.wake(key, urgent ? 0 : Math.min(size * DELAY_MS_PER_APPLICATION, LONGEST_DELAY_MS));
+    if (asked) reconciler?.lookForCommits?.();
+    const urgent = asked || (reconciler?.predicate?.isUrgent(previous, next) ?? true);
+    this.wake(key, urgent ? 0 : delayFor(reconciler?.size ?? 0));
+  }
+
+  /** The set's status is summed up from those of its lanes. */
+  onLaneChange(previous: LaneRollout | undefined, next: LaneRollout | undefined): void {
+    const lane = next ?? previous;
+    if (!lane) return;
+    const key = setKeyOf(lane);
+    if (previous && inputsOf(previous) !== inputsOf(next)) this.wake(laneKeyOf(key, lane.spec.lane), 0);
+    const isUrgent = headlineOf(previous) !== headlineOf(next);
+    this.wake(key, isUrgent ? 0 : delayFor(this.sets.get(key)?.reconciler.size ?? 0));
   }
 
   onRolloutChange(previous: ApplicationSetRollout | undefined, next: ApplicationSetRollout | undefined): void {
@@ -82,29 +108,33 @@ export class Scheduler {
   /** A set that has no reconciler yet is either in the queue already, or not ours. */
   wake(key: string, delayMs: number): void {
     const { queue, clock } = this.parts;
-    const known = this.sets.get(key);
+    const known = this.scheduled(key);
     if (known) queue.addAfter(key, Math.max(delayMs, known.restUntil - clock.monotonic()));
   }
 
   /** For a change that any set may depend on, such as that of a policy, a project or a cluster. */
   wakeAll(): void {
-    for (const key of this.sets.keys()) this.wake(key, 0);
+    for (const [key, { reconciler }] of this.sets) {
+      this.wake(key, 0);
+      for (const lane of reconciler.lanes?.names ?? []) this.wake(laneKeyOf(key, lane), 0);
+    }
   }
 
-  /** Reconciles the set, and queues its next reconcile. After an error, that is left to the queue's backoff. */
+  /** Reconciles a set or a lane, and queues its next reconcile. After an error, that is left to the queue's backoff. */
   async process(key: string): Promise<void> {
-    const { clock, setOf, newReconciler, resyncMs, metrics } = this.parts;
-    const [namespace = '', name = ''] = key.split('/');
+    const { queue, clock, setOf, newReconciler, resyncMs, metrics } = this.parts;
+    const { namespace, name, lane } = parseKey(key);
     const set = setOf(namespace, name);
-    if (!set) {
-      this.forget(key, { namespace, name });
-      return;
+    if (lane === undefined) {
+      if (!set) this.forget(key, { namespace, name });
+      // A set that was deleted and made again under the same name inherits nothing.
+      else if (!this.sets.has(key) || this.sets.get(key)?.reconciler.uid !== set.metadata.uid)
+        this.sets.set(key, { reconciler: newReconciler(key, set.metadata.uid), restUntil: 0 });
     }
-    let known = this.sets.get(key);
-    // A set that was deleted and made again under the same name inherits nothing.
-    if (!known || known.reconciler.uid !== set.metadata.uid) {
-      known = { reconciler: newReconciler(key, set.metadata.uid), restUntil: 0 };
-      this.sets.set(key, known);
+    const known = this.scheduled(key);
+    if (!set || !known) {
+      queue.forget(key);
+      return;
     }
     const startedAt = clock.monotonic();
     if (startedAt < known.restUntil) {
@@ -117,12 +147,30 @@ export class Scheduler {
     this.wake(key, Math.min(wakeAt - clock.now(), resyncMs));
   }
 
+  private scheduled(key: string): Scheduled<Reconcilable> | undefined {
+    const { lane: laneName, ...set } = parseKey(key);
+    if (laneName === undefined) return this.sets.get(key);
+    const lane = this.sets.get(keyOf(set))?.reconciler.lanes?.get(laneName);
+    if (!lane) return undefined;
+    const scheduled = this.lanes.get(lane) ?? { reconciler: lane, restUntil: 0 };
+    this.lanes.set(lane, scheduled);
+    return scheduled;
+  }
+
   private forget(key: string, set: { namespace: string; name: string }): void {
     this.sets.delete(key);
     this.competingWrites.delete(key);
-    this.parts.queue.forget(key);
     this.parts.metrics.forgetSet(set);
   }
+}
+
+function delayFor(size: number): number {
+  return Math.min(size * DELAY_MS_PER_APPLICATION, LONGEST_DELAY_MS);
+}
+
+function headlineOf(lane: LaneRollout | undefined): string {
+  const { phase, reason, observedSetGeneration } = lane?.status ?? {};
+  return [phase, phase === 'Progressing' ? '' : reason, observedSetGeneration, lane?.metadata.generation].join();
 }
 
 /** What others write in an ApplicationSetRollout. The status is the controller's own, so a change of it wakes no set. */

@@ -29,6 +29,7 @@ const API_VERSIONS = {
   AppProject: 'argoproj.io/v1alpha1',
   Rollout: 'argoproj.io/v1alpha1',
   ApplicationSetRollout: 'rollingsync.dev/v1alpha1',
+  LaneRollout: 'rollingsync.dev/v1alpha1',
   RolloutPolicy: 'rollingsync.dev/v1alpha1',
   RolloutDiff: 'rollingsync.dev/v1alpha1',
   ReleaseSnapshot: 'rollingsync.dev/v1alpha1',

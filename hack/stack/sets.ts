@@ -1,6 +1,10 @@
 /** What people and webhooks do to a set and its Applications in the `argocd` namespace. */
 import { REFRESH_ANNOTATION } from '../../controller/api/application.ts';
+import type { LaneRollout } from '../../controller/api/lane.ts';
 import type { ApplicationSetRollout, RolloutStatus } from '../../controller/api/rollout.ts';
+import { SET_DIGEST_LABEL } from '../../controller/api/snapshot.ts';
+import { laneRolloutNameOf } from '../../controller/api/stored/names.ts';
+import { digest } from '../../controller/lib/digest.ts';
 import type { Client, Kind } from './client.ts';
 import { PART_OF } from './recorder.ts';
 import { waitFor } from './wait.ts';
@@ -33,6 +37,21 @@ export async function waitForRollout(client: Client, set: string, ...expected: E
     const status = await rolloutOf(client, set);
     const current = status && (status.observedSetGeneration ?? 0) >= generation;
     return current && expected.some((one) => matches(status, one)) && status;
+  });
+}
+
+/** The statuses of a set's lanes, by the lane's name. */
+export async function lanesOf(client: Client, set: string): Promise<Record<string, RolloutStatus | undefined>> {
+  const all = await client.list<LaneRollout>('LaneRollout', 'argocd', {
+    labelSelector: `${SET_DIGEST_LABEL}=${digest(set)}`,
+  });
+  return Object.fromEntries(all.map(({ spec, status }) => [spec.lane, status]));
+}
+
+export function waitForLane(client: Client, set: string, lane: string, expected: Expected): Promise<RolloutStatus> {
+  return waitFor(`lane ${lane} to be ${JSON.stringify(expected)}`, async () => {
+    const status = (await client.get<LaneRollout>('LaneRollout', 'argocd', laneRolloutNameOf(set, lane)))?.status;
+    return status && matches(status, expected) && status;
   });
 }
 

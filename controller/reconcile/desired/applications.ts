@@ -149,8 +149,9 @@ export class DesiredApplications {
     const members = [...labelled, ...live.map(({ name, metadata: { labels } }) => ({ name, labels }))];
     const { gates, warnings = [] } = policy ? gatesOf(policy, config.steps, members) : {};
     this.gates = gates;
-    this.warnings =
-      rules.rolling && complete ? [...stepWarnings(config.steps, labelled), ...warnings, ...notPinned] : [];
+    // A step or a gate need not apply in every lane, so those are judged for the whole set.
+    const ofSteps = (): Warning[] => (world.lane ? [] : [...stepWarnings(config.steps, labelled), ...warnings]);
+    this.warnings = rules.rolling && complete ? [...ofSteps(), ...notPinned] : [];
   }
 
   /** The names of the Applications in each step. Those that no step selects are under -1. */
@@ -331,7 +332,7 @@ function annotationWrite(live: Observed | undefined, { preview }: DesiredEntry):
   return { kind: 'mark', live, patch: annotating({ ...restored, ...previewMark }) };
 }
 
-function hasOnlyPreviews(set: ApplicationSet): boolean {
+export function hasOnlyPreviews(set: ApplicationSet): boolean {
   const { spec } = set;
   return (
     spec.generators.length > 0 &&

@@ -20,6 +20,9 @@ export interface GeneratorOutput {
   pins: Map<string, { ref: GitRead; revision: string }>;
 }
 
+/** What a plan needs of a set's generators. Lanes share theirs: see `lanes/shared-generators.ts`. */
+export type Generators = Pick<GeneratorCache, 'dueAt' | 'isFrozen' | 'freezeAt' | 'current' | 'atNewest'>;
+
 /** Runs a set's generators when their inputs may have changed, and not otherwise. Every Git read is at a known commit. */
 export class GeneratorCache {
   dueAt = Infinity;

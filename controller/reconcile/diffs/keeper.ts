@@ -5,11 +5,10 @@ import { DIFFS } from '../../api/diff.ts';
 import type { Warning } from '../../api/rollout.ts';
 import { hasStatus, WriteRefusedError } from '../../kube/api.ts';
 import { delayAfter, type Backoff } from '../../lib/backoff.ts';
-import { messageOf } from '../../lib/errors.ts';
-import { excerpt } from '../../lib/text.ts';
 import type { Plan } from '../../rollout/plan.ts';
 import type { SetConfig } from '../../rollout/topology/set-config.ts';
-import type { World } from '../world/world.ts';
+import { whyNotStored } from '../world/storage-errors.ts';
+import { parseKey, rolloutRefIn, type World } from '../world/world.ts';
 import type { ReleaseFacts } from './release-changes.ts';
 import { renderStep, type RenderedStep } from './render-step.ts';
 import { DiffStore } from './store.ts';
@@ -54,7 +53,7 @@ export class DiffKeeper {
     private readonly world: World,
     private readonly key: string,
   ) {
-    const [namespace = '', name = ''] = key.split('/');
+    const { namespace, name } = parseKey(key);
     const { policy, warnings = [] } = world.rollouts.get(namespace, name)?.status ?? {};
     // The last controller's warning stands until a round has shown otherwise, so that a restart changes no status.
     this.warnings = warnings.filter(({ reason }) => reason === 'DiffNotStored');
@@ -86,7 +85,10 @@ export class DiffKeeper {
 
     const { uid } = rollout.metadata;
     if (this.store?.rollout.uid !== uid) {
-      this.store = new DiffStore(this.world.apiFor(`${this.key}/diff`), { namespace, name, uid });
+      this.store = new DiffStore(this.world.apiFor(`${this.key}/diff`), {
+        ...rolloutRefIn(this.world, set.metadata),
+        uid,
+      });
       this.refresh();
     }
     const wanted = wantedBy(plan, namespace, config, this.wanted);
@@ -186,7 +188,7 @@ export class DiffKeeper {
       ({ spec }) => spec.step === step && isOfRelease(spec, { id: release, startedAt: subject.releaseStartedAt }),
     );
     if (failedRenderings < (stored?.spec.failedRenderings ?? Infinity)) {
-      await store.save({ applicationSet: store.rollout.name, ...subject, failedRenderings }, diff);
+      await store.save({ applicationSet: parseKey(this.key).name, ...subject, failedRenderings }, diff);
       const { changed } = diff.counts.applications;
       this.world.log.info('Stored a diff', { applicationset: this.key, release, step, changed, failedRenderings });
     }
@@ -201,7 +203,8 @@ export class DiffKeeper {
   }
 
   /** The controller is stopping, or the set is no longer ours, or the ApplicationSetRollout is gone. */
-  private isOver({ rollout: { namespace, name, uid } }: DiffStore): boolean {
+  private isOver({ rollout: { uid } }: DiffStore): boolean {
+    const { namespace, name } = parseKey(this.key);
     const { diffs, sets, rollouts } = this.world;
     const isThere = sets.get(namespace, name) && rollouts.get(namespace, name)?.metadata.uid === uid;
     return !isThere || diffs?.stopped.aborted === true;
@@ -219,7 +222,8 @@ export class DiffKeeper {
     this.failures = { count, retryAt: this.world.now() + delayAfter(count, API_BACKOFF) };
     // A write without an answer may have landed, and a conflict means that someone else has written.
     [this.listedAt, this.nextAt] = [-Infinity, this.failures.retryAt];
-    if (!(error instanceof WriteRefusedError) && (isLasting || count >= PATIENCE)) this.warn(causeOf(error));
+    if (!(error instanceof WriteRefusedError) && (isLasting || count >= PATIENCE))
+      this.warn(whyNotStored(DIFFS, error));
   }
 
   private warn(cause: string | undefined): void {
@@ -228,11 +232,4 @@ export class DiffKeeper {
     this.warnings = message ? [{ reason: 'DiffNotStored', message }] : [];
     this.world.wake(this.key, 0);
   }
-}
-
-function causeOf(error: unknown): string {
-  const crd = `${DIFFS.plural}.${DIFFS.group}`;
-  if (hasStatus(error, 404)) return `The CRD ${crd} is missing. Apply this version's CRDs.`;
-  const cause = excerpt(messageOf(error));
-  return hasStatus(error, 403) ? `Apply this version's roles (${cause}).` : `The controller keeps trying (${cause}).`;
 }

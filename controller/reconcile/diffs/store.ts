@@ -1,7 +1,6 @@
-/** The RolloutDiffs of one ApplicationSetRollout, which owns them. Only their `spec` is kept in memory. */
+/** The RolloutDiffs of one ApplicationSetRollout or LaneRollout, which owns them. Only their `spec` is kept in memory. */
 import { DIFFS, ROLLOUT_UID_LABEL, type DiffSubject, type RolloutDiff, type StepDiff } from '../../api/diff.ts';
-import { apiVersionOf } from '../../api/kubernetes.ts';
-import { ROLLOUTS } from '../../api/rollout.ts';
+import { apiVersionOf, type Resource } from '../../api/kubernetes.ts';
 import { diffNameOf } from '../../api/stored/names.ts';
 import { hasStatus, type KubeApi } from '../../kube/api.ts';
 
@@ -17,7 +16,7 @@ export class DiffStore {
 
   constructor(
     private readonly api: KubeApi,
-    readonly rollout: { namespace: string; name: string; uid: string },
+    readonly rollout: { resource: Resource; namespace: string; name: string; uid: string },
   ) {}
 
   get all(): StoredDiff[] {
@@ -33,12 +32,12 @@ export class DiffStore {
   }
 
   async save(spec: DiffSubject, diff: StepDiff): Promise<void> {
-    const { namespace, ...owner } = this.rollout;
+    const { resource, namespace, ...owner } = this.rollout;
     const name = diffNameOf(owner.name, spec.release, spec.step);
     const metadata = {
       ...{ namespace, name },
       labels: { [ROLLOUT_UID_LABEL]: owner.uid },
-      ownerReferences: [{ apiVersion: apiVersionOf(ROLLOUTS), kind: ROLLOUTS.kind, ...owner, controller: true }],
+      ownerReferences: [{ apiVersion: apiVersionOf(resource), kind: resource.kind, ...owner, controller: true }],
     };
     const replace = (resourceVersion: string | undefined): Promise<RolloutDiff> =>
       this.api.replace(

@@ -4,12 +4,11 @@ import type { ApplicationSetRollout, Warning } from '../../api/rollout.ts';
 import { SNAPSHOTS } from '../../api/snapshot.ts';
 import { hasStatus, WriteRefusedError } from '../../kube/api.ts';
 import { delayAfter } from '../../lib/backoff.ts';
-import { messageOf } from '../../lib/errors.ts';
-import { excerpt } from '../../lib/text.ts';
 import type { Plan } from '../../rollout/plan.ts';
 import type { Snapshot, Snapshots } from '../../rollout/release/snapshot.ts';
+import { whyNotStored } from '../world/storage-errors.ts';
 import { waitFor, writeWait } from '../world/waits.ts';
-import type { World } from '../world/world.ts';
+import { parseKey, type World } from '../world/world.ts';
 import { TooLargeError } from './codec.ts';
 import { SnapshotStore } from './store.ts';
 
@@ -19,7 +18,7 @@ export class SnapshotKeeper {
   /** For the status. */
   warnings: Warning[] = [];
   private readonly store: SnapshotStore;
-  private atHand = new Map<string, Snapshot>();
+  private loaded = new Map<string, Snapshot>();
   /** The ids that are known to be stored under this ApplicationSetRollout, and those that were looked for in vain. */
   private known?: { rolloutUid: string | undefined; stored: Set<string>; lost: Set<string> };
   private failure?: { count: number; retryAt: number; ids: string };
@@ -28,8 +27,7 @@ export class SnapshotKeeper {
     private readonly world: World,
     private readonly key: string,
   ) {
-    const [namespace = '', name = ''] = key.split('/');
-    this.store = new SnapshotStore(world.apiFor(key), { namespace, name });
+    this.store = new SnapshotStore(world.apiFor(key), { ...parseKey(key), lane: world.lane?.name });
   }
 
   get dueAt(): number {
@@ -44,35 +42,35 @@ export class SnapshotKeeper {
 
   async load(set: ApplicationSet, rollout: ApplicationSetRollout | undefined, ids: string[]): Promise<Snapshots> {
     const { stored, lost } = this.knownUnder(rollout);
-    const wanted = [...new Set(ids)].filter((id) => !this.atHand.has(id) && !lost.has(id));
-    if (wanted.length === 0) return this.atHand;
+    const wanted = [...new Set(ids)].filter((id) => !this.loaded.has(id) && !lost.has(id));
+    if (wanted.length === 0) return this.loaded;
     const wait = { what: `the API server to read ${SNAPSHOTS.plural}` };
     for (const snapshot of await waitFor(this.world, set, wait, this.store.read(wanted)))
-      this.atHand.set(snapshot.id, snapshot);
-    for (const id of wanted.filter((one) => !this.atHand.has(one))) {
+      this.loaded.set(snapshot.id, snapshot);
+    for (const id of wanted.filter((one) => !this.loaded.has(one))) {
       this.world.log.warn('A stored release is gone or damaged', { applicationset: this.key, snapshot: id });
       lost.add(id);
       stored.delete(id);
       this.store.forget();
     }
-    return this.atHand;
+    return this.loaded;
   }
 
   /** A pipeline can't go on without its snapshots, so then it fails. Any other rollout only loses `rollback --to`, and gets a warning. */
-  async save(set: ApplicationSet, rollout: ApplicationSetRollout, plan: Plan, isNeeded: boolean): Promise<void> {
+  async save(set: ApplicationSet, rollout: ApplicationSetRollout, plan: Plan, isPipeline: boolean): Promise<void> {
     const { world } = this;
     const { stored } = this.knownUnder(rollout);
-    this.atHand = new Map(plan.snapshots.map((snapshot) => [snapshot.id, snapshot]));
+    this.loaded = new Map(plan.snapshots.map((snapshot) => [snapshot.id, snapshot]));
     const unstored = plan.snapshots.filter(({ id }) => !stored.has(id));
     const ids = unstored.map(({ id }) => id).join();
-    if (!isNeeded && this.failure?.ids === ids && world.now() < this.failure.retryAt) return;
+    if (!isPipeline && this.failure?.ids === ids && world.now() < this.failure.retryAt) return;
     try {
       if (unstored.length > 0) await this.write(set, rollout, unstored, plan);
       [this.failure, this.warnings] = [undefined, []];
     } catch (error) {
       const isLasting = error instanceof TooLargeError || hasStatus(error, 403, 404);
-      if (error instanceof WriteRefusedError || (isNeeded && !isLasting)) throw error;
-      if (isNeeded) throw new Error(`onNewRelease: Pipeline must store each release. ${causeOf(error)}`);
+      if (error instanceof WriteRefusedError || (isPipeline && !isLasting)) throw error;
+      if (isPipeline) throw new Error(`onNewRelease: Pipeline must store each release. ${causeOf(error)}`);
       const count = (this.failure?.count ?? 0) + 1;
       const retryAt = error instanceof TooLargeError ? Infinity : world.now() + delayAfter(count, RETRY);
       this.failure = { count, retryAt, ids };
@@ -110,9 +108,5 @@ export class SnapshotKeeper {
 }
 
 function causeOf(error: unknown): string {
-  if (error instanceof TooLargeError) return `It is too large: ${error.message}.`;
-  if (hasStatus(error, 404))
-    return `The CRD ${SNAPSHOTS.plural}.${SNAPSHOTS.group} is missing. Apply this version's CRDs.`;
-  const cause = excerpt(messageOf(error));
-  return hasStatus(error, 403) ? `Apply this version's roles (${cause}).` : `The controller keeps trying (${cause}).`;
+  return error instanceof TooLargeError ? `It is too large: ${error.message}.` : whyNotStored(SNAPSHOTS, error);
 }

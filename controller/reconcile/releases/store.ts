@@ -1,6 +1,6 @@
-/** The ReleaseSnapshots of one set. Its ApplicationSetRollout owns them. */
+/** The ReleaseSnapshots of one set or lane. Its ApplicationSetRollout or LaneRollout owns them, and they are named after that. */
 import { apiVersionOf, type OwnerReference } from '../../api/kubernetes.ts';
-import { ROLLOUTS } from '../../api/rollout.ts';
+import { rolloutRefOf } from '../../api/lane.ts';
 import { SET_DIGEST_LABEL, SNAPSHOTS, type SnapshotObject } from '../../api/snapshot.ts';
 import { snapshotNameOf } from '../../api/stored/names.ts';
 import { hasStatus, type KubeApi, type ObjectRef } from '../../kube/api.ts';
@@ -20,10 +20,14 @@ export class SnapshotStore {
   /** By id. Absent until the first write. */
   private listed?: Map<string, Listed>;
 
+  private readonly rollout: ReturnType<typeof rolloutRefOf>;
+
   constructor(
     private readonly api: KubeApi,
-    private readonly set: { namespace: string; name: string },
-  ) {}
+    private readonly set: { namespace: string; name: string; lane?: string },
+  ) {
+    this.rollout = rolloutRefOf(set);
+  }
 
   /** Leaves out a snapshot that is gone or damaged. Those that have the same specs share them in memory too. */
   async read(ids: string[]): Promise<Snapshot[]> {
@@ -76,20 +80,20 @@ export class SnapshotStore {
   }
 
   private async list(): Promise<Map<string, Listed>> {
-    const { namespace, name } = this.set;
+    const { namespace, name } = this.rollout;
     const query = { resource: SNAPSHOTS, namespace, labelSelector: `${SET_DIGEST_LABEL}=${digest(name)}` };
     const found = await this.api.select(query, listedOf);
     return new Map(found.map((one) => [one.id, one]));
   }
 
   private async create({ id, parts, data }: Piece, uid: string): Promise<Listed> {
-    const { namespace, name: applicationSet } = this.set;
+    const { resource, namespace, name } = this.rollout;
     const ref = this.refOf(id);
     const ownerReferences: OwnerReference[] = [
-      { apiVersion: apiVersionOf(ROLLOUTS), kind: ROLLOUTS.kind, name: applicationSet, uid, controller: true },
+      { apiVersion: apiVersionOf(resource), kind: resource.kind, name, uid, controller: true },
     ];
-    const labels = { [SET_DIGEST_LABEL]: digest(applicationSet) };
-    const spec = { applicationSet, id, parts, data: data() };
+    const labels = { [SET_DIGEST_LABEL]: digest(name) };
+    const spec = { applicationSet: this.set.name, id, parts, data: data() };
     try {
       const object = { metadata: { namespace, name: ref.name, labels, ownerReferences }, spec };
       return listedOf(await this.api.create<SnapshotObject>(SNAPSHOTS, object));
@@ -100,7 +104,7 @@ export class SnapshotStore {
   }
 
   private refOf(id: string): ObjectRef {
-    return { resource: SNAPSHOTS, namespace: this.set.namespace, name: snapshotNameOf(this.set.name, id) };
+    return { resource: SNAPSHOTS, namespace: this.rollout.namespace, name: snapshotNameOf(this.rollout.name, id) };
   }
 }
 

@@ -1,12 +1,14 @@
-/** Creates a set's ApplicationSetRollout, and edits its metadata. */
+/** Creates a set's ApplicationSetRollout or a lane's LaneRollout, and edits its metadata. */
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import { guardedSetOf } from '../../api/deletion-guard.ts';
 import { apiVersionOf, type OwnerReference } from '../../api/kubernetes.ts';
-import { ROLLOUTS, type ApplicationSetRollout, type RolloutSpec, type RolloutStatus } from '../../api/rollout.ts';
+import type { ApplicationSetRollout, RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
+import { SET_DIGEST_LABEL } from '../../api/snapshot.ts';
 import { controllerOf } from '../../argocd/application/observed.ts';
 import { hasStatus, type KubeApi } from '../../kube/api.ts';
+import { digest } from '../../lib/digest.ts';
 import { isCurrent, stillExists } from '../world/current-set.ts';
-import type { World } from '../world/world.ts';
+import { rolloutRefIn, type World } from '../world/world.ts';
 
 export class RolloutObject {
   constructor(
@@ -22,7 +24,7 @@ export class RolloutObject {
    * Creates the ApplicationSetRollout with `spec` if it is missing, and makes the set its owner, unless it must outlive the set.
    */
   async ensure(set: ApplicationSet, owner: OwnerReference, spec: RolloutSpec = {}): Promise<ApplicationSetRollout> {
-    const { namespace, name, deletionTimestamp } = set.metadata;
+    const { deletionTimestamp } = set.metadata;
     const cached = this.of(set);
     if (cached) {
       const fine =
@@ -32,11 +34,14 @@ export class RolloutObject {
     }
     // The cache may still show a deleted set. The garbage collector would delete that set's ApplicationSetRollout each time we create it.
     if (!(await stillExists(set, this.api, this.world))) throw new Error('the set went away while it was read');
-    const rollout = await this.api.create<ApplicationSetRollout>(ROLLOUTS, {
-      apiVersion: apiVersionOf(ROLLOUTS),
-      kind: ROLLOUTS.kind,
-      metadata: { namespace, name, ownerReferences: [owner] },
-      spec,
+    const { lane } = this.world;
+    const { resource, namespace, name } = rolloutRefIn(this.world, set.metadata);
+    const labels = lane && { [SET_DIGEST_LABEL]: digest(lane.set) };
+    const rollout = await this.api.create<ApplicationSetRollout>(resource, {
+      apiVersion: apiVersionOf(resource),
+      kind: resource.kind,
+      metadata: { namespace, name, labels, ownerReferences: [owner] },
+      spec: { ...spec, ...(lane && { applicationSet: lane.set, lane: lane.name }) },
     });
     this.world.rollouts.accept(rollout);
     return rollout;
@@ -44,12 +49,11 @@ export class RolloutObject {
 
   /** Patches the metadata. Fails if the object has changed since it was read. */
   async patch(rollout: ApplicationSetRollout, metadata: object): Promise<ApplicationSetRollout> {
-    const { namespace, name, resourceVersion } = rollout.metadata;
+    const { resourceVersion } = rollout.metadata;
     try {
-      const patched = await this.api.patch<ApplicationSetRollout>(
-        { resource: ROLLOUTS, namespace, name },
-        { metadata: { ...metadata, resourceVersion } },
-      );
+      const patched = await this.api.patch<ApplicationSetRollout>(rolloutRefIn(this.world, rollout.metadata), {
+        metadata: { ...metadata, resourceVersion },
+      });
       this.world.rollouts.accept(patched);
       return patched;
     } catch (error) {
@@ -60,8 +64,8 @@ export class RolloutObject {
 
   /** Resolves to the status as it was stored. Fails if the object has changed since it was read. */
   async replaceStatus(rollout: ApplicationSetRollout, status: RolloutStatus): Promise<RolloutStatus | undefined> {
-    const { namespace, name, uid } = rollout.metadata;
-    const ref = { resource: ROLLOUTS, namespace, name };
+    const { uid } = rollout.metadata;
+    const ref = rolloutRefIn(this.world, rollout.metadata);
     try {
       const stored = await this.api.replace<ApplicationSetRollout>(
         { ...ref, subresource: 'status' },
@@ -74,29 +78,27 @@ export class RolloutObject {
       const live = hasStatus(error, 404) ? await this.api.get(ref) : undefined;
       if (!live || live.metadata.uid !== uid) throw error;
       throw new Error(
-        `the CRD ${ROLLOUTS.plural}.${ROLLOUTS.group} lacks the status subresource, so the rollout holds. Apply this version's CRDs.`,
+        `the CRD ${ref.resource.plural}.${ref.resource.group} lacks the status subresource, so the rollout holds. Apply this version's CRDs.`,
       );
     }
   }
 
   /** Refreshes the cache after a failed write. If this read fails too, the watch will update the cache. */
-  async reread({ metadata: { namespace, name } }: ApplicationSet | ApplicationSetRollout): Promise<void> {
-    const live = await this.api
-      .get<ApplicationSetRollout>({ resource: ROLLOUTS, namespace, name })
-      .catch(() => undefined);
+  async reread({ metadata }: ApplicationSet | ApplicationSetRollout): Promise<void> {
+    const live = await this.api.get<ApplicationSetRollout>(rolloutRefIn(this.world, metadata)).catch(() => undefined);
     if (live) this.world.rollouts.accept(live);
   }
 
   /** Asks the API server, since the cache may be behind. If the object is gone, the cache drops it too. */
   async stillExists({ namespace = '', name, uid = '' }: ApplicationSetRollout['metadata']): Promise<boolean> {
-    const live = await this.api.get<ApplicationSetRollout>({ resource: ROLLOUTS, namespace, name });
+    const live = await this.api.get<ApplicationSetRollout>(rolloutRefIn(this.world, { namespace, name }));
     if (live?.metadata.uid === uid) return true;
     this.world.rollouts.forget(namespace, name, uid);
     return false;
   }
 
   async delete({ metadata: { namespace = '', name, uid = '' } }: ApplicationSetRollout): Promise<void> {
-    await this.api.delete({ resource: ROLLOUTS, namespace, name }, { uid });
+    await this.api.delete(rolloutRefIn(this.world, { namespace, name }), { uid });
     this.world.rollouts.forget(namespace, name, uid);
   }
 }

@@ -17,12 +17,12 @@ import type { World } from '../world/world.ts';
 import { RolloutObject } from './rollout-object.ts';
 import { discardTokenOf, storedStateOf, unreadableRollout, withoutUnreadable } from './stored-state.ts';
 
-/** Keeps one set's `RolloutState`, which is stored in the status of its ApplicationSetRollout. */
+/** Keeps the `RolloutState` of one set or lane, which is stored in the status of its ApplicationSetRollout or LaneRollout. */
 export class StateStore {
   /** The current state, which may have changes that are not stored yet. */
   state = NO_STATE;
   /** Describes the part of the stored state that can't be read. */
-  private unreadable?: string;
+  unreadable?: string;
   /** The status that was last read or written, on which `state` is based. */
   private lastKnown?: RolloutStatus;
   /** The two differ if the CRD is of an older version, and drops fields. Sending the same again would change nothing. */
@@ -55,6 +55,7 @@ export class StateStore {
     const ours =
       this.lastKnown &&
       status.ledger === this.lastKnown.ledger &&
+      !status.lanes === !this.lastKnown.lanes &&
       canonical([status.release, status.earlierReleases]) ===
         canonical([this.lastKnown.release, this.lastKnown.earlierReleases]) &&
       (!status.earlierReleases || canonical(status.stages) === canonical(this.lastKnown.stages));

@@ -3,6 +3,7 @@ import {
   ACTIONS,
   DISCARD_LEDGER_ANNOTATION,
   RECORD_ANNOTATION,
+  ROLLOUTS,
   type ApplicationSetRollout,
   type Release,
   type RolloutReason,
@@ -41,7 +42,7 @@ export interface StoredState {
 }
 
 export function storedStateOf(status: RolloutStatus): StoredState {
-  const { history, paused, pause, holds, earlierReleases, stages, storedReleases } = status;
+  const { history, paused, pause, holds, earlierReleases, stages, storedReleases, lanes } = status;
   const release = status.release && withHalt(status.release, status);
   const ledger = decodeLedger(status.ledger);
   const state = {
@@ -54,6 +55,7 @@ export function storedStateOf(status: RolloutStatus): StoredState {
     earlierReleases,
     stages,
     storedReleases,
+    lanes,
   };
   const unknown = releasesInFlight(state)
     .flatMap(({ actions = [] }) => actions)
@@ -92,10 +94,11 @@ export function discardTokenOf({ status }: ApplicationSetRollout): string {
 
 export function unreadableRollout(what: string, rollout: ApplicationSetRollout): string {
   const { namespace = '', name } = rollout.metadata;
+  const kind = (rollout.kind ?? ROLLOUTS.kind).toLowerCase();
   return (
     `The rollout holds, since its state can't be read: ${what}. Run the version that wrote it, or restore the status from a backup. ` +
     `To go on without it, which forgets soaks and syncs by hand but keeps the release and its abort or rollback: ` +
-    `kubectl annotate applicationsetrollout -n ${namespace} ${name} --overwrite ${DISCARD_LEDGER_ANNOTATION}=${discardTokenOf(rollout)}`
+    `kubectl annotate ${kind} -n ${namespace} ${name} --overwrite ${DISCARD_LEDGER_ANNOTATION}=${discardTokenOf(rollout)}`
   );
 }
 

@@ -17,6 +17,14 @@ export function endedReleases(before: RolloutStatus | undefined, after: RolloutS
   return after.history.filter(({ id }) => before && releaseInFlight(before, id) && !releaseInFlight(after, id));
 }
 
+/**
+ * Whether the phase and the reason are this object's own to report. A set leaves those of a lane to that lane, and a lane leaves
+ * a failing generator to its set, so that nothing is said twice.
+ */
+export function hasOwnVerdict({ lanes, reason }: RolloutStatus, isLane: boolean): boolean {
+  return isLane ? reason !== 'GenerationFailed' : lanes?.worst === undefined;
+}
+
 /** The number of the release that the status's phase and reason are about. */
 export function shownIn(status: RolloutStatus): number | undefined {
   return releaseOfStep(status, status.step ?? 1)?.id;

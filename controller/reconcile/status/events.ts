@@ -6,7 +6,7 @@ import { formatList } from '../../lib/text.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import type { EventType } from '../world/telemetry.ts';
 import { keyOf, type World } from '../world/world.ts';
-import { changedReleases, endedReleases, shownIn } from './changes.ts';
+import { changedReleases, endedReleases, hasOwnVerdict, shownIn } from './changes.ts';
 
 export function recordEvent(world: World, set: ApplicationSet, type: EventType, reason: string, message: string): void {
   world.log[type === 'Normal' ? 'info' : 'warn'](message, { applicationset: keyOf(set.metadata), reason });
@@ -24,14 +24,16 @@ export function reportStatusChange(
     if (past.outcome !== 'Completed')
       world.metrics.observeRelease(set.metadata, past.outcome, seconds(past.startedAt, past.finishedAt));
   }
-  const same = before?.phase === after.phase && before.reason === after.reason && shownIn(before) === shownIn(after);
+  const isUnchanged =
+    before?.phase === after.phase && before.reason === after.reason && shownIn(before) === shownIn(after);
+  const isNews = !isUnchanged && hasOwnVerdict(after, world.lane !== undefined);
   // A failed reconcile has an Event of its own, since this status can't always be written.
-  if (after.phase === 'Halted' && !same && after.reason !== 'ReconcileFailed') {
+  if (after.phase === 'Halted' && isNews && after.reason !== 'ReconcileFailed') {
     const reason = after.reason === 'ProgressiveSyncsDisabled' ? after.reason : 'RolloutHalted';
     recordEvent(world, set, 'Warning', reason, after.message);
   }
-  if (after.phase === 'Waiting' && !same) recordEvent(world, set, 'Normal', 'RolloutWaiting', after.message);
-  for (const { reason, message } of after.warnings) {
+  if (after.phase === 'Waiting' && isNews) recordEvent(world, set, 'Normal', 'RolloutWaiting', after.message);
+  for (const { reason, message } of after.warnings.filter(({ lane }) => lane === undefined)) {
     const known = before?.warnings.some((warning) => warning.reason === reason && warning.message === message);
     if (!known) recordEvent(world, set, 'Warning', reason, message);
   }

@@ -15,5 +15,9 @@ export interface StatusInput extends Report {
   children: () => Iterable<Observed>;
   /** How many Applications the set has. The cost of writing a status grows with this number. */
   size: number;
+  /** For a set with lanes, which has no release of its own. */
+  revision?: string;
+  /** For a set with lanes: whether an Application's lane has yet to be planned, so that its entry in the set's status stands. */
+  isUnplanned?: (application: string) => boolean;
   policySteps?: SetConfig['policySteps'];
 }

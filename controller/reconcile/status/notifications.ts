@@ -7,11 +7,11 @@ import { shortRevision } from '../../rollout/release/release.ts';
 import type { Policy } from '../../rollout/topology/set-config.ts';
 import type { Notice } from '../outbound/notice.ts';
 import type { World } from '../world/world.ts';
-import { changedReleases, endedReleases } from './changes.ts';
+import { changedReleases, endedReleases, hasOwnVerdict } from './changes.ts';
 
 /** `detailsOf` is given each event's message. It must resolve soon, and never reject. */
 export function notify(
-  { outbound }: World,
+  { outbound, lane }: World,
   { metadata: { name: set, namespace = '' } }: ApplicationSet,
   policy: Policy | undefined,
   before: RolloutStatus | undefined,
@@ -26,10 +26,11 @@ export function notify(
     [event, message]: Notable,
   ): void => {
     const revision = release?.sources[0] && shortRevision(release.sources[0].revision);
-    const notice = { event, set, namespace, release: release?.id ?? 0, step, revision, message };
+    const notice = { event, set, namespace, lane: lane?.name, release: release?.id ?? 0, step, revision, message };
     outbound.notify(targets, policy?.namespace ?? '', notice, detailsOf(message, notice.release));
   };
-  if (!after.release && !(before?.phase === after.phase && before.reason === after.reason))
+  const isOwn = hasOwnVerdict(after, lane !== undefined);
+  if (!after.release && isOwn && !(before?.phase === after.phase && before.reason === after.reason))
     for (const event of verdictEvents(after)) send(undefined, after.step, event);
   // A step that has been rolled back may be offered a newer release before any status says so.
   for (const past of endedReleases(before, after)) {
@@ -42,7 +43,7 @@ export function notify(
     const isSame = was?.phase === is.phase && was.reason === is.reason && was.step === is.step;
     const events = [
       ...releaseEvents(known, release, was, is, after.steps.length),
-      ...(isSame ? [] : verdictEvents(is)),
+      ...(isSame || !isOwn ? [] : verdictEvents(is)),
     ];
     for (const event of events) send(release, is.step, event);
   }

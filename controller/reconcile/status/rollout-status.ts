@@ -21,8 +21,8 @@ interface RolloutStatusInputs {
 /** If the reconcile made no plan, the steps are copied from the previous status. */
 export function rolloutStatusOf({ set, input, state, ledger, previous, now }: RolloutStatusInputs): RolloutStatus {
   const { verdict, progress, warnings } = input;
-  const { release, earlierReleases, stages, storedReleases, history, paused, pause, holds } = state;
-  const kept = release && verdict.reason !== 'NothingSelected' ? previous : undefined;
+  const { release, earlierReleases, stages, storedReleases, history, paused, pause, holds, lanes } = state;
+  const kept = (release ?? lanes) && verdict.reason !== 'NothingSelected' ? previous : undefined;
   const { step, steps = [] } = progress ?? kept ?? {};
   const sum = (field: 'passed' | 'total' | 'unhealthy'): number =>
     steps.reduce((total, counts) => total + (counts[field] ?? 0), 0);
@@ -40,7 +40,11 @@ export function rolloutStatusOf({ set, input, state, ledger, previous, now }: Ro
     step,
     progress: `${sum('passed')}/${sum('total')}`,
     unhealthy: sum('unhealthy') || undefined,
-    revision: release?.sources[0] && shortRevision(release.sources[0].revision),
+    revision: release?.sources[0] ? shortRevision(release.sources[0].revision) : input.revision,
+    lanes: lanes && {
+      ...lanes,
+      worst: progress && verdict.reason === progress.verdict.reason ? lanes.worst : undefined,
+    },
     ...{ release, earlierReleases, stages, storedReleases },
     steps,
     blockers: progress?.blockers ?? [],

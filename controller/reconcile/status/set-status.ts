@@ -75,7 +75,7 @@ export function setStatusOf(
 }
 
 function applicationEntries(set: ApplicationSet, input: StatusInput, now: number): ApplicationStatusEntry[] {
-  const { progress, verdict, unselected } = input;
+  const { progress, verdict, unselected, isUnplanned } = input;
   const previous = set.status?.applicationStatus ?? [];
   if (!verdict || verdict.reason === 'ProgressiveSyncsDisabled') return [];
   if (!progress && unselected.length === 0) return previous;
@@ -85,7 +85,7 @@ function applicationEntries(set: ApplicationSet, input: StatusInput, now: number
     ...(progress?.applications() ?? []),
     ...unselected.map((name) => ({ ...left, name, message: `${name} is in no step, so it is never synced.` })),
   ];
-  return all.map(({ name, step, reason, message, wanted }) => {
+  const entries = all.map(({ name, step, reason, message, wanted }): ApplicationStatusEntry => {
     const status = STOCK_STATUS_BY_REASON[reason] ?? 'Progressing';
     const last = before.get(name);
     return {
@@ -97,6 +97,9 @@ function applicationEntries(set: ApplicationSet, input: StatusInput, now: number
       targetRevisions: revisionsOfVersion(wanted),
     };
   });
+  if (!isUnplanned) return entries;
+  const standing = previous.filter(({ application, step }) => isUnplanned(application) && step !== String(UNSELECTED));
+  return [...entries, ...standing].sort((a, b) => (a.application < b.application ? -1 : 1));
 }
 
 function resourceEntry({ name, namespace, comparison, health }: Observed): ResourceEntry {

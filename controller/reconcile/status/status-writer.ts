@@ -1,14 +1,15 @@
 import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.ts';
 import type { OwnerReference } from '../../api/kubernetes.ts';
-import { ROLLOUTS, type Warning } from '../../api/rollout.ts';
+import type { Warning } from '../../api/rollout.ts';
 import type { KubeApi } from '../../kube/api.ts';
 import { excerpt } from '../../lib/text.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
 import type { Report } from '../../rollout/status/report.ts';
+import type { Verdict } from '../../rollout/status/verdict.ts';
 import type { SetConfig } from '../../rollout/topology/set-config.ts';
 import type { StateStore } from '../state/state-store.ts';
-import { waitFor, writeWait } from '../world/waits.ts';
-import { keyOf, type Wait, type World } from '../world/world.ts';
+import { rolloutWriteWait, waitFor } from '../world/waits.ts';
+import { keyOf, rolloutRefIn, type Wait, type World } from '../world/world.ts';
 import { DegradedCauses } from './degraded-causes.ts';
 import { recordEvent, reportStatusChange } from './events.ts';
 import type { StatusInput } from './input.ts';
@@ -23,7 +24,8 @@ export class StatusWriter {
   /** Set while reconciles end with an error. The ApplicationSet's status shows it until a reconcile succeeds. */
   failure?: Pick<Report, 'verdict' | 'fault'>;
   private readonly throttle = new StatusThrottle();
-  private readonly setStatus: SetStatusWriter;
+  /** Absent for a lane. */
+  private readonly setStatus?: SetStatusWriter;
   private readonly releaseInfo: ReleaseInfo;
   private readonly causes: DegradedCauses;
 
@@ -32,7 +34,7 @@ export class StatusWriter {
     api: KubeApi,
     private readonly store: StateStore,
   ) {
-    this.setStatus = new SetStatusWriter(world, api);
+    this.setStatus = world.lane ? undefined : new SetStatusWriter(world, api);
     this.releaseInfo = new ReleaseInfo(world);
     this.causes = new DegradedCauses(world);
   }
@@ -42,13 +44,14 @@ export class StatusWriter {
     const { throttle, store } = this;
     const now = this.world.now();
     const ofSet = { ...this.causes.explain(set, input), ...this.failure };
-    const setDue = this.setStatus.publish(set, ofSet, headlineOf(set, ofSet));
+    const setDue = this.setStatus?.publish(set, ofSet, headlineOf(set, ofSet)) ?? Infinity;
     const headline = [
       headlineOf(set, input),
       store.state.release?.id,
       input.progress?.step,
       input.progress?.steps.map(({ wave }) => wave).join(),
       input.progress?.severalReleases && input.progress.steps.map(({ release, queued }) => [release, queued]).join(),
+      store.state.lanes?.worst,
       input.warnings.length,
       input.observedGeneration,
     ].join();
@@ -68,20 +71,20 @@ export class StatusWriter {
   /** Resolves once no status is being written in the background. */
   async idle(set: ApplicationSet): Promise<void> {
     const { writing } = this.throttle;
-    if (writing) await waitFor(this.world, set, writeWait(ROLLOUTS, set.metadata.name), writing);
+    if (writing) await waitFor(this.world, set, rolloutWriteWait(this.world, set), writing);
   }
 
   /**
    * Says what a reconcile is waiting for, in the background, and leaves the rest of both statuses as it is. The next call
    * of `publish` removes it. The object whose write is awaited is left alone, or that write would end in a conflict.
    */
-  publishWait(set: ApplicationSet, { owner, wantsRollout }: SetConfig, { what, writes }: Wait): void {
+  publishWait(set: ApplicationSet, owner: OwnerReference, { wantsRollout }: SetConfig, { what, writes }: Wait): void {
     const { world, throttle, store } = this;
     const message = `The controller is waiting for ${excerpt(what)}. The set goes on after an answer or a timeout.`;
     const warning = { reason: 'WaitingForAnswer', message } satisfies Warning;
     recordEvent(world, set, 'Warning', warning.reason, message);
-    if (writes !== APPLICATION_SETS) this.setStatus.addCondition(set, warning);
-    if (writes === ROLLOUTS || !wantsRollout || throttle.writing) return;
+    if (writes !== APPLICATION_SETS) this.setStatus?.addCondition(set, warning);
+    if (writes === rolloutRefIn(world, set.metadata).resource || !wantsRollout || throttle.writing) return;
     const verdict = { phase: 'Progressing', ...warning } as const;
     const input = { verdict, warnings: [warning], unselected: [], size: 0, children: () => [] };
     const write = store.save(set, owner, store.state, (previous, ledger) =>
@@ -101,7 +104,22 @@ export class StatusWriter {
 
   /** Writes the ApplicationSetRollout's status at once, with this state in it. */
   writeRollout(set: ApplicationSet, owner: OwnerReference, input: StatusInput, state: RolloutState): Promise<void> {
-    return waitFor(this.world, set, writeWait(ROLLOUTS, set.metadata.name), this.save(set, owner, input, state));
+    return waitFor(this.world, set, rolloutWriteWait(this.world, set), this.save(set, owner, input, state));
+  }
+
+  /** Stores a state that no plan has made, as when lanes change. Nothing has happened to a release, so nothing is announced. */
+  async replaceState(set: ApplicationSet, owner: OwnerReference, verdict: Verdict, state: RolloutState): Promise<void> {
+    const { world, store, throttle } = this;
+    await this.idle(set);
+    throttle.forget();
+    const input = { verdict, warnings: [], unselected: [], size: 0, children: () => [] };
+    const write = store.save(set, owner, state, (previous, ledger) => ({
+      ...rolloutStatusOf({ set, input, state, ledger, previous, now: world.now() }),
+      ...{ policy: previous?.policy, policySteps: previous?.policySteps, controller: world.controller },
+      observedSetGeneration: undefined,
+    }));
+    await waitFor(world, set, rolloutWriteWait(world, set), write);
+    store.state = state;
   }
 
   private async save(

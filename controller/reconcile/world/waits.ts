@@ -3,7 +3,7 @@ import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { Resource } from '../../api/kubernetes.ts';
 import type { RepositoryRef } from '../../argocd/repositories.ts';
 import { hostOfRepository, redactURL } from '../../argocd/repository-url.ts';
-import { keyOf, type Wait, type World } from './world.ts';
+import { keyOf, rolloutRefIn, type Wait, type World } from './world.ts';
 
 export function waitFor<T>(world: World, { metadata }: ApplicationSet, wait: Wait, answer: Promise<T>): Promise<T> {
   return world.waits?.track(keyOf(metadata), wait, answer) ?? answer;
@@ -16,4 +16,9 @@ export function repositoryWait({ repoURL }: RepositoryRef): Wait {
 export function writeWait(resource: Resource, name: string): Wait {
   const what = `the API server to write ${resource.kind} ${name}, which an admission webhook may be holding up`;
   return { what, writes: resource };
+}
+
+export function rolloutWriteWait(world: World, { metadata }: ApplicationSet): Wait {
+  const { resource, name } = rolloutRefIn(world, metadata);
+  return writeWait(resource, name);
 }

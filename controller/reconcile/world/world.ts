@@ -5,6 +5,7 @@
 import type { Application } from '../../api/application.ts';
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { OwnerReference, Resource } from '../../api/kubernetes.ts';
+import { rolloutRefOf, type LaneRollout } from '../../api/lane.ts';
 import type { RolloutPolicy } from '../../api/policy.ts';
 import type { ApplicationSetRollout, RolloutStatus } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
@@ -48,11 +49,20 @@ export interface ApplicationCache extends Cache<Application, Observed> {
   load(set: ApplicationSet, wanted: { has(name: string): boolean }): Promise<void>;
   /** Includes the Applications left by a deleted set with the same name, which have no controlling owner. */
   childrenOf(set: ApplicationSet): Observed[];
+  /** The Application with that name, if it is among `childrenOf`. */
+  childOf(set: ApplicationSet, name: string): Observed | undefined;
   ownerOf(namespace: string, name: string): OwnerReference | undefined;
   /**
    * Notes that a set wants an Application that has another owner. The set is reconciled when that owner gives it up.
    */
   contest(namespace: string, name: string): void;
+}
+
+export interface LaneCache extends Cache<LaneRollout> {
+  /** Resolves once the cache is filled, and rejects if it can't be. Until a set calls this, no LaneRollout is requested. */
+  start(): Promise<void>;
+  /** Those of the set with this name. */
+  of(namespace: string, set: string): LaneRollout[];
 }
 
 /**
@@ -101,6 +111,9 @@ export interface World {
   waits?: { track<T>(key: string, wait: Wait, answer: Promise<T>): Promise<T> };
   sets: Cache<ApplicationSet>;
   rollouts: Cache<ApplicationSetRollout>;
+  lanes: LaneCache;
+  /** Present in the narrower World that the reconciler of one lane is given: see `lanes/lane-world.ts`. */
+  lane?: { set: string; name: string };
   policies: Pick<Cache<RolloutPolicy>, 'get' | 'missing'>;
   applications: ApplicationCache;
   installation(): Installation;
@@ -122,6 +135,24 @@ export interface World {
   log: Log;
   events: Events;
   metrics: RolloutMetrics;
+}
+
+/** Where the releases and the controls are stored: in the set's ApplicationSetRollout, or in a lane's LaneRollout. */
+export function rolloutRefIn(
+  { lane }: Pick<World, 'lane'>,
+  { namespace, name }: { namespace?: string; name: string },
+): ReturnType<typeof rolloutRefOf> {
+  return rolloutRefOf({ namespace, name: lane?.set ?? name, lane: lane?.name });
+}
+
+/** A lane has a key of its own in the queue, so it waits for no other lane. */
+export function laneKeyOf(setKey: string, lane: string): string {
+  return `${setKey}/${lane}`;
+}
+
+export function parseKey(key: string): { namespace: string; name: string; lane?: string } {
+  const [namespace = '', name = '', ...lane] = key.split('/');
+  return { namespace, name, lane: lane.length > 0 ? lane.join('/') : undefined };
 }
 
 export function keyOf({ namespace = '', name }: { namespace?: string; name: string }): string {

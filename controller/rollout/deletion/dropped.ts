@@ -1,23 +1,46 @@
 /** Which of the Applications that a set no longer generates are deleted now, and what holds up the rest. */
-import { CONFIRM_DELETION_ANNOTATION, type RolloutStatus, type Warning } from '../../api/rollout.ts';
-import type { Ledger } from '../../api/stored/app-state.ts';
-import type { Write } from '../../argocd/application/writes.ts';
+import { CONFIRM_DELETION_ANNOTATION, type Request, type RolloutStatus, type Warning } from '../../api/rollout.ts';
+import type { Observed } from '../../argocd/application/observed.ts';
+import { nameOf, type Write } from '../../argocd/application/writes.ts';
 import { formatList } from '../../lib/text.ts';
 import type { SetDiff } from '../topology/set-diff.ts';
 import { putOff, ranked, waitsFor, type DeletionInput, type Dropped } from './order.ts';
-import { replacementsIn } from './replacements.ts';
+import { replacementsIn, type Remaining, type States } from './replacements.ts';
 import { confirmationsIn, planWithThreshold } from './threshold.ts';
 
 export interface DroppedPlan {
   writes: Write[];
   warnings: Warning[];
   heldDeletion?: RolloutStatus['heldDeletion'];
+  /** A hold or its confirmation has yet to be marked on some Application of the set. */
+  isMarking?: boolean;
+}
+
+type Input = DeletionInput & { deletionThreshold: number };
+type Diff = Pick<SetDiff, 'dropped' | 'onlyPreviews' | 'destinationOf'> & { members: Remaining[] };
+
+/** The threshold, the order and the replacements count for a whole set, also if it has lanes. */
+export interface SetWideDeletion {
+  diff: Diff;
+  states: States;
+  /** Those in the set's own ApplicationSetRollout. */
+  requests?: Request[];
+}
+
+/** Each lane comes to the same plan, and carries out the part for the Applications in `own`. */
+export function planDroppedInLane(input: Input, set: SetWideDeletion | undefined, own: Observed[]): DroppedPlan {
+  if (!set) return { writes: [], warnings: [] };
+  const spec = { ...input.spec, requests: set.requests };
+  const names = new Set(own.map(({ name }) => name));
+  const plan = planDropped({ ...input, spec }, set.diff, set.states, (name) => names.has(name));
+  return own.length > 0 ? plan : { writes: [], warnings: [], isMarking: plan.isMarking };
 }
 
 export function planDropped(
-  input: DeletionInput & { deletionThreshold: number },
-  diff: SetDiff,
-  ledger: Ledger,
+  input: Input,
+  diff: Diff,
+  ledger: States,
+  isOwn: (name: string) => boolean = () => true,
 ): DroppedPlan {
   const { set, config, argocd, deletionThreshold: threshold } = input;
   if (!config.mayDelete || diff.dropped.length === 0) return { writes: [], warnings: [] };
@@ -29,15 +52,14 @@ export function planDropped(
     return { ...application, replacement: disposable ? undefined : replacementOf?.(live) };
   });
   const owned = dropped.length + diff.members.filter(({ live }) => live).length;
-  const { writes, held, awaited } = planWithThreshold(dropped, {
-    threshold,
-    owned,
-    confirmations: confirmationsIn(input),
-  });
+  const confirmations = confirmationsIn(input);
+  const { writes: all, held, awaited } = planWithThreshold(dropped, { threshold, owned, confirmations });
+  const writes = all.filter((write) => isOwn(nameOf(write)));
+  const isMarking = all.some(({ kind }) => kind === 'mark');
   if (!held) {
     const message =
       keptBack(writes, input) ?? waitsForReplacements(dropped) ?? (awaited.length > 0 && waitsFor(awaited));
-    return { writes, warnings: message ? [{ reason: 'Deleting', message }] : [] };
+    return { writes, isMarking, warnings: message ? [{ reason: 'Deleting', message }] : [] };
   }
   const { namespace = '', name } = set.metadata;
   const message =
@@ -45,6 +67,7 @@ export function planDropped(
     `kubectl annotate applicationset -n ${namespace} ${name} --overwrite ${CONFIRM_DELETION_ANNOTATION}=${held.token}`;
   return {
     writes,
+    isMarking,
     warnings: [{ reason: 'DeletionHeld', message }],
     heldDeletion: { token: held.token, count: held.names.length },
   };

@@ -10,10 +10,14 @@ import type { Member } from '../topology/member.ts';
 import type { SetDiff } from '../topology/set-diff.ts';
 import { stepOf, UNSELECTED, type Step } from '../topology/steps.ts';
 
+/** A generated Application, as far as deletions depend on it. */
+export type Remaining = Pick<Member, 'name' | 'step' | 'live'> & { target?: { spec: ApplicationSpec } };
+export type States = Pick<Ledger, 'get'>;
+
 /** Returns the name of the Application that a dropped one waits for, if there is one. */
 export function replacementsIn(
-  { members, destinationOf }: SetDiff,
-  ledger: Ledger,
+  { members, destinationOf }: Pick<SetDiff, 'destinationOf'> & { members: Remaining[] },
+  ledger: States,
   steps: Step[],
   clusters: Clusters,
 ): (dropped: Observed) => string | undefined {
@@ -22,7 +26,7 @@ export function replacementsIn(
     const server = 'problem' in cluster ? (destination.server ?? destination.name) : cluster.server;
     return `${server ?? ''} ${destination.namespace ?? ''}`;
   };
-  const newcomers = new Map<string, Member[]>();
+  const newcomers = new Map<string, Remaining[]>();
   for (const member of members.filter((one) => isNew(one, ledger))) {
     const place = placeOf(destinationOf(member.name));
     if (!newcomers.get(place)?.push(member)) newcomers.set(place, [member]);
@@ -32,7 +36,7 @@ export function replacementsIn(
 }
 
 /** Many Applications can share a destination. A new one in another step, and with another source, is something else. */
-function mayReplace({ step, target }: Member, dropped: Observed, steps: Step[]): boolean {
+function mayReplace({ step, target }: Remaining, dropped: Observed, steps: Step[]): boolean {
   const stepOfDropped = stepOf(steps, dropped.metadata.labels);
   if (!target || [step, stepOfDropped].includes(UNSELECTED) || step === stepOfDropped) return true;
   const contentOf = (spec: ApplicationSpec): string =>
@@ -41,7 +45,7 @@ function mayReplace({ step, target }: Member, dropped: Observed, steps: Step[]):
 }
 
 /** An Application that has passed before has a previous version while it takes a later release. */
-function isNew({ name, step, live }: Member, ledger: Ledger): boolean {
+function isNew({ name, step, live }: Remaining, ledger: States): boolean {
   if (step === UNSELECTED) return !live?.history;
   const state = ledger.get(name);
   return !live?.record.previous && (!state || (passedVersion(state) === undefined && !wasSyncedByHand(state)));

@@ -5,7 +5,9 @@ import { activeReleaseOf } from './release.ts';
 
 /** What is known of another set in the namespace. It comes from its ApplicationSetRollout, so another shard may run it. */
 export interface OtherSet {
-  status?: Pick<RolloutStatus, 'phase' | 'reason' | 'observedSetGeneration' | 'release' | 'history'>;
+  status?: Pick<RolloutStatus, 'phase' | 'reason' | 'observedSetGeneration' | 'release' | 'history' | 'lanes'>;
+  /** The statuses of its lanes, if it has lanes and they have been read. */
+  lanes?: Pick<RolloutStatus, 'release' | 'history'>[];
   /** Known only for a set of this controller. */
   generation?: number;
   dependsOn: string[];
@@ -27,16 +29,22 @@ export interface Dependency {
 
 export function firstUnfinished(names: string[], others: OtherSets, ours: Release | undefined): Dependency | undefined {
   for (const name of names) {
-    const { status, generation } = others.get(name) ?? {};
+    const { status, generation, lanes = [] } = others.get(name) ?? {};
     if (!status)
       return {
         why: `${name} has no rollout. Create it as a RollingSync set, or take it out of the policy's dependsOn`,
       };
-    const { phase, reason, release, history } = status;
+    const { phase, reason } = status;
     if (phase !== 'Completed') return { why: `${name} is ${phase} (${reason})` };
     if (generation !== undefined && generation !== status.observedSetGeneration)
       return { why: `${name} has just changed` };
-    if (!ours || !release || hasPassed(ours, release, history)) continue;
+    if (status.lanes && lanes.length !== status.lanes.completed) return { why: `${name} has just changed` };
+    const unpassed = (status.lanes ? lanes : [status]).flatMap(({ release, history }) =>
+      ours && release && !hasPassed(ours, release, history) ? release : [],
+    );
+    // A lane that is behind can be asked for a release, which is of no use once another has overtaken ours.
+    const release = unpassed.sort((a, b) => Date.parse(a.startedAt) - Date.parse(b.startedAt)).at(-1);
+    if (!ours || !release) continue;
     const other = { name, release };
     const behind = !release.unproven && Date.parse(release.startedAt) < Date.parse(ours.startedAt);
     return behind

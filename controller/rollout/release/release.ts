@@ -31,6 +31,8 @@ export const HISTORY_LIMIT = 10;
 /** After so many takeovers in a row, a release stops moving up and the status names the step that starves. */
 export const TAKEOVER_LIMIT = 3;
 
+export const NO_EXTRA_APPROVAL = { approvalFrom: undefined, approvalCause: undefined };
+
 export function timestamp(now: number): string {
   return new Date(now).toISOString();
 }
@@ -62,6 +64,11 @@ export function activeReleaseOf(stored: Release): ActiveRelease {
 /** When the release with this key began. Applications carry only the key, in their record. */
 export function startOf(key: string): number {
   return Number.parseInt(key.split('-')[1] ?? '', 36);
+}
+
+/** When the release's revisions were the newest. */
+export function resolvedAtOf({ resolvedAt, startedAt }: Pick<Release, 'resolvedAt' | 'startedAt'>): number {
+  return Date.parse(resolvedAt ?? startedAt);
 }
 
 function isStop(action: Action | undefined): boolean {
@@ -159,6 +166,7 @@ export function nextRelease(
     steps: [],
     continuesFrom: continues ? (previous.continuesFrom ?? previous.startedAt) : undefined,
     approvalFrom: previous?.completedAt ? undefined : previous?.approvalFrom,
+    approvalCause: previous?.completedAt ? undefined : previous?.approvalCause,
   };
 }
 

@@ -1,4 +1,4 @@
-import type { PastRelease, Pause, Release, StageState } from '../../api/rollout.ts';
+import type { PastRelease, Pause, Release, RolloutStatus, StageState } from '../../api/rollout.ts';
 import type { Ledger } from '../../api/stored/app-state.ts';
 import type { Releases } from './in-flight.ts';
 import type { PauseAndHolds } from './pause-and-holds.ts';
@@ -9,6 +9,8 @@ export interface RolloutState extends PauseAndHolds, Releases {
   pause?: Pause;
   ledger: Ledger;
   history: PastRelease[];
+  /** Present in the state of a set that has lanes. Each lane then has a state of its own. */
+  lanes?: RolloutStatus['lanes'];
 }
 
 export const NO_STATE: RolloutState = { ledger: new Map(), history: [] };

@@ -44,6 +44,11 @@ const FLAG_IS_OFF: Verdict = {
     '--enable-progressive-syncs, or set ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_PROGRESSIVE_SYNCS=true.',
 };
 
+export const NOTHING_SELECTED = halted(
+  'NothingSelected',
+  "No step selects any Application, so nothing syncs. Match the steps to the template's labels.",
+);
+
 /** It is separate from the plan, since a plan's own writes may fail. */
 export function reportOf(findings: Findings, writeFailure: WriteFailure | undefined): Report {
   const { config, progress, warnings, heldDeletion, unselected } = findings;

@@ -22,7 +22,7 @@ import { passedBeforeGenerationFailed, reasonInTurn, statusOf } from './app-stat
 import { explain } from './explain.ts';
 import { PHASE_BY_REASON, statusWith } from './reasons.ts';
 
-const BLOCKER_LIMIT = 20;
+export const BLOCKER_LIMIT = 20;
 
 /** Where a rollout stands, and why. */
 export interface Verdict {
@@ -53,7 +53,10 @@ export function releaseStatusOf(position: ReleasePosition, lane: LanePlan): Rele
   const status = waitingFor(open, lane);
   if (open.stage.release.mode === 'forward') {
     const followsStop = status.verdict.reason === 'Approval' && open.stage.step >= (release.approvalFrom ?? Infinity);
-    const message = `${status.verdict.message} Release ${release.id} may still hold a change that was rolled back or aborted.`;
+    const why = release.approvalCause
+      ? 'The set was split into lanes while its release was held up, and that alone deploys nothing.'
+      : `Release ${release.id} may still hold a change that was rolled back or aborted.`;
+    const message = `${status.verdict.message} ${why}`;
     return followsStop ? { ...status, verdict: { ...status.verdict, message } } : status;
   }
   const { phase, reason, message } = status.verdict;

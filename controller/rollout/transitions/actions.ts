@@ -6,7 +6,7 @@ import { reduce, type AppEvent } from '../application/reducer.ts';
 import { concerns, stepConcerned } from '../release/controls.ts';
 import { firstStepToPass, releasesInFlight, releaseToStop } from '../release/in-flight.ts';
 import { withPauseAndHolds } from '../release/pause-and-holds.ts';
-import { stopOf, type ActiveRelease } from '../release/release.ts';
+import { NO_EXTRA_APPROVAL, stopOf, type ActiveRelease } from '../release/release.ts';
 import { withActions } from '../release/requests.ts';
 import { withRelease, type RolloutState } from '../release/rollout-state.ts';
 import type { Member } from '../topology/member.ts';
@@ -54,7 +54,7 @@ function releaseAfter({ action }: Action, release: Release, rollingBack: boolean
   if (action !== 'Retry' && action !== 'Redeploy') return release;
   // After a rollback, the release begins again at the first step.
   const steps = rollingBack ? [] : release.steps.map((times) => ({ ...times, failedCheck: undefined }));
-  return { ...release, steps, failingSince: undefined, ...(rollingBack && { approvalFrom: undefined }) };
+  return { ...release, steps, failingSince: undefined, ...(rollingBack && NO_EXTRA_APPROVAL) };
 }
 
 /**
@@ -72,7 +72,7 @@ function withApprovalsAfter(
   const change = (release: Release): Release => {
     const { approvalFrom = Infinity } = release;
     if (action.action === 'Approve')
-      return release.id >= id && step >= approvalFrom ? { ...release, approvalFrom: undefined } : release;
+      return release.id >= id && step >= approvalFrom ? { ...release, ...NO_EXTRA_APPROVAL } : release;
     if ((action.action !== 'Abort' && action.action !== 'Rollback') || release.id <= (to ?? id)) return release;
     const from = to === undefined ? firstStep : step;
     // An approval from before the stop was given without knowing of the trouble. A promotion would undo `rollback --to` at once.
@@ -83,7 +83,7 @@ function withApprovalsAfter(
       release.id === id
         ? release.actions
         : release.actions?.map((other) => (isOutdated(other) ? { ...other, withdrawn: true } : other));
-    return { ...release, actions, approvalFrom: Math.min(approvalFrom, from) };
+    return { ...release, actions, approvalFrom: Math.min(approvalFrom, from), approvalCause: undefined };
   };
   return releasesInFlight(state).map(change).reduce(withRelease, state);
 }

@@ -13,9 +13,9 @@ import { withHeldBackNotice } from '../status/held-back.ts';
 import type { ShownRelease } from '../status/rollout-progress.ts';
 import type { Verdict } from '../status/verdict.ts';
 import type { Candidate } from './candidate.ts';
-import { awaitsAFix, haltOf, isPromoting } from './commits.ts';
+import { awaitsAFix, effectOnHaltedLane, haltOf, isPromoting } from './commits.ts';
 import { settleEarlierApprovals } from './earlier-approvals.ts';
-import { followOrHoldBack, heldBackIn } from './held-back.ts';
+import { followOrHoldBack, heldBackIn, manifestsDecide } from './held-back.ts';
 import { followPinnedCommits, pinnedCommitsIn } from './pinned-commits.ts';
 import { followRequestsForNewer } from './pipeline-start.ts';
 import { endPipeline, endReleases, followStepChanges, moveStages, recordProgress } from './pipeline.ts';
@@ -113,16 +113,18 @@ function conclude(round: Round, transitioned: boolean): Advanced {
   const verdict = outcomes.length > 0 ? amongOthers(shown, settled, lane) : shown.verdict;
   const completes = release.completedAt !== round.release.stored.completedAt;
   const polls = !isPromoting(round) && awaitsAFix(round);
+  const effect = manifestsDecide(round) ? undefined : effectOnHaltedLane(round);
   // A commit that has waited for this release may start one now, so the next plan is due at once.
   const commitsMayNowStart = completes || (polls && commitsWaitFor(round.release.stored, input.policy));
   const mayNowPipeline = input.policy?.onNewRelease === 'Pipeline' && stored !== input.state;
   const decisive = lane.apps.some(({ name, state }) => mustBeStoredFirst(input.state.ledger.get(name), state));
   return {
-    ...{ lane, polls, snapshots, position: shown.position, blockers: shown.blockers },
+    ...{ lane, snapshots, position: shown.position, blockers: shown.blockers },
+    polls: polls && effect !== 'rendering',
     awaited: [round.outcome, ...outcomes].flatMap(({ awaited }) => awaited),
     verdict: withHeldBackNotice(verdict, release),
     state: withoutOldReleases({ ...settled, release, ledger }),
-    candidate: candidate ?? pinned.candidate,
+    candidate: candidate ?? pinned.candidate ?? (effect && input.candidate),
     pollsPinned: pinned.pollsPinned,
     storeFirst: transitioned || input.newest !== undefined || decisive || completes,
     wakeAt: commitsMayNowStart || mayNowPipeline ? input.now : lane.builder.wakeAt,

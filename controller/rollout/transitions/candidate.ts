@@ -3,7 +3,9 @@ import type { HeldBack } from '../../api/rollout.ts';
 import type { AppState } from '../../api/stored/app-state.ts';
 import { excerpt } from '../../lib/text.ts';
 import { compareNewerVersion, isRevertedBy, type Affected, type NewerVersion } from '../application/newer-version.ts';
-import { movedTo, type TargetRelease, type Revisions } from '../release/release.ts';
+import type { PlanBuilder } from '../application/plan-builder.ts';
+import { renderRequest } from '../application/rendering.ts';
+import { hasMoved, movedTo, wantedVersion, type TargetRelease, type Revisions } from '../release/release.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import type { Member } from '../topology/member.ts';
 
@@ -43,6 +45,32 @@ export function reportsNewerThan({ revisions, members: before }: Candidate, memb
   const pinsOf = ({ live }: Member): string[] => live?.comparison.pins ?? [];
   const known = new Set([...[...revisions.values()].map(({ revision }) => revision), ...before.flatMap(pinsOf)]);
   return members.some((member) => pinsOf(member).some((pin) => !known.has(pin)));
+}
+
+export type CommitEffect = 'changes' | 'rendering' | 'same';
+
+/**
+ * Whether the candidate's revisions give any of these Applications other manifests than the release's. Returns nothing if the
+ * candidate is the release. A rendering that fails counts as a change, so that its error shows in a release.
+ */
+export function effectOfCommits(
+  { revisions }: Candidate,
+  release: TargetRelease,
+  members: () => Member[],
+  builder: PlanBuilder,
+): CommitEffect | undefined {
+  if (!hasMoved(release, revisions)) return undefined;
+  const results = members().flatMap((member) => {
+    const { target } = member;
+    if (!target?.sourceKeys.every((key) => revisions.has(key))) return [];
+    const [before, after] = [wantedVersion(target, release.revisions), wantedVersion(target, revisions)];
+    if (before === after) return [];
+    const { spec } = target;
+    const request = renderRequest(member, { spec, version: before }, { spec, version: after });
+    return builder.render(request)?.is ?? 'rendering';
+  });
+  if (results.includes('different') || results.includes('failed')) return 'changes';
+  return results.includes('rendering') ? 'rendering' : 'same';
 }
 
 /** The first few of the candidate's revisions that are not the release's. */

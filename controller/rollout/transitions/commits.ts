@@ -4,6 +4,7 @@ import { comparisonId } from '../application/comparison.ts';
 import { concerns } from '../release/controls.ts';
 import { commitsWaitFor, newReleaseRuleOf } from '../release/on-new-release.ts';
 import { hasMoved } from '../release/release.ts';
+import { effectOfCommits, reportsNewerThan, type Candidate, type CommitEffect } from './candidate.ts';
 import { canBeSettled, hintsIn, isConfirmed, type Accepts } from './commit-hints.ts';
 import type { Round, Transition } from './round.ts';
 import { startRelease } from './start-release.ts';
@@ -18,6 +19,8 @@ export function followCommits(round: Round): Transition | undefined {
   const { lane } = round.outcome;
   const needsFix = awaitsAFix(round);
   const halt = haltThatACommitMayFix(round);
+  const effect = effectOnHaltedLane(round);
+  if (effect && input.candidate) return followInHaltedLane(effect, input.candidate, round);
   const hints = hintsIn(lane, acceptedCommits(round, halt !== undefined)).filter((hint) =>
     canBeSettled(hint, input.unresolved),
   );
@@ -31,6 +34,30 @@ export function followCommits(round: Round): Transition | undefined {
   if (confirmed) return startRelease(round, { cause: confirmed.cause, revisions: newest });
   const contradicted = hints.map(({ app }) => [app.name, comparisonId(app.live)] as const);
   return { staleComparisons: new Map([...input.staleComparisons, ...contradicted]), pollIsDue: false };
+}
+
+/**
+ * A halted set takes any commit, since it may be the fix. Among lanes most commits are for other lanes, and would only repeat
+ * the failure. So a halted lane takes a commit only if that changes its manifests.
+ */
+export function takesOnlyItsOwnCommits({ input }: Round): boolean {
+  return input.hasOtherLanes === true && input.dependency?.overtaken !== true;
+}
+
+/** Returns nothing unless this is a halted lane, and a newer commit is known. */
+export function effectOnHaltedLane(round: Round): CommitEffect | undefined {
+  const { input, release, members } = round;
+  const applies = takesOnlyItsOwnCommits(round) && !round.pipeline && haltThatACommitMayFix(round) !== undefined;
+  if (!applies || !input.candidate) return undefined;
+  return effectOfCommits(input.candidate, release, () => members, round.lane.builder);
+}
+
+function followInHaltedLane(effect: CommitEffect, candidate: Candidate, round: Round): Transition | undefined {
+  const { newest, pollIsDue, members } = round.input;
+  if (effect === 'changes')
+    return startRelease(round, { cause: 'Commit', revisions: candidate.revisions, halt: haltThatACommitMayFix(round) });
+  const mayBeOutdated = effect === 'same' && !newest && (pollIsDue || reportsNewerThan(candidate, members));
+  return mayBeOutdated ? 'needsRevisions' : undefined;
 }
 
 /** A release that was halted a moment ago counts too: the fix may lift the halt by itself, as when it makes the manifests render. */

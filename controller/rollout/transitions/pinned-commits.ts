@@ -4,17 +4,13 @@
  */
 import { pinsRevisions } from '../../api/policy.ts';
 import { isLive, isPending, wasGiven, type App } from '../application/app.ts';
-import { renderRequest } from '../application/rendering.ts';
-import { hasMoved, wantedVersion } from '../release/release.ts';
 import type { Member } from '../topology/member.ts';
-import { namedRevisions, type Candidate } from './candidate.ts';
+import { effectOfCommits, namedRevisions, type Candidate, type CommitEffect } from './candidate.ts';
 import { acceptedCommits, commitsMustWait, haltThatACommitMayFix } from './commits.ts';
 import { manifestsDecide } from './held-back.ts';
 import { firstStageIsFree } from './leave.ts';
 import type { Round, Transition } from './round.ts';
 import { startRelease } from './start-release.ts';
-
-type Verdict = 'changes' | 'rendering' | 'same';
 
 export function followPinnedCommits(round: Round): Transition | undefined {
   if (!pollsForCommits(round)) return undefined;
@@ -56,21 +52,8 @@ function pollsForCommits(round: Round): boolean {
   return acceptedCommits(round, haltThatACommitMayFix(round) !== undefined) === 'commitsThatChangeSomething';
 }
 
-/** Returns nothing if the candidate is the release. A rendering that fails counts as a change, so that its error shows in a release. */
-function judge({ revisions }: Candidate, round: Round): Verdict | undefined {
-  const { release, lane } = round;
-  if (!hasMoved(release, revisions)) return undefined;
-  const results = judgedIn(round).flatMap((member) => {
-    const { target } = member;
-    if (!target?.sourceKeys.every((key) => revisions.has(key))) return [];
-    const [before, after] = [wantedVersion(target, release.revisions), wantedVersion(target, revisions)];
-    if (before === after) return [];
-    const { spec } = target;
-    const request = renderRequest(member, { spec, version: before }, { spec, version: after });
-    return lane.builder.render(request)?.is ?? 'rendering';
-  });
-  if (results.includes('different') || results.includes('failed')) return 'changes';
-  return results.includes('rendering') ? 'rendering' : 'same';
+function judge(candidate: Candidate, round: Round): CommitEffect | undefined {
+  return effectOfCommits(candidate, round.release, () => judgedIn(round), round.lane.builder);
 }
 
 /** In a pipeline a new release takes nothing from any stage, so a change to any Application starts one. */

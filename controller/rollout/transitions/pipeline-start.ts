@@ -1,6 +1,6 @@
 /** The rules that start a release in a pipeline. Older releases have their specs stored, so even a change to the set waits for the first stage. */
 import { hasMoved } from '../release/release.ts';
-import { awaitsAFix, commitsMustWait, haltThatACommitMayFix } from './commits.ts';
+import { awaitsAFix, commitsMustWait, haltThatACommitMayFix, takesOnlyItsOwnCommits } from './commits.ts';
 import { firstStageIsFree } from './leave.ts';
 import { requestsForNewer } from './requests.ts';
 import type { Round, Transition } from './round.ts';
@@ -35,7 +35,7 @@ export function followSetInPipeline(round: Round): Transition | undefined {
 }
 
 function isStuckAtTheStart(round: Round): boolean {
-  const inFirstStage = round.outcome.position.open?.stage.index === 0;
+  const inFirstStage = round.outcome.position.open?.stage.index === 0 && !takesOnlyItsOwnCommits(round);
   return haltThatACommitMayFix(round) !== undefined && (inFirstStage || round.input.dependency?.overtaken === true);
 }
 

@@ -39,6 +39,7 @@ type ForTheLane =
 
 export interface RoundInput extends Pick<LaneInput, ForTheLane>, Pick<PipelineInput, 'dropped'> {
   state: RolloutState;
+  hasOtherLanes?: boolean;
   /** The ledger from before this plan's transitions. It has each Application in the step that people can have seen it in. */
   shownLedger: Ledger;
   /** What people ask for in the ApplicationSetRollout. */

@@ -2,7 +2,7 @@
 import type { Release, ReleaseCause, Request } from '../../api/rollout.ts';
 import { reduce } from '../application/reducer.ts';
 import { releaseOfStep, releasesInFlight } from '../release/in-flight.ts';
-import { nextRelease, pastRelease, withoutOldActions, type Revisions } from '../release/release.ts';
+import { nextRelease, NO_EXTRA_APPROVAL, pastRelease, withoutOldActions, type Revisions } from '../release/release.ts';
 import { actionOf, voidAtStart, withActions, withVoided } from '../release/requests.ts';
 import { withHistory, withRelease, type RolloutState } from '../release/rollout-state.ts';
 import { snapshotOf, type Snapshot, type Snapshots } from '../release/snapshot.ts';
@@ -68,7 +68,7 @@ function releaseFor(
   const next = nextRelease(state.release, { id, cause, revisions, halted: halt !== undefined, now });
   const redeploys = requests.some(({ action }) => action !== 'Promote');
   return withActions(
-    { ...next, generatorSources, voidRequests: voidAtStart(spec, id), ...(redeploys && { approvalFrom: undefined }) },
+    { ...next, generatorSources, voidRequests: voidAtStart(spec, id), ...(redeploys && NO_EXTRA_APPROVAL) },
     requests.map((request) => actionOf(request, shown, now)),
   );
 }

@@ -5,7 +5,7 @@ import { ApiError } from '../../kube/api.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { DesiredApplications } from '../../reconcile/desired/applications.ts';
 import { GeneratorCache } from '../../reconcile/desired/generator-cache.ts';
-import { policyOf } from '../../reconcile/policy.ts';
+import { policyOf } from '../../reconcile/world/policy.ts';
 import { obstacleTo } from '../../reconcile/preconditions.ts';
 import type { World } from '../../reconcile/world/world.ts';
 import { setConfigOf, type Policy, type SetConfig } from '../../rollout/topology/set-config.ts';

@@ -80,6 +80,11 @@ function rolloutGauges(define: Define, sources: MetricSources): void {
   gauge('phase', '1 for the phase that the rollout is in, 0 for the others.', ['phase'], (status) =>
     PHASES.map((phase) => [Number(phase === status.phase), { phase }]),
   );
+  gauge('lanes', 'For a set with lanes, how many are in each phase.', ['phase'], ({ lanes }) => {
+    const { halted: Halted, waiting: Waiting, progressing: Progressing, completed: Completed } = lanes ?? {};
+    const counts = { Halted, Waiting, Progressing, Completed };
+    return lanes ? PHASES.map((phase) => [counts[phase] ?? 0, { phase }]) : [];
+  });
   gauge('step', 'The open step, from 1, or 0 when none is open.', [], ({ step }) => [[step ?? 0]]);
   gauge('steps', 'How many steps the rollout has.', [], ({ steps }) => [[steps.length]]);
   gauge('release', 'The id of the latest release.', [], ({ release }) => (release ? [[release.id]] : []));

@@ -45,6 +45,7 @@ export const CAUSES: Record<ReleaseView['cause'], string> = {
   Commit: 'new commit',
   MovedUp: 'moved up',
   Dependant: 'dependent set',
+  Regrouped: 'lanes changed',
 };
 
 export function revisionsText(revisions: string[]): string {

@@ -4,7 +4,15 @@ import { stringify } from 'yaml';
 import { Controller, type ControllerOptions } from '../../../hack/stack/controller.ts';
 import { PART_OF, Recorder } from '../../../hack/stack/recorder.ts';
 import { Repository, type Files } from '../../../hack/stack/repository.ts';
-import { discardSet, refreshAndWait, rolloutOf, waitForRollout, type Expected } from '../../../hack/stack/sets.ts';
+import {
+  discardSet,
+  lanesOf,
+  refreshAndWait,
+  rolloutOf,
+  waitForLane,
+  waitForRollout,
+  type Expected,
+} from '../../../hack/stack/sets.ts';
 import { waitFor } from '../../../hack/stack/wait.ts';
 import { awaitsStatus, tagOf, writeStatus, type Outcome } from '../../../hack/stack/workloads.ts';
 import { FaultProxy } from './fault-proxy.ts';
@@ -231,6 +239,15 @@ export class Scenario {
     return waitForRollout(this.client, this.id, ...expected);
   }
 
+  lane(name: string, expected: Expected) {
+    return waitForLane(this.client, this.id, name, expected);
+  }
+
+  /** The status of each lane, by its name. */
+  lanes() {
+    return lanesOf(this.client, this.id);
+  }
+
   completed(revision?: string) {
     return this.rollout({ phase: 'Completed', revision });
   }
@@ -285,6 +302,7 @@ export class Scenario {
     const state = {
       conditions: conditions.map(({ type, status, reason, message }) => `${type}=${status} ${reason}: ${message}`),
       rollout: { phase, reason, message, release: JSON.stringify(release), blockers, warnings },
+      lanes: Object.entries(await this.lanes()).map(([name, lane]) => `${name}: ${lane?.phase}: ${lane?.message}`),
       applications,
       history: new History(this.#recorder.seen, this.id).lines,
     };

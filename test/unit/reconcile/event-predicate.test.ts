@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { EventPredicate } from '../../../controller/reconcile/event-predicate.ts';
+import { EventPredicate } from '../../../controller/reconcile/lane/event-predicate.ts';
 
 const planOf = (phase, reasons) => ({
   verdict: { phase },

@@ -1,34 +1,42 @@
-import type { ApplicationSet } from '../api/applicationset.ts';
-import type { ApplicationSetRollout } from '../api/rollout.ts';
-import { digest } from '../lib/digest.ts';
-import { EMPTY_MODEL, memberChanges, type Change, type PlanInput } from '../rollout/model.ts';
-import { plan, type Plan } from '../rollout/plan.ts';
-import { frozenGeneratorSources } from '../rollout/release/on-new-release.ts';
-import { specOf } from '../rollout/release/pause-and-holds.ts';
-import type { RolloutState } from '../rollout/release/rollout-state.ts';
-import { deletionThresholdOf } from '../rollout/topology/set-config.ts';
-import type { SetDiff } from '../rollout/topology/set-diff.ts';
-import { DesiredApplications } from './desired/applications.ts';
-import { GeneratorCache, type GeneratorOutput } from './desired/generator-cache.ts';
-import { generatorSourcesOf, resolveSources } from './desired/revisions.ts';
-import { awaitedSinceOf, readOtherSets } from './other-sets.ts';
-import { repositoryWait, waitFor } from './world/waits.ts';
-import { keyOf, type Installation, type World } from './world/world.ts';
+import type { ApplicationSet } from '../../api/applicationset.ts';
+import type { ApplicationSetRollout } from '../../api/rollout.ts';
+import { digest } from '../../lib/digest.ts';
+import { EMPTY_MODEL, memberChanges, type Change, type PlanInput } from '../../rollout/model.ts';
+import { plan, type Plan } from '../../rollout/plan.ts';
+import { frozenGeneratorSources } from '../../rollout/release/on-new-release.ts';
+import type { RolloutState } from '../../rollout/release/rollout-state.ts';
+import { deletionThresholdOf } from '../../rollout/topology/set-config.ts';
+import type { SetDiff } from '../../rollout/topology/set-diff.ts';
+import { DesiredApplications } from '../desired/applications.ts';
+import type { GeneratorOutput, Generators } from '../desired/generator-cache.ts';
+import { generatorSourcesOf, resolveSources } from '../desired/revisions.ts';
+import { prepareOtherSets, readOtherSets } from './other-sets.ts';
+import { repositoryWait, waitFor } from '../world/waits.ts';
+import { keyOf, type Installation, type World } from '../world/world.ts';
 
 const LOGGED_MEMBERS = 500;
 
 export interface PlanRequest extends Pick<
   PlanInput,
-  'config' | 'policy' | 'taskResults' | 'renderResults' | 'snapshots' | 'unconfirmed' | 'requestsMayBeOld'
+  | 'config'
+  | 'policy'
+  | 'spec'
+  | 'awaitedSince'
+  | 'taskResults'
+  | 'renderResults'
+  | 'snapshots'
+  | 'unconfirmed'
+  | 'requestsMayBeOld'
 > {
   set: ApplicationSet;
   rollout: ApplicationSetRollout | undefined;
   stored: RolloutState;
+  /** For one of several lanes. */
+  laneInput?: () => PlanInput['lane'];
 }
 
-/** Gathers what the planner needs for one set, calls it, and resolves the sources when it asks for that. */
+/** Gathers what the planner needs for one lane, calls it, and resolves the sources when it asks for that. */
 export class PlanRunner {
-  private readonly generators: GeneratorCache;
   private desired?: DesiredApplications;
   private model = EMPTY_MODEL;
   /** The changes since the last plan, other than the changes of the members. */
@@ -36,31 +44,28 @@ export class PlanRunner {
   private installation?: Installation;
   private readonly loggedSteps = new Map<number, string>();
 
-  constructor(private readonly world: World) {
-    this.generators = new GeneratorCache(world);
-  }
+  constructor(
+    private readonly world: World,
+    private readonly generators: Generators,
+  ) {}
 
   /** When the generators are due again. */
   get dueAt(): number {
     return this.generators.dueAt;
   }
 
-  /** Runs the generators again, and lets a halted rollout look for a new commit. */
-  refresh(): void {
-    this.generators.invalidate();
-    this.noteSetChange();
-  }
-
+  /** Also lets a halted or pinned rollout look for a new commit. */
   noteSetChange(): void {
     if (!this.changes.some(({ is }) => is === 'setRefreshed')) this.changes.push({ is: 'setRefreshed' });
   }
 
   async run(request: PlanRequest): Promise<Plan> {
-    const { set, config, stored, rollout } = request;
+    const { set, config, stored, spec } = request;
     const { generators, world } = this;
     const resolve: World['resolve'] = (ref, maxAgeMs) =>
       waitFor(world, set, repositoryWait(ref), world.resolve(ref, maxAgeMs));
-    generators.freezeAt(frozenGeneratorSources(stored.release, config.policy, rollout?.spec ?? {}));
+    generators.freezeAt(frozenGeneratorSources(stored.release, config.policy, spec));
+    await prepareOtherSets(config.policy?.dependsOn ?? [], set.metadata.namespace ?? '', world);
     let result = this.plan(request, await this.diff(request, await generators.current(set)));
     while (result.is === 'needsRevisions') {
       if (result.unfreezeGenerators) generators.freezeAt(undefined);
@@ -83,10 +88,11 @@ export class PlanRunner {
     const result = plan({ ...this.model, stored }, changes, {
       ...{ set, config, policy, diff, argocd, taskResults, renderResults, snapshots, unconfirmed },
       deletionThreshold: Number(deletionThresholdOf(set, world.settings)),
-      spec: specOf(rollout),
+      spec: request.spec,
+      lane: request.laneInput?.(),
       requestsMayBeOld: request.requestsMayBeOld,
       rollbackWasReported: rollout?.status?.reason === 'RolledBack',
-      awaitedSince: awaitedSinceOf(rollout),
+      awaitedSince: request.awaitedSince,
       generatorsAreFrozen: this.generators.isFrozen,
       children: world.applications.childrenOf(set),
       otherSets: readOtherSets(config.policy?.dependsOn ?? [], set.metadata.namespace ?? '', world),

@@ -1,6 +1,6 @@
-import type { Observed } from '../argocd/application/observed.ts';
-import type { RolloutProgress } from '../rollout/status/rollout-progress.ts';
-import { statusWith } from '../rollout/status/reasons.ts';
+import type { Observed } from '../../argocd/application/observed.ts';
+import type { RolloutProgress } from '../../rollout/status/rollout-progress.ts';
+import { statusWith } from '../../rollout/status/reasons.ts';
 
 /**
  * Decides whether a change of an Application needs a reconcile at once, because the rollout is waiting for it, or is

@@ -1,10 +1,15 @@
 /** Reads the sets that a set depends on, and asks them for a release. */
-import { AWAITED_ANNOTATION, ROLLOUTS, type ApplicationSetRollout } from '../api/rollout.ts';
-import type { KubeApi } from '../kube/api.ts';
-import type { OtherSet, OtherSets, ReleaseRequest } from '../rollout/release/dependencies.ts';
-import { timestamp } from '../rollout/release/release.ts';
-import { policyOf } from './policy.ts';
-import type { World } from './world/world.ts';
+import { AWAITED_ANNOTATION, ROLLOUTS, type ApplicationSetRollout } from '../../api/rollout.ts';
+import type { KubeApi } from '../../kube/api.ts';
+import type { OtherSet, OtherSets, ReleaseRequest } from '../../rollout/release/dependencies.ts';
+import { timestamp } from '../../rollout/release/release.ts';
+import { policyOf } from '../world/policy.ts';
+import type { World } from '../world/world.ts';
+
+/** Fills the cache of LaneRollouts if one of the sets has lanes. */
+export async function prepareOtherSets(dependsOn: string[], namespace: string, world: World): Promise<void> {
+  if (dependsOn.some((name) => world.rollouts.get(namespace, name)?.status?.lanes)) await world.lanes.start();
+}
 
 export function readOtherSets(dependsOn: string[], namespace: string, world: World): OtherSets {
   const others = new Map<string, OtherSet>();
@@ -25,6 +30,7 @@ function readOtherSet(namespace: string, name: string, world: World): OtherSet {
   const policy = set ? policyOf(set, world) : world.policies.get(namespace, status?.policy ?? '');
   return {
     status,
+    lanes: status?.lanes && world.lanes.of(namespace, name).flatMap((lane) => lane.status ?? []),
     generation: set?.metadata.generation,
     dependsOn: policy?.spec?.dependsOn ?? [],
     awaitedSince: awaitedSinceOf(rollout),

@@ -1,12 +1,12 @@
 /** Finds the RolloutPolicy that applies to a set, and validates it. */
-import type { ApplicationSet } from '../api/applicationset.ts';
-import { placeholderProblems } from '../api/placeholders.ts';
-import { checkPolicy } from '../api/policy-schema.ts';
-import { POLICY_ANNOTATION, policyVersionOf, type RolloutPolicy } from '../api/policy.ts';
-import type { Warning } from '../api/rollout.ts';
-import { mistakeIn } from '../api/set-annotations.ts';
-import type { Policy } from '../rollout/topology/set-config.ts';
-import type { World } from './world/world.ts';
+import type { ApplicationSet } from '../../api/applicationset.ts';
+import { placeholderProblems } from '../../api/placeholders.ts';
+import { checkPolicy } from '../../api/policy-schema.ts';
+import { POLICY_ANNOTATION, policyVersionOf, type RolloutPolicy } from '../../api/policy.ts';
+import type { Warning } from '../../api/rollout.ts';
+import { mistakeIn } from '../../api/set-annotations.ts';
+import type { Policy } from '../../rollout/topology/set-config.ts';
+import type { World } from './world.ts';
 
 export type PolicyWorld = Pick<World, 'settings' | 'policies' | 'namespace'>;
 
@@ -26,6 +26,14 @@ export function policyOf({ metadata }: ApplicationSet, world: PolicyWorld): Poli
   const policy = checked.get(found) ?? { name, namespace, version: policyVersionOf(found), ...validated(found) };
   checked.set(found, policy);
   return policy;
+}
+
+/** Whether a person has changed the set or its policy since they were read. */
+export function isEditedSince(set: ApplicationSet, policy: Policy | undefined, world: World): boolean {
+  const { namespace = '', name, uid, generation } = set.metadata;
+  const latest = world.sets.get(namespace, name);
+  if (!latest || latest.metadata.uid !== uid || latest.metadata.generation !== generation) return true;
+  return policyOf(latest, world)?.spec !== policy?.spec;
 }
 
 /** A set whose annotation is misspelt or misplaced names no policy, so it would lose its gates without a sign. */

@@ -1,0 +1,119 @@
+import type { ApplicationSet } from '../../api/applicationset.ts';
+import type { ApplicationSetRollout } from '../../api/rollout.ts';
+import { LANE_STARTING } from '../../rollout/lanes/summary.ts';
+import type { RolloutState } from '../../rollout/release/rollout-state.ts';
+import type { EventPredicate } from '../lane/event-predicate.ts';
+import { LaneReconciler, type LaneRequest } from '../lane/lane-reconciler.ts';
+import { unreadableState, type Subject } from '../lane/problems.ts';
+import { rolloutWriteWait, waitFor } from '../world/waits.ts';
+import { laneKeyOf, parseKey, type Wait, type World } from '../world/world.ts';
+import { laneWorld } from './lane-world.ts';
+import type { Layout } from './layout.ts';
+import { LaneGenerators, type SharedGenerators } from './shared-generators.ts';
+
+/** What a lane needs of its set. */
+export interface LaneOwner {
+  world: World;
+  key: string;
+  generators: SharedGenerators;
+  layout: () => Layout;
+  /** Returns nothing while the lanes must stand still. The set wakes them when that ends. */
+  requestFor: (lane: Lane) => LaneRequest | undefined;
+}
+
+/** One lane of a set, as the scheduler runs it. */
+export class Lane {
+  readonly reconciler: LaneReconciler;
+  readonly generators: LaneGenerators;
+  /** Its state is being replaced, or it has been closed. */
+  isLocked = false;
+  /** The set is to be woken when the running reconcile ends. */
+  private isAwaited = false;
+  private running?: LaneRequest;
+  private readonly world: World;
+
+  constructor(
+    readonly name: string,
+    private readonly owner: LaneOwner,
+  ) {
+    const { world, key, layout } = owner;
+    this.world = laneWorld(world, key, name, () => layout().namesIn(name));
+    this.generators = new LaneGenerators(this.world, owner.generators, (all) => layout().shareOf(name, all));
+    this.reconciler = new LaneReconciler(this.world, key, this.generators);
+  }
+
+  /** That of the whole set, so that many lanes together are reconciled no more often than one would be. */
+  get size(): number {
+    return this.owner.layout().size;
+  }
+
+  get predicate(): EventPredicate | undefined {
+    return this.reconciler.predicate;
+  }
+
+  /** Its LaneRollout. */
+  get rollout(): ApplicationSetRollout | undefined {
+    const { namespace, name } = parseKey(this.owner.key);
+    return this.world.rollouts.get(namespace, name);
+  }
+
+  /** If not, the set is woken when the lane's reconcile has ended. */
+  isIdle(): boolean {
+    this.isAwaited ||= this.running !== undefined;
+    return this.running === undefined;
+  }
+
+  wake(): void {
+    this.owner.world.wake(laneKeyOf(this.owner.key, this.name), 0);
+  }
+
+  lookForCommits(): void {
+    this.reconciler.lookForCommits();
+  }
+
+  reportWait(wait: Wait): void {
+    const { running } = this;
+    if (running) this.reconciler.statuses.publishWait(running.set, running.owner, running.config, wait);
+  }
+
+  async reconcile(): Promise<number> {
+    const request = this.isLocked ? undefined : this.owner.requestFor(this);
+    if (!request) return Infinity;
+    const { problems, statuses } = this.reconciler;
+    const { failure } = statuses;
+    const isFirst = !this.reconciler.last;
+    this.running = request;
+    try {
+      return await problems.during(request, () => this.reconcileOrThrow(request));
+    } finally {
+      const isNews = this.isAwaited || failure !== statuses.failure || (isFirst && this.reconciler.last !== undefined);
+      [this.running, this.isAwaited] = [undefined, false];
+      if (isNews) this.owner.world.wake(this.owner.key, 0);
+    }
+  }
+
+  stateIn(set: ApplicationSet): RolloutState {
+    return this.reconciler.store.load(set);
+  }
+
+  /** The lane must be locked and idle. */
+  replaceState({ set, owner }: Subject, state: RolloutState): Promise<void> {
+    this.stateIn(set);
+    return this.reconciler.statuses.replaceState(set, owner, LANE_STARTING, state);
+  }
+
+  /** Deletes its LaneRollout, and so its diffs and stored releases. The lane must be locked and idle. */
+  async delete(set: ApplicationSet): Promise<void> {
+    await this.reconciler.statuses.idle(set);
+    await this.reconciler.store.remove(set);
+  }
+
+  private async reconcileOrThrow(request: LaneRequest): Promise<number> {
+    const { world, reconciler } = this;
+    const { set, owner } = request;
+    reconciler.store.load(set);
+    await waitFor(world, set, rolloutWriteWait(world, set), reconciler.store.recreate(set, owner));
+    const unreadable = unreadableState(await reconciler.store.checkReadable(set), world.now());
+    return unreadable ? reconciler.problems.reportObstacle(request, unreadable) : reconciler.planAndWrite(request);
+  }
+}

@@ -1,0 +1,318 @@
+import type { Generation } from '../../api/generation.ts';
+import { apiVersionOf } from '../../api/kubernetes.ts';
+import { ROLLOUTS, type ApplicationSetRollout, type RolloutSpec, type Warning } from '../../api/rollout.ts';
+import { sameJson } from '../../lib/merge-patch.ts';
+import { controlsInLane } from '../../rollout/lanes/controls.ts';
+import { whySplitWaits } from '../../rollout/lanes/regroup.ts';
+import { LANE_STARTING } from '../../rollout/lanes/summary.ts';
+import type { PlanInput } from '../../rollout/model.ts';
+import { specOf, withPauseAndHolds } from '../../rollout/release/pause-and-holds.ts';
+import type { RolloutState } from '../../rollout/release/rollout-state.ts';
+import { laneOf, tooManyLanes } from '../../rollout/topology/lanes.ts';
+import type { SetConfig } from '../../rollout/topology/set-config.ts';
+import type { GeneratorCache } from '../desired/generator-cache.ts';
+import type { LaneReconciler, LaneRequest } from '../lane/lane-reconciler.ts';
+import type { Subject } from '../lane/problems.ts';
+import { rolloutWriteWait, waitFor } from '../world/waits.ts';
+import { parseKey, type World } from '../world/world.ts';
+import { withSharedCalls } from './lane-world.ts';
+import { Lane, type LaneOwner } from './lane.ts';
+import { labelledIn, Layout } from './layout.ts';
+import { merge, move, noLanesYet, split, whyOtherLabelsWait, type Regrouping } from './regrouper.ts';
+import { reportOfLanes } from './set-status.ts';
+import { droppedIn, judgeSteps, type StepFindings } from './set-wide.ts';
+import { SharedGenerators } from './shared-generators.ts';
+
+const LISTING = { what: 'the API server to list LaneRollouts' };
+
+type SetAndConfig = Pick<Subject, 'set' | 'config'>;
+
+/** Whether the set has lanes, or can be given them now. */
+export function usesLanes({ set, config }: SetAndConfig, state: RolloutState, world: World): boolean {
+  if (config.steps.length === 0) return false;
+  return (
+    state.lanes !== undefined ||
+    (config.policy?.lanes !== undefined && splitWarnings({ set, config }, world).length === 0)
+  );
+}
+
+export function splitWarnings({ set, config }: SetAndConfig, { rollouts }: World): Warning[] {
+  const { status } = (config.policy?.lanes && rollouts.get(set.metadata.namespace ?? '', set.metadata.name)) ?? {};
+  const why = status?.lanes ? undefined : whySplitWaits(status);
+  return why === undefined ? [] : [{ reason: 'LaneChangeWaits', message: `Lanes are turned on once ${why}.` }];
+}
+
+/** What the set's last reconcile has made ready for the lanes. */
+interface Ready {
+  request: LaneRequest;
+  /** The set's ApplicationSetRollout, and the controls in it. */
+  rollout: ApplicationSetRollout;
+  controls: RolloutSpec;
+  /** All else that every lane's plan depends on. */
+  inputs: unknown[];
+}
+
+/**
+ * The lanes of one set. It runs the generators, keeps each Application in a lane, and sums up the lanes' statuses. It writes no
+ * Application and waits for no lane.
+ */
+export class Lanes {
+  private readonly lanes = new Map<string, Lane>();
+  private readonly generators: SharedGenerators;
+  private readonly owner: LaneOwner;
+  private layout = new Layout([]);
+  private ready?: Ready;
+  /** These go through all Applications, and so are kept until their inputs change. */
+  private judged?: { inputs: unknown[]; steps: StepFindings; misplaced: ReturnType<Layout['misplaced']> };
+  private counted?: { inputs: unknown[]; problem: string | undefined };
+
+  constructor(
+    private readonly world: World,
+    private readonly key: string,
+    private readonly whole: LaneReconciler,
+    cache: GeneratorCache,
+  ) {
+    const generators = (this.generators = new SharedGenerators(world, cache));
+    const [layout, requestFor] = [() => this.layout, (lane: Lane) => this.requestFor(lane)];
+    this.owner = { world: withSharedCalls(world), key, generators, layout, requestFor };
+  }
+
+  get names(): Iterable<string> {
+    return this.lanes.keys();
+  }
+
+  get(name: string): Lane | undefined {
+    return this.lanes.get(name);
+  }
+
+  /** The name of the Application's lane. */
+  laneOf(application: string): string | undefined {
+    return this.layout.laneOf(application);
+  }
+
+  refresh(): void {
+    this.generators.invalidate();
+    for (const lane of this.lanes.values()) lane.reconciler.refresh();
+    if (this.ready) this.ready.inputs = [];
+  }
+
+  /** No lane begins a reconcile or a write until the set has been reconciled again. */
+  suspend(): void {
+    this.ready = undefined;
+  }
+
+  /** Resolves to the time at which the next reconcile is due, if nothing changes until then. */
+  async reconcile(request: LaneRequest): Promise<number> {
+    const { world, whole, generators } = this;
+    const { set, config, policy } = request;
+    const halt = (message: string): Promise<number> => {
+      this.suspend();
+      return whole.problems.reportObstacle(
+        request,
+        { reason: 'InvalidPolicy', message, until: generators.dueAt },
+        policy,
+      );
+    };
+    whole.predicate = undefined;
+    if (policy?.problem !== undefined) return halt(policy.problem);
+    await waitFor(world, set, LISTING, world.lanes.start());
+    const { generation } = await generators.poll(set);
+    const tooMany = this.tooManyLanes(generation, config);
+    if (tooMany !== undefined)
+      return halt(`RolloutPolicy ${policy?.name} can't be followed, so the rollout holds: ${tooMany}.`);
+
+    const rollout = await waitFor(world, set, rolloutWriteWait(world, set), whole.store.ensure(set, config.owner));
+    await world.applications.load(set, new Set());
+    const waiting = await this.regroup(request, rollout, generation);
+    if (!whole.store.state.lanes) return world.now();
+    await this.closeEmptyLanes(request, generation);
+    this.handOver(request, rollout, generation);
+    const publishAt = await this.publish(request, rollout, generation, waiting ? [waiting] : []);
+    return Math.min(publishAt, generators.dueAt);
+  }
+
+  /** Brings the lanes in line with the policy and the labels. Resolves to a warning about what must wait. */
+  private async regroup(
+    request: LaneRequest,
+    rollout: ApplicationSetRollout,
+    generation: Generation,
+  ): Promise<Warning | undefined> {
+    const { set, config } = request;
+    const { store, statuses } = this.whole;
+    const by = config.policy?.lanes?.by;
+    const partsFor = (labels: string[]): Regrouping => this.arrange(request, rollout, generation, labels);
+    if (by && (store.state.release || !store.state.lanes)) {
+      this.suspend();
+      this.layout = new Layout([]);
+      await split(partsFor(by));
+    }
+    let parts = partsFor(store.state.lanes?.by ?? []);
+    if (!by) return merge(parts);
+    const waiting = whyOtherLabelsWait(parts, by);
+    if (waiting) return waiting;
+    if (!sameJson(by, this.layout.by)) {
+      this.suspend();
+      await statuses.replaceState(set, config.owner, LANE_STARTING, { ...store.state, lanes: noLanesYet(by) });
+      parts = partsFor(by);
+    }
+    return move(parts, this.judge(generation, config).misplaced);
+  }
+
+  /** Gives every Application a lane, and every lane a reconciler. */
+  private arrange(
+    request: LaneRequest,
+    rollout: ApplicationSetRollout,
+    generation: Generation,
+    by: string[],
+  ): Regrouping {
+    const { world, whole } = this;
+    const { set } = request;
+    const { namespace, name } = parseKey(this.key);
+    for (const { spec } of world.lanes.of(namespace, name)) this.laneNamed(spec.lane);
+    if (!sameJson(by, this.layout.by)) {
+      this.layout = new Layout(by);
+      const stored = whole.store.state.release ? [] : [...this.lanes.values()];
+      this.layout.restore(
+        stored.map((lane) => [lane.name, lane.stateIn(set).ledger]),
+        generation,
+      );
+    }
+    const { layout, generators } = this;
+    generators.keepOnly([...this.lanes.values()].map((lane) => lane.generators.frozen));
+    layout.update(
+      [generators.newest?.generation ?? generation, ...generators.frozen],
+      world.applications.childrenOf(set),
+    );
+    for (const lane of layout.lanes) this.laneNamed(lane);
+    return {
+      ...{ whole, layout, generation, ofSet: request, ofLanes: { ...request, owner: referenceTo(rollout) } },
+      status: rollout.status,
+      lanes: this.sorted(),
+      laneNamed: (lane) => this.laneNamed(lane),
+      now: world.now(),
+    };
+  }
+
+  private laneNamed(name: string): Lane {
+    const lane = this.lanes.get(name) ?? new Lane(name, this.owner);
+    if (!this.lanes.has(name) && this.ready) this.ready.inputs = [];
+    this.lanes.set(name, lane);
+    return lane;
+  }
+
+  private sorted(): Lane[] {
+    return [...this.lanes.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  /** After a generation error, it is not known that a lane is empty. */
+  private async closeEmptyLanes({ set }: LaneRequest, { errors }: Generation): Promise<void> {
+    for (const lane of errors.length > 0 ? [] : this.sorted()) {
+      if (this.layout.namesIn(lane.name).size > 0 || !lane.isIdle()) continue;
+      lane.isLocked = true;
+      try {
+        await lane.delete(set);
+        this.lanes.delete(lane.name);
+      } catch (error) {
+        lane.isLocked = false;
+        throw error;
+      }
+    }
+  }
+
+  /** Lets the lanes run, and wakes those for which something has changed. */
+  private handOver(request: LaneRequest, rollout: ApplicationSetRollout, generation: Generation): void {
+    const { ready, layout, whole, world } = this;
+    const { uid, generation: edits } = rollout.metadata;
+    const inputs = [request.config, generation, layout, layout.version, uid, edits, request.awaitedSince()];
+    inputs.push(request.set.metadata.annotations && JSON.stringify(request.set.metadata.annotations));
+    const isEdited = ready?.rollout.metadata.uid !== uid || ready?.rollout.metadata.generation !== edits;
+    // The notes on a change are spent once the set's status has it, and a lane may come later.
+    const controls = ready && !isEdited ? ready.controls : specOf(rollout);
+    whole.store.state = withPauseAndHolds(whole.store.state, controls, world.now());
+    this.ready = { request, rollout, controls, inputs };
+    for (const lane of this.lanes.values()) {
+      lane.isLocked = false;
+      if (ready && request.config !== ready.request.config) lane.lookForCommits();
+      if (!areSame(inputs, ready?.inputs) || lane.reconciler.last?.followsOtherLanes) lane.wake();
+    }
+  }
+
+  private requestFor(lane: Lane): LaneRequest | undefined {
+    const { ready, world, whole } = this;
+    if (!ready) return undefined;
+    const { request, rollout, controls } = ready;
+    const isOutdated = (): boolean => {
+      const { uid, generation } =
+        world.rollouts.get(rollout.metadata.namespace ?? '', rollout.metadata.name)?.metadata ?? {};
+      const isEdited = uid !== rollout.metadata.uid || generation !== rollout.metadata.generation;
+      return !this.ready || isEdited || request.isOutdated();
+    };
+    if (isOutdated()) {
+      ready.inputs = [];
+      return undefined;
+    }
+    // A confirmed deletion is recorded in the lanes that it concerns.
+    const hasDropped = Boolean(lane.reconciler.last?.findings.diff.dropped.length);
+    const requests = controls.requests?.filter(({ action }) => hasDropped && action === 'ApproveDeletions');
+    return {
+      ...{ ...request, isOutdated, owner: referenceTo(rollout), setSize: this.layout.size },
+      controlsOf: (own) => controlsInLane(specOf(own), { ...controls, requests }, whole.store.state.pause),
+      laneInput: () => this.laneInput(ready),
+      warnings: () => [],
+    };
+  }
+
+  private laneInput({ request, controls }: Ready): PlanInput['lane'] {
+    const { layout, lanes } = this;
+    const { generation } = this.generators.newest ?? {};
+    const diff = generation && droppedIn(generation, layout, request, this.world);
+    const states = {
+      get: (name: string) => lanes.get(layout.laneOf(name) ?? '')?.reconciler.store.state.ledger.get(name),
+    };
+    return { deletion: diff && { diff, states, requests: controls.requests } };
+  }
+
+  private publish(
+    request: LaneRequest,
+    rollout: ApplicationSetRollout,
+    generation: Generation,
+    warnings: Warning[],
+  ): Promise<number> {
+    const { layout, whole } = this;
+    const { set, config, policy } = request;
+    const { steps } = this.judge(generation, config);
+    const all = { lanes: this.sorted(), layout, generation };
+    const { lanes, ...report } = reportOfLanes(request, all, steps, [...warnings, ...request.warnings()]);
+    whole.store.state = { ...whole.store.state, lanes };
+    whole.problems.size = layout.size;
+    whole.problems.notePlan(false);
+    const input = { ...whole.problems.statusInputOf(request, report), policy };
+    return whole.statuses.publish(set, config.owner, { ...input, observedGeneration: rollout.metadata.generation });
+  }
+
+  private judge(generation: Generation, config: SetConfig): NonNullable<Lanes['judged']> {
+    const { layout, judged } = this;
+    const inputs = [generation, config, layout, layout.version];
+    if (judged && areSame(inputs, judged.inputs)) return judged;
+    const steps = judgeSteps(generation, config, layout.by);
+    return (this.judged = { inputs, steps, misplaced: layout.misplaced(generation) });
+  }
+
+  private tooManyLanes(generation: Generation, { policy }: SetConfig): string | undefined {
+    const by = policy?.lanes?.by;
+    if (!by) return undefined;
+    if (!areSame([generation, by], this.counted?.inputs)) {
+      const names = new Set([...labelledIn(generation).values()].map(({ labels }) => laneOf(labels, by)));
+      this.counted = { inputs: [generation, by], problem: tooManyLanes(names.size, by) };
+    }
+    return this.counted?.problem;
+  }
+}
+
+function areSame(inputs: unknown[], earlier: unknown[] | undefined): boolean {
+  return inputs.length === earlier?.length && inputs.every((input, index) => input === earlier[index]);
+}
+
+function referenceTo({ metadata: { name, uid = '' } }: ApplicationSetRollout): Subject['owner'] {
+  return { apiVersion: apiVersionOf(ROLLOUTS), kind: ROLLOUTS.kind, name, uid, controller: true };
+}

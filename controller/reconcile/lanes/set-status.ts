@@ -1,0 +1,65 @@
+/** The input for the two statuses of a set with lanes. */
+import type { Generation } from '../../api/generation.ts';
+import type { ApplicationProgress, RolloutStatus, Warning } from '../../api/rollout.ts';
+import { decodeStandings } from '../../api/stored/standings.ts';
+import { summaryOf } from '../../rollout/lanes/summary.ts';
+import { NOTHING_SELECTED, reportOf, type Report } from '../../rollout/status/report.ts';
+import type { RolloutProgress } from '../../rollout/status/rollout-progress.ts';
+import type { Subject } from '../lane/problems.ts';
+import type { StatusInput } from '../status/input.ts';
+import type { Lane } from './lane.ts';
+import type { Layout } from './layout.ts';
+import type { StepFindings } from './set-wide.ts';
+
+const STANDINGS = new WeakMap<RolloutStatus, ApplicationProgress[]>();
+
+export interface SetReport extends Report, Pick<StatusInput, 'revision' | 'degraded' | 'isUnplanned'> {
+  lanes: NonNullable<RolloutStatus['lanes']>;
+}
+
+/** It rests on what the lanes have stored, so it is the same after a restart. Only the messages for Argo CD's UI need a plan. */
+export function reportOfLanes(
+  { set, config }: Subject,
+  { lanes, layout, generation }: { lanes: Lane[]; layout: Layout; generation: Generation },
+  { unselected, nothingIsSelected, warnings: ofSteps }: StepFindings,
+  warnings: Warning[],
+): SetReport {
+  const statuses = lanes.map(({ name, rollout, reconciler }) => ({
+    name,
+    status: rollout?.status,
+    failure: reconciler.statuses.failure?.verdict,
+  }));
+  const summary = summaryOf(statuses, layout.by, config.steps.length, set.metadata.generation);
+  const planned = new Map(lanes.map(({ name, reconciler }) => [name, reconciler.last?.findings.progress]));
+  const isIn =
+    (lane: string) =>
+    (one: ApplicationProgress): boolean =>
+      layout.laneOf(one.name) === lane;
+  const { verdict, step, steps, blockers, heldDeletion, revision, degraded } = summary;
+  const progress: RolloutProgress = {
+    ...{ verdict, step, steps, blockers, severalReleases: false },
+    standings: () => statuses.flatMap(({ name, status }) => (status ? standingsIn(status).filter(isIn(name)) : [])),
+    applications: () => [...planned].flatMap(([name, one]) => one?.applications().filter(isIn(name)) ?? []),
+  };
+  const report = reportOf(
+    {
+      ...{ config, unselected, heldDeletion, warnings: [...ofSteps, ...summary.warnings, ...warnings] },
+      diff: { errors: generation.errors, invalid: [], dropped: [] },
+      ...(nothingIsSelected ? { halted: NOTHING_SELECTED } : { progress }),
+    },
+    undefined,
+  );
+  return {
+    ...{ ...report, revision, degraded, lanes: summary.lanes },
+    fault: report.fault ?? summary.fault,
+    isUnplanned: (name) => planned.has(layout.laneOf(name) ?? '') && !planned.get(layout.laneOf(name) ?? ''),
+  };
+}
+
+/** Without the Applications that are in no step, which the set lists itself. */
+function standingsIn(status: RolloutStatus): ApplicationProgress[] {
+  const standings =
+    STANDINGS.get(status) ?? decodeStandings(status.standings)?.filter(({ reason }) => reason !== 'Unselected') ?? [];
+  STANDINGS.set(status, standings);
+  return standings;
+}

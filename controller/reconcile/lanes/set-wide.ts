@@ -1,0 +1,52 @@
+/** What is judged for a whole set, though its lanes roll out by themselves. */
+import type { ApplicationSet } from '../../api/applicationset.ts';
+import type { Generation } from '../../api/generation.ts';
+import type { Warning } from '../../api/rollout.ts';
+import { controllerOf } from '../../argocd/application/observed.ts';
+import type { SetWideDeletion } from '../../rollout/deletion/dropped.ts';
+import { gatesOf } from '../../rollout/topology/gates.ts';
+import { unlabelledWarnings } from '../../rollout/topology/lanes.ts';
+import type { SetConfig } from '../../rollout/topology/set-config.ts';
+import { stepOf, stepWarnings, UNSELECTED } from '../../rollout/topology/steps.ts';
+import { hasOnlyPreviews } from '../desired/applications.ts';
+import type { World } from '../world/world.ts';
+import { labelledIn, type Layout } from './layout.ts';
+
+export interface StepFindings {
+  warnings: Warning[];
+  unselected: string[];
+  nothingIsSelected: boolean;
+}
+
+export function judgeSteps(generation: Generation, { steps, policy = {} }: SetConfig, by: string[]): StepFindings {
+  const all = [...labelledIn(generation).values()];
+  const unselected = all.flatMap(({ name, labels }) => (stepOf(steps, labels) === UNSELECTED ? name : [])).sort();
+  const warnings =
+    generation.errors.length > 0
+      ? []
+      : [...stepWarnings(steps, all), ...gatesOf(policy, steps, all).warnings, ...unlabelledWarnings(all, by)];
+  return { warnings, unselected, nothingIsSelected: all.length > 0 && unselected.length === all.length };
+}
+
+/** Returns nothing unless some Application of the set is no longer generated. */
+export function droppedIn(
+  generation: Generation,
+  layout: Layout,
+  { set, config }: { set: ApplicationSet; config: SetConfig },
+  { applications }: World,
+): SetWideDeletion['diff'] | undefined {
+  const generated = labelledIn(generation);
+  if (generation.errors.length > 0 || layout.size === generated.size) return undefined;
+  const dropped = applications
+    .childrenOf(set)
+    .filter(({ name, metadata }) => !generated.has(name) && controllerOf(metadata));
+  if (dropped.length === 0) return undefined;
+  const members = generation.applications.map(({ application: { metadata, spec } }) => ({
+    name: metadata.name,
+    step: stepOf(config.steps, metadata.labels ?? {}),
+    live: applications.childOf(set, metadata.name),
+    target: { spec },
+  }));
+  const destinations = new Map(members.map(({ name, target }) => [name, target.spec.destination]));
+  return { dropped, members, onlyPreviews: hasOnlyPreviews(set), destinationOf: (name) => destinations.get(name) };
+}

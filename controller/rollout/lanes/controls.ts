@@ -1,0 +1,15 @@
+/** The controls that are in force in a lane: its own, and the pause and the holds of its set. */
+import type { Note, Pause, RolloutSpec } from '../../api/rollout.ts';
+
+/** `setPause` says who paused the set. It outlasts the note in the set's spec, which a lane may see too late. */
+export function controlsInLane(own: RolloutSpec, set: RolloutSpec, setPause: Pause | undefined): RolloutSpec {
+  const holds = [...(set.holds ?? []), ...(own.holds ?? [])];
+  const pausing: Note[] =
+    set.paused && setPause ? [{ action: 'Pause', generation: 0, by: setPause.by, reason: setPause.reason }] : [];
+  return {
+    paused: own.paused === true || set.paused,
+    holds: holds.length > 0 ? holds : undefined,
+    requests: [...(own.requests ?? []), ...(set.requests ?? [])],
+    notes: [...pausing, ...(set.notes ?? []), ...(own.notes ?? [])],
+  };
+}

@@ -1,0 +1,114 @@
+/**
+ * What happens to the stored state when lanes are turned on or off, or Applications move between them. None of that may sync
+ * anything or open a gate.
+ */
+import type { PinnedSource, Release, RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
+import type { AppState, Ledger } from '../../api/stored/app-state.ts';
+import { sourceKey } from '../../argocd/application/sources.ts';
+import { decodeStandings } from '../../api/stored/standings.ts';
+import { reduce } from '../application/reducer.ts';
+import { isUnproven, passedVersion } from '../application/state.ts';
+import { nextRelease, pastRelease, resolvedAtOf, returnOf, stopOf, timestamp } from '../release/release.ts';
+import { pendingRequests, voidAtStart } from '../release/requests.ts';
+import { withHistory, type RolloutState } from '../release/rollout-state.ts';
+
+/** Completes "Lanes are turned on once ...". Returns nothing if that can be done now. */
+export function whySplitWaits(status: RolloutStatus | undefined): string | undefined {
+  if (!status?.release) return undefined;
+  if (status.earlierReleases?.length) return 'only one release is in flight';
+  if (returnOf(status.release)) return 'a newer release has ended the rollback to a stored release';
+  const moves = status.phase === 'Progressing' || ['Soaking', 'Checking'].includes(status.reason);
+  return moves
+    ? `release ${status.release.id} has completed, halted or been paused, or waits for an approval`
+    : undefined;
+}
+
+/**
+ * The first state of a lane with these Applications. It goes on with the set's release. But whatever held that release up may
+ * now be in another lane, so unless it has completed or was stopped, each lane needs an approval to go further.
+ */
+export function stateOfNewLane(set: RolloutState, status: RolloutStatus, names: Iterable<string>): RolloutState {
+  const { release, history, stages, paused, pause, holds } = set;
+  const ledger = entriesOf(set.ledger, names);
+  const state = { history, stages, paused, pause, holds, ledger };
+  if (!release) return state;
+  const isInLane = ({ application }: { application?: string }): boolean => !application || ledger.has(application);
+  const actions = release.actions?.filter(isInLane);
+  const own: Release = {
+    ...release,
+    actions,
+    earlierApprovals: undefined,
+    heldBack: undefined,
+    unchangedAt: undefined,
+  };
+  if (status.phase === 'Completed' || stopOf(release)) return { ...state, release: own };
+  const approvalFrom = Math.min(status.step ?? 1, release.approvalFrom ?? Infinity);
+  const approvalCause = release.approvalFrom === undefined ? 'SplitIntoLanes' : release.approvalCause;
+  // If the set has one lane, its steps keep their Applications, so an approval would still count.
+  const withdrawn = actions?.map((one) => (one.action === 'Approve' ? { ...one, withdrawn: true } : one));
+  return { ...state, release: { ...own, actions: withdrawn, approvalFrom, approvalCause } };
+}
+
+/** A release's `sources` are dropped by nothing but a new release, so a lane starts with only those that it uses. */
+export function withOnlySources(state: RolloutState, used: ReadonlySet<string>): RolloutState {
+  const { release } = state;
+  const sources = release?.sources.filter((source) => used.has(sourceKey(source))) ?? [];
+  return release ? { ...state, release: { ...release, sources } } : state;
+}
+
+/** Completes "The lane ...". Returns nothing if Applications may leave or join it now, since a new release would sync nothing there. */
+export function whyUnsettled(spec: RolloutSpec, status: RolloutStatus | undefined): string | undefined {
+  if (spec.paused || spec.holds?.length) return 'has a pause or a hold of its own';
+  if (!status?.release) return undefined;
+  if (status.reason === 'LaneStarting') return status.release.completedAt ? undefined : 'is starting';
+  if (status.phase !== 'Completed') return `is ${status.phase}`;
+  if (status.earlierReleases?.length || pendingRequests(spec, status.release).length > 0) return 'is Progressing';
+  const behind = decodeStandings(status.standings)?.find(
+    ({ reason }) => !['Passed', 'Held', 'Unselected'].includes(reason),
+  );
+  return behind && `has left ${behind.name} behind`;
+}
+
+/** Applications that come from one lane. */
+export interface Arrival {
+  from: RolloutState;
+  names: Iterable<string>;
+}
+
+/**
+ * The state of a lane, or of a set without lanes, once these Applications have joined it. Their lane may be on a newer commit
+ * than this one, and they must not go back. So a new release begins, at the newest revision that any of the lanes has. It passes
+ * without a sync wherever that revision changes nothing.
+ */
+export function afterArrivals(state: RolloutState, arrivals: Arrival[], spec: RolloutSpec, now: number): RolloutState {
+  const all = [state, ...arrivals.map(({ from }) => from)];
+  const releases = all.flatMap(({ release }) => release ?? []).sort((a, b) => resolvedAtOf(a) - resolvedAtOf(b));
+  const newest = releases.at(-1);
+  if (!newest) return state;
+  const revisions = new Map<string, PinnedSource>();
+  for (const source of releases.flatMap(({ sources }) => sources)) revisions.set(sourceKey(source), source);
+  const id = Math.max(state.history[0]?.id ?? 0, (state.release ?? newest).id) + 1;
+  const release: Release = {
+    ...nextRelease(state.release, { id, cause: 'Regrouped', revisions, halted: false, now }),
+    resolvedAt: timestamp(resolvedAtOf(newest)),
+    generatorSources: newest.generatorSources,
+    voidRequests: voidAtStart(spec, id),
+  };
+  const entries = [...state.ledger, ...arrivals.flatMap(({ from, names }) => [...entriesOf(from.ledger, names)])];
+  const ledger = new Map(entries.map(([name, one]) => [name, onNewRelease(one)]));
+  const past = state.release ? [pastRelease(state.release, undefined, now)] : [];
+  return withHistory({ ...state, release, ledger }, past);
+}
+
+function onNewRelease(state: AppState): AppState {
+  const wanted = isUnproven(state) ? passedVersion(state) : undefined;
+  return reduce(state, { is: 'releaseStarted', wantedSpec: state.wantedSpec, wanted });
+}
+
+function entriesOf(ledger: Ledger, names: Iterable<string>): Ledger {
+  const entries = [...names].sort().flatMap((name) => {
+    const state = ledger.get(name);
+    return state ? [[name, state] as const] : [];
+  });
+  return new Map(entries);
+}

@@ -1,0 +1,67 @@
+import { expect } from 'chai';
+import { scenario, waitFor } from './harness/index.ts';
+import { running, setPolicy, UNDER_POLICY, withServer } from './policy/steering.ts';
+
+const LANES = { lanes: { by: ['addon'] } };
+const environments = ['db-dev', 'db-prod', 'web-dev', 'web-prod'];
+
+/** Each Application is named ADDON-STAGE. `addons` gives some of them another value of the label `addon`. */
+const matrix = (s, addons = {}) => ({
+  ...UNDER_POLICY(s),
+  generators: [
+    {
+      list: {
+        elements: s.files.environments.map((env) => ({
+          env,
+          addon: addons[env] ?? env.split('-')[0],
+          stage: env.split('-')[1],
+        })),
+      },
+    },
+  ],
+  labels: { addon: '{{addon}}', stage: '{{stage}}' },
+  steps: ['dev', 'prod'].map((stage) => ({ matchExpressions: [{ key: 'stage', operator: 'In', values: [stage] }] })),
+});
+
+describe('lanes', () => {
+  scenario(
+    'fail, roll back and take commits by themselves, and are turned on, changed and off without a sync',
+    (s) =>
+      withServer(async (server) => {
+        await setPolicy(s, {});
+        await s.settle(s.files.deployments('v1'), matrix(s));
+        const notify = [{ url: server.url, events: ['halted', 'completed'] }];
+        await setPolicy(s, { ...LANES, notify });
+        await Promise.all(['db', 'web'].map((lane) => s.lane(lane, { phase: 'Completed' })));
+
+        await s.push(s.files.deployments({ 'web-dev': 'v2-broken', 'web-prod': 'v2-broken' }), ['web-dev']);
+        const halted = await s.rollout({ phase: 'Halted', reason: 'Degraded' });
+        expect(halted.lanes).to.include({ halted: 1, completed: 1, worst: 'web' });
+        expect(await s.halted('Degraded')).to.match(/^Lane web: Step 1: .*web-dev is Degraded/);
+
+        await s.controller.start();
+        const fix = await s.push(s.files.deployments({ 'db-dev': 'v2', 'db-prod': 'v2' }), ['web-dev', 'db-dev']);
+        await s.lane('db', { phase: 'Completed', revision: fix });
+        expect(await running(s)).to.eql({ 'db-dev': 'v2', 'db-prod': 'v2', 'web-dev': 'v2-broken', 'web-prod': 'v1' });
+        expect((await s.lane('web', { reason: 'Degraded' })).release.id, 'a commit for another lane').to.equal(2);
+
+        await s.apply(matrix(s, { 'db-prod': 'web' }));
+        await s.rollout({ warning: 'LaneChangeWaits' });
+        const last = await s.push(s.files.deployments({ 'web-dev': 'v3', 'web-prod': 'v3' }), ['web-dev']);
+        await s.lane('web', { phase: 'Completed', progress: '3/3', revision: last });
+        await s.lane('db', { phase: 'Completed', progress: '1/1' });
+
+        await setPolicy(s, {});
+        await s.completed(last);
+        await waitFor('the lanes to go', async () => Object.keys(await s.lanes()).length === 0);
+        const history = await s.history();
+        expect(history.syncs).to.eql(['web-dev', 'db-dev', 'db-prod', 'web-dev', 'web-prod']);
+        history.expectRolledOut('v2', ['db-dev', 'db-prod']);
+        const notices = server.requests
+          .map(({ body }) => JSON.parse(body))
+          .map(({ lane, event }) => `${lane} ${event}`);
+        expect(notices.slice(0, 3)).to.eql(['web halted', 'db completed', 'web completed']);
+      }),
+    { environments },
+  );
+});
