@@ -27,6 +27,8 @@ export type HandbackVerdict = 'Safe' | 'Unsafe' | 'Unknown' | 'Ignored';
 /** Something that we hold back and the stock controller would not. */
 export interface HeldBack {
   kind: 'Spec' | 'Revision' | 'Deletion' | 'Pause' | 'Hold' | 'Abort' | 'Rollback' | 'SyncedByHand' | 'Policy' | 'Pin';
+  /** The lane whose release or control this is. */
+  lane?: string;
   message: string;
   applications: string[];
 }

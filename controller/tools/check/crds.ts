@@ -3,6 +3,8 @@ import { DELETION_MARKER_SCHEMA, DELETION_MARKERS } from '../../api/deletion-gua
 import { ROLLOUT_DIFF_SCHEMA } from '../../api/diff-schema.ts';
 import { DIFFS } from '../../api/diff.ts';
 import { apiVersionOf, type Resource } from '../../api/kubernetes.ts';
+import { LANE_ROLLOUT_SCHEMA } from '../../api/lane-schema.ts';
+import { LANE_ROLLOUTS } from '../../api/lane.ts';
 import { POLICY_SCHEMA } from '../../api/policy-schema.ts';
 import { POLICIES } from '../../api/policy.ts';
 import { ROLLOUT_SCHEMA } from '../../api/rollout-schema.ts';
@@ -30,6 +32,7 @@ export interface Published {
 
 const KINDS: [Resource, Schema][] = [
   [ROLLOUTS, ROLLOUT_SCHEMA],
+  [LANE_ROLLOUTS, LANE_ROLLOUT_SCHEMA],
   [POLICIES, POLICY_SCHEMA],
   [DELETION_MARKERS, DELETION_MARKER_SCHEMA],
   [DIFFS, ROLLOUT_DIFF_SCHEMA],
@@ -47,24 +50,34 @@ export async function readSchemas(connection: Connection): Promise<Published> {
   }
 }
 
-/** Having none of the CRDs is a failure only if the controller is installed. */
-export function judgeCrds({ paths = {}, components }: Published, controllerIsInstalled: boolean): InstallationReport {
+/** Having none of the CRDs is a failure only if the controller is installed. Only a set with lanes needs the LaneRollout's. */
+export function judgeCrds(
+  { paths = {}, components }: Published,
+  controllerIsInstalled: boolean,
+  hasLanes = false,
+): InstallationReport {
   const check = 'CRDs';
   const published = components?.schemas ?? {};
-  const hasStatusPath = Object.keys(paths).some((path) => path.endsWith(`/${ROLLOUTS.plural}/{name}/status`));
+  const lacksStatus = (resource: Resource): boolean =>
+    [ROLLOUTS, LANE_ROLLOUTS].includes(resource) &&
+    !Object.keys(paths).some((path) => path.endsWith(`/${resource.plural}/{name}/status`));
   if (!controllerIsInstalled && KINDS.every(([resource]) => !published[nameOf(resource)]))
     return { check, result: 'Skipped', message: 'They are not installed yet.', problems: [] };
-  const problems = KINDS.flatMap(([resource, wanted]) => {
+  const problemsOf = ([resource, wanted]: [Resource, Schema]): string[] => {
     const crd = `${resource.plural}.${resource.group}`;
     const found = published[nameOf(resource)];
     if (!found) return [`${crd} is missing`];
     const lacking = lackingIn(found, wanted, '');
-    if (resource === ROLLOUTS && !hasStatusPath) lacking.unshift('the status subresource');
+    if (lacksStatus(resource)) lacking.unshift('the status subresource');
     return lacking.length > 0 ? [`${crd} lacks ${formatList(lacking, MAX_FIELDS)}`] : [];
-  });
-  return problems.length > 0
-    ? { check, result: 'Failed', message: "Apply this version's CRDs.", problems }
-    : { check, result: 'OK', message: 'They have every field of this version.', problems };
+  };
+  const problems = KINDS.filter(([resource]) => hasLanes || resource !== LANE_ROLLOUTS).flatMap(problemsOf);
+  if (problems.length > 0) return { check, result: 'Failed', message: "Apply this version's CRDs.", problems };
+  const [forLanes] = problemsOf([LANE_ROLLOUTS, LANE_ROLLOUT_SCHEMA]);
+  const message = forLanes
+    ? `They have every field that these sets need. Before a policy has lanes, apply this version's CRDs: ${forLanes}.`
+    : 'They have every field of this version.';
+  return { check, result: 'OK', message, problems };
 }
 
 function nameOf({ group, version, kind }: Resource): string {

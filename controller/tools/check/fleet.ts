@@ -1,4 +1,5 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
+import type { KubeApi } from '../../kube/api.ts';
 import { Semaphore } from '../../lib/semaphore.ts';
 import { formatList } from '../../lib/text.ts';
 import { isOptedIn } from '../../reconcile/world/sharing.ts';
@@ -8,10 +9,14 @@ import { Examiner } from '../../runtime/takeover/examiner.ts';
 import type { HandbackReport, SetReport } from '../../runtime/takeover/report.ts';
 import { NO_FINDINGS, SourceCheck } from '../../runtime/takeover/sources.ts';
 import { ignored, judgeTakeover } from '../../runtime/takeover/takeover.ts';
+import { listLanes } from '../lookup/lanes.ts';
 import { judgeHandback } from './handback.ts';
 import type { Needs } from './needs.ts';
+import { unlessForbidden } from './snapshot.ts';
 
 export interface FleetOptions {
+  /** Reads the lanes of a set that is to be handed back. */
+  connection: KubeApi;
   handback: boolean;
   hasRepoServer: boolean;
   namespaces: string[];
@@ -40,7 +45,9 @@ export function judgeFleet(
     if (why) return { namespace, name, verdict: 'Ignored', held: [], problems: [why], warnings: [] };
     // Judge a shared set without its create-only policy, since that is removed when the set is handed back.
     const settings = { ...world.settings, onlyManaged: isOptedIn(set) };
-    return judgeHandback(await new Examiner({ ...world, settings }).examine(set), world.rollouts.get(namespace, name));
+    const rollout = world.rollouts.get(namespace, name);
+    const lanes = rollout ? await listLanes(options.connection, rollout).catch(unlessForbidden) : [];
+    return judgeHandback(await new Examiner({ ...world, settings }).examine(set), rollout, lanes);
   };
   return Promise.all(sets.map((set) => slots.run('', () => judge(set))));
 }

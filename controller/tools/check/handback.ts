@@ -3,6 +3,7 @@
  */
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import { guardedSetOf } from '../../api/deletion-guard.ts';
+import type { LaneRollout } from '../../api/lane.ts';
 import type { ApplicationSetRollout, Release, RolloutSpec, Signature } from '../../api/rollout.ts';
 import { decodeLedger } from '../../api/stored/ledger.ts';
 import { formatList } from '../../lib/text.ts';
@@ -16,6 +17,7 @@ import { UNSELECTED } from '../../rollout/topology/steps.ts';
 import type { Examination } from '../../runtime/takeover/examiner.ts';
 import type { HandbackReport, HeldBack } from '../../runtime/takeover/report.ts';
 import { changeOf } from '../../runtime/takeover/takeover.ts';
+import { lanesByApplication } from '../lookup/lanes.ts';
 
 const CREATE_ONLY =
   'Remove spec.syncPolicy.applicationsSync: create-only as you hand the set back, or nothing updates or syncs its Applications.';
@@ -29,10 +31,23 @@ const NO_ROLLOUT =
 const STEPS_IN_POLICY =
   "The set's steps are in its RolloutPolicy, which the stock controller doesn't read, so every change would go to all Applications at once. Copy them into the set.";
 
+const LANES =
+  'The stock controller knows no lanes. All Applications would share one line of steps, so a failure in one lane would stop the others.';
+
+const PREREQUISITES =
+  'The stock controller knows no prerequisites, so an Application could be created or synced before those that it requires. Put them into earlier steps.';
+
+const LANES_UNREAD = "You may not list lanerollouts, so the lanes' releases, pauses and holds are unchecked.";
+
 const USES_TPL = 'The set calls tpl, which a stock controller before 3.6 lacks. That one would stop updating the set.';
 
-export function judgeHandback(examination: Examination, rollout: ApplicationSetRollout | undefined): HandbackReport {
-  const { set, config, diff } = examination;
+/** `lanes` is absent if the set has lanes that could not be read. */
+export function judgeHandback(
+  examination: Examination,
+  rollout: ApplicationSetRollout | undefined,
+  lanes: LaneRollout[] | undefined,
+): HandbackReport {
+  const { set, config, diff, policy } = examination;
   const { namespace = '', name } = set.metadata;
   const members = diff?.members.filter(({ step }) => step !== UNSELECTED) ?? [];
   const held = [
@@ -41,6 +56,7 @@ export function judgeHandback(examination: Examination, rollout: ApplicationSetR
     ...pins(members),
     ...heldDeletions(examination),
     ...controlsInForce(rollout),
+    ...heldInLanes(members, lanes ?? []),
     ...gates(examination, rollout),
     ...(config.policySteps ? heldBackFor('Policy', members, STEPS_IN_POLICY) : []),
   ];
@@ -48,11 +64,28 @@ export function judgeHandback(examination: Examination, rollout: ApplicationSetR
   // back.
   const problems = [
     ...config.problems,
+    ...(lanes ? [] : [LANES_UNREAD]),
     ...(diff?.errors ?? []).map(({ message }) => message),
     ...(diff?.invalid ?? []).map((member) => `Application ${member.name}: ${member.problem ?? ''}`),
   ];
   const verdict = problems.length > 0 ? 'Unknown' : held.length > 0 ? 'Unsafe' : 'Safe';
-  return { namespace, name, verdict, held, problems, warnings: warningsOn(set, rollout, members) };
+  const warnings = [
+    ...warningsOn(set, rollout, members),
+    ...((policy?.spec?.lanes ?? rollout?.status?.lanes) ? [LANES] : []),
+    ...(policy?.spec?.prerequisites?.length ? [PREREQUISITES] : []),
+  ];
+  return { namespace, name, verdict, held, problems, warnings };
+}
+
+function heldInLanes(members: Member[], lanes: LaneRollout[]): HeldBack[] {
+  const laneOf = lanesByApplication(lanes);
+  const own = new Map(lanes.map(({ spec }): [string, Member[]] => [spec.lane, []]));
+  for (const member of members) own.get(laneOf.get(member.name) ?? '')?.push(member);
+  return lanes.flatMap((rollout) => {
+    const { lane } = rollout.spec;
+    const held = [...heldRevisions(own.get(lane) ?? [], rollout), ...controlsInForce(rollout)];
+    return held.map((one) => ({ ...one, lane, message: `Lane ${lane}: ${one.message}` }));
+  });
 }
 
 function warningsOn(set: ApplicationSet, rollout: ApplicationSetRollout | undefined, members: Member[]): string[] {

@@ -4,6 +4,7 @@ import { APPLICATION_SETS } from '../../api/applicationset.ts';
 import { DELETION_MARKERS } from '../../api/deletion-guard.ts';
 import { DIFFS } from '../../api/diff.ts';
 import { CONFIG_MAPS, SECRETS, type Resource } from '../../api/kubernetes.ts';
+import { LANE_ROLLOUTS } from '../../api/lane.ts';
 import { POLICIES, type PolicySpec, type SecretRef } from '../../api/policy.ts';
 import { ROLLOUTS } from '../../api/rollout.ts';
 import { SNAPSHOTS } from '../../api/snapshot.ts';
@@ -37,6 +38,11 @@ const WRITTEN: [Target, string[]][] = [
   [SNAPSHOTS, ['get', 'list', 'create', 'patch', 'delete']],
   [{ group: '', plural: 'events' }, ['create', 'patch']],
 ];
+/** In the namespace of each set with lanes. */
+const WRITTEN_FOR_LANES: [Target, string[]][] = [
+  [LANE_ROLLOUTS, ['create', 'patch', 'delete']],
+  [{ ...LANE_ROLLOUTS, subresource: 'status' }, ['update']],
+];
 /** In the destination namespaces, under `restartOnConfigChange`. */
 const RESTARTED: [Target, string[]][] = [
   ...['deployments', 'statefulsets', 'daemonsets'].map((plural): [Target, string[]] => [
@@ -48,11 +54,15 @@ const RESTARTED: [Target, string[]][] = [
 ];
 
 export class Needs {
+  /** The policy of some set has lanes. */
+  hasLanes = false;
   private readonly needs = new Map<string, Need>();
+  private readonly watched: string;
 
   /** A controller that serves more namespaces than Argo CD's own, `home`, watches all of them. */
   constructor(home: string, servesOtherNamespaces: boolean) {
-    for (const target of WATCHED) this.add(target, WATCH, servesOtherNamespaces ? '' : home);
+    this.watched = servesOtherNamespaces ? '' : home;
+    for (const target of WATCHED) this.add(target, WATCH, this.watched);
     for (const target of WATCHED_AT_HOME) this.add(target, WATCH, home);
   }
 
@@ -82,6 +92,7 @@ export class Needs {
   addSet({ set, policy, diff, world }: Examination): void {
     for (const [target, verbs] of WRITTEN) this.add(target, verbs, set.metadata.namespace ?? '');
     if (!policy?.spec) return;
+    if (policy.spec.lanes) this.addLanes(set.metadata.namespace ?? '');
     if ([...(diff?.gates?.values() ?? [])].some((gates) => gates.diff))
       this.add(DIFFS, ['list', 'create', 'update', 'delete'], set.metadata.namespace ?? '');
     for (const { name } of secretsOf(policy.spec)) this.add(SECRETS, ['get'], policy.namespace, name);
@@ -94,6 +105,12 @@ export class Needs {
       if (!destination.namespace || 'problem' in cluster || cluster.server !== IN_CLUSTER.server) continue;
       for (const [workload, verbs] of RESTARTED) this.add(workload, verbs, destination.namespace);
     }
+  }
+
+  private addLanes(namespace: string): void {
+    this.hasLanes = true;
+    this.add(LANE_ROLLOUTS, WATCH, this.watched);
+    for (const [target, verbs] of WRITTEN_FOR_LANES) this.add(target, verbs, namespace);
   }
 
   private add({ group, plural, subresource }: Target, verbs: string[], namespace: string, name?: string): void {

@@ -9,15 +9,15 @@ import { diffCommandFor, type Control, type SetRef } from '../controls/control.t
 import { standingsIn } from '../lookup/standings.ts';
 import { applicationCounts, resourceCounts, TITLES } from '../view/diff-words.ts';
 import type { DiffLookup } from '../view/model.ts';
-import { readViews } from '../view/reader.ts';
+import { readOnce } from '../view/reader.ts';
 import { releaseViewsOf } from '../view/release.ts';
 import { headlineOf, inFlight, newestFirst, releaseBefore } from '../view/releases.ts';
 import { findStoredDiff } from '../view/stored-diff.ts';
 import { wrap, wrapText } from './columns.ts';
 import { commitLines } from './commits.ts';
 import { pageWidth, print } from './output.ts';
-import { counted, styled, type Line } from './text.ts';
-import { revisionsText, sourcesText } from './theme.ts';
+import { counted, printable, styled, type Line } from './text.ts';
+import { revisionsText, sourcesText, titleOf } from './theme.ts';
 
 export async function confirmApproval(connection: Connection, set: SetRef, preview: Preview): Promise<boolean> {
   const { controls, status } = preview;
@@ -27,11 +27,12 @@ export async function confirmApproval(connection: Connection, set: SetRef, previ
     print([...approvalLines(set, control, status, diff, pageWidth()), []]);
   }
   const subjects = controls.map(({ step, release }) => `release ${release} for step ${step}`);
-  return /^y(es)?$/i.test((await ask(`Approve ${subjects.join(' and ')}? [y/N] `)).trim());
+  const where = set.lane === undefined ? '' : ` in lane ${printable(set.lane)}`;
+  return /^y(es)?$/i.test((await ask(`Approve ${subjects.join(' and ')}${where}? [y/N] `)).trim());
 }
 
 async function storedDiffOf(connection: Connection, set: SetRef, control: Control): Promise<DiffLookup | undefined> {
-  const [view] = await readViews(connection, { ...set, withoutApplications: true });
+  const view = await readOnce(connection, { ...set, withoutApplications: true }, (reader) => reader.view(set));
   const release = view && inFlight(view).find(({ id }) => id === control.release);
   const step = view?.steps.find((one) => one.step === control.step);
   return release && step && findStoredDiff(connection, view, release, step);
@@ -60,7 +61,7 @@ export function approvalLines(
   ];
   const caution = cautionForApproving(control, newestFirst(releases));
   return [
-    [styled('dim', `${set.namespace}/`), styled('bold', set.name), `  step ${step}: ${formatList(names)}`],
+    [...titleOf(set), `  step ${step}: ${formatList(names)}`],
     [styled('bold', `Release ${release.id}`), `  ${sourcesText(release.sources)}`],
     ...commitLines(release, releaseBefore(releases, release), { indent: 2, width }),
     ...facts.flatMap((fact) => wrapText(fact, width)).map((line) => [line]),

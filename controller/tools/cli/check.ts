@@ -75,7 +75,7 @@ async function checkSets(
   const needs = new Needs(connection.namespace, options.namespaces.length > 0);
   try {
     return {
-      sets: await judgeFleet(sets, snapshot.world, { ...options, handback, hasRepoServer }, needs),
+      sets: await judgeFleet(sets, snapshot.world, { ...options, handback, hasRepoServer, connection }, needs),
       installation: handback
         ? []
         : [...(await checkInstallation(given, connection.namespace, flags, needs)), repoServer?.report() ?? NOT_CALLED],
@@ -101,7 +101,7 @@ async function checkInstallation(
     readSchemas(connection),
     checkPermissions(connection, account, needs.all),
   ]);
-  return [judgeCrds(schemas, controllerIsInstalled), report];
+  return [judgeCrds(schemas, controllerIsInstalled, needs.hasLanes), report];
 }
 
 /** Whether there is a repo-server address to use. The default address works only from inside the cluster. */

@@ -12,6 +12,7 @@ const NOUNS: Partial<Record<string, Noun>> = {
   app: 'application',
   namespace: 'namespace',
   cluster: 'cluster',
+  lane: 'lane',
   step: 'step',
   revision: 'revision',
   release: 'release',

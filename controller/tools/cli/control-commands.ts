@@ -7,6 +7,7 @@ import { perform } from './output.ts';
 
 export interface ControlOptions
   extends SelectionOptions, Pick<Control, 'release' | 'attempt' | 'to' | 'token' | 'reason'> {
+  lane?: string[];
   step?: number[] | number;
   app?: string[];
   cluster?: string[];
@@ -20,11 +21,19 @@ export interface ControlOptions
 
 type Verb = Exclude<Control['action'], 'approveDeletions' | 'retryRollback'>;
 
+const LANE_DEFAULTS: Partial<Record<Verb, string>> = {
+  promote: "default: the Application's",
+  skip: "default: the Application's",
+  abort: 'needed if the set has several',
+  rollback: 'needed if the set has several',
+};
+
 const REASON = ['--reason <text>', 'why, for the history'] as const;
 
-function control(verb: Verb, description: string, name = '<name>'): Command {
+function control(verb: Verb, description: string, lane: string, name = '<name>'): Command {
   return clusterCommand(verb, description)
     .argument(name, 'an ApplicationSet', nonEmpty)
+    .option('--lane <name>', lane, each(nonEmpty))
     .addOption(timeoutOption('how long to wait for the controller to take it up; 0 does not wait', '10s'))
     .action(function (this: Command) {
       const [set, application] = this.args;
@@ -33,7 +42,7 @@ function control(verb: Verb, description: string, name = '<name>'): Command {
 }
 
 function fleetControl(verb: Verb, description: string): Command {
-  return withSelection(control(verb, description, '[name]'))
+  return withSelection(control(verb, description, 'only this lane (repeatable; default: the whole set)', '[name]'))
     .option('--all', 'every set of the namespace')
     .option(...REASON);
 }
@@ -43,7 +52,11 @@ function request(verb: Verb, description: string): Command {
     verb === 'promote'
       ? "deploy exactly this commit, chart version or digest: the release's own, or the newest"
       : 'the release in flight that is at this commit, chart version or digest; refuse if there is none';
-  const command = control(verb, description)
+  const command = control(
+    verb,
+    description,
+    `the lane (repeatable; ${LANE_DEFAULTS[verb] ?? 'default: the only one in which this applies'})`,
+  )
     .option('--release <id>', 'the release; refuse unless it is in flight', positive)
     .option('--attempt <number>', 'refuse unless this is the current attempt at the release', positive)
     .option('--revision <revision>', `${revision} (repeatable)`, each(nonEmpty));
@@ -68,7 +81,13 @@ export function controlCommands(): Command[] {
       .option('--step <number>', 'the step (repeatable; default: the one that waits)', each(positive))
       .option('-y, --yes', 'on a terminal, do not show the release and ask first')
       .addOption(
-        new Option('--deletions', 'confirm the held deletion').conflicts(['step', 'release', 'attempt', 'revision']),
+        new Option('--deletions', 'confirm the held deletion').conflicts([
+          'lane',
+          'step',
+          'release',
+          'attempt',
+          'revision',
+        ]),
       )
       .addOption(new Option('--token <token>', 'refuse unless this is the held deletion').argParser(nonEmpty)),
     request('promote', 'give a step or an Application the newest spec and revision now, out of order')

@@ -1,14 +1,16 @@
 /** `rollingsync pause`, `approve` and the other controls. */
 import { isatty } from 'node:tty';
 import { APPLICATION_SETS } from '../../api/applicationset.ts';
-import { ROLLOUTS } from '../../api/rollout.ts';
+import { ROLLOUTS, type ApplicationSetRollout } from '../../api/rollout.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { answerTo } from '../controls/answer.ts';
 import { applyControls, previewControls, whoAmI } from '../controls/apply.ts';
 import { holdsFor, type SetControls } from '../controls/cluster-holds.ts';
 import type { Control, SetRef } from '../controls/control.ts';
-import { NoRollout, NoSuchSet } from '../controls/target.ts';
+import { inferLanes, inNamedLanes, lanesAmong } from '../controls/selection.ts';
+import { NeedsLane, NoRollout, NoSuchSet } from '../controls/target.ts';
+import { NoSuchLane } from '../controls/unknown-lane.ts';
 import { lookUpUnattended } from '../lookup/unattended.ts';
 import type { Scope } from '../view/reader.ts';
 import { confirmApproval } from './approve-prompt.ts';
@@ -35,7 +37,12 @@ export function steer(
   const ofClusters = name === undefined && (verb === 'hold' || verb === 'unhold');
   if (ofClusters && !options.cluster) throw new Error('for several sets, name a cluster with --cluster');
   return withCluster(options, async (connection) => {
-    const [sets, by] = await Promise.all([setsIn(connection, scopeOf(connection, name, options)), whoAmI(connection)]);
+    const lanes = [...new Set(options.lane)];
+    const scope = scopeOf(connection, name, options);
+    const [sets, by] = await Promise.all([
+      name === undefined ? setsIn(connection, scope, lanes) : [],
+      whoAmI(connection),
+    ]);
     const run = {
       connection,
       by,
@@ -43,10 +50,15 @@ export function steer(
       alone: name !== undefined,
       asks: asksFirst(verb, options),
     };
+    if (name !== undefined)
+      return steerLanes(inNamedLanes({ name, namespace: connection.namespace }, controls, lanes), run);
     const work = ofClusters ? await holdsFor(connection, sets, controls) : sets.map((set) => ({ set, controls }));
-    const codes = await Promise.all(work.map((one) => steerOne(one, run)));
-    return codes.includes(EXIT.error) ? EXIT.error : Math.max(...codes);
+    return gravest(await Promise.all(work.map((one) => steerOne(one, run))));
   });
+}
+
+function gravest(codes: number[]): number {
+  return codes.includes(EXIT.error) ? EXIT.error : Math.max(...codes);
 }
 
 /** Someone who names the release or its revision has already said what they approve. */
@@ -68,19 +80,26 @@ function controlsOf(verb: Control['action'], application: string | undefined, op
   return controls.length > 0 ? controls : [control];
 }
 
-/** The sets in the scope that have a rollout. A selector applies to the labels of the ApplicationSet. */
-async function setsIn(connection: Connection, scope: Scope): Promise<SetRef[]> {
-  const { name, namespace, labelSelector } = scope;
-  if (name !== undefined) return [{ name, namespace: connection.namespace }];
+/** The sets in the scope that have a rollout, or else their `lanes`. A selector applies to the labels of the ApplicationSet. */
+async function setsIn(connection: Connection, scope: Scope, lanes: string[]): Promise<SetRef[]> {
+  const { namespace, labelSelector } = scope;
   const [rollouts, selected] = await Promise.all([
-    connection.select({ resource: ROLLOUTS, namespace }, setRefOf),
+    connection.select({ resource: ROLLOUTS, namespace }, (rollout: ApplicationSetRollout) => ({
+      set: setRefOf(rollout),
+      split: rollout.status?.lanes ? [rollout] : [],
+    })),
     labelSelector ? connection.select({ resource: APPLICATION_SETS, namespace, labelSelector }, setRefOf) : undefined,
   ]);
   const keys = selected && new Set(selected.map((set) => `${set.namespace}/${set.name}`));
-  const sets = rollouts.filter((set) => keys?.has(`${set.namespace}/${set.name}`) ?? true);
+  const sets = rollouts.filter(({ set }) => keys?.has(`${set.namespace}/${set.name}`) ?? true);
   if (sets.length === 0)
     throw new Error(`found no set with a rollout${labelSelector ? '' : await whereElse(connection, scope)}`);
-  return sets;
+  if (lanes.length === 0) return sets.map(({ set }) => set);
+  return lanesAmong(
+    connection,
+    sets.flatMap(({ split }) => split),
+    lanes,
+  );
 }
 
 interface ControlRun {
@@ -91,11 +110,26 @@ interface ControlRun {
   asks: boolean;
 }
 
-async function steerOne(
-  { set, controls, destinations }: SetControls,
-  { connection, by, timeout, alone, asks }: ControlRun,
-): Promise<number> {
-  const title = `${set.namespace}/${set.name}`;
+/** For one set, or some of its lanes. Each lane is a write of its own, so all are checked before any is written. */
+async function steerLanes(work: SetControls[], run: ControlRun): Promise<number> {
+  if (work.length > 1) {
+    const checks = await Promise.allSettled(
+      work.map(({ set, controls }) => previewControls(run.connection, set, controls)),
+    );
+    for (const [index, { set }] of work.entries()) {
+      const check = checks[index];
+      if (check?.status === 'rejected') return reportFailure(run.connection, set, check.reason);
+    }
+  }
+  if (!run.asks) return gravest(await Promise.all(work.map((one) => steerOne(one, run))));
+  const codes = [];
+  for (const one of work) codes.push(await steerOne(one, run));
+  return gravest(codes);
+}
+
+async function steerOne(work: SetControls, run: ControlRun): Promise<number> {
+  const { set, controls, destinations } = work;
+  const { connection, by, timeout, alone, asks } = run;
   try {
     const preview = asks ? await previewControls(connection, set, controls) : undefined;
     if (preview && !(await confirmApproval(connection, set, preview))) throw new Error('nothing was approved');
@@ -104,6 +138,7 @@ async function steerOne(
       seen: preview?.seen,
       destinations,
     });
+    const title = nameOf(applied.set);
     const done = (summary: string): string => `${title}: ${summary}${applied.changed ? '' : ' (unchanged)'}`;
     const cautions = applied.cautions.map((caution) => [styled('yellow', `Caution: ${caution}`)]);
     if (timeout === 0) {
@@ -129,9 +164,22 @@ async function steerOne(
     ]);
     return EXIT.done;
   } catch (error) {
-    if (error instanceof NoSuchSet) throw await notFound(connection, set);
-    const unattended = error instanceof NoRollout ? await lookUpUnattended(connection, set) : undefined;
-    complain('error', `${title}: ${messageOf(error)}${unattended ? `. ${unattended.message}` : ''}`);
-    return EXIT.error;
+    if (!(error instanceof NeedsLane)) return reportFailure(connection, set, error);
+    return inferLanes(connection, work, error.rollout).then(
+      (inLanes) => steerLanes(inLanes, run),
+      (refusal: unknown) => reportFailure(connection, set, refusal),
+    );
   }
+}
+
+async function reportFailure(connection: Connection, set: SetRef, error: unknown): Promise<number> {
+  if (error instanceof NoSuchSet) throw await notFound(connection, set);
+  const unattended = error instanceof NoRollout ? await lookUpUnattended(connection, set) : undefined;
+  const title = nameOf(error instanceof NoSuchLane ? { ...set, lane: undefined } : set);
+  complain('error', `${title}: ${messageOf(error)}${unattended ? `. ${unattended.message}` : ''}`);
+  return EXIT.error;
+}
+
+function nameOf({ namespace, name, lane }: SetRef): string {
+  return `${namespace}/${name}${lane === undefined ? '' : ` lane ${lane}`}`;
 }

@@ -6,6 +6,7 @@ import { clusterCommand, nonEmpty, outputOption, positive, timeoutOption } from 
 import { perform, type Format } from './output.ts';
 
 export interface DiffOptions extends KubeOptions {
+  lane?: string;
   step?: number;
   release?: number;
   stat?: boolean;
@@ -22,6 +23,11 @@ Exit codes: 0 shown, whether or not anything changes; 1 a diff is missing or inc
 export function diffCommand(): Command {
   const command = clusterCommand('diff', 'show what a release changes in the manifests of a step')
     .argument('<name>', 'an ApplicationSet', nonEmpty)
+    .option(
+      '--lane <name>',
+      'the lane (default: the only one that waits for approval, or that is unfinished)',
+      nonEmpty,
+    )
     .option('--step <number>', 'the step (default: the open one, which is the one to approve, or else all)', positive)
     .option('--release <number>', 'the release (default: the one that the step is on or is offered)', positive)
     .option('--stat', 'list the resources that change, without their lines')

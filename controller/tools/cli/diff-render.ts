@@ -1,6 +1,7 @@
 /** Renders a release's diffs in the command, with the controller's own code, for steps that have none stored. */
 import type { Command } from 'commander';
 import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.ts';
+import { rolloutRefOf, type LaneRollout } from '../../api/lane.ts';
 import type { RolloutStatus, StoredRelease } from '../../api/rollout.ts';
 import { ownClusterOnly } from '../../argocd/manifests/capabilities.ts';
 import { Renderer } from '../../argocd/manifests/renderer.ts';
@@ -51,7 +52,8 @@ export async function renderSteps(
     readDestination: ownClusterOnly(snapshot.argo().secrets, (path) => readDocument(connection, path)),
   });
   try {
-    const status = snapshot.world.rollouts.get(namespace, name)?.status;
+    const whole = snapshot.world.rollouts.get(namespace, name);
+    const { status } = (view.lane === undefined ? whole : await connection.get<LaneRollout>(rolloutRefOf(view))) ?? {};
     const release = status && releaseInFlight(status, shown.id);
     if (!status || release?.startedAt !== shown.startedAt)
       throw new Error(`a newer release of ${name} has just begun; run the command again`);
@@ -61,7 +63,8 @@ export async function renderSteps(
     // The ledger tells each Application's spec only for the release that its step is on.
     if (!specs && steps.some((step) => releaseOfStep(status, step) !== release))
       throw new Error(`the specs of release ${release.id} can't be read. That needs "get" on releasesnapshots`);
-    const facts = { ...(await factsOf(snapshot.world, set, { ...status, release }, view)), specs };
+    const { policySteps } = whole?.status ?? {};
+    const facts = { ...(await factsOf(snapshot.world, set, { ...status, release, policySteps }, view)), specs };
     const diffs: ShownDiff[] = [];
     for (const step of steps)
       diffs.push({ ...(await renderStep(renderer, facts, step)).diff, step, source: 'Rendered' });
@@ -77,7 +80,7 @@ async function storedSpecs(
   stored: StoredRelease | undefined,
 ): Promise<ReleaseFacts['specs']> {
   try {
-    return stored && (await new SnapshotStore(connection, set).read([stored.snapshot]))[0]?.specs;
+    return stored && (await new SnapshotStore(connection, rolloutRefOf(set)).read([stored.snapshot]))[0]?.specs;
   } catch (error) {
     if (hasStatus(error, 403)) return undefined;
     throw error;

@@ -4,6 +4,7 @@ import type { Connection } from '../../kube/connection.ts';
 import { formatList } from '../../lib/text.ts';
 import { HOW_TO_REACH } from '../check/repo-server.ts';
 import { EARLIER_MEMBERS, isUnchanged, NO_CHANGE } from '../view/diff-words.ts';
+import { assertLanesAreRead } from '../view/missing-lane.ts';
 import type { DiffLookup, MissingDiff, ReleaseView, SetView, ShownDiff, StepView } from '../view/model.ts';
 import { inFlight, isPipelined, newestFirst, releaseOn, verdictIn } from '../view/releases.ts';
 import { findStoredDiff } from '../view/stored-diff.ts';
@@ -13,13 +14,15 @@ import { stepDiffLines } from './diff-text.ts';
 import { follow } from './follow.ts';
 import { complain, EXIT, print, printData } from './output.ts';
 import { styled, type Line } from './text.ts';
-import { sourcesText } from './theme.ts';
+import { sourcesText, titleOf } from './theme.ts';
 
 interface Found {
   view: SetView;
   release: ReleaseView;
   lookups: DiffLookup[];
 }
+
+const MOST_LANES = 8;
 
 const isShown = (lookup: DiffLookup): lookup is ShownDiff => 'counts' in lookup;
 const isMissing = (lookup: DiffLookup): lookup is MissingDiff => !isShown(lookup);
@@ -40,9 +43,9 @@ export function diff(name: string, command: Command): Promise<number> {
     }
 
     if (options.output) {
-      const { namespace } = view;
+      const { namespace, lane } = view;
       const { id, sources } = release;
-      await printData({ name, namespace, release: id, sources, steps, missing }, options.output);
+      await printData({ name, namespace, lane, release: id, sources, steps, missing }, options.output);
     } else if (steps.length > 0) print(diffLines(view, release, steps, options));
     // Of all steps, those whose policy asks for no diff, or that are on another release, are not missed.
     const failed =
@@ -53,14 +56,15 @@ export function diff(name: string, command: Command): Promise<number> {
   });
 }
 
-/** Waits while a diff is being made. The release and the steps are chosen once, from the first view. */
+/** Waits while a diff is being made. The lane, the release and the steps are chosen once, from the first view. */
 async function findStored(connection: Connection, name: string, options: DiffOptions): Promise<Found> {
-  const set = { name, namespace: connection.namespace };
+  const set = { name, namespace: connection.namespace, lane: options.lane };
   const deadline = Date.now() + options.timeout;
   let asked: Pick<DiffOptions, 'step' | 'release'> | undefined;
   let hasSaid = false;
   for await (const { reader } of follow(connection, set, new AbortController().signal)) {
-    const view = reader.view(set);
+    set.lane ??= defaultLane(reader.view(set), options.step);
+    const view = reader.viewOrRefuse(set);
     if (!view) throw await notFound(connection, set);
     const release = releaseOf(view, asked?.release ?? options.release ?? defaultRelease(view, options.step));
     asked ??= { release: release.id, step: options.step ?? defaultStep(view, release) };
@@ -75,8 +79,24 @@ async function findStored(connection: Connection, name: string, options: DiffOpt
   throw new Error(`${name} could not be read`);
 }
 
+/** As with a release, a person reviews what a plain `approve` then takes. Returns nothing for a set without lanes. */
+export function defaultLane(view: SetView | undefined, step: number | undefined): string | undefined {
+  if (view) assertLanesAreRead(view);
+  const { name, lanes = [] } = view ?? {};
+  const waiting = lanes.filter((lane) => lane.reason === 'Approval' && lane.step === (step ?? lane.step));
+  const unfinished = lanes.filter(({ phase }) => phase !== 'Completed');
+  const meant = [waiting, unfinished].find((some) => some.length > 0) ?? lanes;
+  if (meant.length <= 1) return meant[0]?.name;
+  const choices = formatList(
+    meant.map((lane) => `${lane.name} (${lane.reason})`),
+    MOST_LANES,
+  );
+  throw new Error(`${name} has lanes, and each has releases of its own. Name one with --lane: ${choices}`);
+}
+
 function releaseOf(view: SetView, id?: number): ReleaseView {
-  const { name, reportedBy, release, setDeleted, message } = view;
+  const { reportedBy, release, setDeleted, message } = view;
+  const name = view.lane === undefined ? view.name : `lane ${view.lane}`;
   if (setDeleted) throw new Error(`${name} was deleted`);
   if (reportedBy !== 'ApplicationSetRollout')
     throw new Error(`${name} has no ApplicationSetRollout: only the rollingsync controller keeps a set's releases`);
@@ -119,11 +139,7 @@ function stepsOf({ name, steps }: SetView, step: number | undefined): StepView[]
 function diffLines(view: SetView, release: ReleaseView, steps: ShownDiff[], { stat }: DiffOptions): Line[] {
   const ended = isPipelined(view) ? ', no longer in flight' : `, replaced by release ${release.id + 1}`;
   const fate = inFlight(view).includes(release) ? '' : ended;
-  const title = [
-    styled('dim', `${view.namespace}/`),
-    styled('bold', view.name),
-    `  release ${release.id} (${sourcesText(release.sources)})${fate}`,
-  ];
+  const title = [...titleOf(view), `  release ${release.id} (${sourcesText(release.sources)})${fate}`];
   const remarks = (step: ShownDiff): Line[] => [
     ...(isUnchanged(step) ? [[`  ${NO_CHANGE}`]] : []),
     ...(step.earlierMembers ? [['  ', styled('yellow', EARLIER_MEMBERS)]] : []),

@@ -1,7 +1,8 @@
 /** `rollingsync history`. */
+import { assertLanesAreRead } from '../view/missing-lane.ts';
 import type { ReleaseView, SetView, StoredReleaseView } from '../view/model.ts';
-import { readViews } from '../view/reader.ts';
-import { inFlight, newestFirst, onlyStored, verdictIn } from '../view/releases.ts';
+import { readOnce } from '../view/reader.ts';
+import { inFlight, newestFirst, onlyStored, releaseBefore, verdictIn } from '../view/releases.ts';
 import { endOf } from '../view/times.ts';
 import { rangesText, stepsText } from '../controls/step-words.ts';
 import { notFound, withCluster } from './cluster.ts';
@@ -12,44 +13,87 @@ import type { HistoryOptions } from './status-command.ts';
 import { counted, elapsed, heading, styled, type Line, type Span } from './text.ts';
 import { CAUSES, revisionsText, signature, sourcesText, tinted } from './theme.ts';
 
+/** Of all lanes together. */
+const MOST_RELEASES = 20;
+const TITLES = ['RELEASE', 'REVISION', 'CAUSE', 'OUTCOME', 'STARTED', 'TOOK', 'PASSED', 'ROLLBACK', 'STEPS'];
+
+interface Entry {
+  id: number;
+  cells: Span[];
+  commits: Line[];
+  notes: string[];
+}
+
 export function history(name: string, options: HistoryOptions): Promise<number> {
   return withCluster(options, async (connection) => {
-    const set = { name, namespace: connection.namespace };
-    const [view] = await readViews(connection, { ...set, withoutApplications: true });
+    const set = { name, namespace: connection.namespace, lane: options.lane };
+    const { view, lanes } = await readOnce(connection, { ...set, withoutApplications: true }, (reader) => ({
+      view: reader.viewOrRefuse(set),
+      lanes: set.lane === undefined ? reader.laneViews(set) : [],
+    }));
     if (!view) throw await notFound(connection, set);
     if (view.setDeleted) complain('warning', `${name} was deleted. ${view.message}`);
     else if (view.reason === 'ReconcileFailed') complain('warning', `Halted (ReconcileFailed): ${view.message}`);
     if (view.reportedBy !== 'ApplicationSetRollout') {
       throw new Error(`${name} has no ApplicationSetRollout: only the rollingsync controller keeps a set's releases`);
     }
-    if (options.output) await printData({ items: newestFirst(view), stored: view.storedReleases }, options.output);
+    assertLanesAreRead(view);
+    const data = { ...dataOf(view), lanes: view.lanes && lanes.map(dataOf) };
+    if (options.output) await printData(data, options.output);
+    else if (lanes.length > 0) print(historyOfLanes(lanes, Date.now(), pageWidth()));
     else print(historyTable(view, Date.now(), pageWidth()));
     return EXIT.done;
   });
 }
 
+function dataOf(view: SetView): { lane?: string; items: ReleaseView[]; stored?: StoredReleaseView[] } {
+  return { lane: view.lane, items: newestFirst(view), stored: view.storedReleases };
+}
+
 /** A line for each release, newest first, and below it its commits, where it is, what people did during it and why it halted. */
 export function historyTable(view: SetView, now: number, width: number): Line[] {
-  const releases = newestFirst(view);
-  const entries = [
-    ...releases.map((release, index) => ({
-      id: release.id,
-      cells: releaseCells(release, view, now),
-      commits: commitLines(release, releases[index + 1], { indent: 4, width }),
-      notes: notesOn(release, view),
-    })),
-    ...onlyStored(view).map((stored) => ({ id: stored.id, cells: storedCells(stored, view), commits: [], notes: [] })),
-  ].sort((a, b) => b.id - a.id);
-  const titles = heading('RELEASE', 'REVISION', 'CAUSE', 'OUTCOME', 'STARTED', 'TOOK', 'PASSED', 'ROLLBACK', 'STEPS');
-  const [head = [], ...lines] = table([titles, ...entries.map(({ cells }) => cells)], 3);
+  const stored = onlyStored(view).map((one) => {
+    return { id: one.id, cells: storedCells(one, view), commits: [], notes: placesOf(one.id, view) };
+  });
+  const entries = [...newestFirst(view).map((release) => entryOf(release, view, now, width)), ...stored];
+  return linesOf(
+    TITLES,
+    entries.sort((a, b) => b.id - a.id),
+    width,
+  );
+}
+
+/** The latest releases of all lanes, by when they began. Each lane numbers its own. */
+export function historyOfLanes(lanes: SetView[], now: number, width: number): Line[] {
+  const all = lanes
+    .flatMap((view) => newestFirst(view).map((release) => ({ release, view })))
+    .sort((a, b) => Date.parse(b.release.startedAt) - Date.parse(a.release.startedAt));
+  const entries = all.slice(0, MOST_RELEASES).map(({ release, view }) => {
+    const entry = entryOf(release, view, now, width);
+    return { ...entry, cells: [view.lane ?? '', ...entry.cells] };
+  });
+  const older = all.length - entries.length;
+  const rest = `… and ${counted(older, 'older release')}. --lane lists all of one lane.`;
+  return [...linesOf(['LANE', ...TITLES], entries, width), ...(older > 0 ? [[styled('dim', rest)]] : [])];
+}
+
+function entryOf(release: ReleaseView, view: SetView, now: number, width: number): Entry {
+  return {
+    id: release.id,
+    cells: releaseCells(release, view, now),
+    commits: commitLines(release, releaseBefore(view, release), { indent: 4, width }),
+    notes: [...placesOf(release.id, view), ...notesOn(release, view)],
+  };
+}
+
+function linesOf(titles: string[], entries: Entry[], width: number): Line[] {
+  const [head = [], ...lines] = table([heading(...titles), ...entries.map(({ cells }) => cells)], 3);
   return [
     head,
-    ...entries.flatMap(({ id, commits, notes }, index) => [
+    ...entries.flatMap(({ commits, notes }, index) => [
       lines[index] ?? [],
       ...commits,
-      ...[...placesOf(id, view), ...notes]
-        .flatMap((text) => wrap(text, width - 4))
-        .map((line) => [styled('dim', `    ${line}`)]),
+      ...notes.flatMap((text) => wrap(text, width - 4)).map((line) => [styled('dim', `    ${line}`)]),
     ]),
   ];
 }

@@ -1,4 +1,5 @@
 import { flagsOf, lookOf } from '../view/alerts.ts';
+import { laneCountOf } from '../view/lane-rows.ts';
 import type { SetView } from '../view/model.ts';
 import { table } from './columns.ts';
 import { releasesCell } from './status-releases.ts';
@@ -9,7 +10,7 @@ import { sourcesText, tinted } from './theme.ts';
 export function statusTable(views: SetView[], now: number, withNamespace: boolean): Line[] {
   const titles = heading('NAMESPACE', 'NAME', 'PHASE', 'STEP', 'PASSED', 'RELEASE', 'REVISION', 'SINCE', 'REASON');
   const rows = views.map((view) => {
-    const { namespace, name, phase, reason, step, steps, passed, total, release, since } = view;
+    const { namespace, name, phase, reason, step, steps, passed, total, release, since, laneSummary } = view;
     const look = lookOf(view);
     const reasons = [...(reason === phase ? [] : [reason]), ...flagsOf(view)].sort(
       (a, b) => Number(b === 'SetDeleted') - Number(a === 'SetDeleted'),
@@ -20,10 +21,10 @@ export function statusTable(views: SetView[], now: number, withNamespace: boolea
       tinted(look, phase),
       step === undefined ? '-' : `${step}/${steps.length}`,
       view.setDeleted || total === 0 ? '-' : `${passed}/${total}`,
-      releasesCell(view),
+      laneSummary ? `lanes:${laneSummary.completed}/${laneCountOf(laneSummary)}` : releasesCell(view),
       sourcesText(release?.sources.slice(0, 1) ?? []) || '-',
       since ? elapsed(since, now) : '-',
-      reasons.join() || '-',
+      [...reasons, ...(laneSummary?.worst === undefined ? [] : [`lane:${laneSummary.worst}`])].join() || '-',
     ];
   });
   return table(

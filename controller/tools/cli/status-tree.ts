@@ -1,4 +1,4 @@
-/** One set as a tree, with the reason for waiting on top. */
+/** One set or one lane as a tree, or a set's lanes as a grid, with the reason for waiting on top. */
 import { shortRevision } from '../../rollout/release/release.ts';
 import { alertsOf, lookOf, otherWarningsOf } from '../view/alerts.ts';
 import type { ApplicationView, ReleaseView, SetView, StepView } from '../view/model.ts';
@@ -7,11 +7,13 @@ import { commandsOf } from '../view/suggestions.ts';
 import { APPROVAL_WORDS, healthOf, runningOf } from '../view/words.ts';
 import { table, widthOf, wrap } from './columns.ts';
 import { commitLines } from './commits.ts';
+import { laneGrid } from './status-grid.ts';
 import { inFlightLines, stepReleases } from './status-releases.ts';
 import { counted, elapsed, styled, tree, type Line, type Span } from './text.ts';
-import { CAUSES, sign, signature, sourcesText, tinted, type State } from './theme.ts';
+import { CAUSES, sign, signature, sourcesText, STEP_LOOKS, tinted, titleOf } from './theme.ts';
 
 const BAR_WIDTH = 12;
+const MOST_LANE_HOLDS = 5;
 /** Reasons of an Application that only waits for its turn, and needs nobody to act. */
 const QUEUED = [
   'EarlierStep',
@@ -27,7 +29,7 @@ export const ROWS_PER_STEP = 10;
 export interface Page {
   now: number;
   width: number;
-  /** A step with more Applications than this is folded. */
+  /** A step with more Applications than this is folded, and so is a grid with more than twice as many lanes. */
   rowsPerStep: number;
 }
 
@@ -36,14 +38,16 @@ export function statusTree(view: SetView, page: Page): Line[] {
     summary(view, page),
     alerts(view, page),
     suggestions(view, page),
-    [...releaseLines(view, page), ...branches(view, page)],
+    view.laneSummary
+      ? laneGrid(view, { ...page, rows: 2 * page.rowsPerStep })
+      : [...releaseLines(view, page), ...branches(view, page)],
     notes(view, page),
   ];
   return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index > 0 ? [[], ...block] : block));
 }
 
 function summary(view: SetView, { now, width }: Page): Line[] {
-  const { name, namespace, phase, reason, message, since, soakEndsAt } = view;
+  const { phase, reason, message, since, soakEndsAt } = view;
   const facts = [
     reason === phase ? '' : ` (${reason})`,
     since && (phase === 'Completed' ? ` ${elapsed(since, now)} ago` : ` for ${elapsed(since, now)}`),
@@ -52,15 +56,7 @@ function summary(view: SetView, { now, width }: Page): Line[] {
     phase === 'Completed' && view.unhealthy > 0 ? `, ${view.unhealthy} unhealthy` : '',
     soakEndsAt && `, ${elapsed(now, soakEndsAt)} of the soak left`,
   ];
-  const title = [
-    styled('dim', `${namespace}/`),
-    styled('bold', name),
-    '  ',
-    sign(lookOf(view)),
-    ' ',
-    tinted(lookOf(view), phase),
-    facts.join(''),
-  ];
+  const title = [...titleOf(view), '  ', sign(lookOf(view)), ' ', tinted(lookOf(view), phase), facts.join('')];
   return [title, ...wrap(message, width).map((line) => [line])];
 }
 
@@ -140,19 +136,20 @@ function branches(view: SetView, page: Page): Line[] {
   return tree(
     folds.map(({ shown, rest }, index) => ({
       head: heads[index] ?? [],
-      leaves: [...rows.splice(0, shown.length), ...(rest ? [[styled('dim', rest)]] : [])].map((row) => [row]),
+      leaves: [
+        ...shown.map((application) => [rows.shift() ?? [], ...chainOf(application, view, page)]),
+        ...(rest ? [[[styled('dim', rest)]]] : []),
+      ],
     })),
   );
 }
 
-const STEP_LOOKS: Record<Exclude<StepView['state'], 'Open'>, State> = {
-  Passed: 'Passed',
-  Waiting: 'Pending',
-  Empty: 'Unselected',
-  Excused: 'Excused',
-  Stopped: 'Pending',
-  RolledBack: 'RolledBack',
-};
+/** Which Applications it waits for. Nothing else in the tree tells, since they may be in another lane or set. */
+function chainOf({ name, reason, message }: ApplicationView, view: SetView, { width }: Page): Line[] {
+  if (!reason.startsWith('Prerequisite') || !message || view.message.includes(message)) return [];
+  const text = message.startsWith(`${name} `) ? message.slice(name.length + 1) : message;
+  return wrap(text, width - 8).map((line) => [styled('dim', `  ${line}`)]);
+}
 
 function stepCells(step: StepView, view: SetView, { now }: Page): Branch['cells'] {
   const { state, total, passed, unhealthy, maxUpdate, gates, approval, startedAt } = step;
@@ -242,15 +239,27 @@ function fold(
   };
 }
 
+function scopeOf({ lane }: SetView['holds'][number], view: SetView): string {
+  if (lane !== undefined) return ` in lane ${lane}`;
+  return view.lane === undefined ? '' : ' in the whole set';
+}
+
 function notes(view: SetView, { width }: Page): Line[] {
   const note = (mark: Span, text: string): Line[] =>
     wrap(text, width - 2).map((line, at) => [at ? ' ' : mark, ` ${line}`]);
   const info = (text: string): Line[] => note(styled('dim', 'i'), text);
+  const laneHolds = view.lanes?.flatMap(({ holds }) => holds) ?? [];
   const stock = view.strategy === 'RollingSync' && view.reportedBy === 'ApplicationSet';
   return [
-    ...view.holds.flatMap((hold) =>
-      note(sign('Excused'), `Hold on ${hold.application ?? `cluster ${hold.cluster}`}${signature(hold)}`),
+    ...[...view.holds, ...laneHolds.slice(0, MOST_LANE_HOLDS)].flatMap((hold) =>
+      note(
+        sign('Excused'),
+        `Hold on ${hold.application ?? `cluster ${hold.cluster}`}${scopeOf(hold, view)}${signature(hold)}`,
+      ),
     ),
+    ...(laneHolds.length > MOST_LANE_HOLDS
+      ? info(`The lanes have ${counted(laneHolds.length - MOST_LANE_HOLDS, 'more hold')}.`)
+      : []),
     ...otherWarningsOf(view, view.applications).flatMap(({ reason, message }) =>
       note(styled('yellow', '!'), `${reason}: ${message}`),
     ),

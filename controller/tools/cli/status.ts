@@ -1,7 +1,7 @@
 /** `rollingsync status`. */
 import type { Connection } from '../../kube/connection.ts';
 import type { SetView } from '../view/model.ts';
-import { readViews, type Scope } from '../view/reader.ts';
+import { readOnce, readViews, type Scope, type SetReader } from '../view/reader.ts';
 import { notFound, scopeOf, whereElse, withCluster } from './cluster.ts';
 import { follow } from './follow.ts';
 import { complain, EXIT, pageWidth, print, printData } from './output.ts';
@@ -14,8 +14,11 @@ import { paint, styled, type Line } from './text.ts';
 type StatusQuery = StatusOptions & Scope;
 
 export function status(name: string | undefined, options: StatusOptions): Promise<number> {
+  if (options.lane !== undefined && name === undefined) throw new Error("--lane goes with a set's name");
   return withCluster(options, async (connection) => {
-    const query = { ...options, ...scopeOf(connection, name, options) };
+    // A rollout counts its lanes, which is all that the table shows of them.
+    const withoutLanes = name === undefined && !options.output;
+    const query = { ...options, ...scopeOf(connection, name, options), withoutLanes };
     await (options.watch ? watch(connection, query) : showOnce(connection, query));
     return EXIT.done;
   });
@@ -27,7 +30,7 @@ async function showOnce(connection: Connection, query: StatusQuery): Promise<voi
   const brief =
     name === undefined && !output ? await readViews(connection, { ...query, withoutApplications: true }) : undefined;
   const enough = brief?.every(({ reportedBy }) => reportedBy === 'ApplicationSetRollout');
-  const views = brief && enough ? brief : await readViews(connection, query);
+  const views = brief && enough ? brief : await readOnce(connection, query, (reader) => viewsIn(reader, query));
   if (name !== undefined && !views[0]) throw await notFound(connection, { name, namespace: connection.namespace });
   if (output) return printData(name === undefined ? { items: views } : views[0], output);
   if (views[0]) {
@@ -37,6 +40,11 @@ async function showOnce(connection: Connection, query: StatusQuery): Promise<voi
   const place = namespace === undefined ? '' : ` in namespace ${namespace}`;
   const hint = query.selector ? '' : await whereElse(connection, query);
   print([[`No ApplicationSets found${place}${hint}`]], process.stderr);
+}
+
+function viewsIn(reader: SetReader, { namespace = '', name, lane }: StatusQuery): SetView[] {
+  if (name === undefined || lane === undefined) return reader.views();
+  return [reader.viewOrRefuse({ namespace, name, lane }) ?? []].flat();
 }
 
 function linesOf(views: SetView[], query: StatusQuery, now: number, rowsPerStep = ROWS_PER_STEP): Line[] {
@@ -53,7 +61,7 @@ async function watch(connection: Connection, query: StatusQuery): Promise<void> 
   const show = live ? redrawing(query) : appending(query);
   let first = true;
   for await (const { reader, trouble } of follow(connection, query, interrupt.signal)) {
-    const views = reader.views();
+    const views = viewsIn(reader, query);
     if (name !== undefined && !views[0]) {
       throw first
         ? await notFound(connection, { name, namespace: connection.namespace })

@@ -2,8 +2,9 @@
 import type { PinnedSource } from '../../api/rollout.ts';
 import { formatList } from '../../lib/text.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
-import type { ApplicationState, ReleaseView, SetView } from '../view/model.ts';
-import { styled, type Span, type Style } from './text.ts';
+import type { SetRef } from '../controls/control.ts';
+import type { ApplicationState, ReleaseView, SetView, StepView } from '../view/model.ts';
+import { styled, type Line, type Span, type Style } from './text.ts';
 
 export type State = ApplicationState | SetView['phase'] | NonNullable<ReleaseView['outcome']> | 'Pending' | 'Warning';
 
@@ -37,6 +38,22 @@ export function tinted(state: State, text: string = state): Span {
 /** A newer controller may report a state that this command doesn't know. */
 function themeOf(state: State): [string, Style] {
   return Object.hasOwn(THEME, state) ? THEME[state] : THEME.Unknown;
+}
+
+/** An open step has the look of its release's phase. */
+export const STEP_LOOKS: Record<Exclude<StepView['state'], 'Open'>, State> = {
+  Passed: 'Passed',
+  Waiting: 'Pending',
+  Empty: 'Unselected',
+  Excused: 'Excused',
+  Stopped: 'Pending',
+  RolledBack: 'RolledBack',
+};
+
+/** `argocd/shop`, or `argocd/shop lane ingress`. */
+export function titleOf({ namespace, name, lane }: SetRef): Line {
+  const inLane = lane === undefined ? [] : [' lane ', styled('bold', lane)];
+  return [styled('dim', `${namespace}/`), styled('bold', name), ...inLane];
 }
 
 export const CAUSES: Record<ReleaseView['cause'], string> = {

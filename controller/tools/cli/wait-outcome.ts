@@ -1,6 +1,6 @@
 /** What `rollingsync wait` waits for, and what it can conclude. */
 import { sourceKey } from '../../argocd/application/sources.ts';
-import type { ReleaseView } from '../view/model.ts';
+import type { ReleaseView, SetView } from '../view/model.ts';
 
 export interface WaitOutcome {
   /** Absent while there is more to wait for. */
@@ -8,6 +8,10 @@ export interface WaitOutcome {
   message: string;
   /** Under Pipeline: the release in flight that the message is about. */
   release?: ReleaseView;
+  /** The lane that the message is about. Absent if it is about several, or about the whole set. */
+  lane?: SetView;
+  /** How many lanes are waited for, and how many of those are done. */
+  lanes?: { done: number; awaited: number };
 }
 
 /** What is waited for. */

@@ -5,7 +5,7 @@
 import type { PinnedSource } from '../../api/rollout.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import type { ReleaseView, SetView } from '../view/model.ts';
-import { inFlight, newestFirst, onlyStored, verdictIn } from '../view/releases.ts';
+import { inFlight, isPipelined, newestFirst, onlyStored, verdictIn } from '../view/releases.ts';
 import { matchesRevision, pinsRevision, type Awaited, type WaitOutcome } from './wait-outcome.ts';
 
 /** Returns nothing while no release carries the change. */
@@ -49,6 +49,17 @@ export function releaseToAwait(view: SetView, first: number): number | undefined
   const { release } = view;
   if (!release || release.heldBack?.reason === 'Rendering') return undefined;
   return release.id > first || hasPassed(release, view, 1) || hasFailed(release, view) ? release.id : undefined;
+}
+
+/** Under Pipeline there may always be a newer release, so a wait without a revision settles on one. */
+export function awaitedRelease(): (view: SetView) => number | undefined {
+  let first: number | undefined;
+  let settled: number | undefined;
+  return (view) => {
+    if (!view.upToDate || !isPipelined(view)) return settled;
+    first ??= view.release?.id;
+    return (settled ??= releaseToAwait(view, first ?? 0));
+  };
 }
 
 /** Newest first. Of a release that is only stored, the first revision and the passes are known. */

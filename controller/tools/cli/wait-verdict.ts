@@ -9,12 +9,14 @@ import { isPipelined, newestFirst, verdictIn } from '../view/releases.ts';
 import { matchesRevision, pinsRevision, type Awaited, type WaitOutcome } from './wait-outcome.ts';
 import { isHaltedAsAWhole, pipelineSourcesToLookUp, pipelineVerdict } from './wait-pipeline.ts';
 
+export const NOT_TAKEN_UP = 'The controller has yet to take up the last change.';
+
 export function verdictOn(view: SetView, children: Observed[], awaited: Awaited): WaitOutcome {
   const { revision, step, containing } = awaited;
   if (isPipelined(view)) return onPipeline(view, awaited);
   // The controller can't act on a change while its reconciles fail, so there is nothing to wait for.
   if (view.reason === 'ReconcileFailed' && !hasEnded(view, revision)) return onPhase(view);
-  if (!view.upToDate) return { message: 'The controller has yet to take up the last change.' };
+  if (!view.upToDate) return { message: NOT_TAKEN_UP };
   const passed = new Set(view.applications.flatMap(({ name, reason }) => (reason === 'Passed' ? name : [])));
   const ordered = new Set(view.applications.flatMap(({ name, state }) => (EXEMPT.includes(state) ? [] : name)));
   const members = children.filter(({ name }) => ordered.has(name));
@@ -52,7 +54,7 @@ function onPipeline(view: SetView, awaited: Awaited): WaitOutcome {
   const verdict = pipelineVerdict(view, awaited);
   const hasEnded = revision !== undefined && verdict?.end === 'done';
   if (view.reason === 'ReconcileFailed' && !hasEnded) return { end: 'halted', message: view.message };
-  if (!view.upToDate) return { message: 'The controller has yet to take up the last change.' };
+  if (!view.upToDate) return { message: NOT_TAKEN_UP };
   if (verdict) return verdict;
   const { message } = verdictIn(view, view.release);
   if (revision === undefined)
@@ -103,7 +105,8 @@ function onLaterReleases(view: SetView, { revision = '', step, containing }: Awa
   return { end: 'done', message: `Release ${passed.id} contains ${shortRevision(revision)}, and has passed ${steps}.` };
 }
 
-const EXEMPT = ['Unselected', 'Dropped', 'Excused'];
+/** The states of the Applications that a release does not wait for. */
+export const EXEMPT = ['Unselected', 'Dropped', 'Excused'];
 
 /** The newer revisions that the release has been found to hold back. */
 function heldBackIn({ release }: SetView): string[] | undefined {

@@ -1,25 +1,20 @@
 /** `rollingsync wait`. */
-import type { Observed } from '../../argocd/application/observed.ts';
 import { trackedSources } from '../../argocd/application/sources.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import type { SetView } from '../view/model.ts';
-import { isPipelined, newestFirst, verdictIn } from '../view/releases.ts';
-import { commandsOf } from '../view/suggestions.ts';
+import type { SetReader } from '../view/reader.ts';
+import { newestFirst } from '../view/releases.ts';
 import { isProminent } from '../view/warnings.ts';
 import { notFound, withCluster } from './cluster.ts';
 import { follow } from './follow.ts';
 import { complain, EXIT, print } from './output.ts';
 import type { WaitOptions } from './status-command.ts';
 import { elapsed, styled, type Line } from './text.ts';
-import { sourcesText, tinted, type State } from './theme.ts';
 import { Ancestry } from './wait-ancestry.ts';
-import type { WaitOutcome } from './wait-outcome.ts';
-import { releaseToAwait } from './wait-pipeline.ts';
+import { WaitJudge, type Look } from './wait-judge.ts';
 import { policyHasChanged } from './wait-policy.ts';
+import { progressLine, suggestionLines, suggestionsAbout } from './wait-progress.ts';
 import { isCommitOrDigest, resolveRevision } from './wait-revision.ts';
-import { sourcesThatMayContain, verdictOn } from './wait-verdict.ts';
-
-const ENDS = { done: 'Completed', halted: 'Halted', superseded: 'Superseded' } satisfies Record<string, State>;
 
 const UNKNOWN_HISTORY =
   "git can't read the set's repository from here, so a later release that contains the commit would not count";
@@ -38,28 +33,30 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
     let obstacle: string | undefined;
     let ancestry: Ancestry | undefined;
     const warn = warnsOnce();
-    const releaseIn = awaitedRelease();
+    const judge = new WaitJudge(options.lane);
     for await (const { reader, trouble } of follow(connection, set, AbortSignal.timeout(timeout))) {
       const view = reader.view(set);
       if (!view) throw said === undefined ? await notFound(connection, set) : new Error(`${name} was deleted`);
       if (view.setDeleted) {
-        printSuggestions(view.suggestions);
+        print(suggestionLines(view.suggestions));
         throw new Error(`${name} was deleted. ${view.message}`);
       }
       const elsewhere = runByAnotherController(view);
       warn([...view.warnings.filter(isProminent), ...elsewhere]);
       assertCanBeAwaited(name, view, step);
-      const children = reader.childrenOf(set);
-      const commit = unresolved === undefined ? undefined : await commitOf(unresolved, view, children);
+      const look = lookAt(view, reader);
+      const commit = unresolved === undefined ? undefined : await commitOf(unresolved, look);
       if (commit !== undefined) {
         if (commit !== unresolved) say([`${unresolved} is ${shortRevision(commit)} in this checkout.`]);
         [revision, unresolved] = [commit, undefined];
       }
       if (revision !== undefined && isCommitOrDigest(revision)) ancestry ??= new Ancestry(revision, process.cwd());
-      const awaited = { revision, step, release: releaseIn(view), containing: ancestry?.containing };
-      if (verdictOn(view, children, awaited).end !== 'done')
-        await ancestry?.lookUp(sourcesThatMayContain(view, awaited));
-      let verdict = verdictOn(view, children, awaited);
+      const awaited = { revision, step, containing: ancestry?.containing };
+      let verdict = judge.verdict(look, awaited);
+      if (verdict.end !== 'done' && ancestry) {
+        await ancestry.lookUp(judge.sourcesToLookUp(look, awaited));
+        verdict = judge.verdict(look, awaited);
+      }
       // The first look is a list, which is current even for a caller who may not watch.
       const outOfDate = trouble !== undefined && said !== undefined ? `Out of date. ${trouble}` : undefined;
       // That a release has completed or been superseded stays true, whatever becomes of its controller.
@@ -71,7 +68,7 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
       const line = progressLine(view, verdict);
       if (JSON.stringify(line) !== said) {
         say(line);
-        printSuggestions(suggestionsAbout(view, verdict));
+        print(suggestionLines(suggestionsAbout(view, verdict)));
       }
       said = JSON.stringify(line);
       if (verdict.end) return EXIT[verdict.end];
@@ -82,6 +79,11 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
   });
 }
 
+function lookAt(view: SetView, reader: SetReader): Look {
+  const lanes = reader.laneViews(view).map((lane) => ({ view: lane, children: reader.childrenOf(lane) }));
+  return { view, children: reader.childrenOf(view), lanes };
+}
+
 function warnsOnce(): (warnings: { message: string }[]) => void {
   const warned = new Set<string>();
   return (warnings) => {
@@ -90,22 +92,6 @@ function warnsOnce(): (warnings: { message: string }[]) => void {
       warned.add(message);
     }
   };
-}
-
-/** Under Pipeline there may always be a newer release, so a wait without a revision settles on one. */
-function awaitedRelease(): (view: SetView) => number | undefined {
-  let first: number | undefined;
-  let settled: number | undefined;
-  return (view) => {
-    if (!view.upToDate || !isPipelined(view)) return settled;
-    first ??= view.release?.id;
-    return (settled ??= releaseToAwait(view, first ?? 0));
-  };
-}
-
-function suggestionsAbout(view: SetView, { release, message }: WaitOutcome): SetView['suggestions'] {
-  if (!release) return message === view.message ? view.suggestions : [];
-  return view.suggestions.filter(({ control }) => (control.release ?? release.id) === release.id);
 }
 
 /** The warning for a set under another controller. Its status is current, and only our gates are missing. */
@@ -122,27 +108,17 @@ function assertCanBeAwaited(name: string, view: SetView, step: number | undefine
 }
 
 /** Resolves to undefined while the set's sources are not known, or may be about to change. */
-async function commitOf(name: string, view: SetView, children: Observed[]): Promise<string | undefined> {
-  if (newestFirst(view).some(({ sources }) => sources.some(({ revision }) => revision === name))) return name;
-  const { sources: pinned = [], generatorSources = [] } = view.release ?? {};
-  const sources = [...pinned, ...generatorSources, ...children.flatMap(({ spec }) => trackedSources(spec))];
+async function commitOf(name: string, { view, lanes, children }: Look): Promise<string | undefined> {
+  const setAndLanes = [view, ...lanes.map((lane) => lane.view)];
+  const releases = setAndLanes.flatMap((one) => newestFirst(one));
+  if (releases.some(({ sources }) => sources.some(({ revision }) => revision === name))) return name;
+  const pinned = setAndLanes.flatMap(({ release }) => [
+    ...(release?.sources ?? []),
+    ...(release?.generatorSources ?? []),
+  ]);
+  const sources = [...pinned, ...children.flatMap(({ spec }) => trackedSources(spec))];
   if (sources.length === 0 || !view.upToDate) return undefined;
   const { revision, warning } = await resolveRevision(name, sources, process.cwd());
   if (warning) complain('warning', warning);
   return revision;
-}
-
-function printSuggestions(suggestions: SetView['suggestions']): void {
-  print(commandsOf(suggestions).map(({ description, command }) => [`${' '.repeat(8)}${description}: ${command}`]));
-}
-
-function progressLine(view: SetView, { end, message, release: followed }: WaitOutcome): Line {
-  const { passed, total } = view;
-  const current = followed !== undefined || message === view.message;
-  const state = end ? ENDS[end] : current ? verdictIn(view, followed).phase : 'Waiting';
-  const release = followed ?? view.release;
-  const which = release ? `release ${release.id} (${sourcesText(release.sources)})` : '';
-  // With several releases in flight, the counts would be about all of them.
-  const facts = [which, !view.earlierReleases && `${passed}/${total} passed`].filter(Boolean).join(', ');
-  return [tinted(state, state.padEnd(13)), current ? `${facts}. ` : '', message];
 }

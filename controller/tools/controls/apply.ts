@@ -6,9 +6,9 @@ import type { Connection } from '../../kube/connection.ts';
 import { whoAmI as reviewSelf } from '../../kube/discovery.ts';
 import { releaseInFlight } from '../../rollout/release/in-flight.ts';
 import { attemptOf } from '../../rollout/release/release.ts';
-import { membersOfStep, standingsIn } from '../lookup/standings.ts';
+import { membersOfStep } from '../lookup/standings.ts';
 import { refuse, type Control, type Seen, type SetRef } from './control.ts';
-import { clustersAmong, destinationsIn } from './cluster-holds.ts';
+import { clustersAmong, destinationsIn, destinationsInLane } from './cluster-holds.ts';
 import { cautionsFor, editForAll, type Edit, type Destinations } from './edit.ts';
 import { cautionsInLanes, keptByLanes, refuseHoldOfLanes } from './lane-effects.ts';
 import { releaseFor, stateOf, stepToApprove } from './release-choice.ts';
@@ -54,7 +54,7 @@ export async function applyControls(
     const { set, metadata, spec, status, uid, setSpec, lanes } = await readTarget(api, ref, asked);
     const { setDeleted } = status;
     const clusters =
-      destinations && clustersAmong(set.lane === undefined ? destinations : inLane(destinations, status));
+      destinations && clustersAmong(set.lane === undefined ? destinations : destinationsInLane(destinations, status));
     if (seen) refuseOtherSet(seen, { uid, setDeleted });
     controls ??= asked.map((control) => withDefaultsFrom(status, control));
     const found = seenIn(status, uid, controls);
@@ -91,10 +91,6 @@ export async function applyControls(
       if (!hasStatus(error, 409) || attempt === CONFLICT_ATTEMPTS) throw error;
     }
   }
-}
-
-function inLane(destinations: Destinations, status: RolloutStatus): Destinations {
-  return new Map([...destinations].filter(([name]) => standingsIn(status).has(name)));
 }
 
 export interface Preview {

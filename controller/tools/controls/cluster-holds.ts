@@ -1,10 +1,13 @@
 /** Which sets a hold on a cluster concerns. */
 import { APPLICATIONS, type Application } from '../../api/application.ts';
-import { ROLLOUTS, type ApplicationSetRollout } from '../../api/rollout.ts';
+import { rolloutRefOf, type LaneRollout } from '../../api/lane.ts';
+import { ROLLOUTS, type ApplicationSetRollout, type RolloutStatus } from '../../api/rollout.ts';
 import { hasStatus, type KubeApi } from '../../kube/api.ts';
 import { formatList } from '../../lib/text.ts';
 import { argocdNamespaceOf, clusterNameOf, readClusters } from '../lookup/cluster-names.ts';
+import { listLanes, noneIfForbidden } from '../lookup/lanes.ts';
 import { setNameOf } from '../lookup/ownership.ts';
+import { standingsIn } from '../lookup/standings.ts';
 import { refuse, type Control, type SetRef } from './control.ts';
 import type { Destinations } from './edit.ts';
 
@@ -15,7 +18,7 @@ export interface SetControls {
 }
 
 /**
- * For `hold` and `unhold` of clusters in many sets: the controls that each set needs. A set that has no Application on a cluster,
+ * For `hold` and `unhold` of clusters in many sets: the controls that each set or lane needs. One that has no Application on a cluster,
  * or no hold on it, is left out. A cluster that concerns no set is refused, since its name is probably mistyped.
  */
 export async function holdsFor(api: KubeApi, sets: SetRef[], controls: Control[]): Promise<SetControls[]> {
@@ -25,8 +28,12 @@ export async function holdsFor(api: KubeApi, sets: SetRef[], controls: Control[]
     const held = lifts ? await heldClustersIn(api, namespace) : undefined;
     const destinationsOf = lifts ? undefined : await destinationsIn(api, namespace);
     for (const set of sets.filter((one) => one.namespace === namespace)) {
-      const destinations = destinationsOf?.(set.name);
-      const clusters = held ? new Set(held.get(set.name)) : destinations && clustersAmong(destinations);
+      const lane = set.lane === undefined ? undefined : await api.get<LaneRollout>(rolloutRefOf(set));
+      const all = destinationsOf?.(set.name);
+      const destinations = all && lane?.status ? destinationsInLane(all, lane.status) : all;
+      const clusters = held
+        ? new Set(lane ? heldClustersOf(lane) : held.get(set.name))
+        : destinations && clustersAmong(destinations);
       const own = controls.filter(({ cluster = '' }) => clusters?.has(cluster) ?? true);
       if (own.length > 0) work.push({ set, controls: own, destinations });
     }
@@ -38,11 +45,24 @@ export async function holdsFor(api: KubeApi, sets: SetRef[], controls: Control[]
   return work;
 }
 
+/** With the holds of a set's lanes, so that an `unhold` of the set tells of those that it leaves. */
 async function heldClustersIn(api: KubeApi, namespace: string): Promise<Map<string, string[]>> {
-  const held = await api.select({ resource: ROLLOUTS, namespace }, ({ metadata, spec }: ApplicationSetRollout) => {
-    return [metadata.name, spec?.holds?.flatMap(({ cluster }) => cluster ?? []) ?? []] as const;
+  const sets = await api.select({ resource: ROLLOUTS, namespace }, (rollout: ApplicationSetRollout) => {
+    return { name: rollout.metadata.name, own: heldClustersOf(rollout), split: rollout.status?.lanes && rollout };
   });
-  return new Map(held);
+  const held = sets.map(async ({ name, own, split }) => {
+    const lanes = split ? await listLanes(api, split).catch(noneIfForbidden) : [];
+    return [name, [...own, ...lanes.flatMap(heldClustersOf)]] satisfies [string, string[]];
+  });
+  return new Map(await Promise.all(held));
+}
+
+function heldClustersOf({ spec }: ApplicationSetRollout): string[] {
+  return spec?.holds?.flatMap(({ cluster }) => cluster ?? []) ?? [];
+}
+
+export function destinationsInLane(destinations: Destinations, lane: RolloutStatus): Destinations {
+  return new Map([...destinations].filter(([name]) => standingsIn(lane).has(name)));
 }
 
 /** By the name of the set. Someone who may edit the rollouts need not be allowed to list Applications, and then gets nothing. */

@@ -14,9 +14,12 @@ import { namesRevision, releaseStateOf, type ReleaseState } from '../../rollout/
 import { awaitedApprovals, hasSeveralReleases, offeredTo, stepsOn, verdictOf, type Offer } from '../lookup/releases.ts';
 import { standingsIn } from '../lookup/standings.ts';
 import { stepsText } from './step-words.ts';
-import { refuse, type Control } from './control.ts';
+import { Refusal, refuse, type Control } from './control.ts';
 
 const MOST_CHOICES = 6;
+
+/** The control is possible, once the person has said which release or step it is for. */
+export class AmbiguousRelease extends Refusal {}
 
 /** Fails with a `Refusal` if the control names a release that is not in flight, or could mean several. */
 export function releaseFor(control: Control, status: RolloutStatus): Release {
@@ -96,7 +99,7 @@ function approvableFor(status: RolloutStatus, step: number): Release[] {
 
 function refuseSeveralSteps(awaited: Offer[]): never {
   const choices = awaited.map(({ step, release }) => `step ${step} for release ${release.id}`);
-  return refuse(`several steps wait for approval: ${choices.join(', ')}. Name one with --step`);
+  throw new AmbiguousRelease(`several steps wait for approval: ${choices.join(', ')}. Name one with --step`);
 }
 
 function refuseEnded({ release: id }: Control, status: RolloutStatus): never {
@@ -121,5 +124,7 @@ function refuseAmbiguous({ action }: Control, releases: Release[], status: Rollo
   const back = ['abort', 'rollback'].includes(action)
     ? '. To go further back, use "rollback --to" with a release from "rollingsync history"'
     : '';
-  return refuse(`several releases are in flight. Name one with --release: ${formatList(choices, MOST_CHOICES)}${back}`);
+  throw new AmbiguousRelease(
+    `several releases are in flight. Name one with --release: ${formatList(choices, MOST_CHOICES)}${back}`,
+  );
 }

@@ -3,8 +3,8 @@ import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.
 import { rolloutRefOf, type LaneRollout } from '../../api/lane.ts';
 import { ROLLOUTS, type ApplicationSetRollout, type RolloutSpec, type RolloutStatus } from '../../api/rollout.ts';
 import { reconcileErrorOf } from '../../api/set-report.ts';
-import { hasStatus, type KubeApi } from '../../kube/api.ts';
-import { isLaneOf, listLanes } from '../lookup/lanes.ts';
+import type { KubeApi } from '../../kube/api.ts';
+import { isLaneOf, listLanes, noneIfForbidden } from '../lookup/lanes.ts';
 import { isOfEarlierSet, setUidOf } from '../lookup/ownership.ts';
 import { standingsIn } from '../lookup/standings.ts';
 import { Refusal, refuse, type Control, type SetRef } from './control.ts';
@@ -61,12 +61,6 @@ function isForWholeSet(control: Control, laneSpec: RolloutSpec): boolean {
   const { action, application } = control;
   if (action === 'hold' || action === 'unhold') return application !== undefined && !hasHold(laneSpec, control);
   return action === 'approveDeletions';
-}
-
-/** Someone whose role is older than lanes can still resume the whole set, or hold a cluster. */
-function noneIfForbidden(error: unknown): LaneRollout[] {
-  if (hasStatus(error, 403)) return [];
-  throw error;
 }
 
 async function readLane(api: KubeApi, whole: Target, lane: string): Promise<LaneRollout> {

@@ -3,7 +3,7 @@ import { isRolloutReference } from '../../api/deletion-guard.ts';
 import { hasItsLanesName, LANE_ROLLOUTS, type LaneRollout } from '../../api/lane.ts';
 import type { ApplicationSetRollout, RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
 import { SET_DIGEST_LABEL } from '../../api/snapshot.ts';
-import type { KubeApi, ListQuery } from '../../kube/api.ts';
+import { hasStatus, type KubeApi, type ListQuery } from '../../kube/api.ts';
 import { digest } from '../../lib/digest.ts';
 import { standingsIn, unselectedIn } from './standings.ts';
 
@@ -27,6 +27,12 @@ export async function listLanes(api: KubeApi, rollout: ApplicationSetRollout): P
   if (!rollout.status?.lanes) return [];
   const lanes = await api.list<LaneRollout>(lanesQuery(rollout.metadata));
   return lanes.filter((lane) => isLaneOf(rollout, lane)).sort((a, b) => compareLaneNames(a.spec.lane, b.spec.lane));
+}
+
+/** For a `catch`: someone whose role is older than lanes can still resume the whole set, or hold a cluster. */
+export function noneIfForbidden(error: unknown): LaneRollout[] {
+  if (hasStatus(error, 403)) return [];
+  throw error;
 }
 
 /** `eu-2` comes before `eu-10`. */

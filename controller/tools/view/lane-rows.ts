@@ -1,8 +1,8 @@
 /** A set's lanes as rows of a grid, and the order in which they need attention. */
 import { WORST_PHASE_FIRST } from '../../rollout/topology/lanes.ts';
 import { compareLaneNames } from '../lookup/lanes.ts';
-import type { LaneView, SetView, StepView } from './model.ts';
-import { headlineOf } from './releases.ts';
+import type { LaneStepView, LaneView, SetView, StepView } from './model.ts';
+import { headlineOf, releaseOn } from './releases.ts';
 
 /** Nothing need be done in such a lane: it goes on by itself, or once another lane has been mended. */
 const FOLLOWS_OTHERS = ['PrerequisiteFailed', 'Prerequisite', 'Dependency', 'Soaking', 'Checking', 'SyncWindow'];
@@ -15,10 +15,18 @@ export function laneRowOf(view: SetView): LaneView {
     revision: release && headlineOf(view, release.id).revision,
     ...{ paused, pausedBy, passed, total, unhealthy },
     holds: view.holds.filter((hold) => hold.lane !== undefined),
-    steps: view.steps.map(({ step, state, release, total, passed, updating, failed, unhealthy, waves, wave }) => {
-      return { step, state, release, total, passed, updating, failed, unhealthy, waves, wave };
-    }),
+    steps: view.steps.map((one) => cellOf(one, view)),
   };
+}
+
+function cellOf(view: StepView, lane: SetView): LaneStepView {
+  const { step, state, release, queued, total, passed, updating, failed, unhealthy, waves, wave } = view;
+  const phase = state === 'Open' ? releaseOn(lane, view)?.verdict?.phase : undefined;
+  return { step, state, phase, release, queued, total, passed, updating, failed, unhealthy, waves, wave };
+}
+
+export function laneCountOf({ halted, waiting, progressing, completed }: NonNullable<SetView['laneSummary']>): number {
+  return halted + waiting + progressing + completed;
 }
 
 /** A Completed lane in which nothing is unhealthy, and that has no pause or hold of its own. A grid may fold these. */

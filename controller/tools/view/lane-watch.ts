@@ -1,5 +1,5 @@
 /** The LaneRollouts of a reader's sets. They are read only once a set has lanes, so other sets need neither the CRD nor rights on it. */
-import { LANE_ROLLOUTS, type LaneRollout } from '../../api/lane.ts';
+import type { LaneRollout } from '../../api/lane.ts';
 import type { ApplicationSetRollout } from '../../api/rollout.ts';
 import { hasStatus } from '../../kube/api.ts';
 import type { Connection } from '../../kube/connection.ts';
@@ -8,6 +8,7 @@ import type { Log } from '../../lib/log.ts';
 import type { SetRef } from '../controls/control.ts';
 import { isLaneOf, lanesQuery } from '../lookup/lanes.ts';
 import { WATCH_SECONDS } from './freshness.ts';
+import { LANES_FORBIDDEN } from './missing-lane.ts';
 import type { SetView } from './model.ts';
 
 export interface LaneWatchOptions {
@@ -17,11 +18,6 @@ export interface LaneWatchOptions {
   log: Log;
   onChange: (set: SetRef) => void;
 }
-
-const FORBIDDEN = {
-  reason: 'Forbidden',
-  message: `You may not list ${LANE_ROLLOUTS.plural}, so the set's lanes are not shown. This version's roles allow it.`,
-};
 
 export class LaneWatch {
   /** Why there are no lanes to show. */
@@ -65,7 +61,7 @@ export class LaneWatch {
     try {
       await this.options.connection.list({ ...lanesQuery(this.options), fieldSelector: 'metadata.name=-' });
     } catch (error) {
-      if (hasStatus(error, 403)) this.gap = FORBIDDEN;
+      if (hasStatus(error, 403)) this.gap = LANES_FORBIDDEN;
       // After any other failure the informer keeps trying, and reports why it can't list.
       if (this.gap) return;
     }

@@ -181,6 +181,14 @@ export interface MissingDiff {
 
 export type DiffLookup = ShownDiff | MissingDiff;
 
+export interface LaneStepView extends Pick<
+  StepView,
+  'step' | 'state' | 'release' | 'queued' | 'total' | 'passed' | 'updating' | 'failed' | 'unhealthy' | 'waves' | 'wave'
+> {
+  /** Of an open step, while the lane has several releases in flight: the phase of the release that the step is on. */
+  phase?: Phase;
+}
+
 /** One lane in its set's view. The fields mean what they do in the lane's own view. */
 export interface LaneView extends Pick<
   SetView,
@@ -193,10 +201,7 @@ export interface LaneView extends Pick<
   revision?: string;
   /** Its own holds, without the set's. */
   holds: SetView['holds'];
-  steps: Pick<
-    StepView,
-    'step' | 'state' | 'release' | 'total' | 'passed' | 'updating' | 'failed' | 'unhealthy' | 'waves' | 'wave'
-  >[];
+  steps: LaneStepView[];
 }
 
 /** A set, or one lane of a set. A set with lanes has no release of its own, and its steps and counts are sums over the lanes. */

@@ -11,7 +11,6 @@ import { Informer } from '../../kube/informer.ts';
 import { canonical } from '../../lib/json.ts';
 import type { Log } from '../../lib/log.ts';
 import type { SetRef } from '../controls/control.ts';
-import { noSuchLane } from '../controls/unknown-lane.ts';
 import { argocdNamespaceOf, clusterNameOf, readClusters, type KnownClusters } from '../lookup/cluster-names.ts';
 import { readLeases, type Leases } from '../lookup/leases.ts';
 import { setNameOf } from '../lookup/ownership.ts';
@@ -19,6 +18,7 @@ import { unattendedOf } from '../lookup/unattended.ts';
 import { WATCH_SECONDS, whyOutOfDate } from './freshness.ts';
 import { LaneWatch } from './lane-watch.ts';
 import { viewsOf, type Views } from './lanes.ts';
+import { missingLane } from './missing-lane.ts';
 import type { SetView } from './model.ts';
 import { Polled } from './polled.ts';
 
@@ -157,10 +157,7 @@ export class SetReader {
     const view = this.view(ref);
     if (view ?? !whole) return view;
     if (whole.setDeleted) return whole;
-    const gap = whole.warnings.findLast(({ reason }) => reason === 'Forbidden');
-    if (gap && !whole.lanes && (whole.laneSummary ?? whole.reportedBy === 'ApplicationSet'))
-      throw new Error(gap.message);
-    throw noSuchLane(ref.lane ?? '', whole.laneSummary && (whole.lanes ?? []).map(({ name }) => name));
+    throw missingLane(whole, ref.lane ?? '');
   }
 
   /** The view of each lane of the set, in the order of its `lanes`. */

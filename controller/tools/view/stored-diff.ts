@@ -1,5 +1,6 @@
 /** Finds a step's stored diff, and makes sure that it is the one for the release and the Applications that a view shows. */
 import { DIFFS, KEPT_RELEASES, type RolloutDiff } from '../../api/diff.ts';
+import { rolloutRefOf } from '../../api/lane.ts';
 import { diffNameOf } from '../../api/stored/names.ts';
 import { hasStatus, type KubeApi } from '../../kube/api.ts';
 import { hasFinished, isOfRelease } from '../../reconcile/diffs/subject.ts';
@@ -21,7 +22,7 @@ export async function findStoredDiff(
   if (!storesDiff(gates)) {
     return missing('NotStored', `No diff is stored for step ${step}, since no policy sets "diff: true" for it.`);
   }
-  const name = diffNameOf(view.name, release.id, step);
+  const name = diffNameOf(rolloutRefOf(view).name, release.id, step);
   let stored: RolloutDiff | undefined;
   try {
     // Unlike a `get`, a list tells a missing object from a missing CRD.

@@ -18,7 +18,10 @@ describe('the check of the CRDs', () => {
     );
 
   const STATUS = '/apis/rollingsync.dev/v1alpha1/namespaces/{namespace}/applicationsetrollouts/{name}/status';
-  const documentOf = (schemas) => ({ paths: { [STATUS]: {} }, components: { schemas } });
+  const documentOf = (schemas) => ({
+    paths: { [STATUS]: {}, [STATUS.replace('applicationset', 'lane')]: {} },
+    components: { schemas },
+  });
 
   it('names a missing status subresource', () => {
     expect(judgeCrds({ ...documentOf(published()), paths: {} }, true).problems).to.deep.equal([
@@ -49,6 +52,17 @@ describe('the check of the CRDs', () => {
     expect(problems[2]).to.equal('deletionmarkers.rollingsync.dev is missing');
   });
 
+  it('needs the LaneRollout only for a policy with lanes', () => {
+    const { ['dev.rollingsync.v1alpha1.LaneRollout']: _, ...older } = published();
+    const { result, message } = judgeCrds(documentOf(older), true);
+    expect(result).to.equal('OK');
+    expect(message).to.include('Before a policy has lanes');
+    expect(judgeCrds(documentOf(older), true, true).problems).to.deep.equal([
+      'lanerollouts.rollingsync.dev is missing',
+    ]);
+    expect(judgeCrds(documentOf(published()), true, true).result).to.equal('OK');
+  });
+
   it('expects no CRD before the controller is installed', () => {
     expect(judgeCrds({}, false).result).to.equal('Skipped');
     expect(judgeCrds({}, true).result).to.equal('Failed');
@@ -77,9 +91,14 @@ describe('the permissions that the check asks about', () => {
     `${verb} ${[group, resource, ...(subresource ? [subresource] : [])].join('/')}`;
 
   it('are those of the base manifests, but for the one that only some clusters ask for', () => {
-    expect([...needed({}).map(inWords), 'update argoproj.io/applicationsets/finalizers']).to.have.members(
-      granted('config/base/rbac.yaml'),
-    );
+    expect([
+      ...needed({ lanes: { by: ['addon'] } }).map(inWords),
+      'update argoproj.io/applicationsets/finalizers',
+    ]).to.have.members(granted('config/base/rbac.yaml'));
+  });
+
+  it('include LaneRollouts only if a policy has lanes', () => {
+    expect(needed({}).filter(({ resource }) => resource === 'lanerollouts')).to.deep.equal([]);
   });
 
   it('include RolloutDiffs only if a step stores its diff', () => {

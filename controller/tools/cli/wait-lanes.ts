@@ -1,0 +1,154 @@
+/** What `wait` concludes for a set with lanes. Each lane is judged as a set is, and a lane that the revision does not change is done. */
+import type { PinnedSource } from '../../api/rollout.ts';
+import type { Observed } from '../../argocd/application/observed.ts';
+import { sourceKey, targetRevisionOf, trackedSources } from '../../argocd/application/sources.ts';
+import { revisionsOfVersion } from '../../argocd/application/version.ts';
+import { counted, formatList } from '../../lib/text.ts';
+import { shortRevision } from '../../rollout/release/release.ts';
+import type { SetView } from '../view/model.ts';
+import { newestFirst } from '../view/releases.ts';
+import { matchesRevision, pinsRevision, type Awaited, type WaitOutcome } from './wait-outcome.ts';
+import { awaitedRelease } from './wait-pipeline.ts';
+import { EXEMPT, sourcesThatMayContain, verdictOn } from './wait-verdict.ts';
+
+export interface Lane {
+  view: SetView;
+  children: Observed[];
+}
+
+/** A source of an Application, and the revision that Argo CD last compared it with. */
+interface Report {
+  live: Observed;
+  key: string;
+  source: PinnedSource;
+}
+
+type Judged = Lane & { outcome: WaitOutcome; isUnchanged: boolean };
+
+export class LanesWait {
+  /** Argo CD may move on to a later commit, and then it no longer shows that the awaited one changed nothing. */
+  private readonly unchanged = new Set<string | undefined>();
+  private readonly releases = new Map<string | undefined, ReturnType<typeof awaitedRelease>>();
+  private unfinished: Lane[] = [];
+
+  /** Without `names`, it waits for every lane. */
+  constructor(private readonly names: string[]) {}
+
+  /** `lanes` are all of the set's, with those that need attention first. */
+  verdict(set: SetView, lanes: Lane[], awaited: Awaited): WaitOutcome {
+    const keys = keysAt(lanes, awaited);
+    const chosen = lanes.filter(({ view }) => this.names.length === 0 || this.names.includes(view.lane ?? ''));
+    const judged = chosen.map((lane) => this.judge(lane, keys, awaited));
+    const open = judged.filter(({ outcome }) => outcome.end !== 'done');
+    this.unfinished = open;
+    const counts = { lanes: { done: judged.length - open.length, awaited: judged.length } };
+    const first =
+      open.find(({ outcome }) => outcome.end === 'halted') ??
+      open.find(({ outcome, view }) => !outcome.end && (outcome.release ?? outcome.message === view.message)) ??
+      open.find(({ outcome }) => !outcome.end) ??
+      open[0];
+    if (first) {
+      const isOfSet = first.outcome.message === set.message || !set.upToDate || keys?.size === 0;
+      return { ...first.outcome, lane: isOfSet ? undefined : first.view, ...counts };
+    }
+    // The set's own status follows its lanes'. What comes after the wait, such as a parent Application, reads that.
+    const lags = set.phase !== 'Completed' && lanes.every(({ view }) => view.phase === 'Completed');
+    if (lags && this.names.length === 0 && awaited.step === undefined)
+      return {
+        end: set.phase === 'Halted' && !set.laneSummary?.worst ? 'halted' : undefined,
+        message: set.message,
+        ...counts,
+      };
+    const [only, another] = judged;
+    if (only && !another) return { ...only.outcome, lane: only.view, ...counts };
+    return { end: 'done', message: doneText(judged, awaited), ...counts };
+  }
+
+  /** The sources whose history could change the last verdict. Only the first few are looked up, so the newest come first. */
+  sourcesToLookUp(awaited: Awaited): PinnedSource[] {
+    const startOf = ({ view }: Lane): string => view.release?.startedAt ?? '';
+    const lanes = this.unfinished.toSorted((a, b) => startOf(b).localeCompare(startOf(a)));
+    const pinned = new Set(lanes.flatMap(({ view }) => view.release?.sources.map(({ revision }) => revision) ?? []));
+    const compared = lanes.flatMap(({ children }) => reportsOf(children).map(({ source }) => source));
+    return [
+      ...compared.filter(({ revision }) => !pinned.has(revision) && !matchesRevision(awaited.revision ?? '', revision)),
+      ...lanes.flatMap(({ view }) => sourcesThatMayContain(view, awaited)),
+    ];
+  }
+
+  private judge(lane: Lane, keys: Set<string> | undefined, awaited: Awaited): Judged {
+    const { view, children } = lane;
+    const releaseIn = this.releases.get(view.lane) ?? awaitedRelease();
+    this.releases.set(view.lane, releaseIn);
+    const { revision } = awaited;
+    const outcome = verdictOn(view, children, { ...awaited, release: releaseIn(view) });
+    if (revision === undefined || !keys || newestFirst(view).some((release) => pinsRevision(release, revision)))
+      return { ...lane, outcome, isUnchanged: false };
+    if (isUnchangedBy(lane, keys, awaited)) this.unchanged.add(view.lane);
+    if (!this.unchanged.has(view.lane)) return { ...lane, outcome, isUnchanged: false };
+    const message = `${shortRevision(revision)} changes nothing in it.`;
+    return { ...lane, outcome: { end: 'done', message }, isUnchanged: true };
+  }
+}
+
+function has({ revision: wanted = '', containing }: Awaited, revision: string): boolean {
+  return matchesRevision(wanted, revision) || containing?.has(revision) === true;
+}
+
+function reportsOf(children: Observed[]): Report[] {
+  return children.flatMap((live) => {
+    const compared = revisionsOfVersion(live.comparison.version ?? '');
+    return trackedSources(live.spec).map((tracked, index) => {
+      const { repoURL = '', chart } = tracked;
+      const source = { repoURL, chart, targetRevision: targetRevisionOf(tracked), revision: compared[index] ?? '' };
+      return { live, key: sourceKey(tracked), source };
+    });
+  });
+}
+
+/** The sources that the revision is known to be of, in any lane. Undefined if no revision is awaited. */
+function keysAt(lanes: Lane[], awaited: Awaited): Set<string> | undefined {
+  if (awaited.revision === undefined) return undefined;
+  const sources = lanes.flatMap(({ view, children }) => [
+    ...newestFirst(view).flatMap(({ sources: pinned, generatorSources = [] }) => [...pinned, ...generatorSources]),
+    ...reportsOf(children).map(({ source }) => source),
+  ]);
+  return new Set(sources.filter(({ revision }) => has(awaited, revision)).map(sourceKey));
+}
+
+/**
+ * A lane that has none of the revision's sources is unchanged, whatever state it is in. So is one whose Applications are in sync
+ * with the revision without a release that has it, if a git generator that reads the source has read the revision too.
+ */
+function isUnchangedBy({ view, children }: Lane, keys: Set<string>, awaited: Awaited): boolean {
+  const { sources = [], generatorSources = [], unchangedAt = [] } = view.release ?? {};
+  if (keys.size === 0 || !view.upToDate || !view.release) return false;
+  if (newestFirst(view).some((release) => release.sources.some(({ revision }) => has(awaited, revision)))) return false;
+  if (generatorSources.some((read) => keys.has(sourceKey(read)) && !has(awaited, read.revision))) return false;
+  if (view.phase === 'Completed' && unchangedAt.some((revision) => has(awaited, revision))) return true;
+  const awaitedNames = new Set(
+    view.applications.flatMap(({ name, state, step = 0 }) =>
+      EXEMPT.includes(state) || step > (awaited.step ?? Infinity) ? [] : name,
+    ),
+  );
+  const members = children.filter(({ name }) => awaitedNames.has(name));
+  const isToBeCreated = members.length < awaitedNames.size && sources.some((source) => keys.has(sourceKey(source)));
+  return (
+    !isToBeCreated &&
+    reportsOf(members).every(
+      ({ live: { comparison, operation }, key, source }) =>
+        !keys.has(key) || (has(awaited, source.revision) && comparison.status === 'Synced' && !operation?.running),
+    )
+  );
+}
+
+function doneText(judged: Judged[], { revision, step }: Awaited): string {
+  const steps = step === undefined ? 'every step' : `step ${step}`;
+  if (revision === undefined) return `Each lane has passed ${steps}.`;
+  const changed = judged.flatMap(({ view, isUnchanged }) => (isUnchanged ? [] : (view.lane ?? '')));
+  const others = judged.length - changed.length;
+  const short = shortRevision(revision);
+  if (changed.length === 0) return `${short} changes nothing in any of them.`;
+  const rest = others > 0 ? ` It changes nothing in ${counted(others, 'other lane')}.` : '';
+  return `${short} has passed ${steps} in ${formatList(changed)}.${rest}`;
+}
