@@ -334,7 +334,11 @@ describe('the dashboard', () => {
         history: [],
       },
     };
-    const feed = new Feed(() => [view as never], { outOfDate: () => undefined, maySteer: () => false });
+    const feed = new Feed(() => [view as never], {
+      outOfDate: () => undefined,
+      maySteer: () => false,
+      viewOfLane: () => undefined,
+    });
     const files = new URL('dashboard/', pathToFileURL(await command()));
     const session = { server: MARKUP, readOnly: true };
     const dashboard = await serveDashboard({ port: 0, files, session, feed, control: () => Promise.reject() });

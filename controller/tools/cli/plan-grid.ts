@@ -1,6 +1,6 @@
 /** The plan of a set with lanes: a row for each lane, and a column for each step. */
+import { groupBy } from '../../lib/group-by.ts';
 import { formatList } from '../../lib/text.ts';
-import { groupBy } from '../plan/group-by.ts';
 import type { PlannedLane, PlannedStep, SetPlan } from '../plan/model.ts';
 import { table, wrap } from './columns.ts';
 import { requiredByLane, ruleLines } from './plan-prerequisites.ts';

@@ -4,6 +4,7 @@
  */
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
+import type { SetRef } from '../controls/control.ts';
 
 export class HttpError extends Error {
   constructor(
@@ -12,6 +13,10 @@ export class HttpError extends Error {
   ) {
     super(message);
   }
+}
+
+export function notShown({ lane }: Partial<SetRef>): HttpError {
+  return new HttpError(404, `This dashboard shows no such ${lane === undefined ? 'set' : 'lane'}.`);
 }
 
 /**

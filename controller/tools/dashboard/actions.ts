@@ -24,7 +24,7 @@ const ajv = new Ajv();
 const isControlRequest = ajv.compile<ControlRequest>(
   object(
     {
-      set: object({ namespace: name, name }, ['namespace', 'name']),
+      set: object({ namespace: name, name, lane: name }, ['namespace', 'name']),
       control: object(
         {
           action: { enum: CONTROL_ACTIONS },
@@ -85,9 +85,10 @@ export async function applyControlRequest(
     message: '',
   }));
   if (outcome === 'Void') throw new HttpError(409, `This had no effect: ${message}`);
-  if (outcome === 'Taken') return { message: `${set.name}: ${message}.` };
+  const subject = applied.set.lane === undefined ? set.name : `${set.name}, lane ${applied.set.lane}`;
+  if (outcome === 'Taken') return { message: `${subject}: ${message}.` };
   return {
     message:
-      `${set.name}: nothing has happened yet. The request is stored, and takes effect if it still applies when the controller takes it up. ${message}`.trim(),
+      `${subject}: nothing has happened yet. The request is stored, and takes effect if it still applies when the controller takes it up. ${message}`.trim(),
   };
 }

@@ -4,16 +4,16 @@ import type { DiffLookup } from '../view/model.ts';
 import type { SetReader } from '../view/reader.ts';
 import { inFlight } from '../view/releases.ts';
 import { findStoredDiff } from '../view/stored-diff.ts';
-import { HttpError } from './access.ts';
+import { HttpError, notShown } from './access.ts';
 import type { DiffQuery } from './protocol.ts';
 
 export async function diffForDialog(
   api: KubeApi,
   reader: Pick<SetReader, 'view'>,
-  { namespace = '', name = '', startedAt, members, ...query }: Partial<DiffQuery>,
+  { namespace = '', name = '', lane, startedAt, members, ...query }: Partial<DiffQuery>,
 ): Promise<DiffLookup> {
-  const view = reader.view({ namespace, name });
-  if (!view) throw new HttpError(404, 'This dashboard shows no such set.');
+  const view = reader.view({ namespace, name, lane });
+  if (!view) throw notShown({ lane });
   const step = view.steps.find((one) => String(one.step) === query.step);
   if (!step) throw new HttpError(404, 'The set has no such step.');
   const release = inFlight(view).find((one) => one.startedAt === startedAt);

@@ -14,6 +14,7 @@ export interface Circumstances {
   /** Why the views may be out of date. */
   outOfDate(): string | undefined;
   maySteer(set: SetRef): boolean;
+  viewOfLane(lane: SetRef): SetView | undefined;
 }
 
 export class Feed {
@@ -27,7 +28,11 @@ export class Feed {
   ) {}
 
   open(page: Writable, session: Session, selected: SetRef | undefined): void {
-    const frames = new Frames(selected, (set) => this.circumstances.maySteer(set));
+    const frames = new Frames(
+      selected,
+      (set) => this.circumstances.maySteer(set),
+      (lane) => this.circumstances.viewOfLane(lane),
+    );
     send(page, { ...frames.next(this.views(), this.circumstances.outOfDate() ?? ''), session });
     this.pages.set(page, frames);
     const heartbeat = setInterval(() => this.changed(), HEARTBEAT_MS).unref();

@@ -1,8 +1,11 @@
 /** What the dashboard's server and its page say to each other. Both ship together, so none of this is public. */
 import type { Control, Seen, SetRef } from '../controls/control.ts';
-import type { ApplicationView, SetView, StepView } from '../view/model.ts';
+import type { ApplicationView, LaneView, SetView, StepView } from '../view/model.ts';
 
 export const keyOf = ({ namespace, name }: SetRef): string => `${namespace}/${name}`;
+
+/** Tells a lane from its set, and from the other lanes. */
+export const pageKeyOf = (ref: SetRef): string => (ref.lane === undefined ? keyOf(ref) : `${keyOf(ref)}/${ref.lane}`);
 
 /** A stream has a frame about this often, if only an empty one, so that a page can tell a quiet cluster from a stopped command. */
 export const HEARTBEAT_MS = 1000;
@@ -23,9 +26,11 @@ export interface Summary extends Pick<
   look: SetView['phase'] | 'Warning';
   flags: string[];
   steps: Pick<StepView, 'total' | 'passed' | 'updating' | 'failed'>[];
+  /** `approvals` counts those of the waiting lanes that need one. */
+  lanes?: NonNullable<SetView['laneSummary']> & { approvals: number };
 }
 
-export type Detail = Omit<SetView, 'applications'>;
+export type Detail = Omit<SetView, 'applications' | 'lanes'>;
 
 export interface Changes<T> {
   changed: T[];
@@ -33,17 +38,22 @@ export interface Changes<T> {
   removed: string[];
 }
 
-/** A line of `GET /api/stream?namespace=&name=`: what differs from the line before. The first has everything. */
+/** A line of `GET /api/stream?namespace=&name=&lane=`: what differs from the line before. The first has everything. */
 export interface Frame {
   session?: Session;
   /** Why the data may be out of date. The empty string means that it is current. */
   trouble?: string;
-  /** Whether the user may steer the set that the query names. */
+  /** Whether the user may steer the set or the lane that the query names. */
   steerable?: boolean;
+  /** If the query names a lane: whether the user may steer its set. */
+  setSteerable?: boolean;
   sets?: Changes<Summary>;
-  /** The details of the set that the query names, or null if there is no such set. */
+  /** The details of the set or the lane that the query names, or null if there is none. */
   detail?: Detail | null;
   applications?: Changes<ApplicationView>;
+  lanes?: Changes<LaneView>;
+  /** The names of the set's lanes, those that need attention first. Null if it has none, or they can't be read. */
+  laneOrder?: string[] | null;
 }
 
 /** The body of `POST /api/control`. */

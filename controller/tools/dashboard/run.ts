@@ -4,7 +4,7 @@ import { connect } from '../../kube/connection.ts';
 import type { KubeOptions } from '../../runtime/options/kube-options.ts';
 import { whoAmI } from '../controls/apply.ts';
 import { SetReader } from '../view/reader.ts';
-import { HttpError } from './access.ts';
+import { notShown } from './access.ts';
 import { applyControlRequest } from './actions.ts';
 import { findArgocdUrl } from './argocd-url.ts';
 import { diffForDialog } from './diff.ts';
@@ -28,6 +28,7 @@ export async function runDashboard(options: DashboardOptions): Promise<void> {
   const feed: Feed = new Feed(() => reader.views(), {
     outOfDate: () => reader.outOfDate(),
     maySteer: (set) => !readOnly && permissions.maySteer(set),
+    viewOfLane: (lane) => reader.view(lane),
   });
   const reader = new SetReader({
     connection,
@@ -50,7 +51,7 @@ export async function runDashboard(options: DashboardOptions): Promise<void> {
       feed,
       diff: (query) => diffForDialog(connection, reader, query),
       control(request) {
-        if (!reader.view(request.set)) throw new HttpError(404, 'This dashboard shows no such set.');
+        if (!reader.view(request.set)) throw notShown(request.set);
         return applyControlRequest(connection, request, user);
       },
     });

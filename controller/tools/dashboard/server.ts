@@ -94,9 +94,9 @@ const ROUTES = new Map<string, (call: Call, options: ServerOptions) => void | Pr
 ]);
 
 function stream({ response, query }: Call, { feed, session }: ServerOptions): void {
-  const [namespace, name] = [query.get('namespace'), query.get('name')];
+  const { namespace, name, lane } = Object.fromEntries(query);
   response.setHeader('Content-Type', 'application/x-ndjson');
-  feed.open(response, session, namespace && name ? { namespace, name } : undefined);
+  feed.open(response, session, namespace && name ? { namespace, name, lane } : undefined);
 }
 
 async function diff({ response, query }: Call, options: ServerOptions): Promise<void> {

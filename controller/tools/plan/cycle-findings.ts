@@ -1,9 +1,9 @@
 /** The orders that can't be kept, within a set and across sets. The messages start with a field of the policy. */
 import type { Prerequisite } from '../../api/policy.ts';
+import { groupBy } from '../../lib/group-by.ts';
 import { counted } from '../../lib/text.ts';
 import { impossibleOrders, type InLane } from '../../rollout/topology/prerequisites.ts';
 import type { Fleet, Rollout } from './fleet.ts';
-import { groupBy } from './group-by.ts';
 import { error, type LaneFinding } from './model.ts';
 
 const MOST_CYCLES = 3;

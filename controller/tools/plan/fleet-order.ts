@@ -1,9 +1,9 @@
 /** Judges lanes and prerequisites, which takes all sets of a namespace at once. */
 import type { Clusters } from '../../argocd/clusters.ts';
+import { groupBy } from '../../lib/group-by.ts';
 import type { Catalog } from './catalog.ts';
 import { cycleFindings } from './cycle-findings.ts';
 import { fleetOf, type Described, type Rollout } from './fleet.ts';
-import { groupBy } from './group-by.ts';
 import { laneFindings } from './lane-findings.ts';
 import type { LaneFinding, PlannedPrerequisite } from './model.ts';
 import { prerequisiteFindings } from './prerequisite-findings.ts';

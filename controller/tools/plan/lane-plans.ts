@@ -1,8 +1,8 @@
 /** The lanes of a set's plan: what is wrong in each, and the plan of one alone. */
+import { groupBy } from '../../lib/group-by.ts';
 import { formatList } from '../../lib/text.ts';
 import { laneOf } from '../../rollout/topology/lanes.ts';
 import type { Labelled } from '../../rollout/topology/steps.ts';
-import { groupBy } from './group-by.ts';
 import { warning, type LaneFinding, type SetPlan } from './model.ts';
 import { didYouMean } from './spelling.ts';
 

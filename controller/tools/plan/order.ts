@@ -1,10 +1,10 @@
 import type { PolicySpec } from '../../api/policy.ts';
+import { groupBy } from '../../lib/group-by.ts';
 import { describeGates, gatesOf } from '../../rollout/topology/gates.ts';
 import { laneOf } from '../../rollout/topology/lanes.ts';
 import { batchesOf, stagesOf, type Stage } from '../../rollout/topology/stages.ts';
 import { describeSelector, stepOf, UNSELECTED, type Labelled, type Step } from '../../rollout/topology/steps.ts';
 import { wavesOf } from '../../rollout/topology/waves.ts';
-import { groupBy } from './group-by.ts';
 import type { Order, PlannedStep, SetPlan } from './model.ts';
 
 /** Builds the steps with the controller's own code, so that the plan shows exactly what would be rolled out. */

@@ -3,11 +3,11 @@ import type { Application } from '../../api/application.ts';
 import type { PolicySpec } from '../../api/policy.ts';
 import type { Release } from '../../api/rollout.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
+import { groupBy } from '../../lib/group-by.ts';
 import { formatList } from '../../lib/text.ts';
 import { whyNotPipelined } from '../../rollout/release/pipeline.ts';
 import { laneOf } from '../../rollout/topology/lanes.ts';
 import type { Step } from '../../rollout/topology/steps.ts';
-import { groupBy } from './group-by.ts';
 
 interface Generated {
   steps: Step[];

@@ -1,9 +1,9 @@
 /** Which Applications each of a policy's `prerequisites` makes wait for which. */
 import type { Prerequisite } from '../../api/policy.ts';
+import { groupBy } from '../../lib/group-by.ts';
 import { requiredByScope, rulesFor, scopeOf } from '../../rollout/topology/prerequisites.ts';
 import { UNSELECTED } from '../../rollout/topology/steps.ts';
 import type { Fleet, FleetApplication, Rollout } from './fleet.ts';
-import { groupBy } from './group-by.ts';
 import type { PlannedPrerequisite } from './model.ts';
 
 /** Under one rule, all Applications of a scope wait for the same ones. */

@@ -17,7 +17,11 @@ const [dev, prod] = [
 
 describe("the dashboard's frames", () => {
   it('carry only what has changed, and the Applications of the set on show alone', () => {
-    const frames = new Frames({ namespace: 'argocd', name: 'shop' }, () => false);
+    const frames = new Frames(
+      { namespace: 'argocd', name: 'shop' },
+      () => false,
+      () => undefined,
+    );
     expect(
       frames.next([setOf('shop', dev, prod), setOf('blog', { name: 'x' })], '').applications.changed,
     ).to.deep.equal([dev, prod]);

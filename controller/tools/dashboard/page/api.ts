@@ -23,13 +23,18 @@ async function call(path: string, init: RequestInit): Promise<Response> {
   throw response.status === 401 ? new KeyRefused(message) : new Error(message);
 }
 
+function queryOf(fields: Record<string, string | undefined>): string {
+  const given = Object.entries(fields).flatMap(([key, value]) => (value === undefined ? [] : [[key, value]]));
+  return new URLSearchParams(given).toString();
+}
+
 export async function sendControl(request: ControlRequest): Promise<string> {
   const response = await call('api/control', { method: 'POST', body: JSON.stringify(request) });
   return ((await response.json()) as Reply).message;
 }
 
 export async function fetchDiff(query: DiffQuery, signal: AbortSignal): Promise<DiffLookup> {
-  const response = await call(`api/diff?${new URLSearchParams({ ...query }).toString()}`, { signal });
+  const response = await call(`api/diff?${queryOf({ ...query })}`, { signal });
   return (await response.json()) as DiffLookup;
 }
 
@@ -41,7 +46,7 @@ export async function* frames(set: SetRef | undefined, ended: AbortSignal, silen
     return Promise.resolve(answer).finally(() => clearTimeout(timer));
   };
   const signal = AbortSignal.any([ended, silence.signal]);
-  const response = await inTime(call(`api/stream?${new URLSearchParams({ ...set }).toString()}`, { signal }));
+  const response = await inTime(call(`api/stream?${queryOf({ ...set })}`, { signal }));
   const reader = response?.body?.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = '';
   try {

@@ -6,7 +6,7 @@ import { ControlButton } from './controls.tsx';
 import { Dialog } from './dialog.tsx';
 import { lookOfApplication } from './facts.tsx';
 import { Mark } from './marks.tsx';
-import { spoken } from './words.ts';
+import { inLanes, spoken } from './words.ts';
 
 export function ArgocdLink(props: {
   argocdUrl?: string;
@@ -40,10 +40,7 @@ export function ApplicationDialog({ set, application, argocdUrl, onClose }: Prop
     Sync: sync,
     Cluster: clusterName ? `${clusterName} (${cluster})` : cluster,
   };
-  const held = set.holds.some((hold) => hold.application === name);
-  const clusterHold = set.holds.find(
-    (hold) => hold.cluster !== undefined && [cluster, clusterName].includes(hold.cluster),
-  );
+  const held = set.holds.find((hold) => hold.application === name);
   const blocking = step > 0 && state !== 'Passed' && state !== 'Excused';
   return (
     <Dialog title={name} onClose={onClose}>
@@ -74,18 +71,38 @@ export function ApplicationDialog({ set, application, argocdUrl, onClose }: Prop
           <ControlButton control={{ action: 'promote', application: name }}>Promote</ControlButton>
         )}
         {(state !== 'Dropped' || set.setDeleted) && (
-          <ControlButton control={{ action: held ? 'unhold' : 'hold', application: name }}>
+          <ControlButton
+            control={{ action: held ? 'unhold' : 'hold', application: name }}
+            allLanes={held?.lane === undefined}
+          >
             {held ? 'Lift hold' : 'Hold'}
           </ControlButton>
         )}
-        {cluster && (
-          <ControlButton
-            control={{ action: clusterHold ? 'unhold' : 'hold', cluster: clusterHold?.cluster ?? cluster }}
-          >
-            {clusterHold ? 'Lift hold on cluster' : 'Hold cluster'}
-          </ControlButton>
-        )}
+        <ClusterButton set={set} application={application} lane={set.lane} />
+        {set.lane !== undefined && <ClusterButton set={set} application={application} />}
       </footer>
     </Dialog>
+  );
+}
+
+/** Holds the Application's cluster in that lane, or else in the whole set. */
+function ClusterButton({
+  set,
+  application,
+  lane,
+}: Pick<Props, 'set' | 'application'> & { lane?: string }): VNode | null {
+  const { cluster, clusterName } = application;
+  if (!cluster) return null;
+  const hold = set.holds.find(
+    (one) => one.lane === lane && one.cluster !== undefined && [cluster, clusterName].includes(one.cluster),
+  );
+  return (
+    <ControlButton
+      control={{ action: hold ? 'unhold' : 'hold', cluster: hold?.cluster ?? cluster }}
+      allLanes={lane === undefined}
+    >
+      {hold ? 'Lift hold on cluster' : 'Hold cluster'}
+      {inLanes(set, lane)}
+    </ControlButton>
   );
 }

@@ -23,9 +23,9 @@ interface Props {
 }
 
 export function Changes({ set, release, step, application }: Props): VNode {
-  const { namespace, name } = set;
+  const { namespace, name, lane } = set;
   const members = set.steps.find((one) => one.step === step)?.members ?? '';
-  const found = useDiff({ namespace, name, step: String(step), startedAt: release?.startedAt ?? '', members });
+  const found = useDiff({ namespace, name, lane, step: String(step), startedAt: release?.startedAt ?? '', members });
   return (
     <section class="changes" aria-label="Changes">
       <h3>

@@ -10,6 +10,7 @@ import type { ControlRequest, Detail } from '../protocol.ts';
 import { sendControl } from './api.ts';
 import { Changes } from './changes.tsx';
 import { closeDialog, Dialog } from './dialog.tsx';
+import { cautionsInLanes } from './lane-cautions.ts';
 import { ReturnChoice } from './return-choice.tsx';
 import { Commits, describedIn } from './revision-info.tsx';
 import { isReleaseIndependent, isRollingBack, isStopped, releaseOf } from './subject.ts';
@@ -25,18 +26,20 @@ export interface Question {
   set: Detail;
   applications: ApplicationView[];
   control: Control;
+  /** `set` is a lane, and the control is for the whole set. */
+  allLanes?: boolean;
 }
 
-function requestOf({ set, control }: Question): ControlRequest {
+function requestOf({ set, control, allLanes }: Question): ControlRequest {
   const { namespace, name, uid, setDeleted } = set;
+  const ref = { namespace, name, lane: allLanes ? undefined : set.lane };
   const release = releaseOf(set, control);
-  if (isReleaseIndependent(control) || !release)
-    return { set: { namespace, name }, control, seen: { uid, setDeleted } };
+  if (isReleaseIndependent(control) || !release) return { set: ref, control, seen: { uid, setDeleted } };
   const pinned = [...new Set(release.sources.map(({ revision }) => revision))].slice(0, MAX_REVISIONS);
   const revisions = control.action === 'promote' && pinned.length > 0 ? pinned : undefined;
   const members = set.steps.find(({ step }) => step === control.step)?.members;
   return {
-    set: { namespace, name },
+    set: ref,
     control: { ...control, release: release.id, attempt: release.attempt, revisions },
     seen: { uid, setDeleted, startedAt: release.startedAt, members },
   };
@@ -89,13 +92,14 @@ function effectOf({ set, control }: Question): string {
 }
 
 /** What the state of the rollout adds to the effect. */
-function cautionsOf({ set, applications, control }: Question): string[] {
+function cautionsOf({ set, applications, control, allLanes }: Question): string[] {
   const { action } = control;
   const release = releaseOf(set, control);
   const stop = verdictIn(set, release).reason === 'Aborted' ? 'abort' : 'rollback';
   const waitsForResume = ['approve', 'approveDeletions', 'promote', 'retry', 'retryRollback', 'redeploy', 'rollback'];
   return [
     !set.setDeleted && cautionInFlight(control, newestFirst(set), applications),
+    ...cautionsInLanes(set, applications, control, allLanes),
     cautionForApproving(control, newestFirst(set)),
     cautionForReturning(control, newestFirst(set)),
     action === 'redeploy' && `This ends the ${stop}.`,
@@ -110,16 +114,25 @@ function heldBackCaution(revisions: string[]): string {
   return `It starts a new release, which also has what was held back: ${newer}.`;
 }
 
-function subjectOf({ set, control }: Question): string {
+/** The set or the lane that the control is for. */
+function scopeOf({ set, allLanes }: Question): string {
+  if (set.lane !== undefined && !allLanes) return `lane ${set.lane} of ${set.name}`;
+  return (set.lane ?? set.laneSummary) ? `all lanes of ${set.name}` : set.name;
+}
+
+function subjectOf(question: Question): string {
+  const { set, control } = question;
   const { action, step, application, cluster, to } = control;
-  if (to !== undefined) return `${set.name} to release ${to}`;
+  const scope = scopeOf(question);
+  const within = scope === set.name ? 'of' : 'in';
+  if (to !== undefined) return `${scope} to release ${to}`;
   const own = releaseOf(set, control);
   if (action === 'approveDeletions') return `${number(set.heldDeletion?.count ?? 0)} Applications of ${set.name}`;
   const ofRollback = action === 'retryRollback' || (action === 'abort' && isRollingBack(own));
   const release = !isReleaseIndependent(control) && `${ofRollback ? 'the rollback of ' : ''}release ${own?.id}`;
-  if (step && set.earlierReleases) return `${release} for step ${step} of ${set.name}`;
+  if (step && set.earlierReleases) return `${release} for step ${step} ${within} ${scope}`;
   const part = cluster ? `cluster ${cluster}` : step ? `step ${step}` : release;
-  return application ?? (part ? `${part} of ${set.name}` : set.name);
+  return application ?? (part ? `${part} ${within} ${scope}` : scope);
 }
 
 function isDangerous({ set, control: { action } }: Question): boolean {

@@ -12,13 +12,25 @@ import { isAllowed } from './subject.ts';
 
 const TOAST_MS = 8000;
 
-/** Absent where the set can't be steered from here. */
-export const Steering = createContext<{ set: Detail; ask: (control: Control, button: Element) => void } | undefined>(
-  undefined,
-);
+interface Steering {
+  set: Detail;
+  /** On a lane's page: whether its set can be steered too. */
+  setSteerable: boolean;
+  ask: (what: Pick<Question, 'control' | 'allLanes'>, button: Element) => void;
+}
+
+/** Absent where the set or the lane can't be steered from here. */
+const SteeringContext = createContext<Steering | undefined>(undefined);
+
+/** Undefined if the user may not steer what is on show, or with `allLanes` the whole set. */
+export function useSteering(allLanes = false): Steering | undefined {
+  const steering = useContext(SteeringContext);
+  return allLanes && steering?.set.lane !== undefined && !steering.setSteerable ? undefined : steering;
+}
 
 interface Props {
   set: Detail | undefined;
+  setSteerable: boolean;
   applications: ApplicationView[];
   children: ComponentChildren;
 }
@@ -27,7 +39,7 @@ interface Props {
  * A confirmation dialog stays open if its set disappears, so that the person gets an answer instead of a dialog that
  * vanishes.
  */
-export function Steerable({ set, applications, children }: Props): VNode {
+export function Steerable({ set, setSteerable, applications, children }: Props): VNode {
   const [question, setQuestion] = useState<Question>();
   const [toast, setToast] = useState('');
   useEffect(() => {
@@ -41,23 +53,25 @@ export function Steerable({ set, applications, children }: Props): VNode {
     origin.current.tabIndex = -1;
     origin.current.focus({ preventScroll: true });
   });
-  const ask = (control: Control, button: Element): void => {
+  const ask: Steering['ask'] = (what, button) => {
     origin.current = button.closest<HTMLElement>('section, main');
-    if (set) setQuestion({ set, applications, control });
+    if (set) setQuestion({ set, applications, ...what });
   };
   return (
-    <Steering.Provider value={set && { set, ask }}>
+    <SteeringContext.Provider value={set && { set, setSteerable, ask }}>
       {children}
       {question && <Confirm question={question} onDone={setToast} onClose={() => setQuestion(undefined)} />}
       <p class="toast" role="status">
         {toast}
       </p>
-    </Steering.Provider>
+    </SteeringContext.Provider>
   );
 }
 
 interface ButtonProps {
   control: Control;
+  /** On a lane's page: the control is for the whole set. */
+  allLanes?: boolean;
   tone?: 'primary' | 'danger';
   /** Tells the button from others with the same text, for a screen reader. */
   label?: string;
@@ -65,15 +79,15 @@ interface ButtonProps {
 }
 
 /** Renders nothing if the state of the release does not allow the control. */
-export function ControlButton({ control, tone, label, children }: ButtonProps): VNode | null {
-  const steering = useContext(Steering);
+export function ControlButton({ control, allLanes, tone, label, children }: ButtonProps): VNode | null {
+  const steering = useSteering(allLanes);
   if (!steering || !isAllowed(steering.set, control)) return null;
   return (
     <button
       type="button"
       class={tone}
       aria-label={label}
-      onClick={(event) => steering.ask(control, event.currentTarget)}
+      onClick={(event) => steering.ask({ control, allLanes }, event.currentTarget)}
     >
       {children}
     </button>

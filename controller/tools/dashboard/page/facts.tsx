@@ -15,12 +15,18 @@ export function titleOf(application: ApplicationView): string {
   return `${application.name}: ${[...new Set(facts)].filter(Boolean).join(' · ')}`;
 }
 
+/** With these reasons the cause is in another Application, which only the message names. */
+const WAITS_FOR_ANOTHER = ['Prerequisite', 'PrerequisiteFailed'];
+
 export function CardFacts({ application }: { application: ApplicationView }): VNode {
   const running = runningOf(application, shortRevision);
   const [standing, health] = [spoken(application.reason), healthOf(application)];
   return (
     <>
       {standing !== health && <span class="why">{standing}</span>}
+      {WAITS_FOR_ANOTHER.includes(application.reason) && application.message && (
+        <span class="chain">{application.message}</span>
+      )}
       <span class={application.problem ? 'health bad' : 'health'}>{health}</span>
       {running && (
         <span class="runs">

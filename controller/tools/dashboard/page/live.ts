@@ -1,8 +1,17 @@
 /** The page's copy of what the server sees, kept up to date. */
 import { useEffect, useState } from 'preact/hooks';
 import type { SetRef } from '../../controls/control.ts';
-import type { ApplicationView } from '../../view/model.ts';
-import { HEARTBEAT_MS, keyOf, type Changes, type Detail, type Frame, type Session, type Summary } from '../protocol.ts';
+import type { ApplicationView, LaneView } from '../../view/model.ts';
+import {
+  HEARTBEAT_MS,
+  keyOf,
+  pageKeyOf,
+  type Changes,
+  type Detail,
+  type Frame,
+  type Session,
+  type Summary,
+} from '../protocol.ts';
 import { frames, KeyRefused } from './api.ts';
 
 const RETRY_MS = 1500;
@@ -19,14 +28,18 @@ export interface Live {
   session?: Session;
   trouble: string;
   steerable?: boolean;
+  setSteerable?: boolean;
   sets: Summary[];
-  /** The key of the set that `detail` describes. */
+  /** The key of the set or the lane that `detail` describes. */
   about?: string;
   detail?: Detail | null;
   applications: ApplicationView[];
+  /** By name. `laneOrder` has the order in which they are shown. */
+  lanes: LaneView[];
+  laneOrder?: string[] | null;
 }
 
-const EMPTY: Live = { link: 'connecting', trouble: '', sets: [], applications: [] };
+const EMPTY: Live = { link: 'connecting', trouble: '', sets: [], applications: [], lanes: [] };
 const collator = new Intl.Collator('en', { numeric: true });
 
 /**
@@ -41,7 +54,7 @@ function patched<T>(items: T[], changes: Changes<T> | undefined, key: (item: T) 
   return grown ? [...all.values()].sort((a, b) => collator.compare(key(a), key(b))) : [...all.values()];
 }
 
-function withFrame(before: Live, { sets, applications, ...rest }: Frame): Live {
+function withFrame(before: Live, { sets, applications, lanes, ...rest }: Frame): Live {
   const base = rest.session ? EMPTY : before;
   return {
     ...base,
@@ -49,6 +62,7 @@ function withFrame(before: Live, { sets, applications, ...rest }: Frame): Live {
     link: 'live',
     sets: patched(base.sets, sets, keyOf),
     applications: patched(base.applications, applications, ({ name }) => name),
+    lanes: patched(base.lanes, lanes, ({ name }) => name),
   };
 }
 
@@ -58,7 +72,7 @@ type Update = (change: (live: Live) => Live) => void;
 async function read(set: SetRef | undefined, signal: AbortSignal, update: Update): Promise<Live['link']> {
   for await (const frame of frames(set, signal, SILENCE_MS)) {
     const isHeartbeat = Object.keys(frame).length === 0;
-    if (!isHeartbeat) update((live) => ({ ...withFrame(live, frame), about: set && keyOf(set) }));
+    if (!isHeartbeat) update((live) => ({ ...withFrame(live, frame), about: set && pageKeyOf(set) }));
     if (document.hidden) return 'live';
   }
   return 'lost';
@@ -89,6 +103,6 @@ export function useLive(set: SetRef | undefined): Live {
     const ending = new AbortController();
     void follow(set, ending.signal, update);
     return () => ending.abort();
-  }, [set?.namespace, set?.name, hidden]);
+  }, [set?.namespace, set?.name, set?.lane, hidden]);
   return live;
 }

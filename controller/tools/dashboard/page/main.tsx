@@ -1,11 +1,14 @@
 import { render, type VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
-import { keyOf } from '../protocol.ts';
+import type { SetRef } from '../../controls/control.ts';
+import { keyOf, pageKeyOf } from '../protocol.ts';
+import { linkTo } from './address.ts';
 import { takeKey } from './api.ts';
 import { Steerable } from './controls.tsx';
+import { LanesPage } from './lanes-page.tsx';
 import { useLive, type Live } from './live.ts';
 import { Mark } from './marks.tsx';
-import { linkTo, useRoute } from './route.ts';
+import { useRoute } from './route.ts';
 import { GRAVEST_FIRST, SetList } from './set-list.tsx';
 import { SetPage } from './set-page.tsx';
 
@@ -13,7 +16,7 @@ function App(): VNode {
   const route = useRoute();
   const live = useLive(route);
   const { session, sets } = live;
-  const selected = route && keyOf(route);
+  const selected = route && pageKeyOf(route);
   const gravest = GRAVEST_FIRST.map((look) => sets.find((set) => set.look === look)).find(Boolean);
   useEffect(() => {
     if (!route && gravest) location.replace(linkTo(gravest));
@@ -22,7 +25,7 @@ function App(): VNode {
   const fault = faultOf(live);
   const halted = sets.filter(({ phase }) => phase === 'Halted').length;
   useEffect(() => {
-    document.title = [fault ? 'Out of date' : halted > 0 && `${halted} halted`, route?.name, 'rollingsync']
+    document.title = [fault ? 'Out of date' : halted > 0 && `${halted} halted`, route?.lane, route?.name, 'rollingsync']
       .filter(Boolean)
       .join(' · ');
   });
@@ -36,14 +39,15 @@ function App(): VNode {
       )}
       {session && (
         <div class="frame">
-          <SetList sets={sets} selected={selected} namespaced={session.namespace === undefined} />
+          <SetList sets={sets} selected={route && keyOf(route)} namespaced={session.namespace === undefined} />
           <main>
             <Steerable
               key={selected}
               applications={live.applications}
+              setSteerable={live.setSteerable ?? false}
               set={steerable ? (live.detail ?? undefined) : undefined}
             >
-              <Content live={live} selected={selected} />
+              <Content live={live} route={route} />
             </Steerable>
           </main>
         </div>
@@ -78,17 +82,27 @@ function TopBar({ live: { session }, stale }: { live: Live; stale: boolean }): V
   );
 }
 
-function Content({ live, selected }: { live: Live; selected: string | undefined }): VNode | null {
-  const { session, sets, about, detail, applications } = live;
+function Content({ live, route }: { live: Live; route: SetRef | undefined }): VNode | null {
+  const { session, sets, about, detail, applications, lanes, laneOrder } = live;
   if (sets.length === 0) {
     const where = session?.namespace
       ? ` in namespace ${session.namespace}. Choose another with -n, or all with -A`
       : '';
     return <p class="nothing">There are no ApplicationSets{where}.</p>;
   }
-  if (!session || !selected || about !== selected) return null;
-  if (!detail) return <p class="nothing">There is no ApplicationSet {selected}.</p>;
-  return <SetPage key={selected} set={detail} applications={applications} session={session} />;
+  if (!session || !route || about !== pageKeyOf(route)) return null;
+  if (!detail) return <Missing route={route} hasSet={sets.some((set) => keyOf(set) === keyOf(route))} />;
+  const shared = { set: detail, applications, session };
+  return laneOrder ? <LanesPage {...shared} lanes={lanes} order={laneOrder} /> : <SetPage {...shared} />;
+}
+
+function Missing({ route, hasSet }: { route: SetRef; hasSet: boolean }): VNode {
+  if (!hasSet) return <p class="nothing">There is no ApplicationSet {keyOf(route)}.</p>;
+  return (
+    <p class="nothing">
+      <a href={linkTo({ ...route, lane: undefined })}>{route.name}</a> shows no lane <bdi>{route.lane}</bdi>.
+    </p>
+  );
 }
 
 takeKey();

@@ -104,7 +104,7 @@ export function History({ set }: { set: Detail }): VNode {
   const entries = [...set.history, ...onlyStored(set)].sort((a, b) => b.id - a.id);
   return (
     <section class="panel" aria-labelledby="history">
-      <h2 id="history">History</h2>
+      <h2 id="history">{set.laneSummary ? 'History before the lanes' : 'History'}</h2>
       {entries.length === 0 && <p class="muted">No earlier release.</p>}
       {entries.map((release) => (
         <div key={release.id} class="entry past">

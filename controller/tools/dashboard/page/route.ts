@@ -1,15 +1,10 @@
-/** The address names the set on show, as `#/NAMESPACE/NAME`. Neither name can hold a character that needs escaping. */
+/** The page on show, which follows the address. */
 import { useEffect, useState } from 'preact/hooks';
 import type { SetRef } from '../../controls/control.ts';
-import { keyOf } from '../protocol.ts';
+import { refIn } from './address.ts';
 import { takeKey } from './api.ts';
 
-export const linkTo = (set: SetRef): string => `#/${keyOf(set)}`;
-
-function current(): SetRef | undefined {
-  const [, namespace, name] = /^#\/([^/]+)\/([^/]+)$/.exec(location.hash) ?? [];
-  return namespace && name ? { namespace, name } : undefined;
-}
+const current = (): SetRef | undefined => refIn(location.hash);
 
 export function useRoute(): SetRef | undefined {
   const [set, show] = useState(current);

@@ -3,8 +3,8 @@ export function moveFocus(event: KeyboardEvent & { currentTarget: HTMLElement },
   if (event.altKey || event.ctrlKey || event.metaKey) return;
   const items = [...event.currentTarget.querySelectorAll<HTMLElement>(selector)];
   const at = items.indexOf(event.target as HTMLElement);
-  const top = items[0]?.offsetTop;
-  const perRow = items.findIndex((item) => item.offsetTop !== top);
+  const top = items[0]?.getBoundingClientRect().top;
+  const perRow = items.findIndex((item) => item.getBoundingClientRect().top !== top);
   const row = perRow < 0 ? items.length : perRow;
   const moves = new Map([
     ['ArrowLeft', at - 1],

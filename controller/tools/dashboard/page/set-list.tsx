@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { keyOf, type Summary } from '../protocol.ts';
+import { linkTo } from './address.ts';
+import { lanesText } from './lane-words.ts';
 import { Mark, Meter, toneOf } from './marks.tsx';
-import { linkTo } from './route.ts';
 import { moveFocus } from './roving.ts';
 import { number, spoken } from './words.ts';
 
@@ -18,7 +19,9 @@ export function SetList({ sets, selected, namespaced }: Props): VNode {
   const [filter, setFilter] = useState('');
   const wanted = filter.trim().toLowerCase();
   const matching = sets.filter((set) =>
-    `${namespaced ? keyOf(set) : set.name} ${whereItIs(set)}`.toLowerCase().includes(wanted),
+    `${namespaced ? keyOf(set) : set.name} ${whereItIs(set)} ${set.lanes ? lanesText(set.lanes) : ''}`
+      .toLowerCase()
+      .includes(wanted),
   );
   const shown = GRAVEST_FIRST.flatMap((look) => matching.filter((set) => set.look === look));
   const stop = shown.find((set) => keyOf(set) === selected) ?? shown[0];
@@ -45,6 +48,7 @@ export function SetList({ sets, selected, namespaced }: Props): VNode {
               </span>
               <span class="muted count">{set.total > 0 && `${number(set.passed)}/${number(set.total)}`}</span>
               <span class="muted why">{whereItIs(set)}</span>
+              {set.lanes && <span class="muted why">{lanesText(set.lanes)}</span>}
               <span class="meters">
                 {(set.steps.length > 0 ? set.steps : [{ ...set, updating: 0, failed: 0 }]).map((step, index) => (
                   <Meter key={index} {...step} />

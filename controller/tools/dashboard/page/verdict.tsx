@@ -1,19 +1,22 @@
 /** Why the rollout is where it is, and the ways out. */
 import type { VNode } from 'preact';
-import { useContext } from 'preact/hooks';
 import { alertsOf, lookOf, otherWarningsOf } from '../../view/alerts.ts';
-import type { ApplicationView } from '../../view/model.ts';
+import type { ApplicationView, Suggestion } from '../../view/model.ts';
 import type { Detail } from '../protocol.ts';
+import { linkTo } from './address.ts';
 import { ArgocdLink } from './application.tsx';
 import { Distance } from './clock.tsx';
-import { ControlButton, Steering } from './controls.tsx';
+import { ControlButton, useSteering } from './controls.tsx';
 import { Mark, toneOf } from './marks.tsx';
-import { spoken } from './words.ts';
+import { inLanes, spoken } from './words.ts';
 
 export function StateSummary({ set, argocdUrl }: { set: Detail; argocdUrl: string | undefined }): VNode {
-  const { reason, message, since, soakEndsAt, suggestions, namespace } = set;
+  const { reason, message, since, soakEndsAt, namespace } = set;
+  // A lane's controls are on its own page, beside the release that they are about.
+  const suggestions = set.suggestions.filter(({ lane }) => lane === undefined || lane === set.lane);
+  const worst = set.laneSummary?.worst;
   const [blocker] = set.blockers;
-  const steering = useContext(Steering);
+  const steering = useSteering();
   return (
     <section class="verdict" data-state={toneOf(lookOf(set))} aria-label="State">
       <header>
@@ -36,6 +39,13 @@ export function StateSummary({ set, argocdUrl }: { set: Detail; argocdUrl: strin
       </header>
       <p>{message}</p>
       <ul class="ways">
+        {worst !== undefined && (
+          <li>
+            <a class="button primary" href={linkTo({ ...set, lane: worst })}>
+              Open lane {worst}
+            </a>
+          </li>
+        )}
         {suggestions.map(
           ({ review }) =>
             review &&
@@ -46,27 +56,33 @@ export function StateSummary({ set, argocdUrl }: { set: Detail; argocdUrl: strin
               </li>
             ),
         )}
-        {suggestions.map(({ description, command, caution, control }, index) => (
-          <li key={command}>
-            <ControlButton
-              control={control}
-              tone={
-                control.action === 'approveDeletions'
-                  ? 'danger'
-                  : index === 0 && !set.setDeleted && !caution
-                    ? 'primary'
-                    : undefined
-              }
-            >
-              {description}
-            </ControlButton>
-            {!steering && <span>{description}:</span>}
-            <code>{command}</code>
-            {caution && <p class="caution">{caution}</p>}
-          </li>
+        {suggestions.map((way, index) => (
+          <Way key={way.command} way={way} first={index === 0 && !set.setDeleted && worst === undefined} />
         ))}
       </ul>
     </section>
+  );
+}
+
+function Way({
+  way: { description, command, caution, control, lane },
+  first,
+}: {
+  way: Suggestion;
+  first: boolean;
+}): VNode {
+  const allLanes = lane === undefined;
+  const steering = useSteering(allLanes);
+  const tone = control.action === 'approveDeletions' ? 'danger' : first && !caution ? 'primary' : undefined;
+  return (
+    <li>
+      <ControlButton control={control} allLanes={allLanes} tone={tone}>
+        {description}
+      </ControlButton>
+      {!steering && <span>{description}:</span>}
+      <code>{command}</code>
+      {caution && <p class="caution">{caution}</p>}
+    </li>
   );
 }
 
@@ -92,13 +108,16 @@ export function Notices({ set, applications }: Props): VNode {
   const stock = set.strategy === 'RollingSync' && set.reportedBy === 'ApplicationSet';
   return (
     <ul class="notices" aria-label="Notices">
-      {set.holds.map(({ application, cluster, by, reason }) => (
-        <li key={application ?? cluster}>
+      {set.holds.map(({ application, cluster, by, reason, lane }) => (
+        <li key={`${lane} ${application ?? cluster}`}>
           <Mark state="Excused" />
           <span>
-            <b>{application ?? `Cluster ${cluster}`}</b> is held{by && ` by ${by}`}. {reason && <q>{reason}</q>}
+            <b>{application ?? `Cluster ${cluster}`}</b> is held{cluster && inLanes(set, lane)}
+            {by && ` by ${by}`}. {reason && <q>{reason}</q>}
           </span>
-          <ControlButton control={{ action: 'unhold', application, cluster }}>Lift hold</ControlButton>
+          <ControlButton control={{ action: 'unhold', application, cluster }} allLanes={lane === undefined}>
+            Lift hold
+          </ControlButton>
         </li>
       ))}
       {otherWarningsOf(set, applications).map(({ reason, message }, index) => (

@@ -1,4 +1,5 @@
 /** How names, numbers and times read on the page. */
+import type { Detail } from '../protocol.ts';
 
 export const number = (value: number): string => value.toLocaleString('en-US');
 
@@ -12,6 +13,8 @@ const REASONS = new Map([
   ['RollbackQueued', 'Waits to be rolled back'],
   ['MaxUpdate', 'Waits for a slot'],
   ['Approval', 'Needs approval'],
+  ['Prerequisite', 'Waits for a prerequisite'],
+  ['LaneStarting', 'Starting'],
   ['ManualSync', 'Needs a sync by hand'],
   ['SourceUnresolved', 'Source can’t be resolved'],
   ['StateUnreadable', 'Stored state can’t be read'],
@@ -22,6 +25,12 @@ const REASONS = new Map([
 /** `SyncFailed` reads `Sync failed`. */
 export function spoken(reason: string): string {
   return REASONS.get(reason) ?? reason.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+}
+
+/** Where a hold applies: in `lane`, or else in the whole set. Empty for a set without lanes. */
+export function inLanes(set: Detail, lane: string | undefined): string {
+  if (lane !== undefined) return ' in this lane';
+  return (set.lane ?? set.laneSummary) ? ' in all lanes' : '';
 }
 
 export function duration(ms: number): string {
