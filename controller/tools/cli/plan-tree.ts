@@ -45,7 +45,7 @@ function stepLines(plan: SetPlan, width: number): Line[] {
     names.length > 0 ? wrap(names.join(', '), width - 6 - indent) : [];
   const loose = (title: string, names: string[]): { head: Line; leaves: Line[][] }[] =>
     names.length > 0 ? [{ head: [styled('bold', title)], leaves: [listed(names).map((line) => [line])] }] : [];
-  const heads = table(steps.map(headOf));
+  const heads = table(steps.map((step) => headOf(step, plan.lane !== undefined)));
   const required = requirementLines(plan);
   return tree([
     ...steps.map((step, index) => ({ head: heads[index] ?? [], leaves: leavesOf(step, listed) })),
@@ -67,7 +67,11 @@ function behaviourLines({ dependsOn = [], onNewRelease, onFailure, protectFromDe
   return settings.length > 0 ? [[styled('cyan', settings.join(' · '))]] : [];
 }
 
-function headOf({ step, selector, applications: { length }, maxUpdate, gates, waves = [] }: PlannedStep): Line {
+function headOf(
+  { step, selector, applications: { length }, maxUpdate, gates, waves = [] }: PlannedStep,
+  inLane: boolean,
+): Line {
+  const empty = inLane ? styled('dim', 'none in this lane') : styled('yellow', 'empty');
   const concurrency =
     length < 2 && maxUpdate >= length
       ? ''
@@ -81,7 +85,7 @@ function headOf({ step, selector, applications: { length }, maxUpdate, gates, wa
   return [
     styled('bold', `Step ${step}`),
     selector,
-    length > 0 ? counted(length, 'Application') + concurrency : styled('yellow', 'empty'),
+    length > 0 ? counted(length, 'Application') + concurrency : empty,
     styled('cyan', gates.join(' · ')),
   ];
 }
