@@ -602,7 +602,7 @@ spec:
                         - revisions
                     unchangedAt:
                       type: array
-                      description: 'With pinRevisions: newer revisions that change no manifest of the Applications that the release has reached, and so start no release. At most 5 are listed.'
+                      description: 'With pinRevisions, and in a halted lane: newer revisions that change no manifest of the Applications that the release has reached, and so start no release. At most 5 are listed.'
                       items:
                         type: string
                         description: A commit, a chart version or a digest.
@@ -976,7 +976,7 @@ spec:
                           - revisions
                       unchangedAt:
                         type: array
-                        description: 'With pinRevisions: newer revisions that change no manifest of the Applications that the release has reached, and so start no release. At most 5 are listed.'
+                        description: 'With pinRevisions, and in a halted lane: newer revisions that change no manifest of the Applications that the release has reached, and so start no release. At most 5 are listed.'
                         items:
                           type: string
                           description: A commit, a chart version or a digest.

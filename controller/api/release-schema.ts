@@ -121,7 +121,7 @@ export const RELEASE = fields(
     ),
     heldBack: HELD_BACK,
     unchangedAt: list(
-      'With pinRevisions: newer revisions that change no manifest of the Applications that the release has reached, and so start no release. At most 5 are listed.',
+      'With pinRevisions, and in a halted lane: newer revisions that change no manifest of the Applications that the release has reached, and so start no release. At most 5 are listed.',
       text('A commit, a chart version or a digest.'),
     ),
     continuesFrom: time(

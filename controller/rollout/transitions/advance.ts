@@ -12,7 +12,7 @@ import { amongOthers, headlineOf } from '../status/headline.ts';
 import { withHeldBackNotice } from '../status/held-back.ts';
 import type { ShownRelease } from '../status/rollout-progress.ts';
 import type { Verdict } from '../status/verdict.ts';
-import type { Candidate } from './candidate.ts';
+import { namedRevisions, type Candidate } from './candidate.ts';
 import { awaitsAFix, effectOnHaltedLane, haltOf, isPromoting } from './commits.ts';
 import { settleEarlierApprovals } from './earlier-approvals.ts';
 import { followOrHoldBack, heldBackIn, manifestsDecide } from './held-back.ts';
@@ -101,19 +101,20 @@ function conclude(round: Round, transitioned: boolean): Advanced {
   const progressed = withProgress(round, stored);
   const settled = round.releases.reduce((state, one) => withRelease(state, withStatus(one, state, round)), progressed);
   const newest = settled.release ?? round.release.stored;
+  const effect = manifestsDecide(round) ? undefined : effectOnHaltedLane(round);
   const release = {
     ...newest,
     // The generators may have been read at newer commits. Those changed no spec, or the release is stopped, or another would have begun.
     generatorSources: round.pipeline && round.specsHaveChanged ? newest.generatorSources : input.generatorSources,
     heldBack,
-    unchangedAt: pinned.unchangedAt,
+    unchangedAt:
+      effect === 'same' && input.candidate ? namedRevisions(round.release, input.candidate) : pinned.unchangedAt,
   };
   const outcomes = lane.positions.slice(1).map((position) => round.outcomeOf(position.release));
   const shown = headlineOf([round.outcome, ...outcomes]);
   const verdict = outcomes.length > 0 ? amongOthers(shown, settled, lane) : shown.verdict;
   const completes = release.completedAt !== round.release.stored.completedAt;
   const polls = !isPromoting(round) && awaitsAFix(round);
-  const effect = manifestsDecide(round) ? undefined : effectOnHaltedLane(round);
   // A commit that has waited for this release may start one now, so the next plan is due at once.
   const commitsMayNowStart = completes || (polls && commitsWaitFor(round.release.stored, input.policy));
   const mayNowPipeline = input.policy?.onNewRelease === 'Pipeline' && stored !== input.state;

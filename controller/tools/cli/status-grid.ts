@@ -148,8 +148,7 @@ function outsideLanes({ applications }: SetView, { width }: GridPage): Line[] {
 /** One lane's message for each reason that stops a lane. The top of the status has that of the worst lane. */
 function messages(lanes: LaneView[], view: SetView, { width, rows }: GridPage): Line[] {
   const stopped = lanes.filter(
-    ({ name, phase, reason }) =>
-      (phase === 'Halted' || phase === 'Waiting') && reason !== 'Paused' && name !== view.laneSummary?.worst,
+    ({ phase, reason }) => (phase === 'Halted' || phase === 'Waiting') && reason !== 'Paused' && reason !== view.reason,
   );
   const firsts = [...groupedByReason(stopped).values()].flatMap((group) => group.slice(0, 1));
   return firsts

@@ -6,7 +6,7 @@ import { revisionsOfVersion } from '../../argocd/application/version.ts';
 import { counted, formatList } from '../../lib/text.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import type { SetView } from '../view/model.ts';
-import { newestFirst } from '../view/releases.ts';
+import { isPipelined, newestFirst } from '../view/releases.ts';
 import { matchesRevision, pinsRevision, type Awaited, type WaitOutcome } from './wait-outcome.ts';
 import { awaitedRelease } from './wait-pipeline.ts';
 import { EXEMPT, sourcesThatMayContain, verdictOn } from './wait-verdict.ts';
@@ -84,10 +84,17 @@ export class LanesWait {
     const outcome = verdictOn(view, children, { ...awaited, release: releaseIn(view) });
     if (revision === undefined || !keys || newestFirst(view).some((release) => pinsRevision(release, revision)))
       return { ...lane, outcome, isUnchanged: false };
-    if (isUnchangedBy(lane, keys, awaited)) this.unchanged.add(view.lane);
-    if (!this.unchanged.has(view.lane)) return { ...lane, outcome, isUnchanged: false };
-    const message = `${shortRevision(revision)} changes nothing in it.`;
-    return { ...lane, outcome: { end: 'done', message }, isUnchanged: true };
+    const effect = this.unchanged.has(view.lane) ? 'none' : effectOn(lane, keys, awaited);
+    const short = shortRevision(revision);
+    if (effect === 'none') {
+      this.unchanged.add(view.lane);
+      return { ...lane, outcome: { end: 'done', message: `${short} changes nothing in it.` }, isUnchanged: true };
+    }
+    // A stopped release holds back every commit, also one that is meant for another lane.
+    const isOpen =
+      effect === 'uncompared' && (view.phase === 'Completed' || view.release?.heldBack?.reason === 'SameManifests');
+    const uncompared = { message: `Argo CD has yet to compare all its Applications with ${short}.` };
+    return { ...lane, outcome: isOpen && outcome.end !== 'done' ? uncompared : outcome, isUnchanged: false };
   }
 }
 
@@ -117,29 +124,30 @@ function keysAt(lanes: Lane[], awaited: Awaited): Set<string> | undefined {
 }
 
 /**
- * A lane that has none of the revision's sources is unchanged, whatever state it is in. So is one whose Applications are in sync
- * with the revision without a release that has it, if a git generator that reads the source has read the revision too.
+ * What the revision does to a lane that has no release with it. It does nothing to a lane that has none of its sources, whatever
+ * state the lane is in. `uncompared`: it may still turn out to do nothing, once Argo CD has looked.
  */
-function isUnchangedBy({ view, children }: Lane, keys: Set<string>, awaited: Awaited): boolean {
+function effectOn({ view, children }: Lane, keys: Set<string>, awaited: Awaited): 'none' | 'uncompared' | 'unknown' {
   const { sources = [], generatorSources = [], unchangedAt = [] } = view.release ?? {};
-  if (keys.size === 0 || !view.upToDate || !view.release) return false;
-  if (newestFirst(view).some((release) => release.sources.some(({ revision }) => has(awaited, revision)))) return false;
-  if (generatorSources.some((read) => keys.has(sourceKey(read)) && !has(awaited, read.revision))) return false;
-  if (view.phase === 'Completed' && unchangedAt.some((revision) => has(awaited, revision))) return true;
-  const awaitedNames = new Set(
-    view.applications.flatMap(({ name, state, step = 0 }) =>
-      EXEMPT.includes(state) || step > (awaited.step ?? Infinity) ? [] : name,
+  const hasIt = (revision: string): boolean => has(awaited, revision);
+  if (keys.size === 0 || !view.upToDate || !view.release) return 'unknown';
+  if (newestFirst(view).some((release) => release.sources.some(({ revision }) => hasIt(revision)))) return 'unknown';
+  // The commit may change what a git generator generates.
+  if (generatorSources.some((read) => keys.has(sourceKey(read)) && !hasIt(read.revision))) return 'unknown';
+  // A release that is on its way has compared only the Applications that it has reached.
+  const isWhole = view.phase === 'Completed' || view.phase === 'Halted' || isPipelined(view);
+  if (isWhole && unchangedAt.some(hasIt)) return 'none';
+  const names = new Set(
+    view.applications.flatMap(({ name, state, step = 0, unchangedAt: same }) =>
+      EXEMPT.includes(state) || step > (awaited.step ?? Infinity) || same?.some(hasIt) ? [] : name,
     ),
   );
-  const members = children.filter(({ name }) => awaitedNames.has(name));
-  const isToBeCreated = members.length < awaitedNames.size && sources.some((source) => keys.has(sourceKey(source)));
-  return (
-    !isToBeCreated &&
-    reportsOf(members).every(
-      ({ live: { comparison, operation }, key, source }) =>
-        !keys.has(key) || (has(awaited, source.revision) && comparison.status === 'Synced' && !operation?.running),
-    )
-  );
+  const members = children.filter(({ name }) => names.has(name));
+  if (members.length < names.size && sources.some((source) => keys.has(sourceKey(source)))) return 'unknown';
+  const reports = reportsOf(members).filter(({ key }) => keys.has(key));
+  const compared = reports.filter(({ source }) => hasIt(source.revision));
+  if (compared.some(({ live }) => live.comparison.status !== 'Synced' || live.operation?.running)) return 'unknown';
+  return compared.length < reports.length ? 'uncompared' : 'none';
 }
 
 function doneText(judged: Judged[], { revision, step }: Awaited): string {

@@ -1,5 +1,6 @@
 import type { Observed } from '../../argocd/application/observed.ts';
 import { problemOf } from '../../argocd/application/problem.ts';
+import { revisionsOfVersion } from '../../argocd/application/version.ts';
 import { PHASE_BY_REASON } from '../../rollout/status/reasons.ts';
 import type { ApplicationState, ApplicationView } from './model.ts';
 import { runningIn, type Recorded } from './running.ts';
@@ -37,11 +38,17 @@ export function applicationView(
     reason,
     message,
     ...runningIn(live, recorded),
+    ...unchangedIn(recorded),
     sync: live?.comparison.status || undefined,
     health: live?.health || undefined,
     problem: problemOf(live, stepAndReason.cause),
     cluster: cluster || server,
   };
+}
+
+function unchangedIn({ state, release }: Recorded): Pick<ApplicationView, 'unchangedAt'> | undefined {
+  const effect = release?.heldBack && state?.releaseEffect;
+  return effect?.is === 'change' ? { unchangedAt: revisionsOfVersion(effect.sameAs) } : undefined;
 }
 
 export function inOrder(applications: ApplicationView[]): ApplicationView[] {

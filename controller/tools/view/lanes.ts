@@ -9,7 +9,7 @@ import { lanesByApplication, stopsAllLanes } from '../lookup/lanes.ts';
 import { inOrder } from './application.ts';
 import { byAttention, laneRowOf, summedSteps } from './lane-rows.ts';
 import type { SetView, Suggestion } from './model.ts';
-import { fromRollout, viewOf, type SetState } from './set.ts';
+import { fromRollout, viewOf, type Body, type SetState } from './set.ts';
 
 export interface Views {
   set: SetView;
@@ -40,18 +40,22 @@ export function viewsOf(state: SetState, lanes?: LaneRollout[]): Views {
     .map((view) => ({ view, row: laneRowOf(view) }))
     .sort((a, b) => byAttention(a.row, b.row, status.lanes?.worst));
   const rows = sorted.map(({ row }) => row);
-  const stopped = own.reason === 'ReconcileFailed' || stopsAllLanes(status);
+  // A lane whose reconciles fail may be unable to say so in its own status.
+  const failing = status.reason === 'ReconcileFailed' ? status.lanes.worst : undefined;
+  const stopped = stopsAllLanes(status) || (own.reason === 'ReconcileFailed' && failing === undefined);
   const inLanes = new Map(views.flatMap(({ applications }) => applications.map((one) => [one.name, one] as const)));
-  const worst = stopped ? undefined : views.find(({ lane }) => lane === status.lanes?.worst);
+  const worst = stopped || failing ? undefined : views.find(({ lane }) => lane === status.lanes?.worst);
   return {
     set: {
       ...whole,
-      suggestions: withThoseOf(worst, whole.suggestions),
+      suggestions: withThoseOf(worst, withCautionsOf(views, whole.suggestions)),
       lanes: rows,
       steps: summedSteps(whole.steps, rows),
       applications: inOrder([...inLanes.values(), ...whole.applications.filter(({ name }) => !inLanes.has(name))]),
     },
-    lanes: new Map(sorted.map(({ view, row }) => [row.name, stopped ? withVerdictOf(whole, view) : view])),
+    lanes: new Map(
+      sorted.map(({ view, row }) => [row.name, stopped || row.name === failing ? withVerdictOf(whole, view) : view]),
+    ),
   };
 }
 
@@ -66,8 +70,7 @@ function childrenByLane(children: Observed[], lanes: LaneRollout[], by: string[]
 function laneViewOf(whole: SetView, { set, children }: SetState, rollout: LaneRollout, setSpec: RolloutSpec): SetView {
   const { name, namespace, uid, strategy } = whole;
   const { lane, paused, holds: ownHolds = [] } = rollout.spec;
-  const body = fromRollout(set, rollout, rollout.status ?? startingStatus(rollout), children, { lane, setSpec });
-  for (const application of body.applications) application.lane = lane;
+  const body = bodyOf({ set, children }, rollout, setSpec);
   // The status lists the set's holds first, and both may have a hold on the same cluster.
   const keys = body.holds.map(({ application, cluster }) => JSON.stringify([application, cluster]));
   const ownKeys = new Set(ownHolds.map(({ application, cluster }) => JSON.stringify([application, cluster])));
@@ -76,11 +79,27 @@ function laneViewOf(whole: SetView, { set, children }: SetState, rollout: LaneRo
   return {
     ...{ name, namespace, lane, uid, strategy },
     ...body,
+    applications: body.applications.map((application) => ({ ...application, lane })),
     upToDate: body.upToDate && whole.upToDate,
     pausedBy: pausedBy.length > 0 ? pausedBy : undefined,
     holds: body.holds.map((hold, at) => (isOwn(at) ? { ...hold, lane } : hold)),
     warnings: [...body.warnings, ...whole.warnings.filter(({ reason }) => reason === 'Forbidden')],
   };
+}
+
+const bodies = new WeakMap<LaneRollout, { key: string; children: Observed[]; body: Body }>();
+
+/** A watch builds the views again after every change, which seldom concerns more than a few of 500 lanes. */
+function bodyOf({ set, children }: SetState, rollout: LaneRollout, setSpec: RolloutSpec): Body {
+  const key = JSON.stringify([set.metadata.generation, set.spec.strategy, setSpec.paused, setSpec.holds]);
+  const known = bodies.get(rollout);
+  const hasSameChildren =
+    known?.children.length === children.length && children.every((one, at) => one === known.children[at]);
+  if (hasSameChildren && known.key === key) return known.body;
+  const status = rollout.status ?? startingStatus(rollout);
+  const body = fromRollout(set, rollout, status, children, { lane: rollout.spec.lane, setSpec });
+  bodies.set(rollout, { key, children, body });
+  return body;
 }
 
 function startingStatus({ metadata }: LaneRollout): RolloutStatus {
@@ -96,8 +115,19 @@ function withVerdictOf({ phase, reason, message, since, upToDate }: SetView, lan
   return { ...lane, phase, reason, message, since, upToDate, soakEndsAt: undefined, suggestions: [] };
 }
 
+/** Only a lane knows what a `resume` of the whole set lets go on. A lane with a pause of its own stays where it is. */
+function withCautionsOf(lanes: SetView[], own: Suggestion[]): Suggestion[] {
+  return own.map((suggestion) => {
+    const cautions = lanes.flatMap(({ lane, pausedBy, suggestions }) => {
+      const { caution } = suggestions.find(({ command }) => command === suggestion.command) ?? {};
+      return caution && !pausedBy?.includes('Lane') ? `Lane ${lane}: ${caution}` : [];
+    });
+    return { ...suggestion, caution: suggestion.caution ?? cautions[0] };
+  });
+}
+
 /** The set's message is about its worst lane, so the ways out are that lane's. */
 function withThoseOf(worst: SetView | undefined, own: Suggestion[]): Suggestion[] {
   const ofLane = (worst?.suggestions ?? []).filter(({ command }) => !own.some((other) => other.command === command));
-  return [...own, ...ofLane];
+  return [...own, ...ofLane].sort((a, b) => Number(a.caution !== undefined) - Number(b.caution !== undefined));
 }

@@ -46,6 +46,8 @@ export interface ApplicationView {
   runsRelease?: boolean;
   /** It runs the release's manifests, but `revisions` has another commit, which does not change them. */
   atOtherRevision?: true;
+  /** While a stopped release holds newer revisions back: those at which it has the same manifests as in that release. */
+  unchangedAt?: string[];
 
   /** How it is now: Argo CD's sync status and health, and the gravest thing that is wrong. */
   sync?: string;

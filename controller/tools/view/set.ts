@@ -43,7 +43,7 @@ export function viewOf({ set: stored, rollout, children, gaps = [] }: SetState):
   };
 }
 
-type Body = Omit<SetView, 'name' | 'namespace' | 'uid' | 'setDeleted' | 'strategy'>;
+export type Body = Omit<SetView, 'name' | 'namespace' | 'uid' | 'setDeleted' | 'strategy'>;
 
 function bodyOf(set: ApplicationSet, rollout: ApplicationSetRollout | undefined, children: Observed[]): Body {
   const status = rollout?.status;

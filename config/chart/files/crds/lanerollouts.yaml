@@ -596,7 +596,7 @@ spec:
                         - revisions
                     unchangedAt:
                       type: array
-                      description: 'With pinRevisions: newer revisions that change no manifest of the Applications that the release has reached, and so start no release. At most 5 are listed.'
+                      description: 'With pinRevisions, and in a halted lane: newer revisions that change no manifest of the Applications that the release has reached, and so start no release. At most 5 are listed.'
                       items:
                         type: string
                         description: A commit, a chart version or a digest.
@@ -970,7 +970,7 @@ spec:
                           - revisions
                       unchangedAt:
                         type: array
-                        description: 'With pinRevisions: newer revisions that change no manifest of the Applications that the release has reached, and so start no release. At most 5 are listed.'
+                        description: 'With pinRevisions, and in a halted lane: newer revisions that change no manifest of the Applications that the release has reached, and so start no release. At most 5 are listed.'
                         items:
                           type: string
                           description: A commit, a chart version or a digest.

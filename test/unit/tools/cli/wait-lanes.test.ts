@@ -1,8 +1,11 @@
 import { expect } from 'chai';
+import { encodeLedger } from '../../../../controller/api/stored/ledger.ts';
+import { versionOf } from '../../../../controller/argocd/application/version.ts';
+import { initialState } from '../../../../controller/rollout/application/state.ts';
 import { paint } from '../../../../controller/tools/cli/text.ts';
 import { WaitJudge } from '../../../../controller/tools/cli/wait-judge.ts';
 import { progressLine } from '../../../../controller/tools/cli/wait-progress.ts';
-import { NEW, pinned, release, START, viewWith } from '../view/fixtures.ts';
+import { NEW, pinned, release, START, stoppedBy, viewWith } from '../view/fixtures.ts';
 import { childIn, INVALID_POLICY, lane, viewsWith } from '../view/lanes.ts';
 
 const [NEXT, LATER] = ['c', 'd'].map((digit) => digit.repeat(40));
@@ -84,6 +87,33 @@ describe('what wait --revision concludes for lanes', () => {
     const verdict = new WaitJudge().verdict(withOther(broken, children), { revision });
     expect(verdict).to.include({ end: 'done' });
     expect(verdict.message).to.equal('ccccccc has passed every step in db. It changes nothing in 1 other lane.');
+  });
+
+  it('is not held up by a halted lane whose manifests the controller has found to be the same', () => {
+    const behind = both('web', { revision, sync: 'OutOfSync' });
+    const end = (state, unchangedAt) =>
+      endOf(withOther(lane('web', state, { release: release(2, NEW, { unchangedAt }) }), behind), { revision });
+    expect([end('failed', [NEXT]), end('failed', undefined), end('approval', [NEXT])]).to.deep.equal([
+      'done',
+      undefined,
+      undefined,
+    ]);
+  });
+
+  it('is halted by a rolled-back lane only if that holds back a change of the commit', () => {
+    const releaseEffect = { is: 'change', sameAs: versionOf('spec', [NEXT]) };
+    const stopped = lane('web', 'failed', {
+      reason: 'RolledBack',
+      release: { ...stoppedBy('Rollback'), heldBack: { reason: 'SameManifests', revisions: [NEXT] } },
+      ledger: encodeLedger(new Map([['web-dev', { ...initialState('spec', false), releaseEffect }]])),
+    });
+    const dev = childIn('web', 'dev', { revision, sync: 'OutOfSync' });
+    const end = (prod) => endOf(withOther(stopped, [dev, childIn('web', 'prod', prod)]), { revision });
+    expect([end({ revision: NEW }), end({ revision }), end({ revision, sync: 'OutOfSync' })]).to.deep.equal([
+      undefined,
+      'done',
+      'halted',
+    ]);
   });
 
   it('takes no lane for unchanged while nothing has seen the commit', () => {

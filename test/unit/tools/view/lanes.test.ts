@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { viewsOf } from '../../../../controller/tools/view/lanes.ts';
-import { DELETED_SET, SET, status } from './fixtures.ts';
+import { DELETED_SET, FAILING_SET, SET, status } from './fixtures.ts';
 import { childIn, INVALID_POLICY, lane, rolloutOver, viewsWith } from './lanes.ts';
 
 const commands = (view) => view.suggestions.map(({ command }) => command.replace(/^rollingsync | -n argocd$/g, ''));
@@ -51,11 +51,32 @@ describe('the views of a set with lanes', () => {
     expect(set.lanes.map(({ pausedBy }) => pausedBy)).to.deep.equal([['Set', 'Lane'], ['Set']]);
   });
 
+  it('caution against resuming the set while a release has failed in a lane', () => {
+    const { set } = viewsWith([lane('dns', 'failed', { paused: true })], { spec: { paused: true } });
+    const { caution } = set.suggestions.find(({ control }) => control.action === 'resume');
+    expect(caution).to.include('Lane dns: The release has failed on dns-dev');
+  });
+
   it("show a problem of the whole set in each lane's view, and leave the rows as they last were", () => {
     const { set, lanes } = viewsWith([lane('dns', 'approval')], { more: INVALID_POLICY });
     expect(lanes.get('dns')).to.deep.include({ phase: 'Halted', reason: 'InvalidPolicy', suggestions: [] });
     expect(set.lanes[0].reason).to.equal('Approval');
     expect(set.suggestions).to.deep.equal([]);
+  });
+
+  it("keep a lane's failing reconcile to that lane", () => {
+    const more = { phase: 'Halted', reason: 'ReconcileFailed' };
+    const { lanes } = viewsWith([lane('dns', 'syncing'), lane('web', 'completed')], { more, set: FAILING_SET });
+    expect([...lanes.values()].map(({ reason }) => reason)).to.deep.equal(['ReconcileFailed', 'Completed']);
+  });
+
+  it('follow an Application and the set while the LaneRollout stays the same', () => {
+    const [all, children] = [[lane('dns', 'syncing', { paused: true })], [childIn('dns', 'dev')]];
+    const dns = (options) => viewsWith(all, { children, ...options }).lanes.get('dns');
+    expect(commands(dns({}))).to.deep.equal([]);
+    expect(commands(dns({ spec: { paused: true } }))).to.deep.equal(['resume shop']);
+    expect(dns({}).unhealthy).to.equal(0);
+    expect(dns({ children: [childIn('dns', 'dev', { health: 'Degraded' })] }).unhealthy).to.equal(1);
   });
 
   it('count a lane without a status as starting', () => {
