@@ -87,8 +87,8 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'same-revision-in-the-other-set': {
     file: 'rollout/release/dependencies.ts',
-    from: 'hasPassed(ours, release, history))',
-    to: 'hasPassed(ours, release, history) || release.startedAt > ours.startedAt)',
+    from: '!hasPassed(ours, release, history) ?',
+    to: '!hasPassed(ours, release, history) && release.startedAt <= ours.startedAt ?',
   },
   'ending-a-confirmation': {
     file: 'rollout/deletion/threshold.ts',
@@ -192,8 +192,8 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'wake-up-for-a-control': {
     file: 'runtime/scheduler.ts',
-    from: 'previous && inputsOf(previous) !== inputsOf(next)',
-    to: 'previous && !next',
+    from: 'inputsOf(previous) !== inputsOf(next)) this.wake(keyOf(',
+    to: '!next) this.wake(keyOf(',
   },
 };
 

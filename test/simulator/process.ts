@@ -189,11 +189,11 @@ export class Process {
         forget: (namespace: string, name: string, uid: string) => rollouts.forget(namespace, name, uid),
       },
       refreshes: {
-        available: () => {
+        available: (key: string) => {
           if (this.reconciling === SET) this.simulation.guarantees.knowledge.beginPlan(lastRead);
-          return refreshes.available();
+          return refreshes.available(key);
         },
-        spend: (application) => refreshes.spend(application),
+        spend: (application, key: string) => refreshes.spend(application, key),
         await: (key: string) => refreshes.await(key),
       },
     };
