@@ -41,12 +41,17 @@ export async function judgeFleet(
       const around = { underPolicy, all: fleet.all, withCluster: cluster !== undefined, rolledOut };
       for (const rollout of users.filter(({ policy }) => policy.prerequisites?.length)) {
         const rules = resolveRules(rollout, fleet);
+        const dependants = new Set(
+          together.flatMap(({ set, policy }) =>
+            policy.dependsOn?.includes(rollout.set.metadata.name) ? set.metadata.name : [],
+          ),
+        );
         judged.set(rollout, {
           prerequisites: rules.map(plannedPrerequisite),
           findings: [
             ...(judged.get(rollout)?.findings ?? []),
             ...(cycles.get(rollout) ?? []),
-            ...prerequisiteFindings(rules, around),
+            ...prerequisiteFindings(rules, { ...around, dependants }),
           ],
         });
       }

@@ -21,6 +21,8 @@ export interface Surroundings {
   withCluster: boolean;
   /** The sets whose steps are known. */
   rolledOut: ReadonlySet<string | undefined>;
+  /** The sets that wait for this one by `dependsOn`. */
+  dependants: ReadonlySet<string | undefined>;
 }
 
 /** The messages start with a field of the policy. Each rule has one finding at most: its likeliest cause. */
@@ -30,7 +32,9 @@ export function prerequisiteFindings(rules: ResolvedRule[], around: Surroundings
       impossibleLabel(resolved.rule) ??
       unmatched(resolved, around) ??
       missing(resolved, around) ??
-      neverSynced(resolved, around);
+      neverSynced(resolved, around) ??
+      inLaterWave(resolved) ??
+      inDependantSet(resolved, around);
     return finding ? { ...finding, message: `spec.prerequisites[${index}]${finding.message}` } : [];
   });
 }
@@ -111,6 +115,37 @@ function neverSynced({ requirements }: ResolvedRule, { rolledOut }: Surroundings
     ...warning(`.requires: no step selects ${names(required)}, so ${names(waiting)} would wait for a sync by hand`),
     about: { lanes: lanesOf(waiting), summary: 'a prerequisite is in no step' },
   };
+}
+
+function inLaterWave({ requirements }: ResolvedRule): LaneFinding | undefined {
+  const placeOf = ({ set, lane, step }: FleetApplication): string => JSON.stringify([set, lane, step]);
+  const pairs = requirements.flatMap(({ waiting, required }) => {
+    const byWave = required.filter(({ wave }) => wave).sort((a, b) => (a.wave ?? 0) - (b.wave ?? 0));
+    const last = new Map(byWave.map((one) => [placeOf(one), one]));
+    return waiting.flatMap((one) => {
+      const later = last.get(placeOf(one));
+      return later && (later.wave ?? 0) > (one.wave ?? 0) ? { one, later } : [];
+    });
+  });
+  if (!pairs[0]) return undefined;
+  const { one, later } = pairs[0];
+  return {
+    ...warning(
+      `: ${one.name} (wave ${one.wave}) requires ${later.name} (wave ${later.wave} of the same step), so a release that changes both would wait forever; set waveBy to a label that they share`,
+    ),
+    about: { lanes: lanesOf(pairs.map((pair) => pair.one)), summary: 'a prerequisite is in a later wave' },
+  };
+}
+
+function inDependantSet({ requirements }: ResolvedRule, { dependants }: Surroundings): LaneFinding | undefined {
+  for (const { waiting, required } of requirements) {
+    const other = required.find(({ set }) => dependants.has(set));
+    if (!other) continue;
+    return warning(
+      `: ${waiting[0]?.name} requires ${other.name}, whose set ${other.set} waits for ${waiting[0]?.set} by dependsOn, so each could wait for the other forever`,
+    );
+  }
+  return undefined;
 }
 
 function matchHint(written: Labels, applications: Labelled[]): string {

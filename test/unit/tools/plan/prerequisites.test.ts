@@ -112,6 +112,18 @@ describe('plan, on prerequisites', () => {
     expect(findings[0]).to.match(/warning .*no step selects crds-west, so mesh-west would wait/);
   });
 
+  it('warns of a prerequisite in a later wave of the same step and lane', async () => {
+    const text = ADDONS.replace('  lanes:\n    by: [addon]\n', '').replace('soak: 30s', 'waves: [1]');
+    expect((await findingsIn(text)).join()).to.match(/cert-manager-east \(wave 1\) requires crds-east \(wave 2 /);
+    expect(await findingsIn(text.replace('waves: [1]', 'waves: [1], waveBy: cluster'))).to.eql([]);
+    expect(await findingsIn(ADDONS.replace('soak: 30s', 'waves: [1]'))).to.eql([]);
+  });
+
+  it('warns of a prerequisite in a set that depends on this one', async () => {
+    const findings = await findingsIn(setOf('mesh', requiring('crds')) + setOf('crds', '{dependsOn: [mesh]}'));
+    expect(findings.join()).to.match(/^\d+ warning .*whose set crds waits for mesh by dependsOn/);
+  });
+
   describe('on a plain Application in the files', () => {
     const mesh = setOf('mesh', '{prerequisites: [{match: {env: dev}, requires: {addon: vault}}]}');
 
