@@ -117,6 +117,11 @@ function Legend(props: { lanes: LaneView[]; only?: Kind; onChoose: (kind: Kind |
   );
 }
 
+/** A column is narrow, so `env In [prod]` reads `prod`. */
+function shortSelector(selector: string): string {
+  return selector.replace(/^\S+ In \[([^\]]*)\]$/, '$1');
+}
+
 function Head({ set }: { set: Detail }): VNode {
   return (
     <thead>
@@ -127,7 +132,7 @@ function Head({ set }: { set: Detail }): VNode {
         {set.steps.map(({ step, selector }) => (
           <th key={step} scope="col" class="step" title={selector}>
             Step {step}
-            <code>{selector}</code>
+            <code>{shortSelector(selector)}</code>
           </th>
         ))}
         <th scope="col" class="release">

@@ -48,7 +48,7 @@ export function SetList({ sets, selected, namespaced }: Props): VNode {
               </span>
               <span class="muted count">{set.total > 0 && `${number(set.passed)}/${number(set.total)}`}</span>
               <span class="muted why">{whereItIs(set)}</span>
-              {set.lanes && <span class="muted why">{lanesText(set.lanes)}</span>}
+              {set.lanes && <LaneCounts counts={set.lanes} />}
               <span class="meters">
                 {(set.steps.length > 0 ? set.steps : [{ ...set, updating: 0, failed: 0 }]).map((step, index) => (
                   <Meter key={index} {...step} />
@@ -60,6 +60,18 @@ export function SetList({ sets, selected, namespaced }: Props): VNode {
       </ul>
       {sets.length > 0 && shown.length === 0 && <p class="muted">No set matches.</p>}
     </nav>
+  );
+}
+
+/** A line never breaks between a count and its word. */
+function LaneCounts({ counts }: { counts: NonNullable<Summary['lanes']> }): VNode {
+  const parts = lanesText(counts).split(/(?<=[,:] )/);
+  return (
+    <span class="muted why lane-counts">
+      {parts.map((part, index) => (
+        <span key={index}>{part}</span>
+      ))}
+    </span>
   );
 }
 
