@@ -38,7 +38,7 @@ export function history(name: string, options: HistoryOptions): Promise<number> 
       throw new Error(`${name} has no ApplicationSetRollout: only the rollingsync controller keeps a set's releases`);
     }
     assertLanesAreRead(view);
-    const data = { ...dataOf(view), lanes: view.lanes && lanes.map(dataOf) };
+    const data = { ...dataOf(view), lanes: lanes.length > 0 ? lanes.map(dataOf) : undefined };
     if (options.output) await printData(data, options.output);
     else if (lanes.length > 0) print(historyOfLanes(lanes, Date.now(), pageWidth()));
     else print(historyTable(view, Date.now(), pageWidth()));

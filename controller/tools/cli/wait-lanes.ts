@@ -156,7 +156,7 @@ function doneText(judged: Judged[], { revision, step }: Awaited): string {
   const changed = judged.flatMap(({ view, isUnchanged }) => (isUnchanged ? [] : (view.lane ?? '')));
   const others = judged.length - changed.length;
   const short = shortRevision(revision);
-  if (changed.length === 0) return `${short} changes nothing in any of them.`;
+  if (changed.length === 0) return `${short} needs no release in any of them.`;
   const rest = others > 0 ? ` It changes nothing in ${counted(others, 'other lane')}.` : '';
   return `${short} has passed ${steps} in ${formatList(changed)}.${rest}`;
 }

@@ -46,6 +46,8 @@ export async function readTarget(api: KubeApi, ref: SetRef, controls: Control[])
     const bearsOnLanes = controls.some(({ action }) => action !== 'pause' && action !== 'approveDeletions');
     return { ...whole, lanes: bearsOnLanes && !setDeleted ? await listLanes(api, whole).catch(noneIfForbidden) : [] };
   }
+  if (setDeleted)
+    refuse('the set has been deleted, and only the controls of the whole set still count; leave --lane out');
   const rollout = await readLane(api, whole, lane);
   const { metadata, spec, status = refuse('the controller has yet to report on this lane') } = rollout;
   for (const { action, application } of controls) {

@@ -9,6 +9,7 @@ import { lanesByApplication, stopsAllLanes } from '../lookup/lanes.ts';
 import { inOrder } from './application.ts';
 import { byAttention, laneRowOf, summedSteps } from './lane-rows.ts';
 import type { SetView, Suggestion } from './model.ts';
+import { releaseViewsOf } from './release.ts';
 import { fromRollout, viewOf, type Body, type SetState } from './set.ts';
 
 export interface Views {
@@ -21,8 +22,9 @@ export interface Views {
 export function viewsOf(state: SetState, lanes?: LaneRollout[]): Views {
   const { spec = {}, status } = state.rollout ?? {};
   const own = viewOf(state);
-  if (!status?.lanes || own.setDeleted || own.reportedBy !== 'ApplicationSetRollout')
-    return { set: own, lanes: new Map() };
+  if (own.setDeleted)
+    return { set: own, lanes: new Map(lanes?.map((lane) => [lane.spec.lane, deletedLaneOf(own, lane)])) };
+  if (!status?.lanes || own.reportedBy !== 'ApplicationSetRollout') return { set: own, lanes: new Map() };
   const whole: SetView = {
     ...own,
     ...{ laneSummary: status.lanes, release: undefined, earlierReleases: undefined, storedReleases: undefined },
@@ -57,6 +59,12 @@ export function viewsOf(state: SetState, lanes?: LaneRollout[]): Views {
       sorted.map(({ view, row }) => [row.name, stopped || row.name === failing ? withVerdictOf(whole, view) : view]),
     ),
   };
+}
+
+/** The set is deleted as a whole, so only the releases are the lane's. */
+function deletedLaneOf(whole: SetView, { spec, status }: LaneRollout): SetView {
+  const releases = status && releaseViewsOf({ spec, status: { ...status, setDeleted: true } });
+  return { ...whole, lane: spec.lane, ...releases };
 }
 
 /** An Application that no lane lists, such as one that is no longer generated, goes by its labels. */

@@ -149,8 +149,8 @@ export class SetReader {
   }
 
   /**
-   * Like `view`, but for a lane that the set lacks it fails with a `NoSuchLane`. A deleted set has no lanes, and then the view
-   * is the set's.
+   * Like `view`, but for a lane that the set lacks it fails with a `NoSuchLane`. A deleted set may have lost its lanes, and then
+   * the view is the set's.
    */
   viewOrRefuse(ref: SetRef): SetView | undefined {
     const whole = this.viewsOf(ref)?.set;

@@ -59,6 +59,8 @@ describe('a control in a set with lanes', () => {
     expect(await why('db')).to.include('it has ingress, web');
     expect(await why('web', { action: 'skip', application: 'ingress-dev' })).to.include('is in another lane');
     expect(await why(undefined, { action: 'abort' })).to.include('Name a lane');
+    api.objects.ApplicationSet = [];
+    expect(await why('web')).to.include('has been deleted');
     expect(api.written).to.deep.equal([]);
   });
 

@@ -84,6 +84,12 @@ describe('the views of a set with lanes', () => {
     expect(lanes.get('web')).to.include({ phase: 'Progressing', reason: 'LaneStarting', upToDate: false });
   });
 
+  it("keep each lane's releases once the set is deleted", () => {
+    const dns = viewsWith([lane('dns', 'approval')], { set: DELETED_SET }).lanes.get('dns');
+    expect(dns).to.deep.include({ setDeleted: true, suggestions: [], allowedRequests: [] });
+    expect([dns.release.id, dns.history[0].id]).to.deep.equal([2, 1]);
+  });
+
   it('have no rows for lanes that were not read, for a deleted set, or for a set without lanes', () => {
     const all = [lane('dns', 'completed')];
     const unread = viewsOf({ set: SET, rollout: rolloutOver(all), children: [] }).set;
