@@ -1,6 +1,7 @@
 /**
  * `npm run demo [-- --keep]`: the price list sample, a good commit and a bad one, on the local stack.
  * `npm run demo -- --tutorial`: only the stack, a controller and a repository, for docs/tutorial.md.
+ * `npm run demo -- --fleet`: the same with five clusters, for docs/guides/fleet.md.
  */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -15,10 +16,17 @@ import { applySample, commitSampleManifests, commitTags } from './stack/samples.
 import { scratchFolder } from './stack/scratch.ts';
 import { discardSet, refresh, waitForRollout } from './stack/sets.ts';
 import { Stack } from './stack/stack.ts';
-import { prepareTutorial, TUTORIAL_FLAGS } from './stack/tutorial.ts';
+import { FLEET_FLAGS, prepareFleet, prepareTutorial, TUTORIAL_FLAGS } from './stack/tutorial.ts';
 
 const SET = 'pricelist';
 const PARTS = ['config', 'db', 'frontend'];
+
+/** The pages that the reader follows in another terminal. */
+const GUIDES = {
+  tutorial: { page: 'docs/tutorial.md', flags: TUTORIAL_FLAGS, prepare: prepareTutorial },
+  fleet: { page: 'docs/guides/fleet.md', flags: FLEET_FLAGS, prepare: prepareFleet },
+};
+type Guide = (typeof GUIDES)[keyof typeof GUIDES];
 
 interface Stage {
   stack: Stack;
@@ -126,32 +134,31 @@ The controller logs to ${controller.logFile}. To mend the rollout:
   await interrupted();
 }
 
-async function hostTutorial(stage: Stage): Promise<void> {
-  const file = await prepareTutorial(stage.stack, stage.repository, pathFor(stage));
+async function hostGuide(stage: Stage, { page, prepare }: Guide): Promise<void> {
+  const file = await prepare(stage.stack, stage.repository, pathFor(stage));
   // If this process is killed, the link's target goes too, so no shell is pointed at a stack that is gone.
   const link = join(PROJECT_ROOT, 'tutorial.env');
   rmSync(link, { force: true });
   symlinkSync(file, link);
   heading('Ready. The stack stays up until Ctrl-C. In another terminal:');
-  console.log(
-    `\n  source ${link}\n\nThen follow docs/tutorial.md. The controller logs to ${stage.controller.logFile}.`,
-  );
+  console.log(`\n  source ${link}\n\nThen follow ${page}. The controller logs to ${stage.controller.logFile}.`);
   await interrupted();
   rmSync(link, { force: true });
 }
 
-async function demo({ keep, tutorial }: { keep: boolean; tutorial: boolean }): Promise<void> {
+async function demo({ keep, tutorial, fleet }: Record<'keep' | 'tutorial' | 'fleet', boolean>): Promise<void> {
+  const guide = fleet ? GUIDES.fleet : tutorial ? GUIDES.tutorial : undefined;
   heading('Starting etcd, the Kubernetes API server, Redis, Argo CD and rollingsync');
   const stack = await Stack.open(process.env);
   let controller: Controller | undefined;
   try {
     const command = await buildCommand();
-    controller = await Controller.create(stack, command, tutorial ? 'tutorial' : 'demo');
-    await controller.start({ flags: tutorial ? TUTORIAL_FLAGS : [] });
+    controller = await Controller.create(stack, command, guide ? 'tutorial' : 'demo');
+    await controller.start({ flags: guide?.flags ?? [] });
     const stage = { stack, controller, repository: await Repository.create(stack), bin: install(command) };
     console.log(`\nArgo CD ${stack.description.argocdVersion} is up. There are no nodes: a stand-in reports health.`);
-    if (tutorial) {
-      await hostTutorial(stage);
+    if (guide) {
+      await hostGuide(stage, guide);
     } else {
       await tour(stage);
       if (keep) await invite(stage);
@@ -162,7 +169,7 @@ async function demo({ keep, tutorial }: { keep: boolean; tutorial: boolean }): P
   } finally {
     heading('Cleaning up');
     await controller?.stop();
-    if (!stack.owned && !tutorial)
+    if (!stack.owned && !guide)
       await Promise.all([discardSet(stack.client, SET), stack.client.delete('Namespace', '', SET)]);
     await stack.stop();
   }
@@ -170,7 +177,7 @@ async function demo({ keep, tutorial }: { keep: boolean; tutorial: boolean }): P
 
 try {
   const flag = { type: 'boolean', default: false } as const;
-  await demo(parseArgs({ options: { keep: flag, tutorial: flag } }).values);
+  await demo(parseArgs({ options: { keep: flag, tutorial: flag, fleet: flag } }).values);
 } catch (error) {
   console.error(error instanceof Error ? error.message : error);
   process.exitCode = 1;

@@ -14,10 +14,10 @@ const LAYERS = `
   generate/template/values generate/template/yaml generate/template/time generate/template/go
   generate/template/functions generate/template
   generate/sources generate/scm generate/scm/providers generate/generators
-  rollout/topology rollout/release rollout/application rollout/stage rollout/status rollout/transitions
+  rollout/topology rollout/release rollout/application rollout/prerequisites rollout/stage rollout/status rollout/transitions
   rollout/deletion rollout/lanes rollout
   reconcile/outbound reconcile/workloads reconcile/world reconcile/desired reconcile/applications reconcile/tasks
-  reconcile/diffs reconcile/releases reconcile/state reconcile/status reconcile/deletion reconcile/prerequisites
+  reconcile/diffs reconcile/releases reconcile/state reconcile/status reconcile/prerequisites reconcile/deletion
   reconcile/lane reconcile/lanes reconcile
   runtime/telemetry runtime/webhook runtime/options runtime/takeover runtime
   tools/lookup tools/controls tools/view tools/check tools/plan tools/dashboard tools/dashboard/page tools/cli

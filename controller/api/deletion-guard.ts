@@ -5,7 +5,7 @@
 import { isObject, parseJson } from '../lib/json.ts';
 import { APPLICATION_SETS, type ApplicationSet, type ApplicationSetSpec } from './applicationset.ts';
 import { apiVersionOf, type ObjectMeta, type OwnerReference, type Resource } from './kubernetes.ts';
-import { POLICY_ANNOTATION } from './policy.ts';
+import { POLICY_ANNOTATION, type Prerequisite } from './policy.ts';
 import { ROLLOUTS, type ApplicationSetRollout } from './rollout.ts';
 import { fields } from './schema.ts';
 
@@ -41,6 +41,8 @@ export interface GuardedSet extends Pick<ApplicationSetSpec, 'strategy' | 'syncP
    * The policy's `protectFromDeletion`, copied because a parent Application may prune the policy along with the set.
    */
   protect: boolean;
+  /** The policy's, copied for the same reason. */
+  prerequisites?: Prerequisite[];
 }
 
 export function guardedSetOf({ metadata }: ApplicationSetRollout): GuardedSet | undefined {

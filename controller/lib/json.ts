@@ -26,3 +26,8 @@ export function parseJson(text: string | undefined): unknown {
     return undefined;
   }
 }
+
+/** Whether the lists hold the very same values, as the inputs of a result that can be used again do. */
+export function areSame(values: unknown[], others: unknown[] | undefined): boolean {
+  return values.length === others?.length && values.every((value, index) => value === others[index]);
+}

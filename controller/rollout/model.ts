@@ -9,6 +9,7 @@ import type { StaleComparisons } from './application/comparison.ts';
 import type { RenderResults } from './application/rendering.ts';
 import type { TaskResults } from './application/tasks.ts';
 import type { SetWideDeletion } from './deletion/dropped.ts';
+import type { Neighbours } from './prerequisites/neighbours.ts';
 import type { OtherSets } from './release/dependencies.ts';
 import { NO_STATE, type RolloutState } from './release/rollout-state.ts';
 import type { Snapshots } from './release/snapshot.ts';
@@ -93,6 +94,9 @@ export interface PlanInput {
   children: Observed[];
   argocd: ArgoFacts;
   otherSets: OtherSets;
+  neighbours?: Neighbours;
+  /** Why the policy's prerequisites can't be kept in this lane. */
+  impossibleOrder?: string;
   taskResults: TaskResults;
   renderResults: RenderResults;
   /** Those of the last plan, and all that `snapshotsNeeded` names and that still exist. */

@@ -69,6 +69,9 @@ export function planRollout(
     const [cause = ''] = failure.unresolved.values();
     return { is: 'halted', model, verdict: sourceUnresolved(cause), wakeAt: failure.retryAt };
   }
+  const wantsHeads = advanced.lane.prerequisites?.wantsHeads && !resolution;
+  if (wantsHeads && now >= nextPollAt(model.sources, release))
+    return { is: 'needsRevisions', model, skip: failure?.unresolved };
   const sameRelease = advanced.state.release.id === release?.id;
   if (input.generatorsAreFrozen && !sameRelease) return { is: 'needsRevisions', model, unfreezeGenerators: true };
 
@@ -92,7 +95,7 @@ export function planRollout(
 
 function haltBeforeRelease(
   { members }: Model,
-  { set, config, policy, otherSets, lane, now }: PlanInput,
+  { set, config, policy, otherSets, lane, impossibleOrder, now }: PlanInput,
 ): { verdict: Verdict; wakeAt: number } | undefined {
   const cycle = cycleThrough(set.metadata.name, config.policy?.dependsOn ?? [], otherSets);
   if (cycle) {
@@ -100,6 +103,10 @@ function haltBeforeRelease(
     return { verdict: halted('InvalidPolicy', message), wakeAt: now + RECHECK_MS.cycle };
   }
   if (policy?.problem !== undefined) return { verdict: halted('InvalidPolicy', policy.problem), wakeAt: Infinity };
+  if (impossibleOrder !== undefined) {
+    const message = `RolloutPolicy ${policy?.name} can't be followed, so the rollout holds: ${impossibleOrder}.`;
+    return { verdict: halted('InvalidPolicy', message), wakeAt: Infinity };
+  }
   if (lane || members.size === 0 || [...members.values()].some(({ step }) => step !== UNSELECTED)) return undefined;
   return { verdict: NOTHING_SELECTED, wakeAt: Infinity };
 }
@@ -137,8 +144,11 @@ function roundInputOf(
     steps: config.steps,
     gates: withGatesOfDropped(diff.gates, input),
     generatorSources: generationError === undefined ? diff.generatorSources : stored.release?.generatorSources,
+    generatorsReadAt: diff.generatorsReadAt,
+    specsChangedAfter: diff.changedAfter ?? 0,
+    prerequisites: prerequisiteInputOf(model, input),
     newest: resolution?.newest,
-    candidate: resolution?.newest ? { revisions: resolution.newest, members } : earlier,
+    candidate: resolution?.newest ? { revisions: resolution.newest, members, resolvedAt: now } : earlier,
     unresolved: sources.failure?.unresolved,
     pollIsDue: resolution ? resolution.newest !== undefined : now >= nextPollAt(sources, stored.release),
     pinnedPollIsDue:
@@ -152,6 +162,12 @@ function roundInputOf(
     syncWindowOf: ({ name, spec: { project = '', destination = {} } }) =>
       syncWindowOf(argocd.windowsOf(project), { name, destination }, now),
   };
+}
+
+function prerequisiteInputOf({ sources }: Model, { config, neighbours }: PlanInput): RoundInput['prerequisites'] {
+  const rules = config.policy?.prerequisites;
+  const heads = sources.newest && { revisions: sources.newest, at: sources.resolvedAt };
+  return rules?.length && neighbours ? { rules, neighbours, heads } : undefined;
 }
 
 /** After a generation error, an Application that is neither generated nor live may still belong to the set, so it keeps its place. */
@@ -185,6 +201,7 @@ function wakeAtOf(
     advanced.wakeAt,
     sources.failure?.retryAt ?? Infinity,
     advanced.polls && stored.release?.heldBack?.reason !== 'Rendering' ? nextPollAt(sources, stored.release) : Infinity,
+    advanced.lane.prerequisites?.wantsHeads ? nextPollAt(sources, stored.release) : Infinity,
     advanced.pollsPinned ? nextPinnedPollAt(sources, argocd.pollMs) : Infinity,
     staleComparisons.size > 0 ? sources.resolvedAt + STALE_COMPARISON_MS : Infinity,
     waitsFor(advanced, 'SyncWindow') ? now + RECHECK_MS.syncWindow : Infinity,

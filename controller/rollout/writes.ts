@@ -8,6 +8,7 @@ import type { Model, PlanInput } from './model.ts';
 import { withCreationsAtGoals } from './pipeline-writes.ts';
 import { holdsOf } from './release/controls.ts';
 import type { LanePlan } from './stage/lane.ts';
+import { rulesFor } from './topology/prerequisites.ts';
 import { UNSELECTED } from './topology/steps.ts';
 
 interface Proposed {
@@ -32,7 +33,7 @@ export function orderWrites({ deletions, rollout, lane }: Proposed, model: Model
   return stopped ? [...terminations, ...others, ...allowed] : [...terminations, ...allowed, ...others];
 }
 
-/** Keeps back the creations and updates that a hold or `createInOrder` puts off, and the deletions that a pause or a hold does. */
+/** Keeps back the creations and updates that a hold, `createInOrder` or a prerequisite puts off, and the deletions that a pause or a hold does. */
 function underControls(
   writes: Write[],
   lane: LanePlan | undefined,
@@ -52,8 +53,10 @@ function underControls(
       const patch = live && isAutomated(live.spec) && disableAutoSyncPatch(live, argocd.supportsAutomatedEnabled);
       return patch ? { kind: 'update', live, patch } : [];
     }
-    const tooEarly =
-      write.kind === 'create' && createInOrder && member.step !== UNSELECTED && !lane?.creations.has(name);
+    const waitsForItsTurn =
+      write.kind === 'create' &&
+      (createInOrder || rulesFor(write.application.metadata.labels ?? {}, policy?.spec?.prerequisites).length > 0);
+    const tooEarly = waitsForItsTurn && member.step !== UNSELECTED && !lane?.creations.has(name);
     return tooEarly || (write.kind === 'delete' && spec.paused) ? [] : write;
   });
 }

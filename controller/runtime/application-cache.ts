@@ -7,18 +7,17 @@ import type { Connection } from '../kube/connection.ts';
 import { Informer } from '../kube/informer.ts';
 import type { Log } from '../lib/log.ts';
 import { sameJson } from '../lib/merge-patch.ts';
-import { keyOf, type ApplicationCache } from '../reconcile/world/world.ts';
+import { keyOf, type ApplicationCache, type Listing } from '../reconcile/world/world.ts';
+import { LabelIndex, reusing, type Indexed } from './label-index.ts';
 import { lastStockWrite } from './stock-writes.ts';
 
 /** For an Application of a set that we don't manage, `observed` is absent, which saves memory. */
-interface CachedApplication {
-  namespace: string;
+interface CachedApplication extends Indexed {
   name: string;
   owner: OwnerReference | undefined;
   /** The key of the set that owns the Application, or of the deleted set that it belonged to. */
   set: string | undefined;
   stockWrite: string;
-  observed: Observed | undefined;
 }
 
 export interface ApplicationCacheOptions {
@@ -32,11 +31,14 @@ export interface ApplicationCacheOptions {
   onVacated: () => void;
   onRefreshed: (application: { namespace: string; name: string }) => void;
   onStockWrite: (set: string) => void;
+  /** For any Application, whichever set it is in. `listings` has the old and the new one, if those differ. */
+  onNeighbourChange: (namespace: string, name: string, listings: Listing[]) => void;
 }
 
 /** Caches Applications by their set, trimmed to the fields that a reconcile reads. */
 export class Applications implements ApplicationCache {
   readonly informer: Informer<Application, CachedApplication>;
+  readonly index: LabelIndex;
   private readonly bySet = new Map<string, Map<string, CachedApplication>>();
   /** The keys of the sets that may have an Application without `observed`. */
   private readonly partlyLoaded = new Set<string>();
@@ -53,6 +55,18 @@ export class Applications implements ApplicationCache {
       query: { resource: APPLICATIONS, namespace },
       project: (raw, previous) => this.project(raw, previous),
       onChange: (previous, next) => this.changed(previous, next),
+    });
+    this.index = new LabelIndex({
+      all: () => this.informer.values(),
+      get: (where, name) => this.informer.get(where, name),
+      read: async (where, name) => {
+        const raw = await connection
+          .forCaller('prerequisites')
+          .get<Application>({ resource: APPLICATIONS, namespace: where, name });
+        return raw && observe(raw);
+      },
+      setsIn: (where) =>
+        [...this.bySet.keys()].flatMap((key) => (key.startsWith(`${where}/`) ? key.slice(where.length + 1) : [])),
     });
   }
 
@@ -127,23 +141,37 @@ export class Applications implements ApplicationCache {
   }
 
   private project(raw: Application, previous: CachedApplication | undefined): CachedApplication {
-    const { namespace = '', name } = raw.metadata;
+    const { namespace = '', name, labels = {}, deletionTimestamp } = raw.metadata;
     const owner = controllerOf(raw.metadata);
     const bySet = owner?.kind === APPLICATION_SETS.kind && owner.apiVersion.startsWith(`${APPLICATION_SETS.group}/`);
     const set = bySet ? owner.name : formerSetOf(raw.metadata);
     const ours = set !== undefined && this.options.isOurs(namespace, set);
+    const observed = ours ? observe(raw, previous?.observed) : undefined;
+    const listing = {
+      ...{ name, set, deleting: deletionTimestamp !== undefined },
+      labels: observed?.metadata.labels ?? labels,
+      destination: (observed ?? raw).spec.destination,
+    };
     return {
       namespace,
       name,
       owner,
+      listing: reusing(listing, previous?.listing),
+      foreign: !ours && this.index.isObserved(namespace, labels) ? observe(raw, previous?.foreign) : undefined,
       set: set === undefined ? undefined : keyOf({ namespace, name: set }),
       stockWrite: lastStockWrite(raw.metadata),
-      observed: ours ? observe(raw, previous?.observed) : undefined,
+      observed,
     };
   }
 
   private changed(previous: CachedApplication | undefined, next: CachedApplication | undefined): void {
-    const { onChange, onRefreshed, onStockWrite, onVacated } = this.options;
+    const { onChange, onRefreshed, onStockWrite, onVacated, onNeighbourChange } = this.options;
+    const { namespace = '', name = '' } = next ?? previous ?? {};
+    const [before, after] = [previous?.observed ?? previous?.foreign, next?.observed ?? next?.foreign];
+    const isSame = before === after || sameExceptResourceVersion(before, after);
+    const listings = previous?.listing === next?.listing ? [] : [previous?.listing ?? [], next?.listing ?? []].flat();
+    this.index.update(namespace, previous?.listing, next?.listing);
+    if (!isSame || listings.length > 0) onNeighbourChange(namespace, name, listings);
     if (previous?.set !== undefined && previous.set !== next?.set) {
       const siblings = this.bySet.get(previous.set);
       siblings?.delete(previous.name);
@@ -164,8 +192,7 @@ export class Applications implements ApplicationCache {
     // Even under create-only, the stock controller adopts an Application that has no owner, as after a set is renamed.
     const adopted = previous?.owner === undefined && next.owner !== undefined;
     if (next.observed && rewritten && !adopted) onStockWrite(next.set);
-    if (!sameExceptResourceVersion(previous?.observed, next.observed))
-      onChange(next.set, previous?.observed, next.observed);
+    if (!isSame || !previous?.observed || !next.observed) onChange(next.set, previous?.observed, next.observed);
   }
 }
 

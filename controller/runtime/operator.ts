@@ -106,6 +106,7 @@ export class Operator {
       ...watching,
       isOurs: (where, name) => this.setOf(where, name) !== undefined,
       onChange: (key, previous, next) => scheduler.onApplicationChange(key, previous, next),
+      onNeighbourChange: (where, name, listings) => scheduler.onNeighbourChange(where, name, listings),
       onVacated: () => scheduler.wakeAll(),
       onRefreshed: (application) => this.refreshes.release(application),
     });
@@ -228,6 +229,7 @@ export class Operator {
       resolve: sharingResolver(git, Date.now),
       competitorSeenAt: (key) => scheduler.lastCompetingWrite(key),
       wake: (key, delayMs) => scheduler.wake(key, delayMs),
+      follow: (key, interest) => scheduler.follow(key, interest),
     };
   }
 

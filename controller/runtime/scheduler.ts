@@ -6,7 +6,8 @@ import type { Observed } from '../argocd/application/observed.ts';
 import type { WorkQueue } from '../kube/queue.ts';
 import { canonical } from '../lib/json.ts';
 import type { Reconciler } from '../reconcile/reconciler.ts';
-import { keyOf, laneKeyOf, parseKey, type Wait } from '../reconcile/world/world.ts';
+import { keyOf, laneKeyOf, parseKey, type Interest, type Listing, type Wait } from '../reconcile/world/world.ts';
+import { Followers } from './followers.ts';
 import { setKeyOf } from './lane-cache.ts';
 import type { Metrics } from './telemetry/metrics.ts';
 
@@ -44,6 +45,7 @@ export interface SchedulerParts {
 export class Scheduler {
   private readonly sets = new Map<string, Scheduled<SetReconciler>>();
   private readonly lanes = new WeakMap<Reconcilable, Scheduled<Reconcilable>>();
+  private readonly followers = new Followers();
   private readonly competingWrites = new Map<string, number>();
 
   constructor(private readonly parts: SchedulerParts) {}
@@ -75,11 +77,20 @@ export class Scheduler {
     this.wake(key, urgent ? 0 : delayFor(reconciler?.size ?? 0));
   }
 
+  follow(key: string, interest: Interest | undefined): void {
+    this.followers.set(key, interest);
+  }
+
+  onNeighbourChange(namespace: string, name: string, listings: Listing[]): void {
+    this.wakeFollowers(this.followers.ofApplication(namespace, name, listings));
+  }
+
   /** The set's status is summed up from those of its lanes. */
   onLaneChange(previous: LaneRollout | undefined, next: LaneRollout | undefined): void {
     const lane = next ?? previous;
     if (!lane) return;
     const key = setKeyOf(lane);
+    this.wakeFollowers(this.followers.ofRollout(lane.metadata.namespace ?? '', lane.metadata.name));
     if (previous && inputsOf(previous) !== inputsOf(next)) this.wake(laneKeyOf(key, lane.spec.lane), 0);
     const isUrgent = headlineOf(previous) !== headlineOf(next);
     this.wake(key, isUrgent ? 0 : delayFor(this.sets.get(key)?.reconciler.size ?? 0));
@@ -87,6 +98,8 @@ export class Scheduler {
 
   onRolloutChange(previous: ApplicationSetRollout | undefined, next: ApplicationSetRollout | undefined): void {
     if (previous && inputsOf(previous) !== inputsOf(next)) this.wake(keyOf(previous.metadata), 0);
+    const { namespace = '', name = '' } = (next ?? previous)?.metadata ?? {};
+    this.wakeFollowers(this.followers.ofRollout(namespace, name));
     // Its set may have been deleted while no controller was running.
     if (!previous && next && guardedSetOf(next)) this.parts.queue.add(keyOf(next.metadata));
   }
@@ -145,6 +158,14 @@ export class Scheduler {
     known.restUntil = clock.monotonic() + Math.floor(known.reconciler.size * REST_MS_PER_APPLICATION);
     metrics.observeReconcile(set.metadata, (clock.monotonic() - startedAt) / 1000);
     this.wake(key, Math.min(wakeAt - clock.now(), resyncMs));
+  }
+
+  private wakeFollowers(keys: string[]): void {
+    for (const key of keys) {
+      const { reconciler } = this.scheduled(key) ?? {};
+      if (!reconciler) this.followers.set(key, undefined);
+      else this.wake(key, reconciler.predicate?.waitsForOthers === false ? delayFor(reconciler.size) : 0);
+    }
   }
 
   private scheduled(key: string): Scheduled<Reconcilable> | undefined {

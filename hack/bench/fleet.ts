@@ -1,5 +1,6 @@
 /** The work: sets of five equal steps with a Go template, and commits that change all their Applications. */
 import { randomUUID } from 'node:crypto';
+import { POLICY_ANNOTATION } from '../../controller/api/policy.ts';
 import type { Manifest } from '../stack/client.ts';
 import type { Repository } from '../stack/repository.ts';
 import { STEP_LABEL } from './protocol.ts';
@@ -14,10 +15,16 @@ export interface FleetSet {
   helm?: object;
   /** The set's `ignoreApplicationDifferences`. */
   ignore?: object[];
+  /** The set then has the label `addon` with so many values in each step, and names the policy of its own name. */
+  addons?: number;
+  /** Each add-on is a lane, so the order counts within it. */
+  hasLanes?: boolean;
 }
 
 const stepOf = (index: number, size: number): number => Math.floor((index * STEPS) / size) + 1;
 const idOf = (index: number): string => String(index).padStart(5, '0');
+
+const addonOf = (index: number, addons: number): string => `addon-${index % addons}`;
 
 export const lastApplication = ({ name, size }: FleetSet): string => `${name}-${idOf(size - 1)}`;
 
@@ -33,17 +40,20 @@ export function commitChange(repository: Repository): Promise<string> {
 }
 
 export function manifestOf(
-  { name, size, repository, helm, ignore }: FleetSet,
+  { name, size, repository, helm, ignore, addons }: FleetSet,
   labels: Record<string, string>,
   repoURL = repository.url,
 ): Manifest {
-  const elements = Array.from({ length: size }, (_, index) => ({ id: idOf(index), step: String(stepOf(index, size)) }));
+  const elements = Array.from({ length: size }, (_, index) => ({
+    ...{ id: idOf(index), step: String(stepOf(index, size)) },
+    ...(addons && { addon: addonOf(index, addons), cluster: String(Math.floor(index / addons)) }),
+  }));
   const steps = Array.from({ length: STEPS }, (_, index) => ({
     matchExpressions: [{ key: STEP_LABEL, operator: 'In', values: [String(index + 1)] }],
   }));
   return {
     kind: 'ApplicationSet',
-    metadata: { name, namespace: 'argocd', labels },
+    metadata: { name, namespace: 'argocd', labels, annotations: addons ? { [POLICY_ANNOTATION]: name } : undefined },
     spec: {
       goTemplate: true,
       goTemplateOptions: ['missingkey=error'],
@@ -54,7 +64,10 @@ export function manifestOf(
       ignoreApplicationDifferences: ignore,
       // No `automated`: with it the stock controller rewrites its Applications in a loop.
       template: {
-        metadata: { name: `${name}-{{ .id }}`, labels: { [STEP_LABEL]: '{{ .step }}' } },
+        metadata: {
+          name: `${name}-{{ .id }}`,
+          labels: { [STEP_LABEL]: '{{ .step }}', ...(addons && { addon: '{{ .addon }}', cluster: '{{ .cluster }}' }) },
+        },
         spec: {
           project: 'default',
           source: { repoURL, targetRevision: 'main', path: 'service', helm },

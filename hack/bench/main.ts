@@ -9,12 +9,13 @@ import { busy } from './busy.ts';
 import { drawChart } from './chart.ts';
 import { hanging } from './hanging.ts';
 import { heavy, jq } from './heavy.ts';
+import { lanes } from './lanes.ts';
 import { crowd, releases, rest } from './long-run.ts';
 import { huge, oneNotices, versus } from './one-set.ts';
 import { declareOptions, type Options } from './options.ts';
 import { formatTable, type Table } from './table.ts';
 
-const SCENARIOS = { versus, 'one-notices': oneNotices, rest, releases, huge, crowd, heavy, jq, hanging, busy };
+const SCENARIOS = { versus, 'one-notices': oneNotices, rest, releases, huge, crowd, heavy, jq, hanging, busy, lanes };
 type Scenario = keyof typeof SCENARIOS;
 
 function save(file: string, text: string): void {

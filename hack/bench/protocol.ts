@@ -17,6 +17,7 @@ export interface Sighting {
   set: string;
   name: string;
   step: number;
+  addon?: string;
   revision: string;
   at: number;
 }

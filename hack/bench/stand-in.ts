@@ -70,7 +70,15 @@ function track({ metadata, spec, operation, status }: Application): void {
   };
   applications.set(name, app);
   const tell = (kind: Sighting['kind'], revision = ''): void => {
-    process.send?.({ kind, set: app.set, name, step: app.step, revision, at: Date.now() } satisfies Sighting);
+    process.send?.({
+      kind,
+      set: app.set,
+      name,
+      step: app.step,
+      addon: metadata.labels?.addon,
+      revision,
+      at: Date.now(),
+    } satisfies Sighting);
   };
   if (operation && !app.sync) {
     const sync = {

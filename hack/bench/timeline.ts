@@ -5,6 +5,13 @@ export interface Gap {
   ms: number;
 }
 
+interface Step {
+  size: number;
+  healthy: Set<string>;
+  passedAt?: number;
+  opened: boolean;
+}
+
 /** One release of one set, judged by what happened to its Applications and not by any controller's status. */
 export class Timeline {
   /** By Application. */
@@ -15,36 +22,48 @@ export class Timeline {
   /** The syncs that came before their turn, or were of another revision. */
   readonly disorder: string[] = [];
   finishedAt?: number;
-  readonly #steps: { size: number; healthy: Set<string>; passedAt?: number; opened: boolean }[];
+  readonly #lanes = new Map<string | undefined, Step[]>();
 
+  /** With `lanes`, each add-on has an equal share of every step, and an order of its own. */
   constructor(
     readonly revision: string,
-    stepSizes: number[],
+    private readonly stepSizes: number[],
     readonly startedAt: number,
-  ) {
-    this.#steps = stepSizes.map((size) => ({ size, healthy: new Set(), opened: false }));
-  }
+    private readonly lanes?: number,
+  ) {}
 
   add(sighting: Sighting): void {
     const { kind, name, revision, at } = sighting;
-    const step = this.#steps[sighting.step - 1];
+    const steps = this.#stepsOf(sighting);
+    const step = steps[sighting.step - 1];
     if (!step) throw new Error(`${name} is in no step`);
     if (kind === 'refresh') count(this.refreshes, name);
     if (kind === 'sync') {
       count(this.syncs, name);
-      this.#judge(sighting);
-      const passedAt = this.#steps[sighting.step - 2]?.passedAt;
+      this.#judge(sighting, steps);
+      const passedAt = steps[sighting.step - 2]?.passedAt;
       if (!step.opened && passedAt !== undefined) this.gaps.push({ openedAt: at, ms: at - passedAt });
       step.opened = true;
     }
     if (kind === 'healthy' && revision === this.revision) {
       if (step.healthy.add(name).size === step.size) step.passedAt ??= at;
-      if (this.#steps.every(({ passedAt }) => passedAt !== undefined)) this.finishedAt ??= at;
+      const all = this.#lanes.size === (this.lanes ?? 1) ? [...this.#lanes.values()].flat() : [];
+      if (all.length > 0 && all.every(({ passedAt }) => passedAt !== undefined)) this.finishedAt ??= at;
     }
   }
 
-  #judge({ name, step, revision }: Sighting): void {
-    const open = this.#steps.findIndex(({ passedAt }) => passedAt === undefined) + 1;
+  #stepsOf({ addon }: Sighting): Step[] {
+    const { lanes } = this;
+    const lane = lanes ? addon : undefined;
+    const steps =
+      this.#lanes.get(lane) ??
+      this.stepSizes.map((size) => ({ size: size / (lanes ?? 1), healthy: new Set<string>(), opened: false }));
+    this.#lanes.set(lane, steps);
+    return steps;
+  }
+
+  #judge({ name, step, revision }: Sighting, steps: Step[]): void {
+    const open = steps.findIndex(({ passedAt }) => passedAt === undefined) + 1;
     if (revision !== this.revision) this.disorder.push(`${name} was synced to ${revision}, not ${this.revision}`);
     else if (open > 0 && open < step) this.disorder.push(`${name} of step ${step} was synced during step ${open}`);
   }

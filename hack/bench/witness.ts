@@ -31,7 +31,7 @@ export class Witness {
   }
 
   follow(set: FleetSet, revision: string): Timeline {
-    const timeline = new Timeline(revision, stepSizes(set), Date.now());
+    const timeline = new Timeline(revision, stepSizes(set), Date.now(), set.hasLanes ? set.addons : undefined);
     this.#timelines.set(set.name, timeline);
     this.#progressAt = Date.now();
     return timeline;

@@ -1,12 +1,15 @@
 /** What docs/tutorial.md starts from: a Git repository with a clone, and a file that points a shell at them and at the stack. */
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { FLEET, registerCluster } from './clusters.ts';
 import type { Repository } from './repository.ts';
+import { commitSampleManifests } from './samples.ts';
 import { scratchFolder } from './scratch.ts';
 import type { Stack } from './stack.ts';
 
 /** As in a default installation, a set must opt in. Sets with a shard's label are left to the tests that share the stack. */
 export const TUTORIAL_FLAGS = ['--only-managed', '--shard-selector=!rollingsync.dev/shard'];
+export const FLEET_FLAGS = TUTORIAL_FLAGS.slice(1);
 
 const labels = { app: 'shop' };
 const MANIFESTS = {
@@ -40,11 +43,22 @@ names=$(kubectl get applications -o ${quoted(names)})
 `;
 }
 
-/** Resolves to the file to source. `path` is the shell's new PATH, in which `$PATH` stands for the old one. */
 export async function prepareTutorial(stack: Stack, origin: Repository, path: string[]): Promise<string> {
-  const folder = scratchFolder('tutorial');
-  const clone = join(folder, 'shop');
   await origin.commit(MANIFESTS, 'Add the shop');
+  return prepareShell(stack, origin, path, 'shop');
+}
+
+/** What docs/guides/fleet.md starts from. */
+export async function prepareFleet(stack: Stack, origin: Repository, path: string[]): Promise<string> {
+  await commitSampleManifests(origin);
+  await Promise.all(FLEET.map((name) => registerCluster(stack, name)));
+  return prepareShell(stack, origin, path, 'fleet');
+}
+
+/** Resolves to the file to source. `path` is the shell's new PATH, in which `$PATH` stands for the old one. */
+async function prepareShell(stack: Stack, origin: Repository, path: string[], name: string): Promise<string> {
+  const folder = scratchFolder('tutorial');
+  const clone = join(folder, name);
   writeFileSync(join(folder, 'post-receive'), pushHook(stack, origin), { mode: 0o755 });
   await origin.git('config', 'core.hooksPath', folder);
   await origin.git('config', 'receive.denyCurrentBranch', 'updateInstead');

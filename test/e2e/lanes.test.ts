@@ -25,10 +25,10 @@ const matrix = (s, addons = {}) => ({
 
 describe('lanes', () => {
   scenario(
-    'fail, roll back and take commits by themselves, and are turned on, changed and off without a sync',
+    'fail and take commits by themselves, and are turned on, changed and off without a sync',
     (s) =>
       withServer(async (server) => {
-        await setPolicy(s, {});
+        await setPolicy(s, { onFailure: 'Halt' });
         await s.settle(s.files.deployments('v1'), matrix(s));
         const notify = [{ url: server.url, events: ['halted', 'completed'] }];
         await setPolicy(s, { ...LANES, notify });
@@ -51,7 +51,7 @@ describe('lanes', () => {
         await s.lane('web', { phase: 'Completed', progress: '3/3', revision: last });
         await s.lane('db', { phase: 'Completed', progress: '1/1' });
 
-        await setPolicy(s, {});
+        await setPolicy(s, { notify });
         await s.completed(last);
         await waitFor('the lanes to go', async () => Object.keys(await s.lanes()).length === 0);
         const history = await s.history();

@@ -80,6 +80,7 @@ export class Process {
       isOurs: (namespace, name) =>
         setToReconcile({ sets, rollouts, settings: this.world.settings }, namespace, name) !== undefined,
       onChange: (key, previous, next) => scheduler.onApplicationChange(key, previous, next),
+      onNeighbourChange: (namespace, name, listings) => scheduler.onNeighbourChange(namespace, name, listings),
       onVacated: () => scheduler.wakeAll(),
       onRefreshed: (application) => refreshes.release(application),
     });
@@ -103,6 +104,7 @@ export class Process {
       },
       apiFor: () => api,
       installation: () => this.installation,
+      follow: (key: string, interest) => scheduler.follow(key, interest),
       generatorSources: {
         settings: { namespace: NAMESPACE, scm: {} },
         project: async (name) => ({ metadata: { name } }),

@@ -86,6 +86,13 @@ export interface AppState {
    * - `unrenderable`: Argo CD could not compare the Application with the release when that was stopped.
    */
   releaseEffect?: { is: 'none' | 'unrenderable' } | { is: 'change'; sameAs: Version };
+  /**
+   * Set while the set has a spec for the Application that it does not run yet: the earliest time at which that change can have
+   * been made. Applications that require this one wait for it, if their own release is no older.
+   */
+  specPendingSince?: number;
+  /** Identifies the change that it waits for a required Application to take. It is stored so that the status stays the same when the controller restarts. */
+  awaitedChange?: string;
   /** The time from which the policy's `deadline` is counted. */
   deadlineFrom?: number;
   /** The last change, as `changeOf` names it, that has been through its stage's soak and checks. */

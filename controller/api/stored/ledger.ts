@@ -34,6 +34,8 @@ export interface StoredEntry {
   manifests?: { is: 'change' | 'empty'; version: string };
   approved?: string;
   effect?: { is: 'none' | 'unrenderable' } | { is: 'change'; sameAs: string };
+  pending?: number;
+  behind?: string;
   awaited?: number;
   cleared?: string;
   soak?: { change: string; since: number };
@@ -78,6 +80,8 @@ export function toStored(state: AppState): StoredEntry {
     manifests: state.manifests,
     approved: state.approved,
     effect: state.releaseEffect,
+    pending: state.specPendingSince,
+    behind: state.awaitedChange,
     awaited: state.deadlineFrom,
     cleared: state.verified,
     soak: state.soak,
@@ -103,6 +107,8 @@ export function fromStored(entry: StoredEntry): AppState {
     manifests: entry.manifests,
     approved: entry.approved,
     releaseEffect: entry.effect,
+    specPendingSince: entry.pending,
+    awaitedChange: entry.behind,
     deadlineFrom: entry.awaited,
     verified: entry.cleared,
     soak: entry.soak,

@@ -17,6 +17,7 @@ import { confirmationsIn } from '../../rollout/deletion/threshold.ts';
 import { NO_REMINDERS, planReminders } from '../../rollout/reminders.ts';
 import { setConfigOf, type SetConfig } from '../../rollout/topology/set-config.ts';
 import type { ApplicationWriter } from '../applications/writer.ts';
+import { NeighbourLookup } from '../prerequisites/neighbours.ts';
 import { RolloutObject } from '../state/rollout-object.ts';
 import type { StateStore } from '../state/state-store.ts';
 import type { StatusWriter } from '../status/status-writer.ts';
@@ -141,11 +142,10 @@ export class Finalizer {
     const { store, statuses, writer } = this.parts;
     const rollout = this.rollouts.of(set);
     const spec = specOf(rollout);
-    const { writes, verdict, heldDeletion } = planSetDeletion(
-      { set, config, spec, argocd: this.world.installation() },
-      children,
-      guard,
-    );
+    const neighbours = new NeighbourLookup(this.world, set);
+    const input = { set, config, spec, neighbours, argocd: this.world.installation() };
+    const { writes, verdict, heldDeletion } = planSetDeletion(input, children, guard);
+    neighbours.follow();
     const reminders = planReminders(
       this.reminders,
       children.filter(({ deleting }) => deleting),

@@ -28,7 +28,7 @@ import { delayAfter } from '../../lib/backoff.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { canonical } from '../../lib/json.ts';
 import { excerpt } from '../../lib/text.ts';
-import { wantedGuard } from '../../rollout/deletion/guard.ts';
+import { wantedGuard, type WantedGuard } from '../../rollout/deletion/guard.ts';
 import type { Policy, SetConfig } from '../../rollout/topology/set-config.ts';
 import { withPolicySteps } from '../../rollout/topology/steps.ts';
 import { MAX_WRITES_PER_RECONCILE, shouldReport, ApplicationWriter } from '../applications/writer.ts';
@@ -120,7 +120,7 @@ export class DeletionGuard {
     this.ownerOfAll = undefined;
     if (!wanted) return this.remove(set, config.owner);
 
-    const guarding = this.guardRollout(set, config, wanted.protect);
+    const guarding = this.guardRollout(set, config, wanted);
     const { metadata } = await waitFor(this.world, set, writeWait(ROLLOUTS, set.metadata.name), guarding);
     if (metadata.deletionTimestamp) return this.world.now() + RETRY.firstMs;
     const owner = {
@@ -144,7 +144,7 @@ export class DeletionGuard {
   private async guardRollout(
     set: ApplicationSet,
     { owner, policySteps }: SetConfig,
-    protect: boolean,
+    { protect, prerequisites }: WantedGuard,
   ): Promise<ApplicationSetRollout> {
     const rollout = await this.rollouts.ensure(set, owner);
     if (this.markedWith !== rollout.metadata.uid) await createMarker(this.api, set, owner);
@@ -155,7 +155,7 @@ export class DeletionGuard {
     const { namespace, annotations } = set.metadata;
     const wanted: GuardedSet = {
       ...{ format: 1, uid: owner.uid, rolloutUid: rollout.metadata.uid ?? '' },
-      ...{ shard, onlyManaged, policy: annotations?.[POLICY_ANNOTATION], protect, strategy, syncPolicy },
+      ...{ shard, onlyManaged, policy: annotations?.[POLICY_ANNOTATION], protect, prerequisites, strategy, syncPolicy },
     };
     const stored = guardedSetOf(rollout);
     if (canonical(stored) === canonical(wanted) && !rollout.metadata.ownerReferences?.length) return rollout;

@@ -18,6 +18,9 @@ export interface GeneratorOutput {
   generation: Generation;
   /** The commit at which each git generator was read, by source key. */
   pins: Map<string, { ref: GitRead; revision: string }>;
+  readAt: number;
+  /** The generators are known to have given this until then. The time moves on with each poll. */
+  valid: { until: number };
 }
 
 /** What a plan needs of a set's generators. Lanes share theirs: see `lanes/shared-generators.ts`. */
@@ -55,20 +58,25 @@ export class GeneratorCache {
   async current(set: ApplicationSet): Promise<GeneratorOutput> {
     const { last } = this;
     if (this.requested || last?.inputs !== this.inputsOf(set)) return this.run(set, 0);
-    if (this.world.now() < this.dueAt) return last;
+    const now = this.world.now();
+    if (now < this.dueAt) return last;
     // Sets that poll one repository share their calls to its host.
     const maxAgeMs = this.failures > 0 ? 0 : (last.generation.requeueAfterMs ?? 0) / 2;
-    const gitOnly = this.failures === 0 && !ALWAYS_POLLED.some((kind) => usesGenerator(set, kind));
+    const gitOnly = this.failures === 0 && !isAlwaysPolled(set);
     if (!gitOnly || (await this.hasOtherSignatureRules(last)) || (await this.hasMoved(set, last, maxAgeMs)))
       return this.run(set, maxAgeMs);
     this.schedule(last.generation);
+    last.valid.until = Math.max(last.valid.until, now - maxAgeMs);
     return last;
   }
 
   /** Like `current`, but first checks the git generators' refs, and runs the generators again if a ref has moved. */
   async atNewest(set: ApplicationSet): Promise<GeneratorOutput> {
     const last = await this.current(set);
-    return (await this.hasMoved(set, last, 0)) ? this.run(set, 0) : last;
+    const askedAt = this.world.now();
+    if (await this.hasMoved(set, last, 0)) return this.run(set, 0);
+    if (!isAlwaysPolled(set)) last.valid.until = askedAt;
+    return last;
   }
 
   private resolve(set: ApplicationSet, ref: RepositoryRef, maxAgeMs: number): Promise<string> {
@@ -105,6 +113,7 @@ export class GeneratorCache {
   private async run(set: ApplicationSet, maxAgeMs: number): Promise<GeneratorOutput> {
     const { world } = this;
     const { generatorSources: sources } = world;
+    const startedAt = world.now();
     this.requested = false;
     this.usesClusters = usesGenerator(set, 'clusters') || usesGenerator(set, 'clusterDecisionResource');
     const inputs = this.inputsOf(set);
@@ -132,7 +141,12 @@ export class GeneratorCache {
     });
     this.failures = generation.errors.length > 0 ? this.failures + 1 : 0;
     this.schedule(generation);
-    this.last = { generation, pins, inputs };
+    const { last } = this;
+    // With the same commits, only an edit of the set or of a cluster can have changed anything, and those are seen at once.
+    const hasSameCommits = [...pins].every(([key, { revision }]) => last?.pins.get(key)?.revision === revision);
+    if (last && hasSameCommits && !isAlwaysPolled(set)) last.valid.until = startedAt;
+    const readAt = startedAt - maxAgeMs;
+    this.last = { generation, pins, inputs, readAt, valid: { until: readAt } };
     return this.last;
   }
 
@@ -140,4 +154,8 @@ export class GeneratorCache {
     const retryMs = this.failures > 0 ? delayAfter(this.failures, RETRY) : Infinity;
     this.dueAt = this.world.now() + Math.min(requeueAfterMs, retryMs);
   }
+}
+
+function isAlwaysPolled(set: ApplicationSet): boolean {
+  return ALWAYS_POLLED.some((kind) => usesGenerator(set, kind));
 }

@@ -24,7 +24,7 @@ import { PlanRunner, type PlanRequest } from './plan-runner.ts';
 import { ProblemReporter, type Subject } from './problems.ts';
 
 /** What a set's reconciler has found out, and has made sure of, before a lane is planned. */
-export interface LaneRequest extends Subject, Pick<PlanRequest, 'laneInput'> {
+export interface LaneRequest extends Subject, Pick<PlanRequest, 'amongLanes'> {
   set: ApplicationSet;
   config: SetConfig;
   policy: Policy | undefined;
@@ -40,6 +40,8 @@ export interface LaneRequest extends Subject, Pick<PlanRequest, 'laneInput'> {
   warnings: () => Warning[];
   /** How many Applications the whole set has, if it has other lanes. */
   setSize?: number;
+  /** Called once the plan's state is stored, as far as it must be before any write. */
+  onStored?: () => void;
 }
 
 /**
@@ -124,6 +126,7 @@ export class LaneReconciler {
       await statuses.writeRollout(set, owner, status(), model.stored);
     }
     store.state = model.stored;
+    request.onStored?.();
     problems.notePlan(findings.progress !== undefined);
     tasks.run(set, policy?.namespace ?? '', plan.tasks);
     this.renderings.run(set, plan.renderings);
@@ -139,7 +142,7 @@ export class LaneReconciler {
   /** Resolves to the plan, and to the object whose controls it has read. */
   private async plan(request: LaneRequest): Promise<{ plan: Plan; rollout: ApplicationSetRollout | undefined }> {
     const { world, tasks } = this;
-    const { set, config, policy, laneInput } = request;
+    const { set, config, policy, amongLanes } = request;
     const { namespace = '', name } = set.metadata;
     const stored = this.store.load(set);
     const rollout = config.steps.length > 0 ? world.rollouts.get(namespace, name) : undefined;
@@ -148,7 +151,7 @@ export class LaneReconciler {
     const snapshots = await this.snapshots.load(set, rollout, needed);
     tasks.collect();
     const plan = await this.planner.run({
-      ...{ set, config, policy, rollout, spec, stored, snapshots, laneInput },
+      ...{ set, config, policy, rollout, spec, stored, snapshots, amongLanes },
       awaitedSince: request.awaitedSince(),
       taskResults: tasks.results,
       renderResults: this.renderings.results,

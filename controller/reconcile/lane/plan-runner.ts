@@ -1,6 +1,7 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { ApplicationSetRollout } from '../../api/rollout.ts';
 import { digest } from '../../lib/digest.ts';
+import type { SetWideDeletion } from '../../rollout/deletion/dropped.ts';
 import { EMPTY_MODEL, memberChanges, type Change, type PlanInput } from '../../rollout/model.ts';
 import { plan, type Plan } from '../../rollout/plan.ts';
 import { frozenGeneratorSources } from '../../rollout/release/on-new-release.ts';
@@ -10,6 +11,8 @@ import type { SetDiff } from '../../rollout/topology/set-diff.ts';
 import { DesiredApplications } from '../desired/applications.ts';
 import type { GeneratorOutput, Generators } from '../desired/generator-cache.ts';
 import { generatorSourcesOf, resolveSources } from '../desired/revisions.ts';
+import { loadNeighbours, NeighbourLookup, type OwnSet } from '../prerequisites/neighbours.ts';
+import { impossibleOrdersIn, type Placement } from '../prerequisites/orders.ts';
 import { prepareOtherSets, readOtherSets } from './other-sets.ts';
 import { repositoryWait, waitFor } from '../world/waits.ts';
 import { keyOf, type Installation, type World } from '../world/world.ts';
@@ -32,12 +35,21 @@ export interface PlanRequest extends Pick<
   rollout: ApplicationSetRollout | undefined;
   stored: RolloutState;
   /** For one of several lanes. */
-  laneInput?: () => PlanInput['lane'];
+  amongLanes?: () => AmongLanes | undefined;
+}
+
+/** What the plan of a lane needs to know of the whole set. */
+export interface AmongLanes extends OwnSet {
+  deletion?: SetWideDeletion;
+  placement: Placement;
 }
 
 /** Gathers what the planner needs for one lane, calls it, and resolves the sources when it asks for that. */
 export class PlanRunner {
   private desired?: DesiredApplications;
+  /** Of the generators' last output, and until when the different one before it was valid. */
+  private valid?: GeneratorOutput['valid'];
+  private changedAfter?: number;
   private model = EMPTY_MODEL;
   /** The changes since the last plan, other than the changes of the members. */
   private changes: Change[] = [];
@@ -85,11 +97,15 @@ export class PlanRunner {
     const argocd = world.installation();
     if (argocd !== this.installation) this.changes.push({ is: 'argocdChanged' });
     const changes = [...memberChanges(this.model, diff.members), ...answers, ...this.changes];
+    const lane = request.amongLanes?.();
+    const own = lane ?? (this.desired && { generation: this.desired.generation });
+    const neighbours = new NeighbourLookup(world, set, own);
+    const orders = own && impossibleOrdersIn(own.generation, config, argocd.clusters, lane?.placement);
     const result = plan({ ...this.model, stored }, changes, {
       ...{ set, config, policy, diff, argocd, taskResults, renderResults, snapshots, unconfirmed },
       deletionThreshold: Number(deletionThresholdOf(set, world.settings)),
       spec: request.spec,
-      lane: request.laneInput?.(),
+      ...{ lane, neighbours, impossibleOrder: orders?.get(world.lane?.name) },
       requestsMayBeOld: request.requestsMayBeOld,
       rollbackWasReported: rollout?.status?.reason === 'RolledBack',
       awaitedSince: request.awaitedSince,
@@ -99,12 +115,16 @@ export class PlanRunner {
       refreshes: world.refreshes.available(keyOf(set.metadata)),
       now: world.now(),
     });
+    neighbours.follow();
     [this.model, this.changes, this.installation] = [result.model, [], argocd];
     return result;
   }
 
-  private async diff({ set, config }: PlanRequest, { generation, pins }: GeneratorOutput): Promise<SetDiff> {
+  private async diff({ set, config }: PlanRequest, output: GeneratorOutput): Promise<SetDiff> {
+    const { generation, pins, readAt, valid } = output;
     let { desired } = this;
+    if (desired?.generation !== generation) this.changedAfter = this.valid?.until;
+    this.valid = valid;
     if (
       desired?.generation !== generation ||
       desired.config !== config ||
@@ -113,7 +133,9 @@ export class PlanRunner {
       desired = this.desired = await DesiredApplications.of(set, config, generation, this.world);
       if (config.steps.length > 0 && generation.errors.length === 0) this.logSteps(set, desired);
     }
-    return { ...(await desired.diff()), generatorSources: generatorSourcesOf(pins) };
+    await loadNeighbours(this.world, set, config.policy?.prerequisites ?? []);
+    const times = { generatorsReadAt: readAt, changedAfter: this.changedAfter };
+    return { ...(await desired.diff()), ...times, generatorSources: generatorSourcesOf(pins) };
   }
 
   private logSteps(set: ApplicationSet, desired: DesiredApplications): void {

@@ -31,12 +31,13 @@ export function laneWorld(world: World, setKey: string, lane: string, names: () 
   const key = laneKeyOf(setKey, lane);
   return {
     ...world,
-    lane: { set, name: lane },
+    lane: { set, name: lane, ofSet: world.rollouts },
     rollouts: rolloutsOf(world, set, lane),
     applications: applicationsOf(world.applications, names),
     // All lanes share their set's requests, and writes that hang in one lane must leave some to the others.
     requestsPerSet: requestsPerSet && Math.ceil(requestsPerSet / 2),
     wake: (_key, delayMs) => world.wake(key, delayMs),
+    follow: (_key, interest) => world.follow(key, interest),
     waits: waits && { track: (_key, wait, answer) => waits.track(key, wait, answer) },
     refreshes: {
       available: () => refreshes.available(key),

@@ -1,4 +1,5 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
+import type { Generation } from '../../api/generation.ts';
 import type { ApplicationSetRollout } from '../../api/rollout.ts';
 import { LANE_STARTING } from '../../rollout/lanes/summary.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
@@ -30,6 +31,10 @@ export class Lane {
   /** The set is to be woken when the running reconcile ends. */
   private isAwaited = false;
   private running?: LaneRequest;
+  /** Its share of the generated Applications, as of its last stored plan. */
+  private planned?: Generation;
+  /** The lanes that are to be woken when it has stored its next plan. */
+  private readonly followers = new Set<Lane>();
   private readonly world: World;
 
   constructor(
@@ -61,6 +66,13 @@ export class Lane {
   isIdle(): boolean {
     this.isAwaited ||= this.running !== undefined;
     return this.running === undefined;
+  }
+
+  /** If not, `asking` is woken once it is. Under `Finish`, the lane's status says at which commits its generators stay. */
+  isPlannedFor(generation: Generation, asking: Lane): boolean {
+    if (this.planned && (this.generators.isFrozen || this.planned === this.generators.shareOf(generation))) return true;
+    this.followers.add(asking);
+    return false;
   }
 
   wake(): void {
@@ -114,6 +126,13 @@ export class Lane {
     reconciler.store.load(set);
     await waitFor(world, set, rolloutWriteWait(world, set), reconciler.store.recreate(set, owner));
     const unreadable = unreadableState(await reconciler.store.checkReadable(set), world.now());
-    return unreadable ? reconciler.problems.reportObstacle(request, unreadable) : reconciler.planAndWrite(request);
+    if (unreadable) return reconciler.problems.reportObstacle(request, unreadable);
+    return reconciler.planAndWrite({ ...request, onStored: () => this.noteStored() });
+  }
+
+  private noteStored(): void {
+    this.planned = this.generators.given;
+    for (const lane of this.followers) lane.wake();
+    this.followers.clear();
   }
 }

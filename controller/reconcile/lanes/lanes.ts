@@ -1,17 +1,18 @@
 import type { Generation } from '../../api/generation.ts';
 import { apiVersionOf } from '../../api/kubernetes.ts';
 import { ROLLOUTS, type ApplicationSetRollout, type RolloutSpec, type Warning } from '../../api/rollout.ts';
+import { areSame } from '../../lib/json.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
 import { controlsInLane } from '../../rollout/lanes/controls.ts';
 import { whySplitWaits } from '../../rollout/lanes/regroup.ts';
 import { LANE_STARTING } from '../../rollout/lanes/summary.ts';
-import type { PlanInput } from '../../rollout/model.ts';
 import { specOf, withPauseAndHolds } from '../../rollout/release/pause-and-holds.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
 import { laneOf, tooManyLanes } from '../../rollout/topology/lanes.ts';
 import type { SetConfig } from '../../rollout/topology/set-config.ts';
 import type { GeneratorCache } from '../desired/generator-cache.ts';
 import type { LaneReconciler, LaneRequest } from '../lane/lane-reconciler.ts';
+import type { AmongLanes } from '../lane/plan-runner.ts';
 import type { Subject } from '../lane/problems.ts';
 import { rolloutWriteWait, waitFor } from '../world/waits.ts';
 import { parseKey, type World } from '../world/world.ts';
@@ -257,19 +258,22 @@ export class Lanes {
     return {
       ...{ ...request, isOutdated, owner: referenceTo(rollout), setSize: this.layout.size },
       controlsOf: (own) => controlsInLane(specOf(own), { ...controls, requests }, whole.store.state.pause),
-      laneInput: () => this.laneInput(ready),
+      amongLanes: () => this.amongLanes(lane, ready),
       warnings: () => [],
     };
   }
 
-  private laneInput({ request, controls }: Ready): PlanInput['lane'] {
+  private amongLanes(asking: Lane, { request, controls }: Ready): AmongLanes | undefined {
     const { layout, lanes } = this;
     const { generation } = this.generators.newest ?? {};
-    const diff = generation && droppedIn(generation, layout, request, this.world);
-    const states = {
-      get: (name: string) => lanes.get(layout.laneOf(name) ?? '')?.reconciler.store.state.ledger.get(name),
+    if (!generation) return undefined;
+    const laneWith = (name: string): Lane | undefined => lanes.get(layout.laneOf(name) ?? '');
+    const diff = droppedIn(generation, layout, request, this.world);
+    const states = { get: (name: string) => laneWith(name)?.reconciler.store.state.ledger.get(name) };
+    return {
+      ...{ generation, placement: layout, deletion: diff && { diff, states, requests: controls.requests } },
+      isUnplanned: (name) => laneWith(name) !== asking && laneWith(name)?.isPlannedFor(generation, asking) === false,
     };
-    return { deletion: diff && { diff, states, requests: controls.requests } };
   }
 
   private publish(
@@ -307,10 +311,6 @@ export class Lanes {
     }
     return this.counted?.problem;
   }
-}
-
-function areSame(inputs: unknown[], earlier: unknown[] | undefined): boolean {
-  return inputs.length === earlier?.length && inputs.every((input, index) => input === earlier[index]);
 }
 
 function referenceTo({ metadata: { name, uid = '' } }: ApplicationSetRollout): Subject['owner'] {

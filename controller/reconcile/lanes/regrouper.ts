@@ -9,7 +9,13 @@ import type { RolloutStatus, Warning } from '../../api/rollout.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
 import { formatList } from '../../lib/text.ts';
-import { afterArrivals, stateOfNewLane, whyUnsettled, withOnlySources } from '../../rollout/lanes/regroup.ts';
+import {
+  afterArrivals,
+  stateOfNewLane,
+  UNFINISHED,
+  whyUnsettled,
+  withOnlySources,
+} from '../../rollout/lanes/regroup.ts';
 import { LANE_STARTING } from '../../rollout/lanes/summary.ts';
 import { NO_STATE, type RolloutState } from '../../rollout/release/rollout-state.ts';
 import type { LaneReconciler } from '../lane/lane-reconciler.ts';
@@ -84,11 +90,9 @@ export async function move(
   misplaced: ReturnType<Layout['misplaced']>,
 ): Promise<Warning | undefined> {
   const { ofLanes, layout, laneNamed, now } = parts;
-  const obstacles = new Map<string, string | undefined>();
-  for (const name of new Set(misplaced.flatMap(({ from, to }) => [from, to])))
-    obstacles.set(name, firstUnsettled([laneNamed(name)]));
-  const obstacleTo = ({ from, to }: (typeof misplaced)[number]): string | undefined =>
-    obstacles.get(from) ?? obstacles.get(to);
+  const pairs = new Map(misplaced.map(({ from, to }) => [`${from} ${to}`, [from, to]]));
+  const found = new Map([...pairs].map(([pair, names]) => [pair, firstUnsettled(names.map(laneNamed))]));
+  const obstacleTo = ({ from, to }: (typeof misplaced)[number]): string | undefined => found.get(`${from} ${to}`);
   const due = misplaced.filter((one) => obstacleTo(one) === undefined);
   const concerned = [...new Set(due.flatMap(({ from, to }) => [from, to]))].map(laneNamed);
   const before = new Map(concerned.map((lane) => [lane.name, lane.stateIn(ofLanes.set)]));
@@ -128,7 +132,7 @@ function firstUnsettled(lanes: Lane[]): string | undefined {
     if (why !== undefined) return `Lane ${lane.name} ${why}`;
   }
   const busy = lanes.find((lane) => !lane.isIdle());
-  return busy && `Lane ${busy.name} is being reconciled`;
+  return busy && `Lane ${busy.name} ${UNFINISHED}`;
 }
 
 function waits(what: string, obstacle: string): Warning {

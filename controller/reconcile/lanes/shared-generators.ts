@@ -79,13 +79,15 @@ export class LaneGenerators implements Generators {
   /** The set's own reconcile polls, and wakes the lanes. */
   readonly dueAt = Infinity;
   frozen?: PinnedSource[];
-  /** The newest share, and the equal one that the lane was given. */
+  /** The share that the lane's plan was last given. */
+  given?: Generation;
+  /** The newest share, and the first that was equal to it. */
   private last?: { share: Generation; generation: Generation };
 
   constructor(
     private readonly world: World,
     private readonly shared: SharedGenerators,
-    private readonly shareOf: (generation: Generation) => Generation,
+    private readonly shareInLayout: (generation: Generation) => Generation,
   ) {}
 
   get isFrozen(): boolean {
@@ -113,11 +115,15 @@ export class LaneGenerators implements Generators {
   }
 
   /** Most runs of the generators change nothing for most lanes. Those keep their share, and all that was worked out from it. */
-  private narrowed(output: GeneratorOutput): GeneratorOutput {
+  shareOf(whole: Generation): Generation {
     const { last } = this;
-    const share = this.shareOf(output.generation);
+    const share = this.shareInLayout(whole);
     const generation = last && (last.share === share || sameJson(last.share, share)) ? last.generation : share;
     this.last = { share, generation };
-    return { ...output, generation };
+    return generation;
+  }
+
+  private narrowed(output: GeneratorOutput): GeneratorOutput {
+    return { ...output, generation: (this.given = this.shareOf(output.generation)) };
   }
 }

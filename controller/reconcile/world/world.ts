@@ -2,7 +2,7 @@
  * Everything outside itself that a Reconciler uses. The controller supplies real implementations, and the simulator
  * supplies fakes.
  */
-import type { Application } from '../../api/application.ts';
+import type { Application, Destination } from '../../api/application.ts';
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { OwnerReference, Resource } from '../../api/kubernetes.ts';
 import { rolloutRefOf, type LaneRollout } from '../../api/lane.ts';
@@ -41,7 +41,39 @@ export interface Cache<Raw, View = Raw> {
   forget(namespace: string, name: string, uid: string): void;
 }
 
+/** What is known of every Application, whichever set or controller it belongs to. */
+export interface Listing {
+  name: string;
+  labels: Record<string, string>;
+  destination: Destination | undefined;
+  deleting: boolean;
+  /** The name of the set that owns it, or of the deleted set that it belonged to. */
+  set: string | undefined;
+}
+
+/** Finds Applications by their labels, for prerequisites. */
+export interface ApplicationIndex {
+  /** The same array is returned until a listing changes. */
+  matching(namespace: string, labels: Record<string, string>): readonly Listing[];
+  /** Makes sure that from now on `observed` returns each Application with these labels. */
+  observe(namespace: string, labels: Record<string, string>): Promise<void>;
+  observed(namespace: string, name: string): Observed | undefined;
+  /** The names of the sets that have Applications. */
+  setsIn(namespace: string): string[];
+}
+
+/** What a plan has read outside its own set or lane. A change to any of it calls for another. */
+export interface Interest {
+  namespace: string;
+  applications: Set<string>;
+  /** The names of ApplicationSetRollouts and LaneRollouts. */
+  rollouts: Set<string>;
+  /** An Application that comes, goes or gets other labels matters too, if it has all labels of one of these. */
+  selectors: Set<Record<string, string>>;
+}
+
 export interface ApplicationCache extends Cache<Application, Observed> {
+  readonly index: ApplicationIndex;
   /**
    * Makes sure that `get` and `childrenOf` return the set's own Applications, and that `get` returns the ownerless
    * Applications in `wanted`.
@@ -113,7 +145,7 @@ export interface World {
   rollouts: Cache<ApplicationSetRollout>;
   lanes: LaneCache;
   /** Present in the narrower World that the reconciler of one lane is given: see `lanes/lane-world.ts`. */
-  lane?: { set: string; name: string };
+  lane?: { set: string; name: string; /** The cache that `rollouts` stands in for. */ ofSet: World['rollouts'] };
   policies: Pick<Cache<RolloutPolicy>, 'get' | 'missing'>;
   applications: ApplicationCache;
   installation(): Installation;
@@ -132,6 +164,8 @@ export interface World {
   /** When the stock controller last wrote a part of this set or of its Applications that only we should write. */
   competitorSeenAt(key: string): number | undefined;
   wake(key: string, delayMs: number): void;
+  /** Replaces what the set or lane with this key is woken for, beside its own objects. */
+  follow(key: string, interest: Interest | undefined): void;
   log: Log;
   events: Events;
   metrics: RolloutMetrics;

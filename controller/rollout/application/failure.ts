@@ -22,6 +22,11 @@ const FAILURES = {
   RestartFailed: { applies: ({ restart }) => restart?.failed === true, stopsStage: always, retriedBySync: false },
   OutOfSync: { applies: ({ progress }) => progress === 'outOfSync', stopsStage: never, retriedBySync: true },
   ComparisonFailed: { applies: ({ progress }) => progress === 'uncomparable', stopsStage: never, retriedBySync: false },
+  PrerequisiteFailed: {
+    applies: (app) => app.failedPrerequisite !== undefined,
+    stopsStage: never,
+    retriedBySync: false,
+  },
 } satisfies Record<string, Failure>;
 
 export type FailureReason = keyof typeof FAILURES;

@@ -23,7 +23,15 @@ export function progressOf(facts: Facts, stale: boolean): LiveProgress {
   if (!hasSpecOf(live, goal)) return isLeftAlone(state, goal.version) ? 'syncedByHand' : 'needsSpec';
   if (failedInThisRelease(facts)) return 'syncFailed';
   const progress = withoutUsableComparison(facts, stale) ?? fromComparison(facts);
+  if (progress === 'needsComparison' && isDegradedByItsSync(facts)) return 'unhealthy';
   return live.refreshing && AWAITING_REFRESH.includes(progress) ? 'needsComparison' : progress;
+}
+
+/** Health is that of what runs, whichever commit Argo CD compares it with. So a commit for others does not lift the halt. */
+function isDegradedByItsSync(facts: Facts): boolean {
+  const { live, goal, state } = facts;
+  const isSynced = state.lastSync?.is === 'succeeded' && state.lastSync.version === goal.version && !state.resync;
+  return live.health === 'Degraded' && isSynced && hadItsSync(facts) && isFresh(facts);
 }
 
 /** A release syncs an Application once. */

@@ -43,11 +43,13 @@ export type AppEvent =
   | { is: 'placed'; step: number; given: string | undefined }
   | { is: 'ranked'; rank: AppState['rank'] }
   | { is: 'releaseStarted'; wantedSpec: string; wanted: Version | undefined; approved?: Version }
+  | { is: 'specPending'; since: number | undefined }
   // Controls.
   | { is: 'retried'; broken: boolean }
   | { is: 'promoted' }
   | { is: 'leftBehind' }
   // Gates.
+  | { is: 'changeAwaited'; change: string | undefined }
   | { is: 'deadlineSet'; from: number | undefined }
   | { is: 'soakSet'; soak: AppState['soak'] }
   | { is: 'verified'; change: string | undefined };
@@ -93,6 +95,8 @@ function changesFor(state: AppState, event: AppEvent): Partial<AppState> {
       return { place: { step: event.step, releaseOnArrival: state.place && event.given }, rank: undefined };
     case 'ranked':
       return { rank: event.rank };
+    case 'specPending':
+      return { specPendingSince: event.since };
     case 'releaseStarted':
       return { ...afterReleaseStart(state, event.wantedSpec, event.wanted), approved: event.approved };
     case 'retried': {
@@ -103,6 +107,8 @@ function changesFor(state: AppState, event: AppEvent): Partial<AppState> {
       return { catchingUp: true, manualSync: state.manualSync && { is: 'overruled' } };
     case 'leftBehind':
       return { catchingUp: true };
+    case 'changeAwaited':
+      return { awaitedChange: event.change };
     case 'deadlineSet':
       return { deadlineFrom: event.from };
     case 'soakSet':

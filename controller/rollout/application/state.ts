@@ -40,5 +40,6 @@ export function isLeftAlone({ manualSync }: AppState, wanted: Version): boolean 
 /** Whether a crash that lost this change could open a gate. */
 export function mustBeStoredFirst(before: AppState | undefined, after: AppState): boolean {
   const isPlaced = before?.place?.step !== after.place?.step || before?.rank?.before !== after.rank?.before;
-  return isPlaced || (after.broken === true && !before?.broken);
+  const hasNewSpec = after.specPendingSince !== undefined && before?.specPendingSince === undefined;
+  return isPlaced || hasNewSpec || (after.broken === true && !before?.broken);
 }

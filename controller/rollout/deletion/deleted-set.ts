@@ -10,6 +10,7 @@ import { pendingRequests, withVoided } from '../release/requests.ts';
 import type { RolloutState } from '../release/rollout-state.ts';
 import type { Verdict } from '../status/verdict.ts';
 import type { SetConfig } from '../topology/set-config.ts';
+import { waitsForDependants, withDependants } from './dependants.ts';
 import { planDeletions, putOff, ranked, waitsFor, type DeletionInput } from './order.ts';
 
 export interface SetDeletion {
@@ -40,7 +41,11 @@ export function planSetDeletion(
     const heldDeletion = { token: tokenOf(guard), count: standing.length };
     return { writes: detaching, verdict: { phase: 'Waiting', reason: 'DeletionHeld', message }, heldDeletion };
   }
-  const { writes: due, awaited } = planDeletions(children.map((live) => ranked(live, input)));
+  const dropped = withDependants(
+    children.map((live) => ranked(live, input)),
+    input.neighbours,
+  );
+  const { writes: due, awaited } = planDeletions(dropped);
   const kept = new Set(putOff(due, input));
   const writes =
     detaching.length > 0 ? detaching : due.filter((write) => write.kind === 'create' || !kept.has(write.live));
@@ -48,6 +53,12 @@ export function planSetDeletion(
     const [reason, command] = input.spec.paused ? (['Paused', 'resume'] as const) : (['Held', 'unhold'] as const);
     const message = `The set has been deleted, but these Applications are not deleted before "rollingsync ${command}": ${names([...kept])}.`;
     return { writes, verdict: { phase: 'Waiting', reason, message } };
+  }
+  const required = waitsForDependants(dropped);
+  if (required !== undefined) {
+    const moves = dropped.some(({ dependants }) => !dependants);
+    const message = `The set has been deleted. ${required}`;
+    return { writes, verdict: { phase: moves ? 'Progressing' : 'Waiting', reason: 'Deleting', message } };
   }
   const message = input.config.reverseDeletion
     ? waitsFor(awaited.length > 0 ? awaited : children.map((live) => live.name).sort())

@@ -4,6 +4,7 @@ import type { Observed } from '../../argocd/application/observed.ts';
 import { nameOf, type Write } from '../../argocd/application/writes.ts';
 import { formatList } from '../../lib/text.ts';
 import type { SetDiff } from '../topology/set-diff.ts';
+import { waitsForDependants, withDependants } from './dependants.ts';
 import { putOff, ranked, waitsFor, type DeletionInput, type Dropped } from './order.ts';
 import { replacementsIn, type Remaining, type States } from './replacements.ts';
 import { confirmationsIn, planWithThreshold } from './threshold.ts';
@@ -46,11 +47,12 @@ export function planDropped(
   if (!config.mayDelete || diff.dropped.length === 0) return { writes: [], warnings: [] };
   const replacementOf =
     config.steps.length > 0 ? replacementsIn(diff, ledger, config.steps, argocd.clusters) : undefined;
-  const dropped = diff.dropped.map((live): Dropped => {
+  const unordered = diff.dropped.map((live): Dropped => {
     const application = { ...ranked(live, input), preview: diff.onlyPreviews || live.preview };
     const disposable = application.preview || application.clusterGone || live.deleting;
     return { ...application, replacement: disposable ? undefined : replacementOf?.(live) };
   });
+  const dropped = withDependants(unordered, input.neighbours);
   const owned = dropped.length + diff.members.filter(({ live }) => live).length;
   const confirmations = confirmationsIn(input);
   const { writes: all, held, awaited } = planWithThreshold(dropped, { threshold, owned, confirmations });
@@ -58,7 +60,10 @@ export function planDropped(
   const isMarking = all.some(({ kind }) => kind === 'mark');
   if (!held) {
     const message =
-      keptBack(writes, input) ?? waitsForReplacements(dropped) ?? (awaited.length > 0 && waitsFor(awaited));
+      keptBack(writes, input) ??
+      waitsForReplacements(dropped) ??
+      waitsForDependants(dropped) ??
+      (awaited.length > 0 && waitsFor(awaited));
     return { writes, isMarking, warnings: message ? [{ reason: 'Deleting', message }] : [] };
   }
   const { namespace = '', name } = set.metadata;

@@ -5,7 +5,7 @@ import { holdsOf } from '../release/controls.ts';
 import type { Policy } from '../topology/set-config.ts';
 import type { DeletionInput } from './order.ts';
 
-export interface WantedGuard {
+export interface WantedGuard extends Pick<GuardedSet, 'prerequisites'> {
   /** The set's deletion is to wait for a person's confirmation. */
   protect: boolean;
   /** Otherwise it covers only the held Applications. */
@@ -23,8 +23,10 @@ export function wantedGuard(
   const protect = policy?.spec
     ? policy.spec.protectFromDeletion === true
     : policy !== undefined && stored?.protect === true;
-  const coversAll = protect || config.reverseDeletion || spec.paused === true;
+  const rules = policy?.spec ? policy.spec.prerequisites : policy && stored?.prerequisites;
+  const prerequisites = rules?.length ? rules : undefined;
+  const coversAll = protect || prerequisites !== undefined || config.reverseDeletion || spec.paused === true;
   if (config.steps.length === 0 || !config.mayDelete || !(coversAll || spec.holds?.length)) return undefined;
   const isHeld = holdsOf(spec, argocd.clusters);
-  return { protect, coversAll, covers: (live) => coversAll || isHeld({ name: live.name, live }) };
+  return { protect, prerequisites, coversAll, covers: (live) => coversAll || isHeld({ name: live.name, live }) };
 }

@@ -6,6 +6,7 @@ import type { Observed } from '../../argocd/application/observed.ts';
 import type { Write } from '../../argocd/application/writes.ts';
 import type { Clusters } from '../../argocd/clusters.ts';
 import { formatList } from '../../lib/text.ts';
+import type { Neighbours } from '../prerequisites/neighbours.ts';
 import { holdsOf } from '../release/controls.ts';
 import type { SetConfig } from '../topology/set-config.ts';
 import { stepOf, UNSELECTED } from '../topology/steps.ts';
@@ -16,6 +17,7 @@ export interface DeletionInput {
   /** What people ask for in the ApplicationSetRollout. */
   spec: RolloutSpec;
   argocd: { clusters: Clusters };
+  neighbours?: Neighbours;
 }
 
 /** An Application that is to be deleted. */
@@ -27,6 +29,8 @@ export interface Dropped {
   preview: boolean;
   /** A new Application with the same destination that has yet to pass. Until then, this one keeps the workloads running. */
   replacement?: string;
+  /** The Applications that require this one, and must be gone first. */
+  dependants?: string[];
 }
 
 export interface Deletions {
@@ -46,7 +50,9 @@ export function ranked(live: Observed, { config, argocd }: DeletionInput): Dropp
   };
 }
 
-export function planDeletions(dropped: Dropped[]): Deletions {
+/** One that waits for its dependants has no place in the order, since they may have a lower rank. */
+export function planDeletions(all: Dropped[]): Deletions {
+  const dropped = all.filter(({ dependants }) => !dependants);
   const rank = dropped.reduce((highest, application) => Math.max(highest, application.rank), -Infinity);
   const due = dropped.filter((application) => application.rank === rank);
   return {

@@ -12,6 +12,8 @@ import { nextRelease, pastRelease, resolvedAtOf, returnOf, stopOf, timestamp } f
 import { pendingRequests, voidAtStart } from '../release/requests.ts';
 import { withHistory, type RolloutState } from '../release/rollout-state.ts';
 
+export const UNFINISHED = 'has yet to complete';
+
 /** Completes "Lanes are turned on once ...". Returns nothing if that can be done now. */
 export function whySplitWaits(status: RolloutStatus | undefined): string | undefined {
   if (!status?.release) return undefined;
@@ -60,9 +62,9 @@ export function withOnlySources(state: RolloutState, used: ReadonlySet<string>):
 export function whyUnsettled(spec: RolloutSpec, status: RolloutStatus | undefined): string | undefined {
   if (spec.paused || spec.holds?.length) return 'has a pause or a hold of its own';
   if (!status?.release) return undefined;
-  if (status.reason === 'LaneStarting') return status.release.completedAt ? undefined : 'is starting';
-  if (status.phase !== 'Completed') return `is ${status.phase}`;
-  if (status.earlierReleases?.length || pendingRequests(spec, status.release).length > 0) return 'is Progressing';
+  if (status.reason === 'LaneStarting') return status.release.completedAt ? undefined : UNFINISHED;
+  if (status.phase !== 'Completed') return UNFINISHED;
+  if (status.earlierReleases?.length || pendingRequests(spec, status.release).length > 0) return UNFINISHED;
   const behind = decodeStandings(status.standings)?.find(
     ({ reason }) => !['Passed', 'Held', 'Unselected'].includes(reason),
   );
@@ -92,6 +94,7 @@ export function afterArrivals(state: RolloutState, arrivals: Arrival[], spec: Ro
     ...nextRelease(state.release, { id, cause: 'Regrouped', revisions, halted: false, now }),
     resolvedAt: timestamp(resolvedAtOf(newest)),
     generatorSources: newest.generatorSources,
+    generatorsReadAt: newest.generatorsReadAt,
     voidRequests: voidAtStart(spec, id),
   };
   const entries = [...state.ledger, ...arrivals.flatMap(({ from, names }) => [...entriesOf(from.ledger, names)])];

@@ -79,11 +79,15 @@ export function membersOfStepIn(release: Release, step: number, input: PipelineI
     const problem = input.unresolved?.get(key) ?? `release ${release.id} has no revision for it`;
     return { ...member, target: undefined, problem, unresolved: true };
   });
-  return [...generated, ...stillIn(release, step, input)];
+  return [...generated, ...droppedButStillIn(release, step, input)];
 }
 
 /** A dropped Application belongs to its step for as long as the step's release has it, or the release that the step returns to. */
-function stillIn(release: Release, step: number, { dropped, state, snapshots, policy }: PipelineInput): Member[] {
+function droppedButStillIn(
+  release: Release,
+  step: number,
+  { dropped, state, snapshots, policy }: PipelineInput,
+): Member[] {
   const back = returnOf(release);
   const ids = [release.id, back && step >= back.fromStep ? back.to : undefined];
   return dropped.flatMap((member) => {

@@ -197,9 +197,9 @@ export function withoutOldActions(release: Release): Actions {
 
 /** `halt` is the message that the release was halted with, if it was. */
 export function pastRelease(release: Release, halt: string | undefined, now: number): PastRelease {
-  const { id, cause, startedAt, completedAt, steps, unproven } = release;
+  const { id, cause, startedAt, resolvedAt, completedAt, steps, unproven } = release;
   const past = {
-    ...{ id, cause, startedAt, steps, unproven, finishedAt: completedAt ?? timestamp(now) },
+    ...{ id, cause, startedAt, resolvedAt, steps, unproven, finishedAt: completedAt ?? timestamp(now) },
     ...withoutActions(release, tooOldForHistory(release)),
     sources: release.sources.slice(0, 5),
   };

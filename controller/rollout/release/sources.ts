@@ -22,6 +22,8 @@ export interface Resolution {
 export interface SourceState {
   /** When the repositories last answered. */
   resolvedAt: number;
+  /** That answer. */
+  newest?: Revisions;
   /** Their answer has had no effect yet, and was not kept. */
   unused?: true;
   failure?: {
@@ -41,11 +43,12 @@ export function afterResolution(
   now: number,
 ): SourceState {
   const resolvedAt = newest ? now : before.resolvedAt;
-  if (unresolved.size === 0) return { resolvedAt };
+  if (unresolved.size === 0) return { resolvedAt, newest };
   const waiting = skippedFailed ? before.failure : undefined;
   const tries = waiting?.tries ?? (before.failure?.tries ?? 0) + 1;
   return {
     resolvedAt,
+    newest: newest ?? before.newest,
     failure: { unresolved, total: !newest, tries, retryAt: waiting?.retryAt ?? now + delayAfter(tries, RETRY) },
   };
 }

@@ -6,6 +6,7 @@ import type { Classifier } from '../application/classify.ts';
 import type { StaleComparisons } from '../application/comparison.ts';
 import type { PlanBuilder } from '../application/plan-builder.ts';
 import type { TaskResults } from '../application/tasks.ts';
+import type { PrerequisiteCheck } from '../prerequisites/check.ts';
 import type { Controls } from '../release/controls.ts';
 import type { Dependency } from '../release/dependencies.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
@@ -31,6 +32,8 @@ export interface LaneInput {
   unconfirmed: ReadonlySet<string>;
   syncWindowOf: (live: Observed) => ReturnType<typeof syncWindowOf>;
   classifier: Classifier;
+  /** Absent if the policy has none. */
+  prerequisites?: PrerequisiteCheck;
   builder: PlanBuilder;
 }
 
@@ -39,6 +42,7 @@ export type Wait =
   | { on: 'pause' }
   | { on: 'dependency'; why: string }
   | { on: 'approval' }
+  | { on: 'prerequisite'; why: string; failed?: true; change?: string }
   /** Its step has `maxUpdate: 0`, so a person must sync it. */
   | { on: 'person' }
   /** With `brokenFirst`, it waits for the broken Applications of its stage to pass, whether or not a slot is free. */

@@ -7,6 +7,7 @@ import type { TargetRelease } from '../release/release.ts';
 import type { LaneContext, LaneInput } from './context.ts';
 import { maintain } from './maintain.ts';
 import { findPosition, type ReleasePosition } from './position.ts';
+import { withAwaitedChange } from './prerequisites.ts';
 import { unprovenBefore } from './proof.ts';
 import { schedulePromotions, scheduleRelease, scheduleRollback } from './schedule.ts';
 import { SelfHeal } from './self-heal.ts';
@@ -33,14 +34,15 @@ export function planLane(input: LaneInput): LanePlan {
     const maintenance = { lane, open: position.open, selfHeal };
     for (const app of position.apps) if (isLive(app)) maintain(app, maintenance);
   }
-  return { ...lane, positions, apps, selfHealWaits: selfHeal.waiting };
+  const noted = apps.map((app) => withAwaitedChange(app, lane.waits.get(app.name)));
+  return { ...lane, positions, apps: noted, selfHealWaits: selfHeal.waiting };
 }
 
 function scheduleOpenStage({ release, open, apps, unknownStage }: ReleasePosition, lane: LaneContext): void {
   if (!open) return;
   if (release.mode !== 'forward') scheduleRollback(open, lane);
   else if (unknownStage || open.stoppedBy.length > 0) return;
-  else if (unprovenBefore(open, apps, lane).length === 0) scheduleRelease(open, lane);
+  else if (unprovenBefore(open, apps, lane).length === 0) scheduleRelease(open, apps, lane);
   else {
     const waiting = open.pending.filter(({ name, progress }) => progress === 'needsSync' && !lane.started.has(name));
     for (const { name } of waiting) lane.waits.set(name, { on: 'rendering' });

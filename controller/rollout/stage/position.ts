@@ -20,6 +20,7 @@ import {
   type OpenStage,
   type UnknownStage,
 } from './open-stage.ts';
+import { markIfPrerequisiteFailed } from './prerequisites.ts';
 import { disproven, hasSameManifests, lapsedBefore, needsProofBySync, requireProof, unprovenBefore } from './proof.ts';
 import { mayBeUnchanged, settle, settleUnchanged } from './unchanged.ts';
 import { markVerified, updateSoak, verify, type Verification } from './verification.ts';
@@ -63,7 +64,7 @@ function positionGoingForward(members: Member[], lane: LaneInput, release: Activ
     release,
     withWaves(
       members.map((member) => lane.classifier.classify(classifyInputOf(member, lane))),
-      lane.stages,
+      lane,
     ),
     lane,
   );
@@ -84,7 +85,7 @@ function positionGoingForward(members: Member[], lane: LaneInput, release: Activ
  */
 function findOpenStage(release: ActiveRelease, initial: App[], lane: LaneInput): Position {
   for (let classified = initial; ;) {
-    const apps = applyPolicy(classified, lane);
+    const apps = applyPolicy(classified, release, lane);
     const open = firstUnfinishedStage(release, apps, lane);
     if (!open) return { apps };
     let changed = settleUnchanged(open, lane);
@@ -106,8 +107,10 @@ function withResultsAndControls(app: App, { taskResults, builder, controls }: La
   return exemptByControls(withPruneGuard(withRestartResult(app, taskResults), builder), controls);
 }
 
-function applyPolicy(classified: App[], lane: LaneInput): App[] {
-  const timed = classified.map((app) => markIfOverdue(withResultsAndControls(app, lane), lane));
+function applyPolicy(classified: App[], release: ActiveRelease, lane: LaneInput): App[] {
+  const timed = classified.map((app) =>
+    markIfPrerequisiteFailed(markIfOverdue(withResultsAndControls(app, lane), lane), release, lane),
+  );
   return exemptToleratedFailures(timed, lane.stages).map((app) => updateSoak(app, lane));
 }
 

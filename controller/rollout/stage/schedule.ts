@@ -17,6 +17,7 @@ import type { LaneContext, Wait } from './context.ts';
 import { closedGateOf, pause } from './entry-gates.ts';
 import { hasOutdatedStatus, mayBeUnwell, needsASlot, Slots } from './max-update.ts';
 import type { OpenStage } from './open-stage.ts';
+import { StagePrerequisites } from './prerequisites.ts';
 import { mayBeUnchanged } from './unchanged.ts';
 
 /** Argo CD may take this long to compare an Application before its siblings go ahead of it. */
@@ -36,9 +37,11 @@ interface Turn {
   compares?: boolean;
   /** While more than so many are broken, only broken ones are started. */
   maxFailures?: number;
+  prerequisites?: StagePrerequisites;
 }
 
-export function scheduleRelease({ stage, apps, pending }: OpenStage, lane: LaneContext): void {
+/** `onRelease` are the Applications of all stages that are on the stage's release. */
+export function scheduleRelease({ stage, apps, pending }: OpenStage, onRelease: App[], lane: LaneContext): void {
   const { controls } = lane;
   const tolerated = apps.filter(({ exemption }) => exemption === 'Tolerated').length;
   const turn = {
@@ -49,6 +52,7 @@ export function scheduleRelease({ stage, apps, pending }: OpenStage, lane: LaneC
     limit: stage.maxUpdate || (controls.approves(stage.step) ? apps.length : 0),
     maxFailures: stage.gates.maxFailures - tolerated,
     compares: true,
+    prerequisites: lane.prerequisites && new StagePrerequisites(stage.release, onRelease, pending, lane),
   };
   schedule(turn, lane);
 }
@@ -70,13 +74,18 @@ export function schedulePromotions(all: App[], lane: LaneContext): void {
 }
 
 function schedule(turn: Turn, lane: LaneContext): void {
-  const { closedGate, admits, limit, maxFailures = Infinity } = turn;
+  const { closedGate, admits, limit, maxFailures = Infinity, prerequisites } = turn;
   const { builder, waits } = lane;
-  for (const { name } of turn.pending.filter((app) => app.progress === 'creating' && admits(app))) {
-    if (closedGate) waits.set(name, closedGate);
-    else lane.creations.add(name);
+  for (const app of turn.pending.filter((one) => one.progress === 'creating' && admits(one))) {
+    const wait = closedGate ?? prerequisites?.waitOf(app);
+    if (wait) waits.set(app.name, wait);
+    else lane.creations.add(app.name);
   }
-  const existing = turn.pending.filter(isLive);
+  const existing = turn.pending.filter(isLive).filter((app) => {
+    const wait = prerequisites?.givesUpItsSlot(app) && !lane.unconfirmed.has(app.name) && prerequisites.waitOf(app);
+    if (wait) waits.set(app.name, closedGate ?? wait);
+    return !wait;
+  });
   const timedOut = new Set(existing.filter((app) => comparisonTimedOut(app, turn, lane)));
   for (const { name } of timedOut) waits.set(name, { on: 'comparison' });
   const pending = existing.filter((app) => !timedOut.has(app) || mayBeChanging(app, lane));
@@ -94,7 +103,9 @@ function schedule(turn: Turn, lane: LaneContext): void {
       slots.reserve(app);
       continue;
     }
-    const wait = closedGate ?? waitOf(app, limit, slots, lane);
+    const inQueue = closedGate ?? waitOf(app, limit, slots, lane);
+    // Prerequisites may take renderings, so they come last. But nobody is asked to sync by hand before they are met.
+    const wait = inQueue && inQueue.on !== 'person' ? inQueue : (prerequisites?.waitOf(app) ?? inQueue);
     if (wait) {
       waits.set(app.name, wait);
       // A refresh shows whether it needs its slot. It renews the status, and changes the resourceVersion, so that an earlier patch

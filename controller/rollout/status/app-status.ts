@@ -15,6 +15,7 @@ const REASON_BY_WAIT: Record<Exclude<Wait['on'], 'comparison'>, ApplicationReaso
   pause: 'Paused',
   dependency: 'Dependency',
   approval: 'Approval',
+  prerequisite: 'Prerequisite',
   person: 'ManualSync',
   maxUpdate: 'MaxUpdate',
   syncWindow: 'SyncWindow',
@@ -102,6 +103,7 @@ function reasonBeforeItsTurn(app: App, lane: LanePlan): ApplicationReason | unde
 export function reasonInTurn(app: App, wait: Wait | undefined): ApplicationReason {
   const { live, progress } = app;
   if (wait?.on === 'maxUpdate' && wait.brokenFirst) return 'BrokenFirst';
+  if (wait?.on === 'prerequisite' && wait.failed) return 'PrerequisiteFailed';
   if (wait && wait.on !== 'comparison') return REASON_BY_WAIT[wait.on];
   const failure = failureOf(app);
   if (failure) return failure;

@@ -61,6 +61,11 @@ export function withoutAdvice(message: string): string {
 export function explain(app: App, reason: ApplicationReason, wait?: Wait): string {
   const { name, live, problem = '' } = app.member;
   if (wait?.on === 'dependency') return `${name} waits for another set: ${wait.why}.`;
+  if (reason === 'Prerequisite' && wait?.on === 'prerequisite') return `${name} requires ${wait.why}.`;
+  if (app.failedPrerequisite !== undefined && (reason === 'PrerequisiteFailed' || reason === 'Tolerated')) {
+    const tolerated = reason === 'Tolerated' ? "Its step's maxFailures tolerates that, and it" : 'It';
+    return `${name} requires ${app.failedPrerequisite}. ${tolerated} catches up once that is mended.`;
+  }
   if (reason === 'Dependency') return `${name} waits for another set.`;
   if (wait?.on === 'comparison' && live && reason !== 'Overdue' && reason !== 'Hydrating') {
     const cause = whyNotCompared(live);

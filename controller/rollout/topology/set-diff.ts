@@ -22,6 +22,9 @@ export interface SetDiff {
   gates?: GatesByStep;
   /** The commits at which the git generators were read. */
   generatorSources?: PinnedSource[];
+  generatorsReadAt?: number;
+  /** When the generators were last known to give what they gave before this. Absent after a restart. */
+  changedAfter?: number;
   /** Every generator is a pull request generator, so every Application is a preview. */
   onlyPreviews: boolean;
   /** The generated destination, which an invalid Application has too. */

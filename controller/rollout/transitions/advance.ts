@@ -1,6 +1,7 @@
 /** Moves a rollout's state on: applies the rules below until none applies, and then takes the lane's plan. */
 import type { Release } from '../../api/rollout.ts';
 import { isUnproven, mustBeStoredFirst } from '../application/state.ts';
+import { withPendingSpecs } from '../prerequisites/pending-specs.ts';
 import { releaseInFlight } from '../release/in-flight.ts';
 import { commitsWaitFor } from '../release/on-new-release.ts';
 import { specHasChanged, type ActiveRelease } from '../release/release.ts';
@@ -23,7 +24,7 @@ import { withProgress } from './progress.ts';
 import { rollBackOnFailure, takeControls, voidRequests } from './requests.ts';
 import { Round, type RoundInput, type Transition } from './round.ts';
 import { followSetChanges } from './set-changes.ts';
-import { startOnAllSteps, withOneMore } from './start-release.ts';
+import { generatorsIn, startOnAllSteps, withLoaded } from './start-release.ts';
 
 type Rule = (round: Round) => Transition | undefined;
 
@@ -95,7 +96,8 @@ function firstTransition(round: Round): Transition | undefined {
 
 function conclude(round: Round, transitioned: boolean): Advanced {
   const { input, lane } = round;
-  const { heldBack, candidate, ledger } = heldBackIn(round);
+  const { heldBack, candidate, ledger: judged } = heldBackIn(round);
+  const ledger = withPendingSpecs(judged, input.members, lane.apps, input.specsChangedAfter);
   const pinned = pinnedCommitsIn(round);
   const { state: stored, snapshots } = withCurrentSnapshot(round);
   const progressed = withProgress(round, stored);
@@ -105,7 +107,7 @@ function conclude(round: Round, transitioned: boolean): Advanced {
   const release = {
     ...newest,
     // The generators may have been read at newer commits. Those changed no spec, or the release is stopped, or another would have begun.
-    generatorSources: round.pipeline && round.specsHaveChanged ? newest.generatorSources : input.generatorSources,
+    ...(round.pipeline && round.specsHaveChanged ? {} : generatorsIn(input, newest)),
     heldBack,
     unchangedAt:
       effect === 'same' && input.candidate ? namedRevisions(round.release, input.candidate) : pinned.unchangedAt,
@@ -118,7 +120,9 @@ function conclude(round: Round, transitioned: boolean): Advanced {
   // A commit that has waited for this release may start one now, so the next plan is due at once.
   const commitsMayNowStart = completes || (polls && commitsWaitFor(round.release.stored, input.policy));
   const mayNowPipeline = input.policy?.onNewRelease === 'Pipeline' && stored !== input.state;
-  const decisive = lane.apps.some(({ name, state }) => mustBeStoredFirst(input.state.ledger.get(name), state));
+  const decisive =
+    ledger !== input.state.ledger &&
+    [...ledger].some(([name, state]) => mustBeStoredFirst(input.state.ledger.get(name), state));
   return {
     ...{ lane, snapshots, position: shown.position, blockers: shown.blockers },
     polls: polls && effect !== 'rendering',
@@ -140,7 +144,7 @@ function withCurrentSnapshot({ input, release, members, pipeline }: Round): Pick
   const isAsReleased = members.every(({ name, target }) => target && !specHasChanged(state.ledger.get(name), target));
   if (!isAsReleased) return input;
   const snapshot = snapshotOf(stored.sources, members, snapshotOfRelease(state, stored.id, snapshots));
-  return { state: withSnapshot(state, stored, snapshot), snapshots: withOneMore(snapshots, snapshot) };
+  return { state: withSnapshot(state, stored, snapshot), snapshots: withLoaded(snapshots, snapshot) };
 }
 
 /** What the status says about one release, and no rule has had to record. */

@@ -15,6 +15,7 @@ const MOST_NAMED = 5;
 export interface Candidate {
   revisions: Revisions;
   members: Member[];
+  resolvedAt: number;
   /** It was resolved after the release had gone wrong. */
   heldBack?: true;
 }

@@ -5,6 +5,7 @@ import type { Ledger } from '../../api/stored/app-state.ts';
 import type { Clusters } from '../../argocd/clusters.ts';
 import { PlanBuilder } from '../application/plan-builder.ts';
 import type { RenderResults } from '../application/rendering.ts';
+import { PrerequisiteCheck, type PrerequisiteInput } from '../prerequisites/check.ts';
 import { Controls } from '../release/controls.ts';
 import { assignReleases, newReleaseRuleOf } from '../release/on-new-release.ts';
 import {
@@ -40,6 +41,7 @@ type ForTheLane =
 export interface RoundInput extends Pick<LaneInput, ForTheLane>, Pick<PipelineInput, 'dropped'> {
   state: RolloutState;
   hasOtherLanes?: boolean;
+  prerequisites?: PrerequisiteInput;
   /** The ledger from before this plan's transitions. It has each Application in the step that people can have seen it in. */
   shownLedger: Ledger;
   /** What people ask for in the ApplicationSetRollout. */
@@ -68,6 +70,9 @@ export interface RoundInput extends Pick<LaneInput, ForTheLane>, Pick<PipelineIn
   awaitedSince?: number;
   /** The commits at which the git generators were last read without an error. */
   generatorSources?: PinnedSource[];
+  generatorsReadAt?: number;
+  /** No spec that is new in this plan was made before this time. */
+  specsChangedAfter: number;
   /** How many refreshes may be asked for. */
   refreshes: number;
   now: number;
@@ -140,12 +145,15 @@ export class Round {
     const { state, snapshots } = input;
     const controls = new Controls({ ...state, release: release.stored }, members, input.clusters);
     const stages = assignReleases(stagesOf(input.steps, members, input.gates), state, this.releases, snapshots);
+    const builder = new PlanBuilder(input.now, input.refreshes, input.renderResults);
     return planLane({
       ...input,
       ...{ members, controls, ledger: state.ledger, isPipeline: this.pipeline !== undefined },
       stages: this.pipeline ? stages.map((stage) => ({ ...stage, dropped: droppedBy(stage, input) })) : stages,
       mayMoveUp: newReleaseRuleOf(input.policy).mayMoveUp && !controls.anyApproval,
-      builder: new PlanBuilder(input.now, input.refreshes, input.renderResults),
+      builder,
+      prerequisites:
+        input.prerequisites && new PrerequisiteCheck(input.prerequisites, input.clusters, builder, state.ledger),
     });
   }
 

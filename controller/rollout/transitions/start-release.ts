@@ -1,8 +1,16 @@
 /** The transition to a new release. */
 import type { Release, ReleaseCause, Request } from '../../api/rollout.ts';
+import { sameJson } from '../../lib/merge-patch.ts';
 import { reduce } from '../application/reducer.ts';
 import { releaseOfStep, releasesInFlight } from '../release/in-flight.ts';
-import { nextRelease, NO_EXTRA_APPROVAL, pastRelease, withoutOldActions, type Revisions } from '../release/release.ts';
+import {
+  nextRelease,
+  NO_EXTRA_APPROVAL,
+  pastRelease,
+  timestamp,
+  withoutOldActions,
+  type Revisions,
+} from '../release/release.ts';
 import { actionOf, voidAtStart, withActions, withVoided } from '../release/requests.ts';
 import { withHistory, withRelease, type RolloutState } from '../release/rollout-state.ts';
 import { snapshotOf, type Snapshot, type Snapshots } from '../release/snapshot.ts';
@@ -28,7 +36,7 @@ export function startRelease(round: Round, start: ReleaseStart): Transition {
   const { input } = round;
   const release = { ...releaseFor(input, start, undefined), takeovers: 0, continuesFrom: undefined };
   const snapshot = snapshotOf(release.sources, input.members, round.pipeline);
-  const snapshots = withOneMore(input.snapshots, snapshot);
+  const snapshots = withLoaded(input.snapshots, snapshot);
   const left = afterLeaving(1, round);
   // The requests that start this release name the one before it, which stays in flight and must not take them too.
   const answered = withRelease(
@@ -56,21 +64,40 @@ export function startOnAllSteps(
   const next = { ...started, stages: state.stages?.map((stage) => ({ ...stage, continuesFrom: undefined })) };
   if (input.generationError !== undefined) return transitionTo(next, snapshots, input);
   const snapshot = snapshotOf(release.sources, members, snapshotOfRelease(state, state.release?.id, snapshots));
-  return transitionTo(withSnapshot(next, release, snapshot), withOneMore(snapshots, snapshot), input);
+  return transitionTo(withSnapshot(next, release, snapshot), withLoaded(snapshots, snapshot), input);
 }
 
 function releaseFor(
-  { state, spec, now, generatorSources }: RoundInput,
+  input: RoundInput,
   { cause, revisions, halt, requests = [] }: ReleaseStart,
   shown: RoundInput['shownLedger'] | undefined,
 ): Release {
+  const { state, spec, now, candidate } = input;
+  const resolvedAt =
+    candidate?.revisions === revisions && candidate.resolvedAt < now ? timestamp(candidate.resolvedAt) : undefined;
   const id = (state.release?.id ?? state.history[0]?.id ?? 0) + 1;
   const next = nextRelease(state.release, { id, cause, revisions, halted: halt !== undefined, now });
   const redeploys = requests.some(({ action }) => action !== 'Promote');
   return withActions(
-    { ...next, generatorSources, voidRequests: voidAtStart(spec, id), ...(redeploys && NO_EXTRA_APPROVAL) },
+    {
+      ...next,
+      resolvedAt,
+      ...generatorsIn(input, state.release),
+      voidRequests: voidAtStart(spec, id),
+      ...(redeploys && NO_EXTRA_APPROVAL),
+    },
     requests.map((request) => actionOf(request, shown, now)),
   );
+}
+
+/** The time stays that of the first read at these commits, so that a poll changes no status. */
+export function generatorsIn(
+  { generatorSources, generatorsReadAt }: RoundInput,
+  before: Release | undefined,
+): Pick<Release, 'generatorSources' | 'generatorsReadAt'> {
+  const readAt = generatorSources && generatorsReadAt !== undefined ? timestamp(generatorsReadAt) : undefined;
+  const isSame = before !== undefined && sameJson(before.generatorSources, generatorSources);
+  return { generatorSources, generatorsReadAt: isSame ? before.generatorsReadAt : readAt };
 }
 
 /** Makes `release` the newest, and leaves every step on the release that it is on. */
@@ -86,7 +113,7 @@ function behind(release: Release, state: RolloutState): RolloutState {
   };
 }
 
-export function withOneMore(snapshots: Snapshots, snapshot: Snapshot): Snapshots {
+export function withLoaded(snapshots: Snapshots, snapshot: Snapshot): Snapshots {
   return snapshots.get(snapshot.id) === snapshot ? snapshots : new Map([...snapshots, [snapshot.id, snapshot]]);
 }
 

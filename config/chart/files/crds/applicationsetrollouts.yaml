@@ -302,7 +302,7 @@ spec:
                       format: date-time
                     resolvedAt:
                       type: string
-                      description: When its revisions were the newest, if that was over a second before it started.
+                      description: When its revisions were the newest, if that was before it started.
                       format: date-time
                     unproven:
                       type: boolean
@@ -676,7 +676,7 @@ spec:
                         format: date-time
                       resolvedAt:
                         type: string
-                        description: When its revisions were the newest, if that was over a second before it started.
+                        description: When its revisions were the newest, if that was before it started.
                         format: date-time
                       unproven:
                         type: boolean
@@ -1346,7 +1346,7 @@ spec:
                         format: date-time
                       resolvedAt:
                         type: string
-                        description: When its revisions were the newest, if that was over a second before it started.
+                        description: When its revisions were the newest, if that was before it started.
                         format: date-time
                       unproven:
                         type: boolean

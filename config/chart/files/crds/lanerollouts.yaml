@@ -296,7 +296,7 @@ spec:
                       format: date-time
                     resolvedAt:
                       type: string
-                      description: When its revisions were the newest, if that was over a second before it started.
+                      description: When its revisions were the newest, if that was before it started.
                       format: date-time
                     unproven:
                       type: boolean
@@ -670,7 +670,7 @@ spec:
                         format: date-time
                       resolvedAt:
                         type: string
-                        description: When its revisions were the newest, if that was over a second before it started.
+                        description: When its revisions were the newest, if that was before it started.
                         format: date-time
                       unproven:
                         type: boolean
@@ -1340,7 +1340,7 @@ spec:
                         format: date-time
                       resolvedAt:
                         type: string
-                        description: When its revisions were the newest, if that was over a second before it started.
+                        description: When its revisions were the newest, if that was before it started.
                         format: date-time
                       unproven:
                         type: boolean

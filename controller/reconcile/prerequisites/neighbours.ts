@@ -1,0 +1,145 @@
+/** Answers one plan's questions about Applications outside its lane from the caches, and notes what to wake it for. */
+import type { ApplicationSet } from '../../api/applicationset.ts';
+import type { Generation } from '../../api/generation.ts';
+import type { Prerequisite } from '../../api/policy.ts';
+import { hasLabels } from '../../api/selector.ts';
+import type { Observed } from '../../argocd/application/observed.ts';
+import type { Dependant, Neighbour, Neighbours } from '../../rollout/prerequisites/neighbours.ts';
+import { clusterOf, rulesFor, scopeOf } from '../../rollout/topology/prerequisites.ts';
+import { waitFor } from '../world/waits.ts';
+import { keyOf, type Interest, type Listing, type World } from '../world/world.ts';
+import { rolloutOf, rolloutOfSet, rulesOfSet } from './rollouts.ts';
+import { listingsOf, located, requiredIn, type LocatedListing } from './scopes.ts';
+
+const READING = { what: 'the API server to read the Applications that are required' };
+const SETS = new WeakMap<readonly Listing[], Set<string>>();
+
+/** What is known of the plan's own set, beyond what it has stored. */
+export interface OwnSet {
+  /** An Application that is generated counts as required before it exists. */
+  generation: Generation;
+  /** Whether the lane of that Application has yet to store a plan for `generation`. */
+  isUnplanned?: (application: string) => boolean;
+}
+
+/** Fills the caches with all that these rules lead to, through the rules of other sets too. */
+export async function loadNeighbours(world: World, set: ApplicationSet, rules: Prerequisite[]): Promise<void> {
+  const { namespace = '', name } = set.metadata;
+  const { index } = world.applications;
+  const [queue, seen] = [new Set(rules), new Set([name])];
+  const load = async (): Promise<void> => {
+    for (const { requires } of queue) {
+      await index.observe(namespace, requires);
+      for (const other of setsOf(index.matching(namespace, requires))) {
+        if (seen.has(other)) continue;
+        seen.add(other);
+        for (const rule of rulesOfSet(world, namespace, other)) queue.add(rule);
+        if (rolloutOfSet(world, namespace, other)?.status?.lanes) await world.lanes.start();
+      }
+    }
+  };
+  if (rules.length > 0) await waitFor(world, set, READING, load());
+}
+
+function setsOf(listings: readonly Listing[]): Set<string> {
+  const sets = SETS.get(listings) ?? new Set(listings.flatMap(({ set }) => set ?? []));
+  SETS.set(listings, sets);
+  return sets;
+}
+
+export class NeighbourLookup implements Neighbours {
+  private readonly interest: Interest;
+  private readonly groups = new Map<Prerequisite, Map<string, Neighbour[]>>();
+  private readonly rules = new Map<string, Prerequisite[]>();
+
+  constructor(
+    private readonly world: World,
+    private readonly set: ApplicationSet,
+    private readonly own?: OwnSet,
+  ) {
+    const { namespace = '' } = set.metadata;
+    this.interest = { namespace, applications: new Set(), rollouts: new Set(), selectors: new Set() };
+  }
+
+  /** Has the set or lane woken when any answer so far changes. It must be called before anything else can run. */
+  follow(): void {
+    const { interest } = this;
+    const hasRead = interest.selectors.size + interest.rollouts.size > 0;
+    this.world.follow(keyOf(this.set.metadata), hasRead ? interest : undefined);
+  }
+
+  requiredBy(rule: Prerequisite, scope: string): Neighbour[] {
+    const scopes = this.groups.get(rule) ?? new Map<string, Neighbour[]>();
+    this.groups.set(rule, scopes);
+    const group = scopes.get(scope) ?? this.listRequired(rule, scope).map((one) => this.neighbourOf(one));
+    scopes.set(scope, group);
+    return group;
+  }
+
+  dependantsOf(leaving: Observed[]): ReadonlyMap<string, Dependant[]> {
+    const { namespace } = this.interest;
+    const found = new Map<string, Dependant[]>();
+    for (const set of this.world.applications.index.setsIn(namespace)) {
+      for (const rule of this.rulesOf(set)) {
+        for (const [name, dependants] of this.dependantsUnder(rule, set, leaving))
+          found.set(name, [...(found.get(name) ?? []), ...dependants]);
+      }
+    }
+    return found;
+  }
+
+  private *dependantsUnder(rule: Prerequisite, set: string, leaving: Observed[]): Iterable<[string, Dependant[]]> {
+    const required = leaving.filter(({ metadata }) => hasLabels(metadata.labels, rule.requires));
+    if (required.length === 0) return;
+    const { clusters } = this.world.installation();
+    this.interest.rollouts.add(set);
+    const byScope = new Map<string | undefined, LocatedListing[]>();
+    for (const one of located(this.matching(rule.match ?? ALL), clusters)) {
+      if (one.set !== set || rulesFor(one.labels, [rule]).length === 0) continue;
+      if (!byScope.get(scopeOf(rule, one))?.push(one)) byScope.set(scopeOf(rule, one), [one]);
+    }
+    const names = new Set(leaving.map(({ name }) => name));
+    for (const { name, metadata, spec } of required) {
+      const scope = scopeOf(rule, { name, labels: metadata.labels, cluster: clusterOf(spec.destination, clusters) });
+      const dependants = scope === undefined ? undefined : byScope.get(scope);
+      if (scope === undefined || !dependants) continue;
+      const others = requiredIn(this.matching(rule.requires), rule, scope, clusters);
+      const isStranded = others.every((other) => other.deleting || names.has(other.name));
+      yield [name, dependants.map((one) => ({ name: one.name, isStranded, isDeleting: one.deleting }))];
+    }
+  }
+
+  private matching(labels: Record<string, string>): readonly Listing[] {
+    this.interest.selectors.add(labels);
+    return this.world.applications.index.matching(this.interest.namespace, labels);
+  }
+
+  private listRequired(rule: Prerequisite, scope: string): LocatedListing[] {
+    const { clusters } = this.world.installation();
+    const generated = this.own ? listingsOf(this.own.generation, this.set.metadata.name) : [];
+    const all = [generated, this.matching(rule.requires)].flatMap((list) => requiredIn(list, rule, scope, clusters));
+    return [...new Map(all.map((one) => [one.name, one])).values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  private neighbourOf(listing: LocatedListing): Neighbour {
+    const { world, interest } = this;
+    const { namespace } = interest;
+    const { name, labels, cluster, set } = listing;
+    interest.applications.add(name);
+    const live = world.applications.index.observed(namespace, name);
+    if (set === undefined) return { name, labels, cluster, live, rules: [] };
+    const stored = rolloutOf(world, { namespace, set }, listing, interest.rollouts);
+    const isInOtherSet = set !== this.set.metadata.name;
+    const isUnplanned = !isInOtherSet && this.own?.isUnplanned?.(name) === true;
+    const rollout = stored && { ...stored, isInOtherSet, isOutdated: stored.isOutdated || isUnplanned };
+    return { name, labels, cluster, live, rules: this.rulesOf(set), rollout };
+  }
+
+  private rulesOf(set: string): Prerequisite[] {
+    const rules = this.rules.get(set) ?? rulesOfSet(this.world, this.interest.namespace, set);
+    this.rules.set(set, rules);
+    return rules;
+  }
+}
+
+const ALL = {};

@@ -1,0 +1,58 @@
+/** Sorts lists of Applications into a rule's scopes. That goes through the whole list, so it is kept until the list changes. */
+import type { Generation } from '../../api/generation.ts';
+import type { Prerequisite } from '../../api/policy.ts';
+import type { Clusters } from '../../argocd/clusters.ts';
+import { clusterOf, requiredByScope, type Located } from '../../rollout/topology/prerequisites.ts';
+import type { Listing } from '../world/world.ts';
+
+export type LocatedListing = Listing & Located;
+
+interface Sorted {
+  clusters: Clusters;
+  located: LocatedListing[];
+  byRule: WeakMap<Prerequisite, Map<string, LocatedListing[]>>;
+}
+
+const SORTED = new WeakMap<readonly Listing[], Sorted>();
+const LISTINGS = new WeakMap<Generation, Listing[]>();
+
+export function listingsOf(generation: Generation, set: string): readonly Listing[] {
+  const listings =
+    LISTINGS.get(generation) ??
+    generation.applications.map(({ application: { metadata, spec } }) => {
+      return {
+        name: metadata.name,
+        labels: metadata.labels ?? {},
+        destination: spec.destination,
+        deleting: false,
+        set,
+      };
+    });
+  LISTINGS.set(generation, listings);
+  return listings;
+}
+
+export function located(listings: readonly Listing[], clusters: Clusters): LocatedListing[] {
+  return sortedOf(listings, clusters).located;
+}
+
+export function requiredIn(
+  listings: readonly Listing[],
+  rule: Prerequisite,
+  scope: string,
+  clusters: Clusters,
+): LocatedListing[] {
+  const sorted = sortedOf(listings, clusters);
+  const scopes = sorted.byRule.get(rule) ?? requiredByScope(rule, sorted.located);
+  sorted.byRule.set(rule, scopes);
+  return scopes.get(scope) ?? [];
+}
+
+function sortedOf(listings: readonly Listing[], clusters: Clusters): Sorted {
+  const known = SORTED.get(listings);
+  if (known?.clusters === clusters) return known;
+  const all = listings.map((one) => ({ ...one, cluster: clusterOf(one.destination, clusters) }));
+  const sorted = { clusters, located: all, byRule: new WeakMap() };
+  SORTED.set(listings, sorted);
+  return sorted;
+}

@@ -1,0 +1,45 @@
+/** Deletion goes the other way than `prerequisites`: an Application stays until those that require it are gone. */
+import { formatList } from '../../lib/text.ts';
+import type { Neighbours } from '../prerequisites/neighbours.ts';
+import type { Dropped } from './order.ts';
+
+/** Nothing is left to delete on a cluster that is gone, so there no order is kept. */
+export function withDependants(dropped: Dropped[], neighbours: Neighbours | undefined): Dropped[] {
+  const found = neighbours?.dependantsOf(dropped.map(({ live }) => live));
+  if (!found?.size) return dropped;
+  const leaving = new Set(dropped.map(({ live }) => live.name));
+  const waits = new Map<string, string[]>();
+  for (const { live, clusterGone } of dropped) {
+    const all = live.deleting || clusterGone ? [] : (found.get(live.name) ?? []);
+    const awaited = all.filter(({ name, isStranded, isDeleting }) => isStranded || isDeleting || leaving.has(name));
+    if (awaited.length > 0)
+      waits.set(
+        live.name,
+        awaited.map(({ name }) => name),
+      );
+  }
+  const stuck = inCycles(waits);
+  return dropped.map((one) => {
+    const { name } = one.live;
+    const dependants = waits.get(name)?.filter((other) => !stuck.has(name) || !stuck.has(other));
+    return dependants?.length ? { ...one, dependants } : one;
+  });
+}
+
+/** Those that would wait for good: what is left when all that wait for none of the others are taken away, again and again. */
+function inCycles(waits: ReadonlyMap<string, string[]>): Set<string> {
+  const left = new Set(waits.keys());
+  for (let size = Infinity; left.size < size;) {
+    size = left.size;
+    for (const name of left) if (!waits.get(name)?.some((other) => left.has(other))) left.delete(name);
+  }
+  return left;
+}
+
+export function waitsForDependants(dropped: Dropped[]): string | undefined {
+  const pairs = dropped.flatMap(({ live, dependants }) =>
+    dependants ? `${live.name} waits for ${formatList(dependants.toSorted(), 1)}` : [],
+  );
+  if (pairs.length === 0) return undefined;
+  return `Not deleted before the Applications that require them are gone: ${formatList(pairs.sort())}. If those are to stay, take the rule out of their policy's prerequisites.`;
+}

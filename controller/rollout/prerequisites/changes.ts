@@ -1,0 +1,142 @@
+/**
+ * Whether a required Application has yet to take a change that is no newer than our release.
+ *
+ * Say one commit changes cert-manager and ingress. The lane of ingress may start its release first, even before Argo CD has
+ * noticed the commit for cert-manager. So no status can be asked: cert-manager is rendered at our commit, and that is compared with
+ * what it runs. If they differ, it may be behind or ahead, since commits have no order. It is ahead if it runs a later release than
+ * ours, or has the manifests of the newest commit.
+ */
+import type { PinnedSource, Release } from '../../api/rollout.ts';
+import type { Version } from '../../api/stored/app-state.ts';
+import type { Observed } from '../../argocd/application/observed.ts';
+import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
+import { fingerprintIn, revisionsOfVersion, versionOf } from '../../argocd/application/version.ts';
+import { digest } from '../../lib/digest.ts';
+import { hasUnreadChange, stateOf } from '../application/deployed.ts';
+import type { PlanBuilder } from '../application/plan-builder.ts';
+import { releasesInFlight } from '../release/in-flight.ts';
+import { resolvedAtOf, revisionsIn, shortRevision, type Revisions } from '../release/release.ts';
+import type { NeighboursRollout } from './neighbours.ts';
+
+/** A parent Application edits its sets one after another. Edits that are so close together count as one. */
+const SAME_EDIT_MS = 10_000;
+
+export interface Viewpoint {
+  release: Release;
+  /** The newest revisions, if they were resolved no earlier than the release's. */
+  heads?: Revisions;
+  /** The changes that an earlier rendering has shown to be lacking. */
+  awaited: ReadonlySet<string | undefined>;
+  builder: PlanBuilder;
+}
+
+/** Completes "X requires Y, which ...". */
+export interface Lack {
+  why: string;
+  /** A newer commit may undo the change, so the repository is worth polling. */
+  dependsOnHeads?: true;
+  /** Identifies the change, if it takes a rendering to tell. */
+  change?: string;
+  /** That rendering has yet to come. */
+  undecided?: boolean;
+}
+
+export function lackedChange(
+  live: Observed,
+  rollout: NeighboursRollout | undefined,
+  from: Viewpoint,
+): Lack | undefined {
+  return lackedSpec(rollout, from) ?? lackedRevision(live, rollout, from) ?? unreadChange(rollout, from);
+}
+
+function lackedSpec(rollout: NeighboursRollout | undefined, { release }: Viewpoint): Lack | undefined {
+  const since = rollout?.state?.specPendingSince ?? Infinity;
+  const isOlder = since <= resolvedAtOf(release) + (rollout?.isInOtherSet ? SAME_EDIT_MS : 0);
+  return isOlder ? { why: 'has yet to get its new spec' } : undefined;
+}
+
+/** Its set may have a new spec for it, and not know that yet. */
+function unreadChange(rollout: NeighboursRollout | undefined, { release, heads }: Viewpoint): Lack | undefined {
+  if (rollout?.isOutdated) return { why: 'is in a set that has just changed' };
+  const { generatorSources = [], generatorsReadAt = '' } = rollout?.status?.release ?? {};
+  if (Date.parse(generatorsReadAt) >= resolvedAtOf(release)) return undefined;
+  for (const source of generatorSources) {
+    const known = [revisionsIn(release.sources), revisionsIn(release.generatorSources ?? []), heads];
+    const ours = known.flatMap((revisions) => revisions?.get(sourceKey(source))?.revision ?? []);
+    if (ours[0] !== undefined && !ours.includes(source.revision))
+      return { why: `is in a set whose git generator has yet to read ${shortRevision(ours[0])}`, dependsOnHeads: true };
+  }
+  return undefined;
+}
+
+function lackedRevision(live: Observed, rollout: NeighboursRollout | undefined, from: Viewpoint): Lack | undefined {
+  const inPlace = versionsInPlace(live, rollout);
+  const [runs] = inPlace;
+  if (runs === undefined) return { why: 'is OutOfSync, and has yet to be synced with its spec' };
+  const { wanted, newest } = versionsToCompare(live, runs, rollout, from);
+  if (inPlace.includes(wanted) || (newest !== undefined && inPlace.includes(newest))) return undefined;
+
+  const render = (version: Version): ReturnType<PlanBuilder['render']> =>
+    from.builder.render({
+      key: `${live.name}: ${runs} to ${version}`,
+      ...{ application: live.name, annotations: live.metadata.annotations },
+      ...{ before: { spec: live.spec, version: runs }, after: { spec: live.spec, version } },
+    });
+  const result = render(wanted);
+  if (result?.is === 'same' || (result && newest !== undefined && render(newest)?.is === 'same')) return undefined;
+  const change = digest([live.name, runs, wanted]);
+  const undecided = !result && !from.awaited.has(change);
+  const revisions = revisionsOfVersion(wanted).filter((revision) => !revisionsOfVersion(runs).includes(revision));
+  const why = `has yet to take its change up to ${[...new Set(revisions)].map(shortRevision).join(', ')}`;
+  return {
+    why: result?.is === 'failed' ? `${why}, and can't be rendered there: ${result.cause}` : why,
+    dependsOnHeads: undecided ? undefined : true,
+    ...{ change, undecided },
+  };
+}
+
+/** The versions whose manifests it is known to have. The first changes least often, so a busy repository repeats no rendering. */
+function versionsInPlace(live: Observed, rollout: NeighboursRollout | undefined): Version[] {
+  const { comparison, history, fingerprint } = live;
+  const state = stateOf(live, rollout?.state);
+  const passed = state.pass?.is === 'exact' && !hasUnreadChange(live, state) ? state.pass.version : undefined;
+  const versions = [passed, history?.version, comparison.status === 'Synced' ? comparison.version : undefined];
+  return versions
+    .filter((version) => version !== undefined)
+    .filter((version) => fingerprintIn(version) === fingerprint);
+}
+
+/** `wanted` is what it should have by the time of our release. `newest` is absent while the heads are not known. */
+function versionsToCompare(
+  live: Observed,
+  runs: Version,
+  rollout: NeighboursRollout | undefined,
+  { release, heads }: Viewpoint,
+): { wanted: Version; newest?: Version } {
+  const { status } = rollout ?? {};
+  const theirs = status ? [...releasesInFlight(status), ...status.history] : [];
+  const later = theirs.filter((one) => resolvedAtOf(one) >= resolvedAtOf(release));
+  const earlier = theirs.filter((one) => resolvedAtOf(one) <= resolvedAtOf(release));
+  const ours = revisionsIn(release.sources);
+  const sources = trackedSources(live.spec).map((source, index) => {
+    const key = sourceKey(source);
+    const revisionIn = ({ sources: pinned }: { sources: PinnedSource[] }): string[] | string =>
+      revisionsIn(pinned).get(key)?.revision ?? [];
+    const own = revisionsOfVersion(runs)[index] ?? '';
+    // Nothing tells the age of a revision that only Argo CD has seen, so it counts as older than our release.
+    const compared = (rollout ? undefined : revisionsOfVersion(live.comparison.version ?? '')[index]) ?? own;
+    const due = ours.get(key)?.revision ?? earlier.flatMap(revisionIn)[0] ?? compared;
+    return {
+      wanted: later.flatMap(revisionIn).includes(own) ? own : due,
+      newest: ours.has(key) ? heads?.get(key)?.revision : (theirs.flatMap(revisionIn)[0] ?? compared),
+    };
+  });
+  const newest = sources.flatMap((source) => source.newest ?? []);
+  return {
+    wanted: versionOf(
+      live.fingerprint,
+      sources.map(({ wanted }) => wanted),
+    ),
+    newest: newest.length === sources.length ? versionOf(live.fingerprint, newest) : undefined,
+  };
+}

@@ -1,0 +1,216 @@
+/** Whether an Application must wait for those that it requires, and for those that they require. */
+import type { Prerequisite } from '../../api/policy.ts';
+import type { ApplicationReason } from '../../api/rollout.ts';
+import type { Ledger } from '../../api/stored/app-state.ts';
+import type { Observed } from '../../argocd/application/observed.ts';
+import { problemOf } from '../../argocd/application/problem.ts';
+import type { Clusters } from '../../argocd/clusters.ts';
+import type { App } from '../application/app.ts';
+import { isFresh } from '../application/comparison.ts';
+import { stateOf } from '../application/deployed.ts';
+import type { PlanBuilder } from '../application/plan-builder.ts';
+import type { ActiveRelease, Revisions } from '../release/release.ts';
+import { clusterOf, describeMissing, rulesFor, scopeOf, type Located } from '../topology/prerequisites.ts';
+import { lackedChange, type Lack } from './changes.ts';
+import type { Neighbour, Neighbours } from './neighbours.ts';
+
+export const LONGEST_CHAIN = 100;
+/** Nobody refreshes an Application that is in no rollout. So long after its sync, its health counts without that. */
+const SETTLED_MS = 10_000;
+
+const FAILURES: Partial<Record<ApplicationReason, string>> = {
+  SyncFailed: 'has failed to sync',
+  ComparisonFailed: "Argo CD can't compare",
+  Degraded: 'is Degraded',
+  OutOfSync: 'stays OutOfSync after its sync',
+  RestartFailed: "can't restart its workloads",
+  Overdue: 'has missed its deadline',
+};
+
+/** With these reasons, an Application won't get the change that it lacks until a person acts. */
+const DEAD_ENDS: Partial<Record<ApplicationReason, string>> = {
+  RolledBack: 'was rolled back',
+  Stopped: 'is in a release that has stopped',
+  Tolerated: 'was left behind',
+  SyncedByHand: 'was synced by hand',
+  WouldPruneAll: 'would lose every resource',
+  InvalidApplication: 'is invalid',
+  SourceUnresolved: "has a source that can't be pinned",
+};
+
+export interface PrerequisiteInput {
+  rules: Prerequisite[];
+  neighbours: Neighbours;
+  /** The newest revisions, and when they were resolved. */
+  heads?: { revisions: Revisions; at: number };
+}
+
+export interface Blocker extends Lack {
+  /** It follows the words "NAME requires", and names the chain. */
+  why: string;
+  failed?: true;
+}
+
+/** Finds what is wrong with one required Application, whatever it requires itself. */
+type Judge = (required: Neighbour) => Blocker | undefined;
+
+/** It lasts for one plan, in which it judges each group of required Applications once. */
+export class PrerequisiteCheck {
+  /** Some Application waits for a change that a newer commit may undo. */
+  wantsHeads = false;
+  private readonly awaited: ReadonlySet<string | undefined>;
+  private readonly searches = new Map<string, Search>();
+
+  constructor(
+    private readonly input: PrerequisiteInput,
+    private readonly clusters: Clusters,
+    private readonly builder: PlanBuilder,
+    ledger: Ledger,
+  ) {
+    this.awaited = new Set([...ledger.values()].map(({ awaitedChange }) => awaitedChange));
+  }
+
+  /** This is asked of Applications whose turn has yet to come too, so it renders nothing unless one that they require is stuck. */
+  failureFor(app: App, release: ActiveRelease): string | undefined {
+    const found = this.search(`failed ${release.key}`, app, (required) => {
+      const { live, rollout } = required;
+      const failure = FAILURES[problemOf(live)?.reason ?? 'Passed'] ?? storedFailureOf(rollout?.reason);
+      if (failure !== undefined) return { why: failure, failed: true };
+      const deadEnd = DEAD_ENDS[rollout?.reason ?? 'Passed'];
+      const lack = deadEnd === undefined ? undefined : this.lackOf(required, release);
+      return lack && { ...lack, why: `${deadEnd}, and ${lack.why}`, failed: true };
+    });
+    return found?.failed ? found.why : undefined;
+  }
+
+  /** `peers` are the Applications that are on the same release, whose own plan says best how far they are. */
+  waitFor(app: App, release: ActiveRelease, peers: ReadonlyMap<string, App>): Blocker | undefined {
+    return this.search(`waiting ${release.key}`, app, (required) => {
+      const peer = peers.get(required.name);
+      if (!peer || !required.live) return this.lackOf(required, release);
+      return (
+        this.unhealthy(required) ?? (peer.progress === 'passed' ? undefined : { why: 'has yet to pass the release' })
+      );
+    });
+  }
+
+  /** The names of all that the Application requires, directly or not. */
+  allRequiredBy(app: App): Set<string> {
+    const names = new Set<string>();
+    const groups = new Set<Neighbour[]>();
+    const queue = [this.neighbourFor(app)];
+    for (const one of queue) {
+      for (const rule of rulesFor(one.labels, one.rules)) {
+        const group = requiredOf(rule, one, this.input.neighbours);
+        if (groups.has(group)) continue;
+        groups.add(group);
+        for (const required of group.filter(({ name }) => !names.has(name))) {
+          names.add(required.name);
+          queue.push(required);
+        }
+      }
+    }
+    return names;
+  }
+
+  private search(kind: string, app: App, judge: Judge): Blocker | undefined {
+    const search = this.searches.get(kind) ?? new Search(this.input.neighbours, judge);
+    this.searches.set(kind, search);
+    const found = search.from(this.neighbourFor(app));
+    this.wantsHeads ||= found?.dependsOnHeads === true;
+    return found;
+  }
+
+  private neighbourFor({ name, member: { target, live } }: App): Neighbour {
+    const { metadata, spec } = target ?? live ?? {};
+    return {
+      name,
+      labels: metadata?.labels ?? {},
+      cluster: clusterOf(spec?.destination, this.clusters),
+      rules: this.input.rules,
+    };
+  }
+
+  private lackOf(required: Neighbour, { stored: release }: ActiveRelease): Lack | undefined {
+    const { live, rollout } = required;
+    if (!live) return { why: 'does not exist yet' };
+    const { revisions, at = -Infinity } = this.input.heads ?? {};
+    const heads = at >= Date.parse(release.resolvedAt ?? release.startedAt) ? revisions : undefined;
+    return (
+      this.unhealthy(required) ??
+      lackedChange(live, rollout, { release, heads, awaited: this.awaited, builder: this.builder })
+    );
+  }
+
+  private unhealthy({ live, rollout }: Neighbour): Lack | undefined {
+    const why = live && whyNotHealthy(live);
+    if (!live || why !== undefined) return { why: why ?? 'does not exist yet' };
+    const isSettled = isFresh({ live, state: stateOf(live, rollout?.state) });
+    return isSettled || (!rollout && this.builder.hasWaited(live.operation?.at, SETTLED_MS))
+      ? undefined
+      : { why: 'is syncing' };
+  }
+}
+
+/** The failures that the Application's own status does not show. */
+function storedFailureOf(reason: ApplicationReason | undefined): string | undefined {
+  return reason === 'OutOfSync' || reason === 'RestartFailed' || reason === 'Overdue' ? FAILURES[reason] : undefined;
+}
+
+function whyNotHealthy({ deleting, operation, comparison, health }: Observed): string | undefined {
+  if (deleting) return 'is being deleted';
+  if (operation?.running) return 'is syncing';
+  if (comparison.status === '' || health === '') return 'Argo CD has yet to compare';
+  return health === 'Healthy' ? undefined : `is ${health}`;
+}
+
+const NONE: Neighbour[] = [];
+
+function requiredOf(rule: Prerequisite, application: Located, neighbours: Neighbours): Neighbour[] {
+  const scope = scopeOf(rule, application);
+  return scope === undefined ? NONE : neighbours.requiredBy(rule, scope);
+}
+
+/** Follows the rules from Application to Application. The blocker that it names is a failure if there is one, and is at the chain's end. */
+class Search {
+  private readonly groups = new Map<Neighbour[], Blocker | undefined>();
+  private readonly path = new Set<Neighbour[]>();
+
+  constructor(
+    private readonly neighbours: Neighbours,
+    private readonly judge: Judge,
+  ) {}
+
+  from(application: Neighbour): Blocker | undefined {
+    const blockers = rulesFor(application.labels, application.rules).map((rule): Blocker | undefined => {
+      const group = requiredOf(rule, application, this.neighbours);
+      return group.length > 0 ? this.inGroup(group) : { why: describeMissing(rule, application) };
+    });
+    return gravest(blockers);
+  }
+
+  private inGroup(group: Neighbour[]): Blocker | undefined {
+    const { groups, path } = this;
+    const name = group[0]?.name ?? '';
+    if (path.has(group)) return { why: `${name} again: the prerequisites make a cycle`, failed: true };
+    if (path.size >= LONGEST_CHAIN) return { why: `${name}: a chain may be ${LONGEST_CHAIN} long`, failed: true };
+    if (groups.has(group)) return groups.get(group);
+    path.add(group);
+    const found = gravest(group.map((required) => this.through(required)));
+    path.delete(group);
+    groups.set(group, found);
+    return found;
+  }
+
+  private through(required: Neighbour): Blocker | undefined {
+    const further = this.from(required);
+    const own = further?.failed ? undefined : this.judge(required);
+    if (further && gravest([further, own]) === further)
+      return { ...further, why: `${required.name}, which requires ${further.why}` };
+    return own && { ...own, why: `${required.name}, which ${own.why}` };
+  }
+}
+
+function gravest(blockers: (Blocker | undefined)[]): Blocker | undefined {
+  return blockers.find((one) => one?.failed) ?? blockers.find((one) => one && !one.undecided) ?? blockers.find(Boolean);
+}

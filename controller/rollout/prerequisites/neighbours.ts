@@ -1,0 +1,41 @@
+/** What the planner is told of the Applications that a set's own Applications require, or are required by. */
+import type { Prerequisite } from '../../api/policy.ts';
+import type { ApplicationReason, RolloutStatus } from '../../api/rollout.ts';
+import type { AppState } from '../../api/stored/app-state.ts';
+import type { Observed } from '../../argocd/application/observed.ts';
+import type { Located } from '../topology/prerequisites.ts';
+
+/** An Application in any set of the namespace, or in none. */
+export interface Neighbour extends Located {
+  /** Absent if it is generated, and does not exist yet. */
+  live?: Observed;
+  /** Those of its own set's policy. */
+  rules: Prerequisite[];
+  /** Absent unless rollingsync rolls it out, in this shard or another. */
+  rollout?: NeighboursRollout;
+}
+
+/** What its set or lane has stored. */
+export interface NeighboursRollout {
+  status?: Pick<RolloutStatus, 'release' | 'earlierReleases' | 'history'>;
+  state?: AppState;
+  reason?: ApplicationReason;
+  /** The set has changed since. */
+  isOutdated: boolean;
+  isInOtherSet: boolean;
+}
+
+/** An Application that requires another. */
+export interface Dependant {
+  name: string;
+  /** It would be left with nothing that satisfies the rule. */
+  isStranded: boolean;
+  isDeleting: boolean;
+}
+
+export interface Neighbours {
+  /** The Applications that the rule requires in one scope, sorted by name. */
+  requiredBy(rule: Prerequisite, scope: string): Neighbour[];
+  /** By the name of each of these Applications that is required: who requires it. */
+  dependantsOf(leaving: Observed[]): ReadonlyMap<string, Dependant[]>;
+}

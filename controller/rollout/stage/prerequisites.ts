@@ -1,0 +1,56 @@
+/** What the policy's `prerequisites` mean for a stage. `../prerequisites/check.ts` says whether they are met. */
+import { isLive, isPending, wasGiven, withEvent, type App } from '../application/app.ts';
+import type { ActiveRelease } from '../release/release.ts';
+import type { LaneInput, Wait } from './context.ts';
+import { mayBeUnchanged } from './unchanged.ts';
+
+/** An Application that the release does not change waits for nothing, and nor does one that a person has promoted. */
+function isDue(app: App, { controls }: LaneInput): boolean {
+  const { progress, live } = app;
+  // A webhook refreshes it at each commit, and that must not end its failure for a moment.
+  const neededSync =
+    progress === 'needsComparison' && live.refreshing && live.comparison.status === 'OutOfSync' && !wasGiven(app);
+  const needsRelease = progress === 'creating' || progress === 'needsSpec' || progress === 'needsSync' || neededSync;
+  return needsRelease && isPending(app) && !controls.promotes(app) && !(isLive(app) && mayBeUnchanged(app, undefined));
+}
+
+/** A failed prerequisite is a failure of the Application too, so `maxFailures` can let the stage go on without it. */
+export function markIfPrerequisiteFailed(app: App, release: ActiveRelease, lane: LaneInput): App {
+  const failedPrerequisite = lane.prerequisites && isDue(app, lane) && lane.prerequisites.failureFor(app, release);
+  return failedPrerequisite ? { ...app, failedPrerequisite } : app;
+}
+
+/** The prerequisites of the Applications in one stage whose turn has come. */
+export class StagePrerequisites {
+  private readonly peers: ReadonlyMap<string, App>;
+  private readonly pending: ReadonlySet<string>;
+
+  constructor(
+    private readonly release: ActiveRelease,
+    onRelease: App[],
+    pending: App[],
+    private readonly lane: LaneInput,
+  ) {
+    this.peers = new Map(onRelease.map((app) => [app.name, app]));
+    this.pending = new Set(pending.map(({ name }) => name));
+  }
+
+  waitOf(app: App): Wait | undefined {
+    if (app.failedPrerequisite !== undefined) return { on: 'prerequisite', why: app.failedPrerequisite, failed: true };
+    const blocker = this.lane.prerequisites?.waitFor(app, this.release, this.peers);
+    if (blocker?.undecided) return { on: 'rendering' };
+    return blocker && { on: 'prerequisite', why: blocker.why, change: blocker.change };
+  }
+
+  /** An Application that is unwell keeps its slot while it waits, but not for a failure, and not from the one that it waits for. */
+  givesUpItsSlot(app: App): boolean {
+    if (app.failedPrerequisite !== undefined) return true;
+    const hasClaim = app.live?.record.given !== undefined && isDue(app, this.lane);
+    return hasClaim && [...(this.lane.prerequisites?.allRequiredBy(app) ?? [])].some((name) => this.pending.has(name));
+  }
+}
+
+export function withAwaitedChange(app: App, wait: Wait | undefined): App {
+  const change = wait?.on === 'prerequisite' ? wait.change : undefined;
+  return change === app.state.awaitedChange ? app : withEvent(app, { is: 'changeAwaited', change });
+}
