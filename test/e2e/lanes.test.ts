@@ -39,6 +39,7 @@ describe('lanes', () => {
         expect(halted.lanes).to.include({ halted: 1, completed: 1, worst: 'web' });
         expect(await s.halted('Degraded')).to.match(/^Lane web: Step 1: .*web-dev is Degraded/);
 
+        await waitFor('the notification', () => server.requests.length > 0);
         await s.controller.start();
         const fix = await s.push(s.files.deployments({ 'db-dev': 'v2', 'db-prod': 'v2' }), ['web-dev', 'db-dev']);
         await s.lane('db', { phase: 'Completed', revision: fix });

@@ -200,7 +200,7 @@ rules('what comes after a rollback or an abort', {
     policy: AUTOMATIC,
     given: [commit('v2'), synced('dev', 'Degraded'), timePasses('40s')],
     when: commit('v3'),
-    writes: ['refresh dev', 'sync dev to v3'],
+    writes: ['sync dev to v3'],
     rollout: '3 Progressing Syncing',
   },
 });
