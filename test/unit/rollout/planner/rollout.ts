@@ -13,6 +13,7 @@ import { gatesOf } from '../../../../controller/rollout/topology/gates.ts';
 import { setConfigOf } from '../../../../controller/rollout/topology/set-config.ts';
 import { stepOf } from '../../../../controller/rollout/topology/steps.ts';
 import { ArgoCd } from './argocd.ts';
+import { neighboursOf } from './neighbours.ts';
 
 export const SOURCE = { repoURL: 'file:///shop', targetRevision: 'main' };
 const STABLE = { ...SOURCE, targetRevision: 'stable' };
@@ -29,9 +30,15 @@ export interface SetDescription {
   /** These Applications track a branch of their own, which stays at v1. */
   onStableBranch?: string[];
   unpinnable?: string[];
+  /** Applications that are not the set's. They are in no set, until `platform` is given. */
+  others?: string[];
+  /** The set is one of several lanes. */
+  isLane?: boolean;
 }
 
 const envOf = (name: string) => name.split('-')[0];
+/** As in `dev-ingress`. */
+const labelsOf = (name: string) => ({ env: envOf(name), addon: name.split('-')[1] ?? '' });
 
 export class Rollout {
   readonly argocd = new ArgoCd();
@@ -49,6 +56,8 @@ export class Rollout {
   /** For the next plan. */
   readonly changes: object[] = [];
   readonly otherSets = new Map();
+  /** The stored status of the set `platform`, which then owns the other Applications. */
+  platform?: object;
   readonly taskResults = new Map();
   repoServer: 'answers' | 'fails' | 'hangs' = 'answers';
   readonly renderResults = new Map();
@@ -76,7 +85,7 @@ export class Rollout {
       spec: { strategy: { type: 'RollingSync', rollingSync: { steps }, deletionOrder } },
     };
     this.config = setConfigOf(this.set, { progressiveSyncs: true }, policy && { spec: policy });
-    for (const name of applications) this.argocd.create(this.desired(name), true);
+    for (const name of [...applications, ...(description.others ?? [])]) this.argocd.create(this.desired(name), true);
     this.reconcile();
   }
 
@@ -164,11 +173,13 @@ export class Rollout {
 
   private input() {
     const { set, config, spec, otherSets, taskResults, renderResults, argocd } = this;
-    const { policy } = this.description;
+    const { policy, others = [], isLane } = this.description;
     const errors = this.notGenerated.length > 0 ? [GENERATOR_ERROR] : [];
     const members = this.generated.toSorted().map((name) => this.member(name));
-    const children = [...argocd.applications.values()].map((application) => observe(application));
-    const labelled = members.map(({ name }) => ({ name, labels: { env: envOf(name) } }));
+    const children = [...argocd.applications.values()]
+      .map((application) => observe(application))
+      .filter(({ name }) => !others.includes(name));
+    const labelled = members.map(({ name }) => ({ name, labels: labelsOf(name) }));
     const diff = {
       ...{ members, invalid: [], errors, warnings: [], onlyPreviews: false },
       dropped: children.filter(({ name }) => !this.generated.includes(name)),
@@ -184,6 +195,8 @@ export class Rollout {
     return {
       ...{ set, config, spec, diff, children, otherSets, taskResults, renderResults, now: argocd.now },
       snapshots: this.snapshots,
+      lane: isLane ? {} : undefined,
+      neighbours: neighboursOf(this, set, policy, others),
       policy: policy && { name: 'policy', namespace: 'argocd', spec: policy },
       argocd: { clusters: CLUSTERS, windowsOf: () => this.windows, supportsAutomatedEnabled: true, pollMs: 120_000 },
       requestsMayBeOld: this.justStarted,
@@ -213,9 +226,9 @@ export class Rollout {
     return member;
   }
 
-  private desired(name: string) {
+  desired(name: string) {
     return {
-      metadata: { name, namespace: 'argocd', labels: { env: envOf(name) } },
+      metadata: { name, namespace: 'argocd', labels: labelsOf(name) },
       spec: {
         project: 'default',
         info: [{ name: 'note', value: this.note }],
