@@ -2,7 +2,7 @@
 import { NO_GATES, type Gates, type GatesByStep } from './gates.ts';
 import { maxUpdateOf, type Step } from './steps.ts';
 
-/** A group of Applications that takes a release together. A lane is a chain of stages. Today a set has one lane, and a stage for each step. */
+/** A group of Applications that takes a release together. A lane has a stage for each step. */
 export interface Stage {
   /** The number of its step, from 1. */
   step: number;
