@@ -1,5 +1,6 @@
 import { pathOf } from '../stack/client.ts';
 import { buildCommand } from '../stack/controller.ts';
+import { ETCD_PROGRESS_REPORTS } from '../stack/kubernetes.ts';
 import { Stack } from '../stack/stack.ts';
 import { ours, stock, type Contender } from './contenders.ts';
 import type { Options } from './options.ts';
@@ -48,7 +49,7 @@ export class Arena {
   /** On a stack of its own, where Argo CD's application controller runs too. */
   async withArgoCd<T>(play: (stack: Stack, contender: Contender) => Promise<T>): Promise<T> {
     await this.close();
-    const stack = (this.#stack = await Stack.start(process.env));
+    const stack = (this.#stack = await Stack.start(process.env, ETCD_PROGRESS_REPORTS));
     const contender = await ours(
       stack,
       (this.#command ??= await buildCommand()),
@@ -70,7 +71,7 @@ export class Arena {
   }
 
   async #open(): Promise<Stack> {
-    const stack = await Stack.start(process.env);
+    const stack = await Stack.start(process.env, ETCD_PROGRESS_REPORTS);
     await Promise.all(UNWANTED.map((name) => stack.daemon(name).stop()));
     this.argocdVersion = stack.description.argocdVersion;
     return stack;

@@ -126,10 +126,16 @@ export class Controller {
 
   /** Its requests so far, by the API server's own account. */
   requests(): AuditEntry[] {
-    const lines = readFileSync(this.stack.description.auditLog, 'utf8').split('\n').slice(0, -1);
-    return lines
-      .filter((line) => line.includes(`"username":"${this.user.username}"`))
-      .map((line) => JSON.parse(line) as AuditEntry);
+    const log = readFileSync(this.stack.description.auditLog);
+    const name = `"username":"${this.user.username}"`;
+    const entries: AuditEntry[] = [];
+    // The log of a whole test run has tens of megabytes, so only the lines with that name become text.
+    for (let at = log.indexOf(name), end = 0; at >= 0; at = log.indexOf(name, end)) {
+      end = log.indexOf('\n', at);
+      if (end < 0) break;
+      entries.push(JSON.parse(log.toString('utf8', log.lastIndexOf('\n', at) + 1, end)) as AuditEntry);
+    }
+    return entries;
   }
 }
 

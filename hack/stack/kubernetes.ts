@@ -19,7 +19,13 @@ export function writeKubeconfig(file: string, { server, caFile, token }: Connect
   return file;
 }
 
-export async function startEtcd({ folder }: StackDescription, launch: Launch): Promise<string> {
+/**
+ * The API server serves a consistent list from its cache once it knows that cache to be current. It asks a present-day etcd, but
+ * conda-forge's is too old for that and must say so unasked. That takes a tenth of a core, so only the benchmark has it.
+ */
+export const ETCD_PROGRESS_REPORTS = ['--experimental-watch-progress-notify-interval=250ms'];
+
+export async function startEtcd({ folder }: StackDescription, launch: Launch, flags: string[] = []): Promise<string> {
   const port = await freePort();
   const clients = `http://${loopback(port)}`;
   const peers = `http://${loopback(await freePort())}`;
@@ -33,10 +39,8 @@ export async function startEtcd({ folder }: StackDescription, launch: Launch): P
       `--initial-advertise-peer-urls=${peers}`,
       `--initial-cluster=default=${peers}`,
       '--unsafe-no-fsync',
-      // The API server serves a consistent list from its cache once it knows that cache to be current. It asks a
-      // present-day etcd, but conda-forge's is too old for that and must say so unasked.
-      '--experimental-watch-progress-notify-interval=250ms',
       '--log-level=warn',
+      ...flags,
     ],
     ready: () => isListening(port),
   });

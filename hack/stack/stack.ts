@@ -56,10 +56,10 @@ export class Stack {
     return env.ROLLINGSYNC_STACK ? Stack.attach(env.ROLLINGSYNC_STACK) : Stack.start(env);
   }
 
-  static async start(env: NodeJS.ProcessEnv): Promise<Stack> {
+  static async start(env: NodeJS.ProcessEnv, etcdFlags?: string[]): Promise<Stack> {
     const stack = new Stack(await describe(env), env.GOGC);
     try {
-      await stack.#boot(env.ROLLINGSYNC_ARGOCD_CRDS);
+      await stack.#boot(env.ROLLINGSYNC_ARGOCD_CRDS, etcdFlags);
     } catch (error) {
       await stack.stop();
       throw error;
@@ -122,9 +122,9 @@ export class Stack {
     return daemon.start();
   };
 
-  async #boot(officialCrds: string | undefined): Promise<void> {
+  async #boot(officialCrds: string | undefined, etcdFlags: string[] | undefined): Promise<void> {
     const { description } = this;
-    await startApiServer(description, this.#launch, await startEtcd(description, this.#launch));
+    await startApiServer(description, this.#launch, await startEtcd(description, this.#launch, etcdFlags));
     if (officialCrds) await this.#applyFolder(resolve(officialCrds));
     else await Promise.all(smallArgocdCrds(description.argocdVersion).map((crd) => this.client.apply(crd)));
     await this.#installOurCrds();
