@@ -252,12 +252,15 @@ export class Lanes {
       ready.inputs = [];
       return undefined;
     }
-    // A confirmed deletion is recorded in the lanes that it concerns.
+    // A hold or a confirmed deletion is recorded in the lanes that it concerns.
+    const holds = controls.holds?.filter(
+      ({ application = '' }) => (this.layout.laneOf(application) ?? lane.name) === lane.name,
+    );
     const hasDropped = Boolean(lane.reconciler.last?.findings.diff.dropped.length);
     const requests = controls.requests?.filter(({ action }) => hasDropped && action === 'ApproveDeletions');
     return {
       ...{ ...request, isOutdated, owner: referenceTo(rollout), setSize: this.layout.size },
-      controlsOf: (own) => controlsInLane(specOf(own), { ...controls, requests }, whole.store.state.pause),
+      controlsOf: (own) => controlsInLane(specOf(own), { ...controls, requests, holds }, whole.store.state.pause),
       amongLanes: () => this.amongLanes(lane, ready),
       warnings: () => [],
     };

@@ -32,9 +32,10 @@ export function whySplitWaits(status: RolloutStatus | undefined): string | undef
 export function stateOfNewLane(set: RolloutState, status: RolloutStatus, names: Iterable<string>): RolloutState {
   const { release, history, stages, paused, pause, holds } = set;
   const ledger = entriesOf(set.ledger, names);
-  const state = { history, stages, paused, pause, holds, ledger };
+  const isInLane = ({ application = '' }: { application?: string }): boolean =>
+    ledger.has(application) || !set.ledger.has(application);
+  const state = { history, stages, paused, pause, holds: holds?.filter(isInLane), ledger };
   if (!release) return state;
-  const isInLane = ({ application }: { application?: string }): boolean => !application || ledger.has(application);
   const actions = release.actions?.filter(isInLane);
   const own: Release = {
     ...release,

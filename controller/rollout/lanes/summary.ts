@@ -1,6 +1,5 @@
 /** The status of a set with lanes, from those of its lanes. */
 import type { ApplicationProgress, RolloutStatus, StepStatus, Warning } from '../../api/rollout.ts';
-import { counted } from '../../lib/text.ts';
 import type { Report } from '../status/report.ts';
 import { BLOCKER_LIMIT, type Verdict } from '../status/verdict.ts';
 import { WORST_PHASE_FIRST } from '../topology/lanes.ts';
@@ -48,7 +47,7 @@ export function summaryOf(lanes: LaneStatus[], by: string[], steps: number, setG
       ...{ by, halted: count('Halted'), waiting: count('Waiting'), progressing: count('Progressing') },
       ...{ completed: count('Completed'), worst: isOfSet ? undefined : worst?.name },
     },
-    verdict: !worst ? allCompleted(lanes) : isOfSet ? worst.verdict : inLane(worst, unfinished.length - 1),
+    verdict: !worst ? allCompleted(lanes) : isOfSet ? worst.verdict : inLane(worst),
     step: worst?.status?.step,
     steps: Array.from({ length: steps }, (_, index) => sumOfStep(index + 1, statuses)),
     blockers: unfinished.flatMap(({ status }) => status?.blockers ?? []).slice(0, BLOCKER_LIMIT),
@@ -77,9 +76,8 @@ function allCompleted(lanes: LaneStatus[]): Verdict {
   return { phase: 'Completed', reason: 'Completed', message };
 }
 
-function inLane({ name, verdict }: { name: string; verdict: Verdict }, others: number): Verdict {
-  const more = others > 0 ? ` (${counted(others, 'more lane')} ${others > 1 ? 'are' : 'is'} unfinished.)` : '';
-  return { ...verdict, message: `Lane ${name}: ${verdict.message}${more}` };
+function inLane({ name, verdict }: { name: string; verdict: Verdict }): Verdict {
+  return { ...verdict, message: `Lane ${name}: ${verdict.message}` };
 }
 
 function sumOfStep(step: number, statuses: RolloutStatus[]): StepStatus {

@@ -15,7 +15,7 @@ import { lackedChange, type Lack } from './changes.ts';
 import type { Neighbour, Neighbours } from './neighbours.ts';
 
 export const LONGEST_CHAIN = 100;
-/** Nobody refreshes an Application that is in no rollout. So long after its sync, its health counts without that. */
+/** Nobody may refresh an Application after a sync by hand. If it is Synced so long after, its health counts without that. */
 const SETTLED_MS = 10_000;
 
 const FAILURES: Partial<Record<ApplicationReason, string>> = {
@@ -145,10 +145,11 @@ export class PrerequisiteCheck {
   private unhealthy({ live, rollout }: Neighbour): Lack | undefined {
     const why = live && whyNotHealthy(live);
     if (!live || why !== undefined) return { why: why ?? 'does not exist yet' };
-    const isSettled = isFresh({ live, state: stateOf(live, rollout?.state) });
-    return isSettled || (!rollout && this.builder.hasWaited(live.operation?.at, SETTLED_MS))
-      ? undefined
-      : { why: 'is syncing' };
+    // The stored state may be from before the last sync, and would then vouch for the health from before it.
+    const hasReadSync = rollout?.state?.seen.operation === live.operation?.mark;
+    if (isFresh({ live, state: stateOf(live, hasReadSync ? rollout?.state : undefined) })) return undefined;
+    const isSettled = live.comparison.status === 'Synced' && this.builder.hasWaited(live.operation?.at, SETTLED_MS);
+    return isSettled ? undefined : { why: 'is syncing' };
   }
 }
 

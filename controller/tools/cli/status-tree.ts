@@ -57,9 +57,7 @@ function summary(view: SetView, { now, width }: Page): Line[] {
     soakEndsAt && `, ${elapsed(now, soakEndsAt)} of the soak left`,
   ];
   const title = [...titleOf(view), '  ', sign(lookOf(view)), ' ', tinted(lookOf(view), phase), facts.join('')];
-  // The grid counts the other lanes, and a message may end with a command, which must stay whole.
-  const text = view.lanes ? message.replace(/ \(\d+ more lanes? \w+ unfinished\.\)$/, '') : message;
-  return [title, ...wrap(text, width).map((line) => [line])];
+  return [title, ...wrap(message, width).map((line) => [line])];
 }
 
 function alerts(view: SetView, { width }: Page): Line[] {

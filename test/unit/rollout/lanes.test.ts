@@ -147,7 +147,7 @@ describe('the status of a set with lanes', () => {
     expect(verdict).to.eql({
       phase: 'Halted',
       reason: 'Degraded',
-      message: 'Lane c: It is Degraded. (2 more lanes are unfinished.)',
+      message: 'Lane c: It is Degraded.',
     });
     expect(lanes).to.eql({ by: ['addon'], halted: 2, waiting: 1, progressing: 0, completed: 1, worst: 'c' });
     expect(steps[0]).to.include({ total: 8, passed: 4 });

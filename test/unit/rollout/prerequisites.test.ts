@@ -9,6 +9,7 @@ import {
   repoServer,
   request,
   synced,
+  syncedButNotCompared,
   syncedByHand,
   syncFails,
   templateChanges,
@@ -276,6 +277,18 @@ rules('a prerequisite in another set', {
     when: request('Approve', { step: 1 }),
     writes: ['sync dev-web to v2'],
     rollout: '2 Progressing Syncing',
+  },
+  'the health from before its sync does not count, though its stored state is as old': {
+    ...outside(),
+    given: [
+      unnoticed,
+      platformHas({ state: { inSync: { version: 'spec v1', sinceLastOperation: true } } }),
+      ({ argocd }) => argocd.patch('dev-certs', { operation: { sync: { revision: 'v2' } } }),
+    ],
+    when: syncedButNotCompared('dev-certs'),
+    writes: [],
+    rollout: '2 Waiting Prerequisite',
+    says: 'dev-certs, which is syncing',
   },
   'a git generator that has yet to read the commit is waited for': {
     ...outside(),
