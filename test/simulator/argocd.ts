@@ -47,7 +47,7 @@ export class ArgoCD {
   resolve(branch: string, fresh: boolean) {
     if (this.git.tree(branch)) return branch;
     if (fresh || !this.cachedRevisions.has(branch)) {
-      if (!this.git.reachable) return undefined;
+      if (!this.git.reachable || this.git.lost === branch) return undefined;
       this.cachedRevisions.set(branch, this.git.tip(branch));
     }
     return this.cachedRevisions.get(branch);

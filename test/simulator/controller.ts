@@ -1,5 +1,6 @@
 /** The parts of the controller that the simulator runs. `--at` puts `released-controller.ts` in the place of this file. */
 import { observe } from '../../controller/argocd/application/observed.ts';
+import { viewsOf } from '../../controller/tools/view/lanes.ts';
 import { viewOf } from '../../controller/tools/view/set.ts';
 
 export { clustersFrom } from '../../controller/argocd/clusters.ts';
@@ -13,6 +14,7 @@ export { sharingResolver } from '../../controller/runtime/resolver.ts';
 export { Scheduler } from '../../controller/runtime/scheduler.ts';
 export { watchSets } from '../../controller/runtime/set-cache.ts';
 
-export function viewOfObjects(set, rollout, applications) {
-  return viewOf({ set, rollout, children: applications.map((application) => observe(application)) });
+export function viewOfObjects(set, rollout, applications, lanes?: { lane: string; all }) {
+  const state = { set, rollout, children: applications.map((application) => observe(application)) };
+  return lanes ? viewsOf(state, lanes.all).lanes.get(lanes.lane) : viewOf(state);
 }

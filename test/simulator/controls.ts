@@ -1,6 +1,6 @@
 /** What people ask of a rollout. They read its status and edit its spec, as with kubectl: nothing refuses them first. */
 import { releaseToStop } from '../../controller/rollout/release/in-flight.ts';
-import { SETS, ROLLOUTS } from './api-server.ts';
+import { SETS } from './api-server.ts';
 import { SET } from './design.ts';
 import { short } from './git.ts';
 import { inFlight, releaseOn } from './releases/catalog.ts';
@@ -24,9 +24,12 @@ function nameOf({ targets = [] }: Simulation, app = 0) {
   return targets[app % targets.length]?.name;
 }
 
-function edit({ api, status }: Simulation, change: (spec) => object) {
+function edit({ api, status, stored }: Simulation, change: (spec) => object) {
   if (!status) return undefined;
-  return api.edit(ROLLOUTS, SET, (rollout) => ({ ...rollout, spec: { ...rollout.spec, ...change(rollout.spec) } }));
+  return api.edit(stored.plural, stored.name, (rollout) => ({
+    ...rollout,
+    spec: { ...rollout.spec, ...change(rollout.spec) },
+  }));
 }
 
 function lift(simulation: Simulation, change: object) {
@@ -78,7 +81,7 @@ function ask(simulation: Simulation, action: string, { step, application, attemp
   const request = {
     action,
     release: id,
-    reason: `request ${requests.asked.length + 1}`,
+    reason: `request ${++simulation.whole.requestCount}`,
     ...(attempt && { attempt: attemptIn(actions).number }),
     ...(step && { step }),
     ...(application && { application }),

@@ -1,8 +1,13 @@
 /** The set as its author means it, the ApplicationSet that says so, and the Applications that should follow. */
-import { REPOSITORY, type Element } from './git.ts';
+import { NAMES, REPOSITORY, type Element } from './git.ts';
 
 export const [SET, PLATFORM, POLICY] = ['set', 'platform', 'policy'];
 export const [SOAK_MS, DEADLINE_MS, ROLLBACK_AFTER_MS] = [40_000, 300_000, 30_000];
+
+/** The values of the label `lane`. The last is as good as no label. */
+export const LANE_LABELS = ['x', 'y', 'z', ''];
+
+export type Labels = Record<string, string>;
 
 export interface StepSetup {
   size: number;
@@ -26,8 +31,11 @@ export interface Setup {
   selfHeal?: boolean;
   /** The template's `retry.limit`, with the `refresh` that would unpin a retry. */
   retries?: number;
-  /** `stable`: the third Application and all after it follow another branch. `values`: each has a second source. */
-  layout?: 'stable' | 'values';
+  /**
+   * `stable`: the third Application and all after it follow another branch. `byLane`: those that begin in the second lane do.
+   * `values`: each has a second source.
+   */
+  layout?: 'stable' | 'byLane' | 'values';
   gitGenerator?: boolean;
   /** The controller has the set to itself, and so writes its status too. Otherwise it runs with `--only-managed`. */
   alone?: boolean;
@@ -48,6 +56,10 @@ export interface Setup {
   dependsOn?: boolean;
   /** `onNewRelease: Pipeline`, at the start. If this is set at all, the judges in `pipeline/` are used. */
   pipeline?: boolean;
+  /** The Applications are dealt out to so many values of the label `lane`. */
+  lanes?: number;
+  /** The policy has no `lanes` at the start. */
+  lanesOff?: boolean;
 }
 
 /** What people edit. */
@@ -69,20 +81,35 @@ export interface Target {
   values: string;
   branches: string[];
   spec: string;
+  labels: Labels;
 }
 
-export function branchesOf({ layout }: Setup, name?: string) {
+export function branchesOf({ layout, lanes }: Setup, name?: string) {
+  if (layout === 'byLane') return name ? [NAMES.indexOf(name) % lanes === 1 ? 'stable' : 'main'] : ['main', 'stable'];
   if (layout === 'stable' && name) return [name >= 'app-c' ? 'stable' : 'main'];
   return layout ? ['main', layout] : ['main'];
 }
 
 export function targetsOf(setup: Setup, design: Design, elements: Element[]): Target[] {
-  return elements.map(({ name, step, value }) => {
+  return elements.map((element) => {
+    const { name, step, value } = element;
     const values = `${design.value} ${value}`;
     const selected = step <= design.maxUpdates.length;
     const branches = branchesOf(setup, name);
-    return { name, step: selected ? step : Infinity, values, branches, spec: `${values} ${design.note}` };
+    const labels = labelsOf(setup, element);
+    return { name, step: selected ? step : Infinity, values, branches, spec: `${values} ${design.note}`, labels };
   });
+}
+
+/** `zone` groups the Applications in another way than `lane` does. */
+export function labelsOf({ lanes }: Setup, { name, step, lane }: Element): Labels {
+  if (!lanes) return { step: `s${step}` };
+  const index = NAMES.indexOf(name);
+  return { step: `s${step}`, lane: lane ?? LANE_LABELS[index % lanes], zone: index % 4 < 2 ? 'x' : 'w' };
+}
+
+export function laneByLabels(labels: Labels, [key] = ['lane']) {
+  return labels[key] || '_unlabelled';
 }
 
 /** The step of a live Application, by its label. */
@@ -115,8 +142,9 @@ export function specOf({ spec }): string {
   return `${valuesOf(spec)} ${spec.info[0].value}`;
 }
 
-export function parametersOf(setup: Setup, { name, step, value }: Element) {
-  return { name, step: `s${step}`, value, branch: branchesOf(setup, name)[0] };
+export function parametersOf(setup: Setup, element: Element) {
+  const { name, value } = element;
+  return { name, ...labelsOf(setup, element), value, branch: branchesOf(setup, name)[0] };
 }
 
 export function applicationSpec(setup: Setup, design: Design, { name, value, branch }) {
@@ -154,12 +182,13 @@ export function setSpec(setup: Setup, design: Design) {
     ? { elements: design.elements.map((element) => parametersOf(setup, element)) }
     : { elements: [], elementsYaml: '[' };
   const git = { repoURL: REPOSITORY, revision: 'main', files: [{ path: 'elements.json' }] };
+  const labels = Object.keys(labelsOf(setup, { name: '', step: 1, value: '' })).map((key) => [key, `{{${key}}}`]);
   return {
     generators: [setup.gitGenerator ? { git } : { list }],
     syncPolicy: { applicationsSync: setup.alone ? 'sync' : 'create-only' },
     strategy: { type: 'RollingSync', rollingSync: { steps }, ...(setup.reverse && { deletionOrder: 'Reverse' }) },
     template: {
-      metadata: { name: '{{name}}', labels: { step: '{{step}}' } },
+      metadata: { name: '{{name}}', labels: Object.fromEntries(labels) },
       spec: applicationSpec(setup, design, { name: '{{name}}', value: '{{value}}', branch: '{{branch}}' }),
     },
   };
@@ -180,6 +209,8 @@ export function policySpec({
   dependsOn,
   pinned,
   pipeline,
+  lanes,
+  lanesOff,
 }: Setup) {
   const entries = steps.map(({ approval, soak, check, deadline, maxFailures, waves }, index) => ({
     match: { step: `s${index + 1}` },
@@ -200,6 +231,7 @@ export function policySpec({
     ...(pinned !== undefined && { pinRevisions: pinned }),
     ...(createInOrder && { createInOrder }),
     ...(dependsOn && { dependsOn: [PLATFORM] }),
+    ...(lanes && !lanesOff && { lanes: { by: ['lane'] } }),
   };
-  return Object.keys(spec).length > 0 ? spec : undefined;
+  return Object.keys(spec).length > 0 || lanes ? spec : undefined;
 }

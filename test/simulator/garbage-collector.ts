@@ -1,5 +1,5 @@
 /** Kubernetes' garbage collector, one write at a time. */
-import { APPS, MARKERS, SETS, ROLLOUTS } from './api-server.ts';
+import { APPS, LANES, MARKERS, SETS, ROLLOUTS } from './api-server.ts';
 import type { Step } from './argocd.ts';
 import type { Simulation } from './simulation.ts';
 
@@ -26,7 +26,7 @@ export class GarbageCollector {
   addSteps(steps: Step[]) {
     if (!this.awake) return;
     const { api } = this.simulation;
-    const all = [SETS, MARKERS, ROLLOUTS, APPS].flatMap((plural) =>
+    const all = [SETS, MARKERS, ROLLOUTS, LANES, APPS].flatMap((plural) =>
       api.list(plural).map((object) => ({ plural, object })),
     );
     const objects = all.map(({ object }) => object);

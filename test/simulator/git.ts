@@ -13,6 +13,8 @@ export interface Element {
   /** From 1. No step selects a higher one than the set has. */
   step: number;
   value: string;
+  /** The label `lane`, if a person has changed it. */
+  lane?: string;
 }
 
 export interface Tree {
@@ -26,6 +28,8 @@ export type Manifests = Record<string, string>;
 
 export class Git {
   reachable = true;
+  /** A branch that can't be resolved, though the host answers. */
+  lost?: string;
   private readonly commits = new Map<string, Tree & { parent?: string }>();
   /** Every commit that each branch has named, in order. */
   readonly reflog = new Map<string, string[]>();

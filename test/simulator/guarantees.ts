@@ -2,13 +2,15 @@
 import { DELETED_SET_ANNOTATION } from '../../controller/api/deletion-guard.ts';
 import { AWAITED_ANNOTATION, DELETION_ANNOTATION, RESTORED_ANNOTATION } from '../../controller/api/rollout.ts';
 import { mergePatch } from '../../controller/lib/merge-patch.ts';
-import { APPS, ROLLOUTS, SNAPSHOTS } from './api-server.ts';
+import { APPS, LANES, ROLLOUTS, SNAPSHOTS } from './api-server.ts';
 import { REFRESH, revisionsOf } from './argocd.ts';
 import { Deletions } from './deletions.ts';
-import { pinsOf, PLATFORM, SET, sourcesOf, specOf, valuesOf, targetsOf, type Target } from './design.ts';
+import { pinsOf, PLATFORM, sourcesOf, specOf, valuesOf, targetsOf, type Target } from './design.ts';
 import { Gates } from './gates.ts';
 import { holds, PLATFORM_APP, short } from './git.ts';
 import { Knowledge, RETRIES, type View } from './knowledge.ts';
+import { judgeNewRelease } from './lanes/isolation.ts';
+import { judgeSummary } from './lanes/summary.ts';
 import type { Request } from './network.ts';
 import { Order } from './order.ts';
 import { Pipeline } from './pipeline/pipeline.ts';
@@ -47,6 +49,7 @@ export interface Delivery {
   purpose: 'turn' | 'promotion' | 'rollback';
 }
 
+/** The judges of a set, or of one of its lanes. Those of the whole set keep the verdict and the counts, and judge deletions. */
 export class Guarantees {
   readonly knowledge: Knowledge;
   readonly order: Order;
@@ -68,18 +71,20 @@ export class Guarantees {
   /** Describes the controller's last write. */
   lastWrite?: () => string;
   private lastCompletion?: string;
-  readonly deliveries: Delivery[] = [];
+  deliveries: Delivery[] = [];
   /** For each Application that a person has synced: the controller's last sync before that, and what the person synced it to. */
-  readonly manualSyncs = new Map<string, { synced?: string; to: string; changes: number; version: number }>();
+  readonly manualSyncs: Map<string, { synced?: string; to: string; changes: number; version: number }>;
 
   constructor(private readonly simulation: Simulation) {
-    this.knowledge = new Knowledge(simulation);
+    const ofSet = simulation.lane === undefined ? undefined : simulation.whole.guarantees;
+    this.manualSyncs = ofSet?.manualSyncs ?? new Map();
+    this.knowledge = new Knowledge(simulation, ofSet?.knowledge);
     this.order = new Order(simulation);
     this.gates = new Gates(simulation);
     this.requests = new Requests(simulation);
     this.stops = new Stops(simulation);
-    this.deletions = new Deletions(simulation);
-    this.setDeletion = new SetDeletion(simulation);
+    this.deletions = ofSet?.deletions ?? new Deletions(simulation);
+    this.setDeletion = ofSet?.setDeletion ?? new SetDeletion(simulation);
     this.catalog = new Catalog(simulation);
     this.passes = new Passes(simulation);
     this.returns = new Returns(simulation);
@@ -88,8 +93,23 @@ export class Guarantees {
   }
 
   fail(guarantee: string, message: string) {
-    if (!this.violation) this.simulation.clock.note(`BROKEN, ${guarantee}: ${message}`);
+    const { lane, whole, clock } = this.simulation;
+    if (lane) return whole.guarantees.fail(guarantee, `in lane ${lane}, ${message}`);
+    if (!this.violation) clock.note(`BROKEN, ${guarantee}: ${message}`);
     this.violation ??= { guarantee, message };
+  }
+
+  /** Replaces all that these judges remember of releases by a copy of what the others do. */
+  continueFrom(others: Guarantees) {
+    const judgesOf = ({ order, gates, requests, stops, catalog, suspicion, pipeline }: Guarantees) => [
+      ...[order, gates, requests, stops, catalog, suspicion],
+      ...(pipeline ? [pipeline.steps] : []),
+    ];
+    judgesOf(others).forEach(({ simulation: _theirs, ...memory }, index) =>
+      Object.assign(judgesOf(this)[index], structuredClone(memory)),
+    );
+    [this.deliveries, this.lastCompletion] = [[...others.deliveries], others.lastCompletion];
+    this.knowledge.continueFrom(others.knowledge);
   }
 
   /** The controller has nothing left to write for what it knows. */
@@ -121,7 +141,9 @@ export class Guarantees {
 
   /** Wraps a write, so that it is judged when it lands by what was known when it was sent. */
   judging(request: Request, perform: () => unknown) {
-    const { api } = this.simulation;
+    const { api, whole, lane, stored, process } = this.simulation;
+    const total = whole.guarantees;
+    const heard = whole.setup.lanes && [...process.rollouts.values()];
     const { plural, name } = request;
     const judged = name !== PLATFORM && name !== PLATFORM_APP;
     const view = judged && this.knowledge.view();
@@ -131,16 +153,21 @@ export class Guarantees {
       const answer = perform();
       const after = api.get(plural, name);
       const retrying = request.body.metadata?.annotations && before?.status?.sync?.status === 'Unknown';
-      if (!retrying) [this.writes, this.lastWrite] = [this.writes + 1, () => changeOf(request, before, after)];
+      if (!retrying) [total.writes, total.lastWrite] = [total.writes + 1, () => changeOf(request, before, after)];
       const { operation, spec, status } = request.body;
-      if (plural === APPS && request.verb === 'patch' && (operation || spec || status)) this.operations++;
+      if (plural === APPS && request.verb === 'patch' && (operation || spec || status)) total.operations++;
       if (name === PLATFORM && request.verb === 'patch' && request.body.metadata?.annotations?.[AWAITED_ANNOTATION])
         this.say('asks the platform for a release');
       if (!judged) return answer;
       if (plural === APPS) this.judge(request, { view, before, after, wasSound });
-      if (plural === ROLLOUTS && name === SET && after?.status) this.judgeStatus(view, before?.status, after.status);
+      if (plural === LANES && !lane) whole.lanes.regrouping.noteWrite(before, after);
+      if (plural === stored.plural && name === stored.name && after?.status) {
+        if (before?.status?.lanes || after.status.lanes)
+          this.judgeStatusWithLanes(view, before?.status, after.status, heard);
+        else this.judgeStatus(view, before?.status, after.status);
+      }
       const missing =
-        (plural === ROLLOUTS || plural === SNAPSHOTS) && !this.setDeletion.deleted && missingSnapshot(this.simulation);
+        [ROLLOUTS, LANES, SNAPSHOTS].includes(plural) && !this.setDeletion.deleted && missingSnapshot(this.simulation);
       if (missing) this.fail('G7', missing);
       return answer;
     };
@@ -172,7 +199,7 @@ export class Guarantees {
       return;
     }
     if (verb === 'delete') this.pipeline?.writes.judgeDeletion(before, view);
-    if (verb === 'delete') return this.deletions.judge(before, view);
+    if (verb === 'delete') return this.deletions.judge(before, { ...view, targets: view.allTargets });
     const automated = after.spec.syncPolicy?.automated;
     if (automated && automated.enabled !== false) this.fail('G1', `${name} is left with automated sync on`);
     // A release may or may not outlive its set, so from then on no write is judged by the release.
@@ -186,7 +213,8 @@ export class Guarantees {
       this.fail('G6', `a person's sync of ${name} is terminated`);
     }
     if (sync) this.judgeOperation(before, after, own);
-    if (!sync || this.violation) return;
+    if (!sync || this.simulation.whole.guarantees.violation) return;
+    if (!sync.resources) this.simulation.lanes.regrouping.judgeSync(after, own);
     if (sync.resources) this.judgeHeal(name, sync);
     else if (writes) writes.judgeSync(after, view, wasSound);
     else this.judgeSync(after, target, view, wasSound);
@@ -362,8 +390,21 @@ export class Guarantees {
     }
   }
 
+  private judgeStatusWithLanes(view: View, before, after, heard) {
+    const { regrouping } = this.simulation.lanes;
+    if (!before?.release && (after.release || !after.lanes)) {
+      this.say('turns lanes off');
+      regrouping.judgeMerge(after);
+    }
+    if (after.release || !after.lanes) return this.judgeStatus(view, before, after);
+    if (before?.release) this.say('turns lanes on');
+    if (before?.release) regrouping.judgeSplit(view);
+    this.gates.shownTargets = view.targets;
+    if (!after.setDeleted) judgeSummary(this.simulation, heard, after);
+  }
+
   /** The status is never evidence of what is deployed, but its claims are judged like any other write. */
-  private judgeStatus(view: View, before, after) {
+  judgeStatus(view: View, before, after) {
     const { release, phase, reason, message } = after;
     const renewed = before?.release?.id !== release?.id;
     if (renewed && release) {
@@ -377,6 +418,8 @@ export class Guarantees {
     }
     this.catalog.noteStatus(view, after);
     this.suspicion.noteStatus(before, after);
+    if (this.simulation.lane && renewed && release)
+      judgeNewRelease(this.simulation, this.catalog.get(before?.release?.id), this.catalog.get(release.id));
     if (this.pipeline) {
       this.sayMoves(before, after);
       return this.pipeline.judgeStatus(view, before, after);
@@ -424,7 +467,8 @@ export class Guarantees {
   }
 
   private say(text: string) {
-    this.simulation.clock.note(`  controller ${text}`);
+    const { clock, lane } = this.simulation;
+    clock.note(`  ${lane ? `lane ${lane}: ` : ''}controller ${text}`);
   }
 }
 

@@ -5,6 +5,7 @@
 import { isGone } from './api-server.ts';
 import { PLATFORM, SET, specOf, targetsOf, type Design, type Target } from './design.ts';
 import type { Manifests } from './git.ts';
+import { controlsInForce } from './lanes/lane.ts';
 import { attemptIn } from './requests.ts';
 import type { Simulation } from './simulation.ts';
 
@@ -25,6 +26,8 @@ export interface Snapshot {
   failed: boolean;
   /** It has failed in some way, or Argo CD says so. */
   troubled: boolean;
+  /** It has drifted, or Argo CD can't compare it. Either way, Argo CD's report does not say whether a commit changes it. */
+  blurred: boolean;
 }
 
 /** The answers that one reconcile got from Git, as places in each branch's reflog. Every release is one of these. */
@@ -36,6 +39,8 @@ export interface View {
   design: Design;
   /** Absent while the generator is broken. */
   targets?: Target[];
+  /** The same for all lanes together. */
+  allTargets?: Target[];
   /** The newest version of each Application that the controller had been sent. */
   told: Map<string, number>;
   /** The Applications whose sync window is closed. */
@@ -67,16 +72,30 @@ export class Knowledge {
   backAt = Infinity;
   /** Each time that the controller found Git or the specs changed. No release can begin between two of these. */
   readonly changes: { reading: Reading; targets: Target[] }[] = [];
-  private readonly snapshots = new Map<string, Snapshot[]>();
+  /** Every commit that Git has given to the set or to any lane. */
+  readonly everRead: Set<string>;
+  /** The reconcile that is under way, or else the last one, has made a plan. */
+  planned = false;
+  private readonly snapshots: Map<string, Snapshot[]>;
   private reading: Reading = new Map();
   private lastFound = '';
-  private planned = false;
   private rolloutVersion = 0;
   private atStart: Pick<View, 'set' | 'design' | 'told' | 'closed' | 'controls' | 'platform' | 'pipelined'>;
   /** What each reconcile had been told, and when it ended. */
   private readonly reconciles: { told: View['told']; endedAt: number }[] = [];
 
-  constructor(private readonly simulation: Simulation) {}
+  /** A lane shares the Applications' histories with its set. */
+  constructor(
+    private readonly simulation: Simulation,
+    ofSet?: Knowledge,
+  ) {
+    [this.snapshots, this.everRead] = [ofSet?.snapshots ?? new Map(), ofSet?.everRead ?? new Set()];
+  }
+
+  continueFrom({ readings, changes, lastFound, generatedAt }: Knowledge) {
+    this.readings.push(...readings);
+    Object.assign(this, { changes: [...changes], lastFound, generatedAt: this.generatedAt ?? generatedAt });
+  }
 
   record(name: string, written: boolean) {
     const { api, argo, clock } = this.simulation;
@@ -92,6 +111,7 @@ export class Knowledge {
       sound: deployment?.sound ?? false,
       reportedHealth: health?.status,
       failed: health?.status === 'Degraded' || (deployment?.lastSyncFailed && operationState?.phase === 'Failed'),
+      blurred: deployment?.drifted.size > 0 || sync?.status === 'Unknown',
       troubled: Boolean(
         deployment?.troubled ||
         operationState?.retryCount ||
@@ -102,16 +122,16 @@ export class Knowledge {
   }
 
   beginReconcile(set) {
-    const { design, designs, argo, process } = this.simulation;
+    const { design, designs, argo, process, stored } = this.simulation;
     this.planned = false;
-    this.rolloutVersion = Number(process.rollouts.get(SET)?.metadata.resourceVersion ?? 0);
+    this.rolloutVersion = Number(process.rollouts.get(stored.name)?.metadata.resourceVersion ?? 0);
     this.reading = new Map();
     this.atStart = {
       set,
       design: set.metadata.deletionTimestamp ? design : designs.get(`${set.metadata.uid} ${set.metadata.generation}`),
       told: new Map(process.told),
       closed: [...argo.closedUntil.keys()].filter((name) => argo.isClosed(name)),
-      controls: controlsOf(process.rollouts.get(SET)),
+      controls: this.controlsWith(process.rollouts.get(stored.name)),
       platform: process.rollouts.get(PLATFORM)?.status?.phase,
       pipelined: this.simulation.pipelined,
     };
@@ -129,12 +149,18 @@ export class Knowledge {
    */
   beginPlan(rollout) {
     if (!this.planned && rollout?.metadata.resourceVersion > this.rolloutVersion)
-      this.atStart.controls = controlsOf(rollout);
+      this.atStart.controls = this.controlsWith(rollout);
     this.planned = true;
+  }
+
+  private controlsWith(rollout) {
+    const { lane, process } = this.simulation;
+    return lane ? controlsInForce(controlsOf(rollout), controlsOf(process.rollouts.get(SET))) : controlsOf(rollout);
   }
 
   resolved(branch: string) {
     this.gitBackAt = Math.min(this.gitBackAt, this.simulation.api.version);
+    this.everRead.add(this.simulation.git.tip(branch));
     if (this.reading.size === 0) this.readings.push(this.reading);
     this.reading.set(branch, this.simulation.git.reflog.get(branch).length - 1);
   }
@@ -149,18 +175,20 @@ export class Knowledge {
   }
 
   view(): View {
-    const { setup, git, process } = this.simulation;
+    const { setup, git, process, stored } = this.simulation;
     const { design, set } = this.atStart;
     const generated = setup.gitGenerator ? git.tree(this.generatedAt)?.elements : design.elements;
     const elements = set.metadata.deletionTimestamp ? [] : generated;
-    const status = process.rollouts.get(SET)?.status;
+    const status = process.rollouts.get(stored.name)?.status;
+    const allTargets = elements && targetsOf(setup, design, elements);
     const controls = set.metadata.deletionTimestamp ? this.lastingControls() : this.atStart.controls;
     return {
       ...this.atStart,
       ...actionsIn(status?.release),
       status,
       controls,
-      targets: elements && targetsOf(setup, design, elements),
+      allTargets,
+      targets: allTargets?.filter(({ name, labels }) => this.simulation.has(name, labels)),
     };
   }
 

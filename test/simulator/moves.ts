@@ -3,7 +3,7 @@ import { APPS, merged, SETS, ROLLOUTS } from './api-server.ts';
 import { CACHED, FRESH, naming, REFRESH, resourceRef, type ArgoApplication } from './argocd.ts';
 import { MINUTE, SECOND } from './clock.ts';
 import { CONTROLS } from './controls.ts';
-import { branchesOf, modeOf, pinsOf, SET, stepOf } from './design.ts';
+import { branchesOf, LANE_LABELS, modeOf, pinsOf, SET, stepOf } from './design.ts';
 import { NAMES, PLATFORM_APP, short, type Element } from './git.ts';
 import { releaseOn } from './releases/catalog.ts';
 import type { Simulation } from './simulation.ts';
@@ -48,11 +48,17 @@ function editElement(simulation: Simulation, app: number, change: Partial<Elemen
   );
 }
 
+function editPolicy(simulation: Simulation, change: object) {
+  const { policy, process } = simulation;
+  simulation.policy = { ...policy, spec: merged(policy.spec, change) };
+  if (!process.dead) process.readProjects();
+}
+
 /** A move that needs an Application, and does nothing if there is none. */
 function on(move: (application: ArgoApplication, parameters, simulation: Simulation) => string | undefined) {
   return (simulation: Simulation, parameters) => {
     const application = pick(simulation, parameters.app);
-    return application && move(application, parameters, simulation);
+    return application && move(application, parameters, simulation.subjectOf(application.object));
   };
 }
 
@@ -74,10 +80,14 @@ export const MOVES = {
     else application.want(FRESH);
     return failSync ? 'the next 6 attempts to sync the platform will fail' : 'the platform is to be compared';
   },
-  /** Without `only`, the commit changes every Application of the set. With `platform`, it changes the platform's too. */
-  commit(simulation: Simulation, { flaw, only, second, extra, platform }) {
+  /**
+   * The commit changes `only` these Applications, or those that began in these `lanes`, or else all of the set. With `platform`, it
+   * changes the platform's too.
+   */
+  commit(simulation: Simulation, { flaw, only, lanes, second, extra, platform }) {
     const image = simulation.fresh('v', flaw);
-    const own = only?.map((index) => NAMES[index]) ?? NAMES;
+    const inLanes = lanes && NAMES.filter((_name, index) => lanes.includes(index % simulation.setup.lanes));
+    const own = only?.map((index) => NAMES[index]) ?? inLanes ?? NAMES;
     const names = platform ? [...own, PLATFORM_APP] : own;
     const changed = (folder) => (extra ? { ...folder, extra: !folder.extra } : { ...folder, image });
     const branch = branchOf(simulation, second);
@@ -86,7 +96,7 @@ export const MOVES = {
     }));
     const also = platform && simulation.setup.dependsOn ? ' and the platform' : '';
     const what = extra ? 'adds or removes a resource' : `sets the image ${image}`;
-    return `commit ${short(revision)} on ${branch} ${what} for ${only ? `[${own}]` : 'all'}${also}`;
+    return `commit ${short(revision)} on ${branch} ${what} for ${only || lanes ? `[${own}]` : 'all'}${also}`;
   },
   revert(simulation: Simulation, { second }) {
     return `commit ${short(simulation.git.revert(branchOf(simulation, second)))} reverts the last one`;
@@ -99,6 +109,11 @@ export const MOVES = {
     return `the Git host is ${git.reachable ? 'back' : 'down'}`;
   },
 
+  loseBranch({ git }: Simulation) {
+    git.lost = git.lost ? undefined : 'stable';
+    return `the branch stable ${git.lost ? "can't be resolved" : 'is back'}`;
+  },
+
   template(simulation: Simulation, { flaw, inert, back }) {
     const value = back ? 't0' : simulation.fresh('t', flaw);
     simulation.redesign(inert ? { note: back ? 'n0' : simulation.fresh('n') } : { value });
@@ -107,6 +122,11 @@ export const MOVES = {
   element: (simulation: Simulation, { app = 0, flaw }) =>
     editElement(simulation, app, { value: simulation.fresh('e', flaw) }),
   restep: (simulation: Simulation, { app = 0, step }) => editElement(simulation, app, { step }),
+  relabel(simulation: Simulation, { app = 0, to }) {
+    editElement(simulation, app, { lane: LANE_LABELS[to] });
+    const { name } = simulation.elements[app % simulation.elements.length] ?? {};
+    return name && `${name} gets the label lane="${LANE_LABELS[to]}"`;
+  },
   join: (simulation: Simulation, { step }) =>
     editElements(simulation, (all) => {
       const name = NAMES.find((one) => !all.some((element) => element.name === one));
@@ -129,20 +149,29 @@ export const MOVES = {
   },
 
   switchPinning(simulation: Simulation) {
-    const { policy, process } = simulation;
+    const { policy } = simulation;
     if (policy?.spec.pinRevisions === undefined) return undefined;
-    simulation.policy = { ...policy, spec: { ...policy.spec, pinRevisions: !policy.spec.pinRevisions } };
-    if (!process.dead) process.readProjects();
+    editPolicy(simulation, { pinRevisions: !policy.spec.pinRevisions });
     return `pinRevisions is turned ${policy.spec.pinRevisions ? 'off' : 'on'}`;
   },
 
   switchMode(simulation: Simulation) {
-    const { policy, process, setup, pipelined } = simulation;
+    const { setup, pipelined } = simulation;
     if (setup.pipeline === undefined) return undefined;
     const onNewRelease = modeOf({ pipeline: !pipelined, finish: setup.finish });
-    simulation.policy = { ...policy, spec: { ...policy.spec, onNewRelease } };
-    if (!process.dead) process.readProjects();
+    editPolicy(simulation, { onNewRelease });
     return `onNewRelease becomes ${onNewRelease}`;
+  },
+
+  switchLanes(simulation: Simulation) {
+    const { lanes } = simulation.policy.spec;
+    editPolicy(simulation, { lanes: lanes ? null : { by: ['lane'] } });
+    return `the policy ${lanes ? 'loses' : 'gets'} its lanes`;
+  },
+  switchLaneLabel(simulation: Simulation) {
+    const by = [simulation.policy.spec.lanes?.by[0] === 'zone' ? 'lane' : 'zone'];
+    editPolicy(simulation, { lanes: { by } });
+    return `lanes.by becomes ${by}`;
   },
 
   webhook(simulation: Simulation) {
@@ -217,7 +246,7 @@ export const MOVES = {
     api.patch(APPS, name, { status: { operationState: { phase: 'Terminating' } } });
     return `a person terminates the sync of ${name}`;
   }),
-  editSpec: on((application, _parameters, simulation) => {
+  editSpec: on((application, _parameters, { whole: simulation }) => {
     const { name } = application;
     application.edited = true;
     const helm = { values: simulation.fresh('edit') };
@@ -283,17 +312,29 @@ export const MOVES = {
   },
 };
 
+/** A control goes to the lane that it is made for, or to the one at the index `lane`, which wraps around. */
+function subjectOf(simulation: Simulation, { do: name, lane }: Move) {
+  const { whole, subjects } = simulation;
+  if (!(name in CONTROLS) || name === 'confirmDeletion') return whole;
+  const isSetWide = lane === undefined && ['pause', 'resume', 'hold', 'unhold'].includes(name);
+  return simulation.lane || isSetWide ? simulation : (subjects[((lane as number) ?? 0) % subjects.length] ?? whole);
+}
+
 export function make(simulation: Simulation, move: Move, preface = '') {
-  const words = MOVES[move.do](simulation, move);
-  if (words) simulation.clock.note(preface + words);
+  const subject = subjectOf(simulation, move);
+  const words = MOVES[move.do](subject, move);
+  if (words) simulation.clock.note(`${preface}${subject.lane ? `in lane ${subject.lane}, ` : ''}${words}`);
 }
 
 /** Everything that holds a rollout up is fixed, as the status advises. */
 export function fixEverything(simulation: Simulation) {
   editElements(simulation, (all) => all.map((element) => ({ ...element, value: 'e0' })));
   simulation.redesign({ value: 't0' });
-  CONTROLS.resume(simulation);
-  CONTROLS.unhold(simulation);
+  simulation.git.lost = undefined;
+  for (const subject of [simulation, ...simulation.lanes.stored]) {
+    CONTROLS.resume(subject);
+    CONTROLS.unhold(subject);
+  }
   for (const second of branchesOf(simulation.setup).keys()) make(simulation, { do: 'commit', second, platform: true });
   if (simulation.platform.application) simulation.platform.application.syncFailures.apply = 0;
   for (const application of simulation.argo.applications.values()) {

@@ -1,6 +1,6 @@
 /** What lies between the controller and the API server, and all that can go wrong there. */
 import { ApiError } from './controller.ts';
-import { APPS, ROLLOUTS, SNAPSHOTS } from './api-server.ts';
+import { APPS, LANES, ROLLOUTS, SNAPSHOTS } from './api-server.ts';
 import { REFRESH } from './argocd.ts';
 import type { Process } from './process.ts';
 import type { Simulation } from './simulation.ts';
@@ -11,7 +11,7 @@ export const WRITE_KINDS = ['any', 'sync', 'spec', 'application', 'rollout'] as 
 export interface Fault {
   fault: (typeof FAULTS)[number];
   /** It strikes a write of this kind, after letting `skip` of them through. */
-  on: (typeof WRITE_KINDS)[number] | 'snapshot';
+  on: (typeof WRITE_KINDS)[number] | 'snapshot' | 'lane';
   skip?: number;
   /** The read that follows fails too. */
   blind?: boolean;
@@ -31,6 +31,7 @@ const MATCHES: Record<Fault['on'], (request: Request) => unknown> = {
   application: ({ plural }) => plural === APPS,
   rollout: ({ plural }) => plural === ROLLOUTS,
   snapshot: ({ plural }) => plural === SNAPSHOTS,
+  lane: ({ plural }) => plural === LANES,
 };
 
 export class Network {
@@ -73,8 +74,8 @@ export class Network {
 
   private deliver(process: Process, request: Request, perform: () => unknown) {
     this.call(process);
-    const { guarantees, clock } = this.simulation;
-    const land = guarantees.judging(request, perform);
+    const { clock } = this.simulation;
+    const land = process.subject.guarantees.judging(request, perform);
     const struck = this.strike(request);
     if (!struck) return land();
     if (struck.fault === 'overlooked') {

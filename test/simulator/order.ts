@@ -61,7 +61,8 @@ export class Order {
    * Applications throughout, and the last complete release left this one well and nothing has reached it since.
    */
   private firstWaveBefore({ name, step }: Target, { targets }: View) {
-    const { setup, firstElements } = this.simulation;
+    const { setup } = this.simulation;
+    const firstElements = this.simulation.firstElements.filter((element) => this.simulation.has(element.name));
     const { knowledge, deliveries, manualSyncs } = this.guarantees;
     const namesIn = (all) =>
       all

@@ -26,7 +26,10 @@ export class Platform {
 
   create() {
     const { setup, api } = this.simulation;
-    const spec = setSpec({ ...setup, gitGenerator: false, layout: undefined, reverse: false }, DESIGN);
+    const spec = setSpec(
+      { ...setup, gitGenerator: false, layout: undefined, reverse: false, lanes: undefined },
+      DESIGN,
+    );
     api.create(SETS, { ...setObject(PLATFORM), spec });
   }
 

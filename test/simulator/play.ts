@@ -87,7 +87,7 @@ async function stayQuiet(simulation: Simulation, order: number) {
 
 async function recover(simulation: Simulation, order: number) {
   if (simulation.guarantees.setDeletion.deleted) return finishDeletion(simulation, order);
-  if (simulation.status.reason === 'Completed' && !simulation.status.holds) return;
+  if (isFinished(simulation) && simulation.subjects.every(({ status }) => !status.holds)) return;
   simulation.clock.note('everything is fixed');
   fixEverything(simulation);
   await finish(simulation, order, true);
@@ -106,30 +106,43 @@ async function finishDeletion(simulation: Simulation, order: number) {
   }
 }
 
+function isFinished({ status, git }: Simulation) {
+  return (
+    status.reason === 'Completed' && !git.lost && !status.warnings.some(({ reason }) => reason === 'LaneChangeWaits')
+  );
+}
+
 /** Runs to the end of the rollout, with a person at hand for the steps that wait for one. */
 async function finish(simulation: Simulation, order: number, polled: boolean) {
-  const { guarantees, argo, git } = simulation;
-  let retried = 0;
-  for (let round = 0; round < (guarantees.pipeline ? 20 : 10); round++) {
+  const { guarantees } = simulation;
+  const retries = new Map<Simulation, number>();
+  for (let round = 0; round < (guarantees.pipeline || simulation.setup.lanes ? 20 : 10); round++) {
     await simulation.rest(order, polled && round === 0);
     const empty = simulation.targets.every(({ step }) => step === Infinity);
-    if (guarantees.violation || empty || simulation.status.reason === 'Completed') return;
-    if (simulation.pipelined) {
-      helpPipeline(simulation);
-      continue;
-    }
-    const { blockers, release, reason } = simulation.status;
-    const names = [...argo.applications.keys()].sort();
-    const outdated = release?.sources.some(({ targetRevision, revision }) => revision !== git.tip(targetRevision));
-    const stopped = ['Aborted', 'RolledBack'].includes(reason);
-    if (stopped && retried++ < 2) make(simulation, { do: 'retry' });
-    else if (outdated && !release.completedAt) make(simulation, { do: 'abort' });
-    else if (reason === 'Approval') make(simulation, { do: 'approve' });
-    else {
-      for (const { name } of blockers.filter((blocker) => blocker.reason === 'ManualSync')) {
-        make(simulation, { do: 'syncByHand', app: names.indexOf(name), to: 'release' });
-      }
+    if (guarantees.violation || empty || isFinished(simulation)) return;
+    for (const subject of simulation.subjects.filter(({ status }) => status.reason !== 'Completed')) {
+      if (simulation.pipelined) helpPipeline(subject);
+      else help(subject, retries);
     }
   }
-  guarantees.fail('G5', `nothing is wrong, and the rollout does not finish: ${simulation.status.message}`);
+  const { message, warnings } = simulation.status;
+  const why = warnings.find(({ reason }) => reason === 'LaneChangeWaits')?.message ?? '';
+  guarantees.fail('G5', `nothing is wrong, and the rollout does not finish: ${message} ${why}`.trim());
+}
+
+function help(subject: Simulation, retries: Map<Simulation, number>) {
+  const { argo, git, status } = subject;
+  const { blockers, release, reason } = status;
+  const names = [...argo.applications.keys()].sort();
+  const outdated = release?.sources.some(({ targetRevision, revision }) => revision !== git.tip(targetRevision));
+  const stopped = ['Aborted', 'RolledBack'].includes(reason);
+  if (stopped) retries.set(subject, (retries.get(subject) ?? 0) + 1);
+  if (stopped && retries.get(subject) <= 2) make(subject, { do: 'retry' });
+  else if (outdated && !release.completedAt) make(subject, { do: 'abort' });
+  else if (reason === 'Approval') make(subject, { do: 'approve' });
+  else {
+    for (const { name } of blockers.filter((blocker) => blocker.reason === 'ManualSync')) {
+      make(subject, { do: 'syncByHand', app: names.indexOf(name), to: 'release' });
+    }
+  }
 }

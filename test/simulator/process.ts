@@ -1,6 +1,7 @@
 /** One life of the controller: the real scheduler, reconcilers and caches, with the model at the other end of every port. */
 import { ROLLOUTS as ROLLOUT_RESOURCE } from '../../controller/api/rollout.ts';
-import { APPS, NAMESPACE, ROLLOUTS } from './api-server.ts';
+import { LaneRollouts } from '../../controller/runtime/lane-cache.ts';
+import { APPS, LANES, NAMESPACE, ROLLOUTS } from './api-server.ts';
 import type { Step } from './argocd.ts';
 import {
   ApiError,
@@ -14,7 +15,8 @@ import {
   sharingResolver,
   watchSets,
 } from './controller.ts';
-import { parametersOf, SET } from './design.ts';
+import { parametersOf, PLATFORM, SET } from './design.ts';
+import { NAMES } from './git.ts';
 import { Queue } from './queue.ts';
 import type { Simulation } from './simulation.ts';
 
@@ -22,6 +24,7 @@ export const DELETION_THRESHOLD = 3;
 const CLUSTERS = clustersFrom([], true);
 /** The controller throws these on purpose when its cache is behind the API server, so that the queue tries again. */
 const LOST_RACES = ['another writer', 'went away while it was read'];
+const LONGEST_DELAY_MS = 10_000;
 const ignore = () => {};
 const asIs = (value) => value;
 const keyOf = (set: string) => `${NAMESPACE}/${set}`;
@@ -37,12 +40,16 @@ export class Process {
   /** The newest version of each Application that this process has been told of. */
   readonly told = new Map<string, number>();
   private readonly watches = new Map<string, { next: number; onEvent?: (event) => void }>();
-  /** The newest ApplicationSetRollouts that it has been told of. */
+  /** The newest ApplicationSetRollouts and LaneRollouts that it has been told of. */
   readonly rollouts = new Map();
   private installation;
   private world;
-  /** The set that is being reconciled. */
+  /** The set or the lane that is being reconciled, as in `set` or `set/x`. */
   private reconciling?: string;
+  /** That of the judged set. */
+  private reconciler?: Reconciler;
+  /** The LaneRollout or ApplicationSetRollout of that name that the controller last took from its cache. */
+  private readonly lastRead = new Map();
 
   constructor(private readonly simulation: Simulation) {
     const now = () => simulation.clock.now;
@@ -90,9 +97,12 @@ export class Process {
       project: asIs,
       onChange: (previous, next) => scheduler.onRolloutChange(previous, next),
     });
+    const lanes = new LaneRollouts(watching, (previous, next) => scheduler.onLaneChange(previous, next));
     this.world = {
       ...{ sets, applications, log, now, wake },
-      ...this.observePlans(rollouts, refreshes),
+      rollouts: this.noteReads(rollouts),
+      lanes: this.noteReads(lanes),
+      refreshes: this.notePlans(refreshes),
       settings: {
         progressiveSyncs: true,
         onlyManaged: !this.simulation.setup.alone,
@@ -114,13 +124,14 @@ export class Process {
       competitorSeenAt: (key: string) => scheduler.lastCompetingWrite(key),
       namespace: NAMESPACE,
       policies: { get: () => this.simulation.policy },
-      outbound: { measure: (_check, _namespace, { step }) => this.simulation.monitoring.measure(step), notify: ignore },
+      outbound: { measure: (_check, _namespace, { step }) => this.subject.monitoring.measure(step), notify: ignore },
       renderer: this.simulation.renderer,
       events: { record: ignore },
       metrics: NO_METRICS,
     };
     this.startedAt = this.simulation.api.version;
-    guarantees.knowledge.backAt = Infinity;
+    for (const subject of [this.simulation, ...this.simulation.lanes.all])
+      subject.guarantees.knowledge.backAt = Infinity;
     this.readProjects();
     await sets.start();
     await Promise.all([rollouts.start(), applications.informer.start()]);
@@ -165,11 +176,28 @@ export class Process {
     }
   }
 
+  /** The sets and the lanes that the queue may have. */
+  get names() {
+    const lanes = [...(this.reconciler?.lanes?.names ?? [])].sort().map((lane) => `${SET}/${lane}`);
+    return [SET, ...lanes, PLATFORM];
+  }
+
+  /** The lane that is being reconciled, or else the whole set. */
+  get subject(): Simulation {
+    const [, lane] = this.reconciling?.split('/') ?? [];
+    return lane ? this.simulation.lanes.named(lane) : this.simulation;
+  }
+
+  /** The lane that the scheduler wakes for the Application. */
+  laneOf(application: string): string | undefined {
+    return this.reconciler?.lanes?.laneOf(application);
+  }
+
   dueAt(set: string) {
     return this.queue.dueAt(keyOf(set));
   }
 
-  /** What a worker of the queue does with a set that is due. */
+  /** What a worker of the queue does with a set or a lane that is due. */
   async work(set: string) {
     this.reconciling = set;
     const error = await this.queue.process(keyOf(set), () => this.scheduler.process(keyOf(set)));
@@ -177,27 +205,23 @@ export class Process {
     if (!expected) this.simulation.guarantees.fail('G7', `a reconcile throws ${error.stack}`);
   }
 
-  /** Tells the judges which ApplicationSetRollout a plan is made with: the last one read before it asks for the refresh budget. */
-  private observePlans(rollouts, refreshes) {
-    let lastRead;
+  private noteReads(cache) {
+    const get = (namespace: string, name: string) => this.lastRead.set(name, cache.get(namespace, name)).get(name);
+    return new Proxy(cache, {
+      get: (_cache, key) => (key === 'get' ? get : (cache[key]?.bind?.(cache) ?? cache[key])),
+    });
+  }
+
+  /** Tells the judges which controls a plan is made with: the last ones read before it asks for the refresh budget. */
+  private notePlans(refreshes) {
     return {
-      rollouts: {
-        get: (namespace: string, name: string) => {
-          const rollout = rollouts.get(namespace, name);
-          if (name === SET) lastRead = rollout;
-          return rollout;
-        },
-        accept: (rollout) => rollouts.accept(rollout),
-        forget: (namespace: string, name: string, uid: string) => rollouts.forget(namespace, name, uid),
+      available: (key: string) => {
+        const { guarantees, stored } = this.subject;
+        if (this.reconciling !== PLATFORM) guarantees.knowledge.beginPlan(this.lastRead.get(stored.name));
+        return refreshes.available(key);
       },
-      refreshes: {
-        available: (key: string) => {
-          if (this.reconciling === SET) this.simulation.guarantees.knowledge.beginPlan(lastRead);
-          return refreshes.available(key);
-        },
-        spend: (application, key: string) => refreshes.spend(application, key),
-        await: (key: string) => refreshes.await(key),
-      },
+      spend: (application, key: string) => refreshes.spend(application, key),
+      await: (key: string) => refreshes.await(key),
     };
   }
 
@@ -205,8 +229,19 @@ export class Process {
   private newReconciler(key: string, uid: string) {
     const reconciler = new Reconciler(this.world, key, uid);
     const { scale = 1 } = this.simulation.setup;
+    if (key === keyOf(SET)) this.reconciler = reconciler;
+    const scheduled = new WeakMap();
+    const laneNamed = (name: string) => {
+      const lane = reconciler.lanes.get(name);
+      if (lane && !scheduled.has(lane)) scheduled.set(lane, this.asScheduled(lane));
+      return lane && scheduled.get(lane);
+    };
     return {
       uid,
+      get lanes() {
+        const { lanes } = reconciler;
+        return lanes && { names: lanes.names, laneOf: (name: string) => lanes.laneOf(name), get: laneNamed };
+      },
       get size() {
         return reconciler.size * scale;
       },
@@ -219,25 +254,61 @@ export class Process {
     };
   }
 
+  private asScheduled(lane) {
+    const { scale = 1 } = this.simulation.setup;
+    const { generators } = lane;
+    for (const method of ['current', 'atNewest']) {
+      const run = generators[method].bind(generators);
+      generators[method] = async (set) => this.noteGenerated(await run(set), generators.isFrozen);
+    }
+    return {
+      get size() {
+        return lane.size * scale;
+      },
+      get predicate() {
+        return lane.predicate;
+      },
+      lookForCommits: () => lane.lookForCommits(),
+      reconcile: (set) => this.reconcileJudged(lane, set),
+    };
+  }
+
+  /** The git generator is read once for all lanes, so a lane's judges go by the commit that the lane is handed. */
+  private noteGenerated(output, isFrozen: boolean) {
+    const { git, lanes, whole } = this.subject;
+    const [{ revision } = {}] = output.pins.values();
+    const cutOff = output.generation.errors.length > 0 && (!revision || git.tree(revision).elements !== undefined);
+    for (const { guarantees } of isFrozen ? [this.subject] : [this.subject, whole])
+      Object.assign(guarantees.knowledge, cutOff ? { cutOff } : { cutOff, generatedAt: revision });
+    lanes.regrouping.noteArrivals(this.subject);
+    return output;
+  }
+
   /** Tells the judges what the reconcile can have known, and whether it has left anything to write. */
   private async reconcileJudged(reconciler: Reconciler, set) {
-    const { clock, guarantees, network } = this.simulation;
+    const { subject } = this;
+    const { clock, guarantees, network, lanes } = subject;
     const { sent } = network;
-    guarantees.knowledge.beginReconcile(set);
     const { knowledge } = guarantees;
+    knowledge.beginReconcile(set);
+    if (!subject.lane) lanes.regrouping.beginReconcile();
     const wakeAt = await reconciler
       .reconcile(set)
       .catch((error) => {
         knowledge.backAt = Infinity;
         throw error;
       })
-      .finally(() => knowledge.endReconcile());
-    knowledge.backAt =
-      this.simulation.status?.reason === 'NothingSelected'
-        ? Infinity
-        : Math.min(knowledge.backAt, this.simulation.api.version);
+      .finally(() => {
+        knowledge.endReconcile();
+        const places = NAMES.flatMap((name) => (this.laneOf(name) ? [[name, this.laneOf(name)] as const] : []));
+        if (places.length > 0 || !lanes.areOn) lanes.notePlaces(new Map(places));
+      });
+    if (subject.status?.reason === 'NothingSelected' || subject.status?.reason === 'InvalidPolicy')
+      knowledge.backAt = Infinity;
+    else if (knowledge.planned) knowledge.backAt = Math.min(knowledge.backAt, subject.api.version);
     const idle = network.sent === sent && network.failed.size === 0 && Math.min(wakeAt, this.dueAt(SET)) > clock.now;
-    if (idle && !this.dead) guarantees.caughtUp();
+    const lanesRest = this.names.slice(1, -1).every((name) => this.dueAt(name) > clock.now + LONGEST_DELAY_MS);
+    if (idle && lanesRest && !subject.lane && !this.dead) guarantees.caughtUp();
     return wakeAt;
   }
 
@@ -246,7 +317,10 @@ export class Process {
     const { name, resourceVersion } = object.metadata;
     const version = Number(resourceVersion);
     if (plural === APPS) this.told.set(name, Math.max(this.told.get(name) ?? 0, version));
-    if (plural === ROLLOUTS && version > (this.rollouts.get(name)?.metadata.resourceVersion ?? 0)) {
+    if (
+      (plural === ROLLOUTS || plural === LANES) &&
+      version > (this.rollouts.get(name)?.metadata.resourceVersion ?? 0)
+    ) {
       this.rollouts.set(name, object);
     }
     return object;
@@ -301,7 +375,11 @@ export class Process {
 
   private resolve(branch: string) {
     const { git, guarantees } = this.reachGit();
-    if (this.reconciling === SET) guarantees.knowledge.resolved(branch);
+    if (branch === git.lost) {
+      guarantees.knowledge.gitBackAt = Infinity;
+      throw new Error(`the repository has no branch ${branch}`);
+    }
+    if (this.reconciling !== PLATFORM) guarantees.knowledge.resolved(branch);
     return git.tip(branch);
   }
 
@@ -315,9 +393,9 @@ export class Process {
 
   private reachGit() {
     this.simulation.network.call(this);
-    const { git, guarantees } = this.simulation;
-    if (git.reachable) return this.simulation;
-    if (this.reconciling === SET) Object.assign(guarantees.knowledge, { cutOff: true, gitBackAt: Infinity });
+    const { git, guarantees } = this.subject;
+    if (git.reachable) return this.subject;
+    if (this.reconciling !== PLATFORM) Object.assign(guarantees.knowledge, { cutOff: true, gitBackAt: Infinity });
     throw new Error('the repository does not answer');
   }
 }

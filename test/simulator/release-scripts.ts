@@ -31,8 +31,8 @@ import {
 import { FAULTS } from './network.ts';
 
 const which = maybe(60, fc.nat(3));
-const rollbackTo = move('rollbackTo', { back: maybe(50, fc.nat(2)), step: maybe(50, step), attempt });
-const approval = move('approve', { step: maybe(60, step), which: maybe(50, fc.nat(3)), attempt });
+export const rollbackTo = move('rollbackTo', { back: maybe(50, fc.nat(2)), step: maybe(50, step), attempt });
+export const approval = move('approve', { step: maybe(60, step), which: maybe(50, fc.nat(3)), attempt });
 const storageFault = move('fault', {
   fault: among(...FAULTS.slice(0, -1)),
   on: among('snapshot', 'rollout'),
@@ -45,7 +45,7 @@ const anyFault = weighted([
 ]);
 
 /** Every control, for any release in flight. */
-const pipelineControl = weighted([
+export const pipelineControl = weighted([
   [8, approval],
   [
     3,

@@ -91,11 +91,11 @@ export class Requests {
   }
 
   /** A request that the controller has heard of must be taken or void before any further spec or sync. */
-  judgeRequestsSettled(name: string, view: View) {
+  judgeRequestsSettled(name: string, view: View, status = this.simulation.status) {
     for (const asked of view.controls.requests?.map((request) => this.requestOf(request)) ?? []) {
       if (!asked || asked.takenIn || asked.void || asked.release !== view.release?.id) continue;
       asked.void = true;
-      if (this.mayBeVoid(asked, view.actions, view, [this.simulation.status])) continue;
+      if (this.mayBeVoid(asked, view.actions, view, [status])) continue;
       this.fail('G7', `${name} is given something before a ${asked.action} is taken`);
     }
   }

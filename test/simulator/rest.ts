@@ -158,6 +158,19 @@ function followsAFailure({ step, branches }: Target, { targets, argo }: Simulati
   });
 }
 
+/** A person or an unfinished lane keeps the dropped Application, or one that must go before it. */
+function isKept(application, whole: Simulation, waiting: string[] = []) {
+  const { setup, targets, applications } = whole;
+  const { name } = application.metadata;
+  const subject = whole.subjectOf(application);
+  if (subject.controls.paused || isHeld(name, subject) || subject.status.phase !== 'Completed') return true;
+  return applications.some((other) => {
+    const isDropped = !targets.some((target) => target.name === other.metadata.name);
+    const goesFirst = isDropped && setup.reverse && stepOf(setup, other) > stepOf(setup, application);
+    return goesFirst && !waiting.includes(name) && isKept(other, whole, [...waiting, name]);
+  });
+}
+
 export function problemInCompletion(simulation: Simulation, polled: boolean) {
   const { status, targets, argo, applications, setup, controls, guarantees } = simulation;
   const view = guarantees.knowledge.view();
@@ -189,12 +202,7 @@ export function problemInCompletion(simulation: Simulation, polled: boolean) {
   );
   if (!dropped || warns('DeletionHeld')) return undefined;
   const { name } = dropped.metadata;
-  const waitsForHeld = (other) =>
-    setup.reverse &&
-    stepOf(setup, other) > stepOf(setup, dropped) &&
-    !targets.some((target) => target.name === other.metadata.name) &&
-    isHeld(other.metadata.name, view);
-  const putOff = controls.paused || guarantees.gates.isExempt(name, view) || applications.some(waitsForHeld);
+  const putOff = guarantees.gates.isExempt(name, view) || isKept(dropped, simulation.whole);
   if (!putOff) return `${name} stays though it is not generated`;
   return warns('Deleting') ? undefined : `nothing says why ${name} is not deleted`;
 }

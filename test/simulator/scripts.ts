@@ -38,6 +38,7 @@ import {
   weighted,
 } from './choices.ts';
 import { CASCADES } from './garbage-collector.ts';
+import { LANE_KINDS, laneSetup } from './lane-scripts.ts';
 import { RELEASE_KINDS } from './release-scripts.ts';
 
 /** Only a few kinds of move, all as likely, so that rare ones meet and repeat. */
@@ -163,6 +164,8 @@ export const KINDS: Record<string, [number, fc.Arbitrary<unknown>]> = {
   narrowPolicy: [2, narrow(governed)],
   pipelineDeleting: [1, deleting({ pipeline: fc.constant(true) })],
   ...RELEASE_KINDS,
+  ...LANE_KINDS,
+  laneDeleting: [1, deleting({ steps: laneSetup.steps, lanes: laneSetup.lanes })],
 };
 
 /** Scripts of these kinds, each as often as its weight says. */

@@ -5,6 +5,7 @@ import { Clock, seededRandom, MINUTE } from './clock.ts';
 import {
   applicationSpec,
   branchesOf,
+  labelsOf,
   parametersOf,
   PLATFORM,
   POLICY,
@@ -14,11 +15,15 @@ import {
   setSpec,
   targetsOf,
   type Design,
+  type Labels,
   type Setup,
 } from './design.ts';
 import { GarbageCollector } from './garbage-collector.ts';
 import { Git, NAMES, PLATFORM_APP, type Element } from './git.ts';
 import { Guarantees } from './guarantees.ts';
+import { controlsInForce } from './lanes/lane.ts';
+import { Lanes } from './lanes/lanes.ts';
+import { problemInSummary } from './lanes/summary.ts';
 import { Monitoring } from './monitoring.ts';
 import { Network } from './network.ts';
 import { problemInPipeline } from './pipeline/rest.ts';
@@ -35,6 +40,11 @@ const QUIET_MS = 15 * MINUTE;
 const STEP_LIMIT = 5_000;
 
 export class Simulation {
+  /** These three tell the whole set from the run as one lane sees it: see `lanes/lane.ts`. */
+  readonly whole: Simulation = this;
+  readonly lane?: string;
+  readonly stored = { plural: ROLLOUTS, name: SET };
+  readonly lanes = new Lanes(this);
   readonly clock = new Clock();
   readonly api = new ApiServer();
   readonly network = new Network(this);
@@ -45,6 +55,8 @@ export class Simulation {
   readonly platform: Platform;
   policy;
   rolloutDeletions = 0;
+  /** How many requests people have made, in all lanes. */
+  requestCount = 0;
   /** The API server's version when everything last came to rest. */
   restedAt = 0;
   /** The API server's version when a person last ended a pause or a hold. */
@@ -102,7 +114,23 @@ export class Simulation {
 
   /** The Applications of the set that is judged, as they are stored. */
   get applications() {
-    return this.api.list(APPS).filter(({ metadata }) => metadata.name !== PLATFORM_APP);
+    return this.api
+      .list(APPS)
+      .filter(({ metadata: { name, labels } }) => name !== PLATFORM_APP && this.has(name, labels));
+  }
+
+  /** What has releases: each lane, or else the set. */
+  get subjects(): Simulation[] {
+    return this.lanes.areOn ? this.lanes.stored : [this];
+  }
+
+  /** Whether the Application is in this lane. The whole set has them all. */
+  has(name: string, labels: Labels = {}) {
+    return this.lane === undefined || this.lanes.laneOf(name, labels) === this.lane;
+  }
+
+  subjectOf({ metadata: { name, labels } }) {
+    return this.subjects.find((subject) => subject.has(name, labels)) ?? this;
   }
 
   /** All that Argo CD looks after, in both sets. */
@@ -110,8 +138,13 @@ export class Simulation {
     return [...this.argo.applications.values(), ...this.platform.argo.applications.values()];
   }
 
+  /** The ApplicationSetRollout, or the LaneRollout. */
+  get rollout() {
+    return this.api.get(this.stored.plural, this.stored.name);
+  }
+
   get status() {
-    return this.api.get(ROLLOUTS, SET)?.status;
+    return this.rollout?.status;
   }
 
   get pipelined() {
@@ -119,7 +152,8 @@ export class Simulation {
   }
 
   get controls() {
-    return this.api.get(ROLLOUTS, SET)?.spec ?? {};
+    const own = this.rollout?.spec ?? {};
+    return this.lane ? controlsInForce(own, this.whole.controls) : own;
   }
 
   get elements() {
@@ -127,7 +161,8 @@ export class Simulation {
   }
 
   get targets() {
-    return this.elements && targetsOf(this.setup, this.design, this.elements);
+    const all = this.elements && targetsOf(this.setup, this.design, this.elements);
+    return all?.filter(({ name, labels }) => this.has(name, labels));
   }
 
   /** A tag that has not been used before. */
@@ -204,12 +239,21 @@ export class Simulation {
     if (guarantees.violation) return;
     this.network.failed.clear();
     guarantees.caughtUp();
-    const problem = guarantees.setDeletion.deleted
-      ? guarantees.setDeletion.problemAtRest()
-      : ((guarantees.pipeline ? problemInPipeline : problemAtRest)(this, poll) ??
-        missingSnapshot(this, true) ??
-        falseWordInView(this));
-    if (problem) guarantees.fail('G5', problem);
+    const judge = (subject: Simulation, problem) => problem && subject.guarantees.fail('G5', problem);
+    if (guarantees.setDeletion.deleted) return judge(this, guarantees.setDeletion.problemAtRest());
+    if (this.lanes.areOn) judge(this, problemInSummary(this));
+    if (this.setup.lanes) judge(this, this.lanes.regrouping.problemAtRest());
+    for (const subject of this.subjects) if (!guarantees.violation) judge(subject, subject.problemAtRest(poll));
+  }
+
+  /** A lane rests only for a cause among its own Applications and controls, which is G9. */
+  private problemAtRest(polled: boolean) {
+    if (this.targets?.some(({ branches }) => branches.includes(this.git.lost))) return undefined;
+    return (
+      (this.guarantees.pipeline ? problemInPipeline : problemAtRest)(this, polled) ??
+      missingSnapshot(this, true) ??
+      falseWordInView(this)
+    );
   }
 
   poll() {
@@ -230,7 +274,7 @@ export class Simulation {
     if (!process.dead) process.addWatchSteps(steps, this.random);
     if (withController && process.dead) steps.push({ actor: 'controller', take: () => this.restart() });
     else if (withController) {
-      for (const name of [SET, PLATFORM]) {
+      for (const name of process.names) {
         if (this.dueAt(name) <= clock.now) steps.push({ actor: 'controller', take: () => process.work(name) });
       }
     }
@@ -243,12 +287,12 @@ export class Simulation {
   }
 
   private wakeAt() {
-    return Math.min(this.dueAt(SET), this.dueAt(PLATFORM), ...this.managed.map(({ wakeAt }) => wakeAt));
+    return Math.min(...this.process.names.map((name) => this.dueAt(name)), ...this.managed.map(({ wakeAt }) => wakeAt));
   }
 
-  private dueAt(set: string) {
-    const stalled = this.stalled.has('controller') || this.stalled.has(set);
-    return stalled ? Infinity : this.process.dueAt(set);
+  private dueAt(name: string) {
+    const stalled = this.stalled.has('controller') || this.stalled.has(name.replace(`${SET}/`, 'lane '));
+    return stalled ? Infinity : this.process.dueAt(name);
   }
 
   /** A new leader waits for the Lease, and by then every late write of the old one has landed. */
@@ -269,7 +313,7 @@ export class Simulation {
     this.api.create(APPS, {
       metadata: {
         name,
-        labels: { step: parameters.step },
+        labels: labelsOf(this.setup, element),
         finalizers: ['resources-finalizer.argocd.argoproj.io'],
         ownerReferences: [
           { apiVersion, kind, name: SET, uid: metadata.uid, controller: true, blockOwnerDeletion: true },

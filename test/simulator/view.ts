@@ -1,8 +1,8 @@
 /** Once nothing moves any more, every word that `status` and the dashboard would show must be true in the model. */
-import { APPS, ROLLOUTS } from './api-server.ts';
+import { LANES } from './api-server.ts';
 import type { ArgoApplication } from './argocd.ts';
 import { viewOfObjects } from './controller.ts';
-import { SET, sourcesOf, type Target } from './design.ts';
+import { sourcesOf, type Target } from './design.ts';
 import { holds, short } from './git.ts';
 import { releaseOn } from './releases/catalog.ts';
 import type { Simulation } from './simulation.ts';
@@ -73,12 +73,8 @@ const CLAIMS: Claim[] = [
 
 /** Returns the first false word. */
 export function falseWordInView(simulation: Simulation): string | undefined {
-  const { api, set, status, argo, git, guarantees, setup } = simulation;
-  const view = viewOfObjects?.(
-    set,
-    api.get(ROLLOUTS, SET),
-    api.list(APPS).filter(({ metadata }) => argo.applications.has(metadata.name)),
-  );
+  const { api, set, status, argo, git, guarantees, setup, whole, lane } = simulation;
+  const view = viewOfObjects?.(set, whole.rollout, whole.applications, lane && { lane, all: api.list(LANES) });
   if (!view || !status.release) return undefined;
   // A git generator stays at the commit of a release that must finish first, and is read again only when Argo CD polls.
   const known = guarantees.knowledge.view();

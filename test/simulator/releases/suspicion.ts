@@ -12,6 +12,8 @@ interface Doubt {
   after: number;
   from: number;
   stopped: number;
+  /** The release was not stopped, but was unfinished when the set was split into lanes. */
+  split?: boolean;
 }
 
 export class Suspicion {
@@ -36,11 +38,16 @@ export class Suspicion {
     }
   }
 
+  noteSplit(id: number, step: number) {
+    this.add({ after: id - 1, from: step, stopped: id, split: true });
+  }
+
   judgeDelivery(name: string, step: number, { release }: View) {
     const doubt = this.doubts.find(({ after, from }) => release.id > after && step >= from);
     if (!doubt) return;
-    const message = `${name} is given release ${release.id} without an approval, after the stop of release ${doubt.stopped}`;
-    this.simulation.guarantees.fail('G8', message);
+    const cause = doubt.split ? 'the split into lanes' : `the stop of release ${doubt.stopped}`;
+    const message = `${name} is given release ${release.id} without an approval, after ${cause}`;
+    this.simulation.guarantees.fail(doubt.split ? 'regrouping' : 'G8', message);
   }
 
   private noteAction(id: number, { action, to, step, givenFor, reason }, stop, { before, after }) {

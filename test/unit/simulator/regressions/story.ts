@@ -15,7 +15,7 @@ export function partsOf(story: string) {
 /** The controller's syncs, as in `app-a c001, app-b c001 (heal)`. */
 export function syncsIn(lines: string[]) {
   return lines
-    .map((line) => /^controller (syncs|heals) (\S+) at (\S+)$/.exec(line))
+    .map((line) => /^(?:lane \S+: )?controller (syncs|heals) (\S+) at (\S+)$/.exec(line))
     .filter(Boolean)
     .map(([, verb, name, revision]) => `${name} ${revision}${verb === 'heals' ? ' (heal)' : ''}`)
     .join(', ');
