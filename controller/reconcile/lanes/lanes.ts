@@ -38,8 +38,8 @@ export function usesLanes({ set, config }: SetAndConfig, state: RolloutState, wo
 }
 
 export function splitWarnings({ set, config }: SetAndConfig, { rollouts }: World): Warning[] {
-  const { status } = (config.policy?.lanes && rollouts.get(set.metadata.namespace ?? '', set.metadata.name)) ?? {};
-  const why = status?.lanes ? undefined : whySplitWaits(status);
+  const rollout = config.policy?.lanes && rollouts.get(set.metadata.namespace ?? '', set.metadata.name);
+  const why = rollout && whySplitWaits(rollout);
   return why === undefined ? [] : [{ reason: 'LaneChangeWaits', message: `Lanes are turned on once ${why}.` }];
 }
 
@@ -143,6 +143,8 @@ export class Lanes {
     const by = config.policy?.lanes?.by;
     const partsFor = (labels: string[]): Regrouping => this.arrange(request, rollout, generation, labels);
     if (by && (store.state.release || !store.state.lanes)) {
+      // A request may have come while the generators ran.
+      if (splitWarnings(request, this.world).length > 0) return undefined;
       this.suspend();
       this.layout = new Layout([]);
       await split(partsFor(by));

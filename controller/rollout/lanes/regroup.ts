@@ -2,12 +2,11 @@
  * What happens to the stored state when lanes are turned on or off, or Applications move between them. None of that may sync
  * anything or open a gate.
  */
-import type { PinnedSource, Release, RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
+import type { ApplicationSetRollout, PinnedSource, Release, RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
 import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import { sourceKey } from '../../argocd/application/sources.ts';
 import { decodeStandings } from '../../api/stored/standings.ts';
 import { reduce } from '../application/reducer.ts';
-import { isUnproven, passedVersion } from '../application/state.ts';
 import { nextRelease, pastRelease, resolvedAtOf, returnOf, stopOf, timestamp } from '../release/release.ts';
 import { pendingRequests, voidAtStart } from '../release/requests.ts';
 import { withHistory, type RolloutState } from '../release/rollout-state.ts';
@@ -15,8 +14,13 @@ import { withHistory, type RolloutState } from '../release/rollout-state.ts';
 export const UNFINISHED = 'has yet to complete';
 
 /** Completes "Lanes are turned on once ...". Returns nothing if that can be done now. */
-export function whySplitWaits(status: RolloutStatus | undefined): string | undefined {
-  if (!status?.release) return undefined;
+export function whySplitWaits({
+  spec = {},
+  status,
+}: Pick<ApplicationSetRollout, 'spec' | 'status'>): string | undefined {
+  if (!status?.release || status.lanes) return undefined;
+  // The lanes take no request from the set's spec.
+  if (pendingRequests(spec, status.release).length > 0) return 'the controller has answered the last request';
   if (status.earlierReleases?.length) return 'only one release is in flight';
   if (returnOf(status.release)) return 'a newer release has ended the rollback to a stored release';
   const moves = status.phase === 'Progressing' || ['Soaking', 'Checking'].includes(status.reason);
@@ -104,9 +108,9 @@ export function afterArrivals(state: RolloutState, arrivals: Arrival[], spec: Ro
   return withHistory({ ...state, release, ledger }, past);
 }
 
+/** The release's revisions are not resolved anew, so a pass at a later revision is as good as it was. */
 function onNewRelease(state: AppState): AppState {
-  const wanted = isUnproven(state) ? passedVersion(state) : undefined;
-  return reduce(state, { is: 'releaseStarted', wantedSpec: state.wantedSpec, wanted });
+  return reduce(state, { is: 'releaseStarted', wantedSpec: state.wantedSpec, wanted: undefined });
 }
 
 function entriesOf(ledger: Ledger, names: Iterable<string>): Ledger {

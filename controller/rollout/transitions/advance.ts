@@ -13,8 +13,8 @@ import { amongOthers, headlineOf } from '../status/headline.ts';
 import { withHeldBackNotice } from '../status/held-back.ts';
 import type { ShownRelease } from '../status/rollout-progress.ts';
 import type { Verdict } from '../status/verdict.ts';
-import { namedRevisions, type Candidate } from './candidate.ts';
-import { awaitsAFix, effectOnHaltedLane, haltOf, isPromoting } from './commits.ts';
+import type { Candidate } from './candidate.ts';
+import { awaitsAFix, effectOnHaltedLane, haltOf, isPromoting, unchangedAtInHaltedLane } from './commits.ts';
 import { settleEarlierApprovals } from './earlier-approvals.ts';
 import { followOrHoldBack, heldBackIn, manifestsDecide } from './held-back.ts';
 import { followPinnedCommits, pinnedCommitsIn } from './pinned-commits.ts';
@@ -109,8 +109,7 @@ function conclude(round: Round, transitioned: boolean): Advanced {
     // The generators may have been read at newer commits. Those changed no spec, or the release is stopped, or another would have begun.
     ...(round.pipeline && round.specsHaveChanged ? {} : generatorsIn(input, newest)),
     heldBack,
-    unchangedAt:
-      effect === 'same' && input.candidate ? namedRevisions(round.release, input.candidate) : pinned.unchangedAt,
+    unchangedAt: (manifestsDecide(round) ? undefined : unchangedAtInHaltedLane(round, effect)) ?? pinned.unchangedAt,
   };
   const outcomes = lane.positions.slice(1).map((position) => round.outcomeOf(position.release));
   const shown = headlineOf([round.outcome, ...outcomes]);

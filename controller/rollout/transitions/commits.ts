@@ -4,7 +4,7 @@ import { comparisonId } from '../application/comparison.ts';
 import { concerns } from '../release/controls.ts';
 import { commitsWaitFor, newReleaseRuleOf } from '../release/on-new-release.ts';
 import { hasMoved } from '../release/release.ts';
-import { effectOfCommits, reportsNewerThan, type Candidate, type CommitEffect } from './candidate.ts';
+import { effectOfCommits, namedRevisions, reportsNewerThan, type Candidate, type CommitEffect } from './candidate.ts';
 import { canBeSettled, hintsIn, isConfirmed, type Accepts } from './commit-hints.ts';
 import type { Round, Transition } from './round.ts';
 import { startRelease } from './start-release.ts';
@@ -47,9 +47,20 @@ export function takesOnlyItsOwnCommits({ input }: Round): boolean {
 /** Returns nothing unless this is a halted lane, and a newer commit is known. */
 export function effectOnHaltedLane(round: Round): CommitEffect | undefined {
   const { input, release, members } = round;
-  const applies = takesOnlyItsOwnCommits(round) && !round.pipeline && haltThatACommitMayFix(round) !== undefined;
-  if (!applies || !input.candidate) return undefined;
+  if (!isHaltedLane(round) || !input.candidate) return undefined;
   return effectOfCommits(input.candidate, release, () => members, round.lane.builder);
+}
+
+/** The newer revisions that change nothing in a halted lane. Those that are stored stay true while no others are known. */
+export function unchangedAtInHaltedLane(round: Round, effect: CommitEffect | undefined): string[] | undefined {
+  const { input, release } = round;
+  if (!isHaltedLane(round)) return undefined;
+  if (!input.candidate || effect === 'rendering') return release.stored.unchangedAt;
+  return effect === 'same' ? namedRevisions(release, input.candidate) : undefined;
+}
+
+function isHaltedLane(round: Round): boolean {
+  return takesOnlyItsOwnCommits(round) && !round.pipeline && haltThatACommitMayFix(round) !== undefined;
 }
 
 function followInHaltedLane(effect: CommitEffect, candidate: Candidate, round: Round): Transition | undefined {

@@ -100,7 +100,11 @@ describe('changing lanes', () => {
 
   it('waits while a release moves, and until both lanes have completed', () => {
     const [complete, moving, stuck] = [played(), played(commit('v2')), played(...webFails)].map(statusOf) as never[];
-    expect([complete, moving, stuck].map((status) => whySplitWaits(status) !== undefined)).to.eql([false, true, false]);
+    expect([complete, moving, stuck].map((status) => whySplitWaits({ status }) !== undefined)).to.eql([
+      false,
+      true,
+      false,
+    ]);
     expect([complete, moving, stuck].map((status) => whyUnsettled({}, status) !== undefined)).to.eql([
       false,
       true,

@@ -1,0 +1,43 @@
+import { commit, rest, run, webhook } from './moves.ts';
+import { regression } from './regression.ts';
+
+/** Lane x has app-a, and lane y has app-b. */
+const row = { steps: [{ size: 2 }], lanes: 2 };
+
+describe('the simulator, with lanes', () => {
+  regression('a rollback that is asked for just before lanes are turned on is not lost', {
+    setup: { ...row, lanesOff: true },
+    moves: [commit, webhook, rest, { do: 'rollback' }, { do: 'switchLanes' }],
+    story: ['asks release 2 for: Rollback', 'the policy gets its lanes', 'controller turns lanes on'],
+    syncs: 'app-a c001, app-b c001, app-a c000, app-b c000',
+    rests: 'Halted (RolledBack)',
+  });
+
+  regression('a restart writes nothing to a halted lane that a newer commit does not change', {
+    setup: row,
+    moves: [{ do: 'commit', lanes: [0], flaw: 'degraded' }, webhook, rest, { do: 'commit', lanes: [1] }, webhook],
+    story: ['lane x: controller says Halted', 'commit c002', 'the controller is killed'],
+    never: ['lane x: controller begins release 3'],
+    syncs: 'app-a c001, app-b c002',
+    rests: 'Halted (Degraded), app-a Degraded',
+  });
+
+  regression('an Application that passed at a later revision keeps its pass when it changes its lane', {
+    setup: row,
+    moves: [
+      ...[{ do: 'commit', lanes: [1] } as const, { do: 'refresh', app: 1 } as const, rest],
+      ...[
+        { do: 'commit', only: [] } as const,
+        { do: 'switchLanes' } as const,
+        rest,
+        { do: 'switchLanes' } as const,
+        run,
+      ],
+      { do: 'commit', lanes: [0] },
+      { do: 'relabel', to: 1 },
+    ],
+    story: ['app-a reports Synced at c002', 'takes app-a out of lane x'],
+    syncs: 'app-b c001, app-a c003',
+    rests: 'Completed',
+  });
+});
