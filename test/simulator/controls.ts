@@ -62,7 +62,7 @@ function ask(simulation: Simulation, action: string, { step, application, attemp
   const { requests, gates } = simulation.guarantees;
   const { status, newest } = simulation.shownEarlier ?? whatIsShown(simulation);
   simulation.shownEarlier = undefined;
-  if (!status?.release || !simulation.status?.release) return undefined;
+  if (!status?.release || !simulation.status?.release || simulation.status.lanes) return undefined;
   const {
     id,
     sources,

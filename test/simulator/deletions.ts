@@ -50,6 +50,7 @@ export class Deletions {
     const adopted = applications.filter(({ metadata }) => metadata.ownerReferences?.some((owner) => owner.controller));
     const others = adopted.filter(({ metadata }) => metadata.name !== name && !isGenerated(metadata.name));
     this.judgeOrder(application, others);
+    guarantees.prerequisites.judgeDeletion(name, adopted, view);
 
     if (this.isConfirmed(uid)) return;
     const unconfirmed = others.filter(({ metadata: one }) => !one.deletionTimestamp && !this.isConfirmed(one.uid));

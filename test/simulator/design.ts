@@ -1,5 +1,5 @@
 /** The set as its author means it, the ApplicationSet that says so, and the Applications that should follow. */
-import { NAMES, REPOSITORY, type Element } from './git.ts';
+import { NAMES, PLATFORM_APP, REPOSITORY, type Element } from './git.ts';
 
 export const [SET, PLATFORM, POLICY] = ['set', 'platform', 'policy'];
 export const [SOAK_MS, DEADLINE_MS, ROLLBACK_AFTER_MS] = [40_000, 300_000, 30_000];
@@ -60,6 +60,10 @@ export interface Setup {
   lanes?: number;
   /** The policy has no `lanes` at the start. */
   lanesOff?: boolean;
+  /** Pairs of an Application's index, and that of one which it requires. `platform` is the platform's Application. */
+  requires?: [number, number | 'platform'][];
+  /** The platform's Application is in no set, and Argo CD syncs it by itself. */
+  plainPlatform?: boolean;
 }
 
 /** What people edit. */
@@ -102,10 +106,22 @@ export function targetsOf(setup: Setup, design: Design, elements: Element[]): Ta
 }
 
 /** `zone` groups the Applications in another way than `lane` does. */
-export function labelsOf({ lanes }: Setup, { name, step, lane }: Element): Labels {
-  if (!lanes) return { step: `s${step}` };
+export function labelsOf({ lanes, requires }: Setup, { name, step, lane }: Element): Labels {
   const index = NAMES.indexOf(name);
-  return { step: `s${step}`, lane: lane ?? LANE_LABELS[index % lanes], zone: index % 4 < 2 ? 'x' : 'w' };
+  return {
+    step: `s${step}`,
+    ...(lanes && { lane: lane ?? LANE_LABELS[index % lanes], zone: index % 4 < 2 ? 'x' : 'w' }),
+    ...(requires && { app: name }),
+  };
+}
+
+/** Pairs of the name of an Application, and that of one which it requires. */
+export function requirementsOf({ requires = [] }: Pick<Setup, 'requires'>) {
+  return requires.map((pair) => pair.map((index) => (index === 'platform' ? PLATFORM_APP : NAMES[index])));
+}
+
+export function hasPlatform({ dependsOn, requires }: Setup) {
+  return dependsOn || requires?.some(([, required]) => required === 'platform');
 }
 
 export function laneByLabels(labels: Labels, [key] = ['lane']) {
@@ -211,6 +227,7 @@ export function policySpec({
   pipeline,
   lanes,
   lanesOff,
+  requires,
 }: Setup) {
   const entries = steps.map(({ approval, soak, check, deadline, maxFailures, waves }, index) => ({
     match: { step: `s${index + 1}` },
@@ -232,6 +249,12 @@ export function policySpec({
     ...(createInOrder && { createInOrder }),
     ...(dependsOn && { dependsOn: [PLATFORM] }),
     ...(lanes && !lanesOff && { lanes: { by: ['lane'] } }),
+    ...(requires && {
+      prerequisites: requirementsOf({ requires }).map(([app, required]) => ({
+        match: { app },
+        requires: { app: required },
+      })),
+    }),
   };
   return Object.keys(spec).length > 0 || lanes ? spec : undefined;
 }

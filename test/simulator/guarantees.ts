@@ -14,6 +14,7 @@ import { judgeSummary } from './lanes/summary.ts';
 import type { Request } from './network.ts';
 import { Order } from './order.ts';
 import { Pipeline } from './pipeline/pipeline.ts';
+import { Prerequisites } from './prerequisites.ts';
 import { Catalog, releaseOn } from './releases/catalog.ts';
 import { Passes } from './releases/passes.ts';
 import { Returns } from './releases/returns.ts';
@@ -62,6 +63,7 @@ export class Guarantees {
   readonly passes: Passes;
   readonly returns: Returns;
   readonly suspicion: Suspicion;
+  readonly prerequisites: Prerequisites;
   readonly pipeline?: Pipeline;
   violation?: Violation;
   /** The controller's writes, less those that it repeats for as long as a comparison fails. */
@@ -89,6 +91,7 @@ export class Guarantees {
     this.passes = new Passes(simulation);
     this.returns = new Returns(simulation);
     this.suspicion = new Suspicion(simulation);
+    this.prerequisites = new Prerequisites(simulation);
     if (simulation.setup.pipeline !== undefined) this.pipeline = new Pipeline(simulation);
   }
 
@@ -205,6 +208,7 @@ export class Guarantees {
     // A release may or may not outlive its set, so from then on no write is judged by the release.
     if (this.setDeletion.deleted) return sync && this.judgeOperation(before, after, view);
     const writes = this.pipeline?.writes;
+    if (verb === 'create') this.prerequisites.judgeCreation(target, own);
     if (verb === 'create') return writes ? writes.judgeCreation(after, view) : this.gates.judgeCreation(target, view);
     if (writes && (respecified || repinned)) writes.judgeSpec(after, view);
     else if (respecified) this.judgeSpec(after, target, view);
@@ -264,7 +268,9 @@ export class Guarantees {
     deploys = pins !== undefined,
   ) {
     this.gates.judgeDelivery(target, view, purpose, pins);
-    if (purpose === 'turn') this.order.judgeTurn(target, view, pins, deploys);
+    if (purpose !== 'turn') return;
+    this.order.judgeTurn(target, view, pins, deploys);
+    this.prerequisites.judgeTurn(target.name, deploys ? 'synced' : 'given a spec', view);
   }
 
   private judgeOperation(before, after, view: View) {

@@ -22,6 +22,8 @@ export interface Snapshot {
   applied: Manifests;
   sound: boolean;
   reportedHealth?: string;
+  /** It has an operation, or is being deleted. */
+  busy: boolean;
   /** Argo CD says that it is Degraded, or that its last full sync failed. */
   failed: boolean;
   /** It has failed in some way, or Argo CD says so. */
@@ -97,8 +99,8 @@ export class Knowledge {
     Object.assign(this, { changes: [...changes], lastFound, generatedAt: this.generatedAt ?? generatedAt });
   }
 
-  record(name: string, written: boolean) {
-    const { api, argo, clock } = this.simulation;
+  record(name: string, written: boolean, argo = this.simulation.argo) {
+    const { api, clock } = this.simulation;
     const { object, deployment } = argo.applications.get(name) ?? {};
     const { health, sync, operationState } = object?.status ?? {};
     if (!this.snapshots.has(name)) this.snapshots.set(name, []);
@@ -110,6 +112,7 @@ export class Knowledge {
       applied: deployment?.applied ?? {},
       sound: deployment?.sound ?? false,
       reportedHealth: health?.status,
+      busy: Boolean(object?.operation || object?.metadata.deletionTimestamp),
       failed: health?.status === 'Degraded' || (deployment?.lastSyncFailed && operationState?.phase === 'Failed'),
       blurred: deployment?.drifted.size > 0 || sync?.status === 'Unknown',
       troubled: Boolean(

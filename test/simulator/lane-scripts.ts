@@ -74,7 +74,7 @@ export const laneFault = weighted([
   ],
 ]);
 export const laneControl = inLane(fc.oneof({ weight: 12, arbitrary: control }, { weight: 1, arbitrary: rollbackTo }));
-const regroup = weighted([
+export const regroup = weighted([
   [4, move('switchLanes')],
   [2, move('switchLaneLabel')],
   [5, move('relabel', { app, to: fc.nat(3) })],
@@ -83,7 +83,7 @@ const settling = fc.oneof(move('run', { order }), move('rest', { order }), progr
 const webhook = move('webhook');
 
 /** Applications of several lanes are dropped, confirmed and restored. */
-function dropping() {
+export function dropping() {
   const leave = move('leave', { app, count: among(1, 2, 3, 3, 7) });
   // prettier-ignore
   const story = turns([[35, inLane(pauseOrHold)], [60, leave], [25, laneFault], [70, settling], [50, confirmation], [30, move('restore')], [15, laneChange], [80, settling]], 4);

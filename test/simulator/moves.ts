@@ -73,9 +73,13 @@ export const MOVES = {
     renderer.failures = times;
     return `the next ${times} renderings will fail`;
   },
-  /** Argo CD compares the platform's Application alone. With `failSync`, its next syncs fail. */
-  platform({ platform: { application } }: Simulation, { failSync }) {
+  /** Argo CD compares the platform's Application alone. With `failSync`, its next syncs fail. With `sicken`, it falls sick or recovers. */
+  platform({ platform: { application } }: Simulation, { failSync, sicken }) {
     if (!application) return undefined;
+    if (sicken) {
+      application.disturb((deployment) => (deployment.sick = !deployment.sick));
+      return `the platform ${application.deployment.sick ? 'falls sick' : 'recovers'}`;
+    }
     if (failSync) application.syncFailures.apply = 6;
     else application.want(FRESH);
     return failSync ? 'the next 6 attempts to sync the platform will fail' : 'the platform is to be compared';
@@ -94,7 +98,7 @@ export const MOVES = {
     const revision = simulation.git.commit(branch, ({ folders }) => ({
       folders: { ...folders, ...Object.fromEntries(names.map((name) => [name, changed(folders[name])])) },
     }));
-    const also = platform && simulation.setup.dependsOn ? ' and the platform' : '';
+    const also = platform && simulation.platform.application ? ' and the platform' : '';
     const what = extra ? 'adds or removes a resource' : `sets the image ${image}`;
     return `commit ${short(revision)} on ${branch} ${what} for ${only || lanes ? `[${own}]` : 'all'}${also}`;
   },
@@ -328,7 +332,9 @@ export function make(simulation: Simulation, move: Move, preface = '') {
 
 /** Everything that holds a rollout up is fixed, as the status advises. */
 export function fixEverything(simulation: Simulation) {
-  editElements(simulation, (all) => all.map((element) => ({ ...element, value: 'e0' })));
+  // All that is required must be there, and in a step that lets it go first.
+  const kept = (all: Element[]) => (simulation.setup.requires ? simulation.firstElements : all);
+  editElements(simulation, (all) => kept(all).map((element) => ({ ...element, value: 'e0' })));
   simulation.redesign({ value: 't0' });
   simulation.git.lost = undefined;
   for (const subject of [simulation, ...simulation.lanes.stored]) {

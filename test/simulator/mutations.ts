@@ -180,6 +180,76 @@ export const MUTATIONS: Record<string, Mutation> = {
     from: 'app.wave === wave || wasGiven(app) ||',
     to: 'app.name ||',
   },
+  'pausing-all-lanes': {
+    file: 'rollout/lanes/controls.ts',
+    from: 'own.paused === true || set.paused',
+    to: 'own.paused',
+  },
+  'only-its-own-commits': {
+    file: 'rollout/transitions/commits.ts',
+    from: 'input.hasOtherLanes === true &&',
+    to: 'false &&',
+  },
+  'worst-lane': {
+    file: 'rollout/lanes/summary.ts',
+    from: 'urgencyOf(a.verdict) - urgencyOf(b.verdict)',
+    to: 'urgencyOf(b.verdict) - urgencyOf(a.verdict)',
+  },
+  'approval-after-a-split': {
+    file: 'rollout/lanes/regroup.ts',
+    from: "status.phase === 'Completed' || stopOf(release)",
+    to: 'release',
+  },
+  'moving-only-when-complete': {
+    file: 'rollout/lanes/regroup.ts',
+    from: "if (status.phase !== 'Completed') return UNFINISHED;",
+    to: "if (status.phase !== 'Completed') return undefined;",
+  },
+  'newest-revision-after-a-move': {
+    file: 'rollout/lanes/regroup.ts',
+    from: 'resolvedAtOf(a) - resolvedAtOf(b)',
+    to: 'resolvedAtOf(b) - resolvedAtOf(a)',
+  },
+  'waking-a-lane': {
+    file: 'runtime/scheduler.ts',
+    from: 'this.wake(laneKeyOf(key, lane.spec.lane), 0);',
+    to: 'void key;',
+  },
+  'healthy-prerequisites': {
+    file: 'rollout/prerequisites/check.ts',
+    from: "health === 'Healthy' ? undefined :",
+    to: 'health ? undefined :',
+  },
+  'revision-of-a-prerequisite': {
+    file: 'rollout/prerequisites/changes.ts',
+    from: ' ?? lackedRevision(live, rollout, from)',
+    to: '',
+  },
+  'spec-of-a-prerequisite': {
+    file: 'rollout/prerequisites/changes.ts',
+    from: 'lackedSpec(rollout, from) ?? ',
+    to: '',
+  },
+  'ignoring-a-newer-spec': {
+    file: 'rollout/prerequisites/changes.ts',
+    from: 'return isOlder ?',
+    to: 'return since < Infinity ?',
+  },
+  'chains-of-prerequisites': {
+    file: 'rollout/prerequisites/check.ts',
+    from: 'const further = this.from(required);',
+    to: 'const further = undefined;',
+  },
+  'waking-a-dependant': {
+    file: 'runtime/scheduler.ts',
+    from: 'this.followers.set(key, interest);',
+    to: '',
+  },
+  'dependants-go-first': {
+    file: 'rollout/deletion/dependants.ts',
+    from: 'if (!found?.size) return dropped;',
+    to: 'return dropped;',
+  },
   'delayed-wake-up': {
     file: 'runtime/scheduler.ts',
     from: 'Math.min(size * DELAY_MS_PER_APPLICATION, LONGEST_DELAY_MS)',

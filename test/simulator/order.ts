@@ -87,7 +87,7 @@ export class Order {
     const slots = slotsOf(view.design.maxUpdates[step - 1], members.length) || (opened ? Infinity : 0);
     const updating = members.filter((member) => argo.applications.get(member)?.deployment.updating);
     const taken = updating.filter((member) => !gates.isExempt(member, view));
-    const failed = taken.filter((member) => this.mayHaveFailed(knowledge.since(view, member), step));
+    const failed = taken.filter((member) => this.mayHaveFailed(member, knowledge.since(view, member), step));
     const tolerated = purpose === 'rollback' ? 0 : Math.min(failed.length, this.budgetOf(step));
     // Among Applications that are all unwell already, only the syncs of this attempt count against each other.
     const unwell = purpose === 'rollback' || knowledge.all(name).at(-1).reportedHealth === 'Degraded';
@@ -109,7 +109,7 @@ export class Order {
       const behind = awaited.filter((target) => !this.hasPassed(target, snapshotsOf(target.name), reading, pins));
       const intolerable = behind.find(({ name, step }) => {
         const sameStep = behind.filter((other) => other.step === step);
-        return sameStep.length > this.budgetOf(step) || !this.mayHaveFailed(snapshotsOf(name), step);
+        return sameStep.length > this.budgetOf(step) || !this.mayHaveFailed(name, snapshotsOf(name), step);
       });
       if (intolerable) blocker = `${intolerable.name} has not passed`;
       else return completion ? undefined : awaited.map((target) => this.unverified(target, view)).find(Boolean);
@@ -147,7 +147,7 @@ export class Order {
     const heard = knowledge.since(view, name);
     if (!(soak || check) || sync?.step !== step || sync.purpose === 'rollback') return undefined;
     if (manualSyncs.get(name)?.version > sync.version || heard[0].version <= sync.version) return undefined;
-    if (this.budgetOf(step) > 0 && this.mayHaveFailed(heard, step)) return undefined;
+    if (this.budgetOf(step) > 0 && this.mayHaveFailed(name, heard, step)) return undefined;
 
     // Argo CD tells the time of a change of health in whole seconds.
     const soakMs = soak ? SOAK_MS - SECOND : 0;
@@ -209,7 +209,12 @@ export class Order {
     return this.simulation.setup.steps[step - 1]?.maxFailures ?? 0;
   }
 
-  private mayHaveFailed(snapshots: Snapshot[], step: number) {
-    return this.simulation.setup.steps[step - 1]?.deadline || snapshots.some(({ troubled }) => troubled);
+  private mayHaveFailed(name: string, snapshots: Snapshot[], step: number) {
+    const troubled = snapshots.some((snapshot) => snapshot.troubled);
+    return (
+      this.simulation.setup.steps[step - 1]?.deadline ||
+      troubled ||
+      this.guarantees.prerequisites.mayHaveFailedFor(name)
+    );
   }
 }

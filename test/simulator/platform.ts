@@ -1,7 +1,10 @@
-/** The set that the judged set depends on. The same controller runs it, and it has one Application on the branch `main`. */
-import { ROLLOUTS, SETS } from './api-server.ts';
-import { ArgoCD } from './argocd.ts';
-import { PLATFORM, setObject, setSpec } from './design.ts';
+/**
+ * The set that the judged set depends on, or whose Application it requires. The same controller runs it, and it has one Application on
+ * the branch `main`. With `plainPlatform` there is only that Application.
+ */
+import { APPS, ROLLOUTS, SETS } from './api-server.ts';
+import { ArgoCD, type Step } from './argocd.ts';
+import { applicationSpec, parametersOf, PLATFORM, setObject, setSpec } from './design.ts';
 import { holds, PLATFORM_APP, type Manifests } from './git.ts';
 import type { Simulation } from './simulation.ts';
 
@@ -14,10 +17,13 @@ export class Platform {
   /** Everything that the Application has really run soundly. */
   private readonly passed = new Set<Manifests>();
 
+  /** The revision at which Argo CD last synced the plain Application. It tries each one once. */
+  private attempted?: string;
+
   constructor(private readonly simulation: Simulation) {
     const { setup, api, git, clock } = simulation;
     this.argo = new ArgoCD(setup, api, git, clock);
-    this.argo.onChange = () => this.update();
+    this.argo.onChange = () => this.update(false);
   }
 
   get application() {
@@ -26,16 +32,30 @@ export class Platform {
 
   create() {
     const { setup, api } = this.simulation;
-    const spec = setSpec(
-      { ...setup, gitGenerator: false, layout: undefined, reverse: false, lanes: undefined },
-      DESIGN,
-    );
-    api.create(SETS, { ...setObject(PLATFORM), spec });
+    const own = { ...setup, gitGenerator: false, layout: undefined, reverse: false, lanes: undefined };
+    if (!setup.plainPlatform) return api.create(SETS, { ...setObject(PLATFORM), spec: setSpec(own, DESIGN) });
+    const metadata = { name: PLATFORM_APP, labels: { app: PLATFORM_APP } };
+    return api.create(APPS, { metadata, spec: applicationSpec(own, DESIGN, parametersOf(own, ELEMENT)) });
+  }
+
+  /** Argo CD's automated sync. */
+  addSteps(steps: Step[]) {
+    const { setup, api, clock } = this.simulation;
+    const { operation, status: { sync } = {} } = (setup.plainPlatform && this.application?.object) || {};
+    if (operation || sync?.status !== 'OutOfSync' || sync.revision === this.attempted) return;
+    const take = () => {
+      const { revision } = sync;
+      this.attempted = revision;
+      clock.note(`      Argo CD syncs ${PLATFORM_APP} by itself`);
+      const automated = { initiatedBy: { automated: true }, sync: { revision, prune: setup.prune } };
+      api.patch(APPS, PLATFORM_APP, { operation: automated, status: { operationState: null } });
+    };
+    steps.push({ actor: 'platform', take });
   }
 
   notice() {
     this.argo.notice(PLATFORM_APP);
-    this.update();
+    this.update(true);
   }
 
   hasPassed(revision: string) {
@@ -65,7 +85,8 @@ export class Platform {
     return this.simulation.git.render(PLATFORM_APP, `${DESIGN.value} ${ELEMENT.value}`, [revision]);
   }
 
-  private update() {
+  private update(written: boolean) {
+    this.simulation.guarantees.knowledge.record(PLATFORM_APP, written, this.argo);
     const { deployment } = this.application;
     if (deployment.sound) this.passed.add(deployment.applied);
   }

@@ -1,7 +1,7 @@
 /** Once nothing moves any more, the rollout has finished, or its status truly says why not. */
 import { isDeepStrictEqual } from 'node:util';
 import type { ArgoApplication } from './argocd.ts';
-import { pinsOf, specOf, stepOf, valuesOf, type Target } from './design.ts';
+import { pinsOf, requirementsOf, specOf, stepOf, valuesOf, type Target } from './design.ts';
 import { holds } from './git.ts';
 import { isHeld } from './requests.ts';
 import type { Simulation } from './simulation.ts';
@@ -15,6 +15,9 @@ const timely: Cause = (application, target, simulation) =>
   (!simulation.setup.steps[target.step - 1].deadline ||
     simulation.controls.paused ||
     simulation.status.message.includes('rolled back'));
+
+/** The reasons that an Application may have before it exists. */
+export const BEFORE_CREATION = ['Paused', 'Approval', 'Dependency', 'Prerequisite', 'PrerequisiteFailed'];
 
 export const CAUSES: Record<string, Cause> = {
   SyncFailed: ({ deployment, object }) => deployment.lastSyncFailed || object.status.operationState?.retryCount,
@@ -31,6 +34,9 @@ export const CAUSES: Record<string, Cause> = {
     (simulation.setup.steps[target.step - 1].approval || target.step >= simulation.guarantees.suspicion.earliest) &&
     !isUnchanged(application, target, simulation),
   Dependency: (_application, _wish, { setup, platform }) => setup.dependsOn && platform.blocked,
+  Prerequisite: (_application, target, { guarantees }) => guarantees.prerequisites.causeFor(target),
+  PrerequisiteFailed: (_application, target, { guarantees }) =>
+    guarantees.prerequisites.causeFor(target) && guarantees.prerequisites.mayHaveFailedFor(target.name),
   Deleting: stuck,
   OutOfSync: ({ deployment }) => deployment.drifted.size > 0,
   SyncedByHand: ({ ended }) => ended?.byHand,
@@ -92,7 +98,8 @@ export function problemAtRest(simulation: Simulation, polled: boolean): string |
   for (const { name, reason: cause } of blockers) {
     const target = selected.find((one) => one.name === name);
     const application = argo.applications.get(name);
-    const notCreated = simulation.setup.createInOrder && ['Paused', 'Approval', 'Dependency'].includes(cause);
+    const createdInTurn = setup.createInOrder || guarantees.prerequisites.requiredBy(name).length > 0;
+    const notCreated = createdInTurn && BEFORE_CREATION.includes(cause);
     if (!target || !(application || notCreated) || !CAUSES[cause]?.(application, target, simulation)) {
       return `the rollout rests with ${name} as ${cause}, which is no true cause`;
     }
@@ -166,7 +173,9 @@ function isKept(application, whole: Simulation, waiting: string[] = []) {
   if (subject.controls.paused || isHeld(name, subject) || subject.status.phase !== 'Completed') return true;
   return applications.some((other) => {
     const isDropped = !targets.some((target) => target.name === other.metadata.name);
-    const goesFirst = isDropped && setup.reverse && stepOf(setup, other) > stepOf(setup, application);
+    const needsIt = requirementsOf(setup).some(([one, required]) => one === other.metadata.name && required === name);
+    if (needsIt && !isDropped) return true;
+    const goesFirst = needsIt || (isDropped && setup.reverse && stepOf(setup, other) > stepOf(setup, application));
     return goesFirst && !waiting.includes(name) && isKept(other, whole, [...waiting, name]);
   });
 }
@@ -179,12 +188,17 @@ export function problemInCompletion(simulation: Simulation, polled: boolean) {
     const { name } = target;
     const application = argo.applications.get(name);
     if (guarantees.gates.isExempt(name, view)) continue;
+    const mayBeLeft = setup.steps[target.step - 1]?.maxFailures && warns('LeftBehind');
+    if (mayBeLeft && guarantees.prerequisites.causeFor(target)) continue;
     if (!application) return `the rollout is complete, and ${name} does not exist`;
     const { deployment, object, ended } = application;
     if (object.operation) continue;
+    // One that was left behind only for a prerequisite catches up once that is well.
+    const hasFailed =
+      !setup.requires || guarantees.knowledge.all(name).some(({ troubled }) => troubled) || !deployment.sound;
     const byHand =
       (ended?.byHand && warns('SyncedByHand', 'Unhealthy')) ||
-      (setup.steps[target.step - 1]?.maxFailures && warns('LeftBehind'));
+      (mayBeLeft && (hasFailed || ended?.byHand || !atTip(target, simulation)?.workload || simulation.controls.paused));
     if (specOf(object) !== target.spec && !byHand && !controls.paused)
       return `the rollout is complete, and ${name} lacks its spec`;
     if (target.step === Infinity || byHand) continue;

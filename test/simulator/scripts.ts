@@ -39,6 +39,7 @@ import {
 } from './choices.ts';
 import { CASCADES } from './garbage-collector.ts';
 import { LANE_KINDS, laneSetup } from './lane-scripts.ts';
+import { PREREQUISITE_KINDS, requiring } from './prerequisite-scripts.ts';
 import { RELEASE_KINDS } from './release-scripts.ts';
 
 /** Only a few kinds of move, all as likely, so that rare ones meet and repeat. */
@@ -165,6 +166,8 @@ export const KINDS: Record<string, [number, fc.Arbitrary<unknown>]> = {
   pipelineDeleting: [1, deleting({ pipeline: fc.constant(true) })],
   ...RELEASE_KINDS,
   ...LANE_KINDS,
+  ...PREREQUISITE_KINDS,
+  prerequisiteDeleting: [1, requiring(deleting({ steps: laneSetup.steps, lanes: maybe(50, laneSetup.lanes) }))],
   laneDeleting: [1, deleting({ steps: laneSetup.steps, lanes: laneSetup.lanes })],
 };
 

@@ -100,6 +100,7 @@ export class SetDeletion {
     if (setup.protect && !guarantees.deletions.isConfirmed(uid)) this.fail(`${name} is deleted though it is protected`);
     const others = this.simulation.applications.filter((one) => this.guarded.applications.includes(one.metadata.uid));
     guarantees.deletions.judgeOrder(application, others);
+    guarantees.prerequisites.judgeDeletion(name, others);
   }
 
   private get rollout() {

@@ -5,6 +5,7 @@ import { Clock, seededRandom, MINUTE } from './clock.ts';
 import {
   applicationSpec,
   branchesOf,
+  hasPlatform,
   labelsOf,
   parametersOf,
   PLATFORM,
@@ -100,7 +101,7 @@ export class Simulation {
     };
     const spec = policySpec(setup);
     this.policy = spec && { metadata: { name: POLICY }, spec };
-    if (setup.dependsOn) this.platform.create();
+    if (hasPlatform(setup)) this.platform.create();
     this.design = { value: 't0', note: 'n0', maxUpdates: setup.steps.map(({ maxUpdate }) => maxUpdate), elements };
     this.createSet();
     if (setup.adopted) elements.forEach((element) => this.inherit(element));
@@ -242,12 +243,14 @@ export class Simulation {
     const judge = (subject: Simulation, problem) => problem && subject.guarantees.fail('G5', problem);
     if (guarantees.setDeletion.deleted) return judge(this, guarantees.setDeletion.problemAtRest());
     if (this.lanes.areOn) judge(this, problemInSummary(this));
+    if (poll && this.setup.requires) judge(this, guarantees.prerequisites.deadlock());
     if (this.setup.lanes) judge(this, this.lanes.regrouping.problemAtRest());
     for (const subject of this.subjects) if (!guarantees.violation) judge(subject, subject.problemAtRest(poll));
   }
 
   /** A lane rests only for a cause among its own Applications and controls, which is G9. */
   private problemAtRest(polled: boolean) {
+    if (this.status?.reason === 'InvalidPolicy') return this.guarantees.prerequisites.problemInInvalidPolicy();
     if (this.targets?.some(({ branches }) => branches.includes(this.git.lost))) return undefined;
     return (
       (this.guarantees.pipeline ? problemInPipeline : problemAtRest)(this, polled) ??
@@ -279,6 +282,7 @@ export class Simulation {
       }
     }
     if (!controllerLast) addOthers();
+    this.platform.addSteps(steps);
     this.monitoring.addSteps(steps);
     this.renderer.addSteps(steps, this.random);
     this.collector.addSteps(steps);

@@ -25,7 +25,7 @@ function mayHaveChanged({ git, guarantees, argo }: Simulation, target: Target, l
   const { catalog, knowledge, manualSyncs } = guarantees;
   const { name, spec, step, values, branches } = target;
   const before = last.targets.get(name);
-  if (before?.spec !== spec || before.step !== step) return true;
+  if (before?.spec !== spec || before.step !== step || catalog.wasLeftOutSince(last, name)) return true;
   if (step === Infinity) return false;
   const blurred = knowledge.since(last, name).some((snapshot) => snapshot.blurred);
   if (blurred || manualSyncs.has(name) || argo.applications.get(name)?.edited) return true;

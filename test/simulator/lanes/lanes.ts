@@ -9,7 +9,7 @@ export class Lanes {
   readonly regrouping: Regrouping;
   private readonly byName = new Map<string, Simulation>();
   /** The lane in which the controller last worked on each Application. That is a claim, which `regrouping.ts` checks. */
-  private readonly placed = new Map<string, string>();
+  private readonly placed = new Map<string, Simulation>();
 
   constructor(private readonly simulation: Simulation) {
     this.regrouping = new Regrouping(simulation);
@@ -43,16 +43,16 @@ export class Lanes {
 
   laneOf(name: string, labels: Labels) {
     const { process, status } = this.simulation;
-    return process.laneOf(name) ?? this.placed.get(name) ?? laneByLabels(labels, status?.lanes?.by);
+    return process.laneOf(name) ?? this.placed.get(name)?.lane ?? laneByLabels(labels, status?.lanes?.by);
   }
 
   /** Called after each reconcile. */
   notePlaces(places: Map<string, string>) {
     for (const [name, lane] of places) {
-      const left = this.byName.get(this.placed.get(name));
+      const left = this.placed.get(name);
       if (left && left.lane !== lane) this.regrouping.judgeMove(name, left);
     }
     this.placed.clear();
-    for (const [name, lane] of places) this.placed.set(name, lane);
+    for (const [name, lane] of places) this.placed.set(name, this.named(lane));
   }
 }

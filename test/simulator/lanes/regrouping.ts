@@ -71,6 +71,10 @@ export class Regrouping {
     guarantees.deliveries = guarantees.deliveries.filter((delivery) => delivery.name !== name);
   }
 
+  lastSynced(name: string) {
+    return this.synced.get(name);
+  }
+
   judgeSync({ metadata: { name }, operation: { sync } }, { release, actions }: View) {
     const { git, setup, argo } = this.simulation;
     const [last, pins] = [this.synced.get(name), revisionsOf(sync)];

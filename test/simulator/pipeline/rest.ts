@@ -5,7 +5,7 @@ import { holds } from '../git.ts';
 import { actionsIn, type View } from '../knowledge.ts';
 import { inFlight, releaseOn } from '../releases/catalog.ts';
 import { attemptIn } from '../requests.ts';
-import { CAUSES, problemInCompletion } from '../rest.ts';
+import { BEFORE_CREATION, CAUSES, problemInCompletion } from '../rest.ts';
 import type { Simulation } from '../simulation.ts';
 import { idleStep } from './idleness.ts';
 
@@ -123,7 +123,7 @@ function problemInBlocker(simulation: Simulation, { name, step, reason }, newest
     Overdue: (...given) => unrenderable() || CAUSES.Overdue(...given),
     WouldPruneAll: () => isDeepStrictEqual(manifests, {}),
   };
-  const exists = application || ['Paused', 'Approval', 'Dependency'].includes(reason);
+  const exists = application || BEFORE_CREATION.includes(reason);
   const isTrue = target && exists && causes[reason]?.(application, target, simulation);
   return isTrue ? undefined : `the rollout rests with ${name} as ${reason}, which is no true cause`;
 }

@@ -129,6 +129,7 @@ export class PipelineWrites {
     const obstacle = this.obstacleTo(write) ?? (what === 'created' ? undefined : this.failureBefore(write));
     if (obstacle) this.fail('G1', `${name} is ${what}, though ${obstacle}`);
     suspicion.judgeDelivery(name, step, view);
+    this.guarantees.prerequisites.judgeTurn(name, what, view);
     if (pins) gates.judgeOnPlatform(target, pins);
   }
 

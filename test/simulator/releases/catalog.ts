@@ -18,6 +18,9 @@ export interface Entry {
   /** The version at which it was first called complete. */
   completed?: number;
   targets: Map<string, Target>;
+  /** What the set generated for all lanes when it began, and the newest commit of each branch then. */
+  allTargets: Target[];
+  tips: Map<string, string>;
   /** The Applications that joined it after it began, which they do only outside a pipeline. */
   joined: Set<string>;
   /** The set has been a pipeline for as long as the release has been in flight. */
@@ -132,8 +135,8 @@ export class Catalog {
     for (let step = 1; step <= setup.steps.length; step++) this.noteStay(step, releaseOn(status, step).id);
   }
 
-  private add(stated, { told, pipelined }: View) {
-    const { api, guarantees } = this.simulation;
+  private add(stated, { told, pipelined, allTargets = [] }: View) {
+    const { api, git, guarantees } = this.simulation;
     const { knowledge } = guarantees;
     const unread = stated.sources.find(
       ({ targetRevision, revision }) =>
@@ -148,6 +151,8 @@ export class Catalog {
       version: api.version,
       told,
       targets,
+      allTargets,
+      tips: new Map([...git.reflog.keys()].map((branch) => [branch, git.tip(branch)])),
       pipelined,
       joined: new Set(),
       stays: new Map(),

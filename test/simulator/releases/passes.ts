@@ -53,7 +53,9 @@ export class Passes {
     const { maxFailures = 0, deadline } = this.simulation.setup.steps[step - 1];
     const behind = this.awaited(entry, step, view).flatMap((target) => {
       const why = this.shortfallOf(entry, target, exact);
-      const failed = deadline || this.guarantees.knowledge.since(entry, target.name).some(({ troubled }) => troubled);
+      const { knowledge, prerequisites } = this.guarantees;
+      const troubled = knowledge.since(entry, target.name).some((snapshot) => snapshot.troubled);
+      const failed = deadline || troubled || prerequisites.mayHaveFailedFor(target.name);
       return why ? [{ why, failed }] : [];
     });
     return (behind.length > maxFailures ? behind[0] : behind.find(({ failed }) => !failed))?.why;

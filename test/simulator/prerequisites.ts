@@ -1,0 +1,235 @@
+/** An Application waits for those that it requires, directly or not, and for no longer than they need. */
+import { requirementsOf, targetsOf, specOf, valuesOf, type Target } from './design.ts';
+import { holds, PLATFORM_APP, type Manifests } from './git.ts';
+import type { Snapshot, View } from './knowledge.ts';
+import { releaseOn, type Entry } from './releases/catalog.ts';
+import { isHeld } from './requests.ts';
+import type { Simulation } from './simulation.ts';
+
+const PLATFORM_TARGET = { name: PLATFORM_APP, values: 't0 e0', spec: 't0 e0 n0', branches: ['main'] };
+
+/** The items from the first that is `item`. */
+const from = <T>(items: T[], item: T) => items.slice(Math.max(0, items.indexOf(item)));
+const combinations = (lists: string[][]) =>
+  lists.reduce((all, list) => all.flatMap((prefix) => list.map((one) => [...prefix, one])), [[]] as string[][]);
+
+export class Prerequisites {
+  constructor(private readonly simulation: Simulation) {}
+
+  private get guarantees() {
+    return this.simulation.guarantees;
+  }
+
+  requiredBy(name: string) {
+    const names = new Set([name]);
+    for (const one of names)
+      for (const [dependant, required] of requirementsOf(this.simulation.setup))
+        if (dependant === one) names.add(required);
+    return [...names].slice(1);
+  }
+
+  judgeCreation(target: Target | undefined, view: View) {
+    const promoted = view.currentActions.some(
+      ({ action, application, step }) =>
+        action === 'Promote' && (application === target?.name || step === target?.step),
+    );
+    if (target?.step < Infinity && !promoted) this.judgeTurn(target.name, 'created', view);
+  }
+
+  /** `view` is that of the release which the Application is given. */
+  judgeTurn(name: string, what: string, view: View) {
+    const { knowledge, catalog } = this.guarantees;
+    for (const required of this.requiredBy(name)) {
+      const enough = this.manifestsSince(catalog.get(view.release?.id), required);
+      const problems = knowledge.since(view, required).map((snapshot) => problemIn(snapshot, enough));
+      if (problems.every(Boolean))
+        this.guarantees.fail(
+          'prerequisites',
+          `${name} is ${what}, though ${required} ${problems.at(-1) ?? 'is missing'}`,
+        );
+    }
+  }
+
+  /** Without a view, the deletion needs no knowledge of the controller's to be wrong. */
+  judgeDeletion(name: string, others, view?: View) {
+    const exists = (one: string) =>
+      others.some(({ metadata }) => metadata.name === one) &&
+      (!view || this.guarantees.knowledge.since(view, one).every(({ spec }) => spec));
+    const [dependant] =
+      requirementsOf(this.simulation.setup).find(([one, required]) => required === name && exists(one)) ?? [];
+    if (dependant) this.guarantees.fail('prerequisites', `${name} is deleted before ${dependant}, which requires it`);
+  }
+
+  /** Whether something has gone wrong at any time that lets the Application count against `maxFailures`. */
+  mayHaveFailedFor(name: string) {
+    const { whole, setup, git } = this.simulation;
+    const { knowledge, manualSyncs } = this.guarantees;
+    const all = this.requiredBy(name);
+    const subjects = all.length > 0 ? [whole, ...whole.lanes.all] : [];
+    const stopped = subjects.some(
+      ({ guarantees: { requests, catalog }, monitoring }) =>
+        monitoring.hasFailed ||
+        requests.asked.some(({ action }) => action === 'Abort' || action === 'Rollback') ||
+        catalog.all.some(({ stated }) => stated.halt || stated.actions?.some(({ by }) => by === 'the policy')),
+    );
+    const timed = all.length > 0 && (setup.steps.some(({ deadline }) => deadline) || git.lost);
+    const isUnwell = ({ troubled, spec }: Snapshot) => troubled || spec?.includes('empty');
+    return (
+      stopped ||
+      timed ||
+      all.some((one) => manualSyncs.has(one) || knowledge.all(one).some(isUnwell) || this.rendersNothing(one))
+    );
+  }
+
+  /** At rest: what is really wrong with an Application that this one requires. */
+  causeFor({ name, step }: Target) {
+    const entry = this.guarantees.catalog.get(releaseOn(this.simulation.status, step)?.id);
+    const all = this.requiredBy(name);
+    if (all.some((one) => this.isUnwell(one))) return 'unwell';
+    return all.some((one) => this.isBehind(one, entry, step)) ? 'behind' : undefined;
+  }
+
+  /** All that is unfinished waits only for Applications of the set to take their turn, and nobody keeps any from it. */
+  deadlock() {
+    const { subjects, targets = [], git } = this.simulation;
+    const unfinished = subjects.filter(({ status }) => status.phase !== 'Completed');
+    const isFree = (required: string) => {
+      const target = targets.find(({ name }) => name === required);
+      const subject = target && subjects.find((one) => one.has(required, target.labels));
+      return (
+        target?.step < Infinity &&
+        unfinished.includes(subject) &&
+        !isHeld(required, subject) &&
+        !this.isUnwell(required, true)
+      );
+    };
+    const onlyWaits = ({ status: { blockers, reason, release } }: Simulation) =>
+      reason === 'Prerequisite' &&
+      !release.actions?.some(({ action }) => action === 'Skip') &&
+      blockers.every((one) => one.reason === reason && this.requiredBy(one.name).every(isFree));
+    const isStuck = unfinished.length > 0 && !git.lost && unfinished.every(onlyWaits);
+    return isStuck && `Applications wait for each other: ${unfinished.map(({ status }) => status.message).join(' ')}`;
+  }
+
+  /** The policy is invalid only for a lane with an Application that would have to come before itself. */
+  problemInInvalidPolicy() {
+    const { whole, setup } = this.simulation;
+    const view = this.guarantees.knowledge.view();
+    const all = (view.allTargets ?? []).filter(({ step }) => step !== Infinity);
+    const laneOf = ({ name, labels }: Target) => whole.lanes.areOn && whole.lanes.laneOf(name, labels);
+    const comesAfter = (a: Target, b: Target) =>
+      (laneOf(a) === laneOf(b) && a.step > b.step) ||
+      requirementsOf(setup).some(([one, required]) => one === a.name && required === b.name);
+    const precedesItself = (target: Target) => {
+      const earlier = new Set(all.filter((other) => comesAfter(target, other)));
+      for (const one of earlier) for (const other of all) if (comesAfter(one, other)) earlier.add(other);
+      return earlier.has(target);
+    };
+    const isTrue = all.some((target) => this.simulation.has(target.name, target.labels) && precedesItself(target));
+    return isTrue ? undefined : 'the policy is called invalid, though its order can be kept';
+  }
+
+  /** Every rendering of the required Application that has all the changes which are no newer than the release. */
+  private manifestsSince(entry: Entry | undefined, name: string): Manifests[] | undefined {
+    const { git } = this.simulation;
+    const then = this.targetIn(entry, name);
+    if (!then) return undefined;
+    const revisions = then.branches.map((branch) => from(git.reflog.get(branch), revisionIn(entry, branch)));
+    return this.specsSince(then).flatMap((spec) =>
+      combinations(revisions).map((pins) => git.render(name, spec.replace(/ \S+$/, ''), pins)),
+    );
+  }
+
+  /** The spec that the set had for it, and all that it may have had since. */
+  private specsSince({ name, spec }: Pick<Target, 'name' | 'spec'>) {
+    const { setup, git, designs } = this.simulation;
+    if (name === PLATFORM_APP) return [spec];
+    const history = [...designs.values()];
+    const files = setup.gitGenerator ? git.reflog.get('main').map((revision) => git.tree(revision)) : history;
+    const parts = [
+      history.map(({ value }) => value),
+      files.flatMap(({ elements }) => elements?.find((element) => element.name === name)?.value ?? []),
+      history.map(({ note }) => note),
+    ];
+    const later = spec.split(' ').map((part, index) => [...new Set(from(parts[index], part))]);
+    return combinations(later).map((words) => words.join(' '));
+  }
+
+  private isUnwell(name: string, mayBeMissing = false) {
+    const { deployment, object } = this.applicationNamed(name) ?? {};
+    if (!object) return !mayBeMissing;
+    const { health, sync, operationState } = object.status;
+    const failed = deployment.lastSyncFailed || ['Failed', 'Error'].includes(operationState?.phase);
+    const isNew = mayBeMissing && health.status === 'Missing';
+    const busy = object.operation || object.metadata.deletionTimestamp;
+    return Boolean(
+      failed ||
+      busy ||
+      (health.status !== 'Healthy' && !isNew) ||
+      sync.status === 'Unknown' ||
+      deployment.drifted.size > 0,
+    );
+  }
+
+  /**
+   * It is not behind if it has the release's change or the newest one, or if the controller has synced it to a later one. Of a
+   * source that the release lacks, the commit that was the newest when the release began is due.
+   */
+  private isBehind(name: string, entry: Entry, step: number) {
+    const { git, whole, renderer } = this.simulation;
+    const { deployment, object, edited } = this.applicationNamed(name);
+    const then = this.targetIn(entry, name) ?? { name, spec: specOf(object), branches: this.branchesOf(name) };
+    if (edited || this.guarantees.manualSyncs.has(name) || renderer.hasFailed) return true;
+    if (!this.specsSince(then).includes(specOf(object)) || !deployment.sound) return true;
+    const due = then.branches.map((branch) => revisionIn(entry, branch) ?? entry.tips.get(branch));
+    const synced = whole.lanes.regrouping.lastSynced(name) ?? object.status.history?.at(-1)?.revision;
+    const isLater = (branch: string, at: number) =>
+      git.reflog.get(branch).indexOf([synced].flat()[at]) >= git.reflog.get(branch).lastIndexOf(due[at]);
+    const versions = [due, then.branches.map((branch) => git.tip(branch))];
+    if (then.branches.every(isLater)) versions.push([synced].flat());
+    const hasIt = (pins: string[]) => sameResources(deployment.applied, git.render(name, valuesOf(object.spec), pins));
+    return !versions.some(hasIt) || this.awaitsItsTurn(name, entry, step);
+  }
+
+  /** On the same release, it goes first even if that release only gives it a spec that changes no manifest. */
+  private awaitsItsTurn(name: string, entry: Entry, step: number) {
+    const target = entry.targets.get(name);
+    const { object } = this.applicationNamed(name);
+    return target?.step <= step && specOf(object) !== target.spec;
+  }
+
+  private rendersNothing(name: string) {
+    const { git } = this.simulation;
+    const images = [...git.reflog.values()].flat().map((revision) => git.tree(revision).folders[name].image);
+    return images.some((image) => /empty|unrenderable/.test(image));
+  }
+
+  private branchesOf(name: string) {
+    return targetsOf(this.simulation.setup, this.simulation.design, [{ name, step: 1, value: '' }])[0].branches;
+  }
+
+  private targetIn(entry: Entry | undefined, name: string) {
+    return entry && (name === PLATFORM_APP ? PLATFORM_TARGET : entry.allTargets.find((target) => target.name === name));
+  }
+
+  private applicationNamed(name: string) {
+    return this.simulation.managed.find((application) => application.name === name);
+  }
+}
+
+/** `enough` is absent if nothing says which changes are due. */
+function problemIn({ spec, busy, failed, reportedHealth, applied }: Snapshot, enough: Manifests[] | undefined) {
+  if (!spec) return 'is missing';
+  if (busy) return 'is syncing or being deleted';
+  if (failed) return 'has failed';
+  if (reportedHealth !== 'Healthy') return `is ${reportedHealth ?? 'of unknown health'}`;
+  return enough && !enough.some((manifests) => holds(applied, manifests)) ? 'lacks an earlier change' : undefined;
+}
+
+function sameResources(applied: Manifests, wanted: Manifests | undefined) {
+  return holds(applied, wanted) && holds(wanted, applied);
+}
+
+function revisionIn({ stated }: Entry, branch: string): string | undefined {
+  return stated.sources.find(({ targetRevision }) => targetRevision === branch)?.revision;
+}
