@@ -112,8 +112,8 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'second-owner': {
     file: 'rollout/deletion/guard.ts',
-    from: 'const coversAll = protect || config.reverseDeletion || spec.paused === true;',
-    to: 'const coversAll = false;',
+    from: 'const coversAll =',
+    to: 'const coversAll = false, unused =',
   },
   'retry-during-a-rollback': {
     file: 'rollout/transitions/requests.ts',

@@ -55,6 +55,7 @@ function isUnchanged(application: ArgoApplication | undefined, target: Target, s
   const { guarantees, renderer } = simulation;
   const { snapshots, version = 0, exempt } = guarantees.order.completions.at(-1) ?? {};
   if (!application || !snapshots?.has(target.name) || exempt.includes(target.name) || renderer.hasFailed) return false;
+  if (guarantees.catalog.wasLeftOutSince({ version }, target.name)) return false;
   const manifests = inRelease(target, simulation);
   const isAtEase = ({ spec, applied, sound, troubled }) =>
     spec === target.spec && sound && !troubled && isDeepStrictEqual(applied, manifests);

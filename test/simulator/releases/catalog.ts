@@ -107,7 +107,7 @@ export class Catalog {
     return target && this.simulation.git.render(name, target.values, this.revisionsOf(entry, target));
   }
 
-  wasLeftOutSince({ version }: Entry, name: string) {
+  wasLeftOutSince({ version }: Pick<Entry, 'version'>, name: string) {
     return this.leftOutAt.get(name) >= version;
   }
 
