@@ -6,7 +6,6 @@ import type { Clusters } from '../../argocd/clusters.ts';
 import { laneOf } from '../../rollout/topology/lanes.ts';
 import { clusterOf, type InLane } from '../../rollout/topology/prerequisites.ts';
 import { stepOf, UNSELECTED, type Labelled, type Step } from '../../rollout/topology/steps.ts';
-import { orderOf } from './order.ts';
 
 /** An Application as a generator, a file or the cluster describes it. */
 export interface Described extends Labelled {
@@ -17,8 +16,6 @@ export interface Described extends Labelled {
 
 export interface FleetApplication extends InLane {
   set?: string;
-  /** From 1, if its step has waves. */
-  wave?: number;
 }
 
 /** A set whose order is judged: one in the files, or one in the cluster whose policy is in the files. */
@@ -49,11 +46,10 @@ export function fleetOf(rollouts: Rollout[], others: Described[], clusters: Clus
     lane: rollout?.policy.lanes && laneOf(application.labels, rollout.policy.lanes.by),
   });
   const members = new Map(
-    rollouts.map((rollout) => {
-      const waves = wavesIn(rollout);
-      const located = rollout.applications.map((one) => ({ ...locate(one, rollout), wave: waves.get(one.name) }));
-      return [rollout, located.sort((a, b) => (a.name < b.name ? -1 : 1))];
-    }),
+    rollouts.map((rollout) => [
+      rollout,
+      rollout.applications.map((one) => locate(one, rollout)).sort((a, b) => (a.name < b.name ? -1 : 1)),
+    ]),
   );
   const replaced = new Set<string | undefined>(rollouts.map(({ set }) => set.metadata.name));
   const all = [
@@ -61,13 +57,4 @@ export function fleetOf(rollouts: Rollout[], others: Described[], clusters: Clus
     ...[...members.values()].flat(),
   ];
   return { members, all: [...new Map(all.map((one) => [one.name, one])).values()] };
-}
-
-function wavesIn({ steps, applications, policy }: Rollout): Map<string, number> {
-  if (![policy.defaults, ...(policy.steps ?? [])].some((settings) => settings?.waves)) return new Map();
-  const order = orderOf(steps, applications, policy);
-  const all = (order.lanes ?? [order]).flatMap((lane) => lane.steps);
-  return new Map(
-    all.flatMap(({ waves = [] }) => waves.flatMap((names, index) => names.map((name) => [name, index + 1]))),
-  );
 }

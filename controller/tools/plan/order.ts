@@ -5,20 +5,23 @@ import { laneOf } from '../../rollout/topology/lanes.ts';
 import { batchesOf, stagesOf, type Stage } from '../../rollout/topology/stages.ts';
 import { describeSelector, stepOf, UNSELECTED, type Labelled, type Step } from '../../rollout/topology/steps.ts';
 import { wavesOf } from '../../rollout/topology/waves.ts';
+import type { Described } from './fleet.ts';
 import type { Order, PlannedStep, SetPlan } from './model.ts';
+import { requiredAhead, type Reorder } from './required-ahead.ts';
 
 /** Builds the steps with the controller's own code, so that the plan shows exactly what would be rolled out. */
 export function orderOf(
   steps: Step[],
-  labelled: Labelled[],
+  labelled: Described[],
   policy: PolicySpec,
 ): Order & Pick<SetPlan, 'lanesBy' | 'lanes'> {
-  const whole = orderInLane(steps, labelled, policy);
+  const reorder = requiredAhead(policy.prerequisites ?? [], labelled);
+  const whole = orderInLane(steps, labelled, policy, reorder);
   const lanesBy = policy.lanes?.by;
   if (!lanesBy) return whole;
   const lanes = [...groupBy(labelled, ({ labels }) => laneOf(labels, lanesBy))]
     .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([name, members]) => ({ name, ...orderInLane(steps, members, policy), problems: [] }));
+    .map(([name, members]) => ({ name, ...orderInLane(steps, members, policy, reorder), problems: [] }));
   const inLanes = (index: number): PlannedStep[] => lanes.flatMap((lane) => lane.steps[index] ?? []);
   return { ...whole, steps: whole.steps.map((step, index) => sideBySide(step, inLanes(index))), lanesBy, lanes };
 }
@@ -39,7 +42,7 @@ function sideBySide(step: PlannedStep, inLanes: PlannedStep[]): PlannedStep {
   };
 }
 
-function orderInLane(steps: Step[], labelled: Labelled[], policy: PolicySpec): Order {
+function orderInLane(steps: Step[], labelled: Labelled[], policy: PolicySpec, reorder: Reorder): Order {
   const members = labelled
     .map(({ name, labels }) => ({ name, step: stepOf(steps, labels) }))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -47,7 +50,7 @@ function orderInLane(steps: Step[], labelled: Labelled[], policy: PolicySpec): O
   return {
     applications: members.map(({ name }) => name),
     steps: stagesOf(steps, members, gatesOf(policy, steps, labelled).gates).map((stage) => ({
-      ...groupsOf(stage, labelled),
+      ...groupsOf(stage, labelled, reorder),
       step: stage.step,
       selector: selectors[stage.step - 1] ?? '',
       maxUpdate: stage.maxUpdate,
@@ -58,13 +61,15 @@ function orderInLane(steps: Step[], labelled: Labelled[], policy: PolicySpec): O
   };
 }
 
-function groupsOf(stage: Stage, labelled: Labelled[]): Pick<PlannedStep, 'waves' | 'batches'> {
+function groupsOf(stage: Stage, labelled: Labelled[], reorder: Reorder): Pick<PlannedStep, 'waves' | 'batches'> {
   const { gates, members, maxUpdate } = stage;
   if (!gates.waves) return { batches: batchesOf(stage) };
   const labels = new Map(labelled.map((application) => [application.name, application]));
-  const waves = wavesOf(
-    members.flatMap((name) => labels.get(name) ?? []),
-    gates.waves,
+  const waves = reorder(
+    wavesOf(
+      members.flatMap((name) => labels.get(name) ?? []),
+      gates.waves,
+    ),
   );
   return { waves, batches: waves.flatMap((wave) => batchesOf({ members: wave, maxUpdate })) };
 }

@@ -33,7 +33,6 @@ export function prerequisiteFindings(rules: ResolvedRule[], around: Surroundings
       unmatched(resolved, around) ??
       missing(resolved, around) ??
       neverSynced(resolved, around) ??
-      inLaterWave(resolved) ??
       inDependantSet(resolved, around);
     return finding ? { ...finding, message: `spec.prerequisites[${index}]${finding.message}` } : [];
   });
@@ -114,26 +113,6 @@ function neverSynced({ requirements }: ResolvedRule, { rolledOut }: Surroundings
   return {
     ...warning(`.requires: no step selects ${names(required)}, so ${names(waiting)} would wait for a sync by hand`),
     about: { lanes: lanesOf(waiting), summary: 'a prerequisite is in no step' },
-  };
-}
-
-function inLaterWave({ requirements }: ResolvedRule): LaneFinding | undefined {
-  const placeOf = ({ set, lane, step }: FleetApplication): string => JSON.stringify([set, lane, step]);
-  const pairs = requirements.flatMap(({ waiting, required }) => {
-    const byWave = required.filter(({ wave }) => wave).sort((a, b) => (a.wave ?? 0) - (b.wave ?? 0));
-    const last = new Map(byWave.map((one) => [placeOf(one), one]));
-    return waiting.flatMap((one) => {
-      const later = last.get(placeOf(one));
-      return later && (later.wave ?? 0) > (one.wave ?? 0) ? { one, later } : [];
-    });
-  });
-  if (!pairs[0]) return undefined;
-  const { one, later } = pairs[0];
-  return {
-    ...warning(
-      `: ${one.name} (wave ${one.wave}) requires ${later.name} (wave ${later.wave} of the same step), so a release that changes both would wait forever; set waveBy to a label that they share`,
-    ),
-    about: { lanes: lanesOf(pairs.map((pair) => pair.one)), summary: 'a prerequisite is in a later wave' },
   };
 }
 

@@ -112,11 +112,12 @@ describe('plan, on prerequisites', () => {
     expect(findings[0]).to.match(/warning .*no step selects crds-west, so mesh-west would wait/);
   });
 
-  it('warns of a prerequisite in a later wave of the same step and lane', async () => {
+  it('shows a prerequisite in the wave of the first Application that requires it', async () => {
     const text = ADDONS.replace('  lanes:\n    by: [addon]\n', '').replace('soak: 30s', 'waves: [1]');
-    expect((await findingsIn(text)).join()).to.match(/cert-manager-east \(wave 1\) requires crds-east \(wave 2 /);
-    expect(await findingsIn(text.replace('waves: [1]', 'waves: [1], waveBy: cluster'))).to.eql([]);
-    expect(await findingsIn(ADDONS.replace('soak: 30s', 'waves: [1]'))).to.eql([]);
+    const { items, findings } = await planOf(text);
+    expect(findings).to.eql([]);
+    expect(items[0].steps[0].waves).to.eql([['cert-manager-lab', 'crds-lab'], ['ingress-lab']]);
+    expect(items[0].steps[1].waves[0]).to.eql(['cert-manager-east', 'crds-east']);
   });
 
   it('warns of a prerequisite in a set that depends on this one', async () => {
