@@ -16,7 +16,7 @@ const MOST_CHANGES_UNDER_GRID = 30;
 
 export function planTree(plan: SetPlan, width: number): Line[] {
   const { lanes, lane, changes } = plan;
-  const isGrid = lanes !== undefined && lane === undefined;
+  const isGrid = lanes !== undefined && lanes.length > 0 && lane === undefined;
   return [
     titleOf(plan),
     ...behaviourLines(plan),
