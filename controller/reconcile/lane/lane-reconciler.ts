@@ -38,8 +38,8 @@ export interface LaneRequest extends Subject, Pick<PlanRequest, 'amongLanes'> {
   withGuardOwner: (write: Write) => Write;
   /** For the status, beside the lane's own. */
   warnings: () => Warning[];
-  /** How many Applications the whole set has, if it has other lanes. */
-  setSize?: number;
+  /** For one of several lanes: what it costs to write the statuses of all, counted in Applications. */
+  statusCost?: number;
   /** Called once the plan's state is stored, as far as it must be before any write. */
   onStored?: () => void;
 }
@@ -104,7 +104,7 @@ export class LaneReconciler {
       await this.snapshots.save(set, holder, plan, config.policy?.onNewRelease === 'Pipeline');
     }
     const { model, findings, followsOtherLanes } = plan;
-    problems.size = request.setSize ?? model.members.size;
+    problems.size = request.statusCost ?? model.members.size;
     [this.predicate, this.last] = [new EventPredicate(findings.progress), { followsOtherLanes, findings }];
     const warnings = [...findings.warnings, ...this.diffs.warnings, ...this.snapshots.warnings];
     const status = (): StatusInput => ({

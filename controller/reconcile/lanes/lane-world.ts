@@ -3,8 +3,7 @@
  * it asks for its set's ApplicationSetRollout, Applications or key, it gets the lane's.
  */
 import { APPLICATION_SETS } from '../../api/applicationset.ts';
-import { LANE_ROLLOUTS, type LaneRollout } from '../../api/lane.ts';
-import { laneRolloutNameOf } from '../../api/stored/names.ts';
+import { LANE_ROLLOUTS, rolloutRefOf, type LaneRollout } from '../../api/lane.ts';
 import type { KubeApi } from '../../kube/api.ts';
 import { Coalescer } from '../../lib/coalesce.ts';
 import type { Log, LogLevel } from '../../lib/log.ts';
@@ -27,12 +26,13 @@ export function withSharedCalls(world: World): World {
 
 export function laneWorld(world: World, setKey: string, lane: string, names: () => ReadonlySet<string>): World {
   const { refreshes, waits, events, requestsPerSet } = world;
-  const { name: set } = parseKey(setKey);
+  const { namespace, name: set } = parseKey(setKey);
+  const ref = rolloutRefOf({ namespace, name: set, lane });
   const key = laneKeyOf(setKey, lane);
   return {
     ...world,
-    lane: { set, name: lane, ofSet: world.rollouts },
-    rollouts: rolloutsOf(world, set, lane),
+    lane: { set, name: lane, ref, setRollouts: world.rollouts },
+    rollouts: rolloutsOf(world, set, ref.name),
     applications: applicationsOf(world.applications, names),
     // All lanes share their set's requests, and writes that hang in one lane must leave some to the others.
     requestsPerSet: requestsPerSet && Math.ceil(requestsPerSet / 2),
@@ -51,8 +51,7 @@ export function laneWorld(world: World, setKey: string, lane: string, names: () 
   };
 }
 
-function rolloutsOf({ rollouts, lanes }: World, set: string, lane: string): World['rollouts'] {
-  const own = laneRolloutNameOf(set, lane);
+function rolloutsOf({ rollouts, lanes }: World, set: string, own: string): World['rollouts'] {
   return {
     get missing() {
       return lanes.missing;

@@ -24,6 +24,8 @@ import { reportOfLanes } from './set-status.ts';
 import { droppedIn, judgeSteps, type StepFindings } from './set-wide.ts';
 import { SharedGenerators } from './shared-generators.ts';
 
+/** A status is written less often the more it costs. The write for one lane costs as much as this many Applications add to one. */
+const COST_OF_A_LANE = 100;
 const LISTING = { what: 'the API server to list LaneRollouts' };
 
 type SetAndConfig = Pick<Subject, 'set' | 'config'>;
@@ -261,7 +263,12 @@ export class Lanes {
     const hasDropped = Boolean(lane.reconciler.last?.findings.diff.dropped.length);
     const requests = controls.requests?.filter(({ action }) => hasDropped && action === 'ApproveDeletions');
     return {
-      ...{ ...request, isOutdated, owner: referenceTo(rollout), setSize: this.layout.size },
+      ...{
+        ...request,
+        isOutdated,
+        owner: referenceTo(rollout),
+        statusCost: this.layout.size + COST_OF_A_LANE * this.lanes.size,
+      },
       controlsOf: (own) => controlsInLane(specOf(own), { ...controls, requests, holds }, whole.store.state.pause),
       amongLanes: () => this.amongLanes(lane, ready),
       warnings: () => [],

@@ -19,7 +19,7 @@ export function rolloutOfSet(
   namespace: string,
   set: string,
 ): ApplicationSetRollout | undefined {
-  return (lane?.ofSet ?? rollouts).get(namespace, set);
+  return (lane?.setRollouts ?? rollouts).get(namespace, set);
 }
 
 /** A set that is deleted, or whose policy is missing, keeps the rules that its guard has. */

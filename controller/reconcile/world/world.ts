@@ -129,6 +129,15 @@ export interface Wait {
   writes?: Resource;
 }
 
+export interface LaneScope {
+  set: string;
+  name: string;
+  /** Its LaneRollout. */
+  ref: ReturnType<typeof rolloutRefOf>;
+  /** The cache that the lane's `rollouts` stands in for. */
+  setRollouts: Cache<ApplicationSetRollout>;
+}
+
 export interface World {
   settings: Settings;
   /** Argo CD's namespace. */
@@ -145,7 +154,7 @@ export interface World {
   rollouts: Cache<ApplicationSetRollout>;
   lanes: LaneCache;
   /** Present in the narrower World that the reconciler of one lane is given: see `lanes/lane-world.ts`. */
-  lane?: { set: string; name: string; /** The cache that `rollouts` stands in for. */ ofSet: World['rollouts'] };
+  lane?: LaneScope;
   policies: Pick<Cache<RolloutPolicy>, 'get' | 'missing'>;
   applications: ApplicationCache;
   installation(): Installation;
@@ -176,7 +185,7 @@ export function rolloutRefIn(
   { lane }: Pick<World, 'lane'>,
   { namespace, name }: { namespace?: string; name: string },
 ): ReturnType<typeof rolloutRefOf> {
-  return rolloutRefOf({ namespace, name: lane?.set ?? name, lane: lane?.name });
+  return lane?.ref ?? rolloutRefOf({ namespace, name });
 }
 
 /** A lane has a key of its own in the queue, so it waits for no other lane. */
