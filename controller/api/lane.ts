@@ -1,7 +1,7 @@
 /** The LaneRollout: what an ApplicationSetRollout is to a set, it is to one lane. `lane-schema.ts` defines its fields. */
 import type { Resource } from './kubernetes.ts';
 import { ROLLOUTS, type ApplicationSetRollout, type RolloutSpec } from './rollout.ts';
-import { laneRolloutNameOf } from './stored/names.ts';
+import { laneRolloutNameOf } from './names.ts';
 
 export const LANE_ROLLOUTS: Resource = { ...ROLLOUTS, plural: 'lanerollouts', kind: 'LaneRollout' };
 

@@ -3,7 +3,7 @@ import { REFRESH_ANNOTATION } from '../../controller/api/application.ts';
 import type { LaneRollout } from '../../controller/api/lane.ts';
 import type { ApplicationSetRollout, RolloutStatus } from '../../controller/api/rollout.ts';
 import { SET_DIGEST_LABEL } from '../../controller/api/snapshot.ts';
-import { laneRolloutNameOf } from '../../controller/api/stored/names.ts';
+import { laneRolloutNameOf } from '../../controller/api/names.ts';
 import { digest } from '../../controller/lib/digest.ts';
 import type { Client, Kind } from './client.ts';
 import { PART_OF } from './recorder.ts';

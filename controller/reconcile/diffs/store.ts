@@ -1,7 +1,7 @@
 /** The RolloutDiffs of one ApplicationSetRollout or LaneRollout, which owns them. Only their `spec` is kept in memory. */
 import { DIFFS, ROLLOUT_UID_LABEL, type DiffSubject, type RolloutDiff, type StepDiff } from '../../api/diff.ts';
 import { apiVersionOf, type Resource } from '../../api/kubernetes.ts';
-import { diffNameOf } from '../../api/stored/names.ts';
+import { diffNameOf } from '../../api/names.ts';
 import { hasStatus, type KubeApi } from '../../kube/api.ts';
 
 export interface StoredDiff {

@@ -1,31 +1,26 @@
 import type { Generation } from '../../api/generation.ts';
-import { apiVersionOf } from '../../api/kubernetes.ts';
-import { ROLLOUTS, type ApplicationSetRollout, type RolloutSpec, type Warning } from '../../api/rollout.ts';
+import type { ApplicationSetRollout, Warning } from '../../api/rollout.ts';
 import { areSame } from '../../lib/json.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
-import { controlsInLane } from '../../rollout/lanes/controls.ts';
 import { whySplitWaits } from '../../rollout/lanes/regroup.ts';
 import { LANE_STARTING } from '../../rollout/lanes/summary.ts';
-import { specOf, withPauseAndHolds } from '../../rollout/release/pause-and-holds.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
 import { laneOf, tooManyLanes } from '../../rollout/topology/lanes.ts';
 import type { SetConfig } from '../../rollout/topology/set-config.ts';
 import type { GeneratorCache } from '../desired/generator-cache.ts';
 import type { LaneReconciler, LaneRequest } from '../lane/lane-reconciler.ts';
-import type { AmongLanes } from '../lane/plan-runner.ts';
 import type { Subject } from '../lane/problems.ts';
 import { rolloutWriteWait, waitFor } from '../world/waits.ts';
 import { parseKey, type World } from '../world/world.ts';
+import { Handover, referenceTo } from './handover.ts';
 import { withSharedCalls } from './lane-world.ts';
 import { Lane, type LaneOwner } from './lane.ts';
 import { labelledIn, Layout } from './layout.ts';
 import { merge, move, noLanesYet, split, whyOtherLabelsWait, type Regrouping } from './regrouper.ts';
 import { reportOfLanes } from './set-status.ts';
-import { droppedIn, judgeSteps, type StepFindings } from './set-wide.ts';
+import { judgeSteps, type StepFindings } from './set-wide.ts';
 import { SharedGenerators } from './shared-generators.ts';
 
-/** A status is written less often the more it costs. The write for one lane costs as much as this many Applications add to one. */
-const COST_OF_A_LANE = 100;
 const LISTING = { what: 'the API server to list LaneRollouts' };
 
 type SetAndConfig = Pick<Subject, 'set' | 'config'>;
@@ -45,16 +40,6 @@ export function splitWarnings({ set, config }: SetAndConfig, { rollouts }: World
   return why === undefined ? [] : [{ reason: 'LaneChangeWaits', message: `Lanes are turned on once ${why}.` }];
 }
 
-/** What the set's last reconcile has made ready for the lanes. */
-interface Ready {
-  request: LaneRequest;
-  /** The set's ApplicationSetRollout, and the controls in it. */
-  rollout: ApplicationSetRollout;
-  controls: RolloutSpec;
-  /** All else that every lane's plan depends on. */
-  inputs: unknown[];
-}
-
 /**
  * The lanes of one set. It runs the generators, keeps each Application in a lane, and sums up the lanes' statuses. It writes no
  * Application and waits for no lane.
@@ -64,7 +49,7 @@ export class Lanes {
   private readonly generators: SharedGenerators;
   private readonly owner: LaneOwner;
   private layout = new Layout([]);
-  private ready?: Ready;
+  private readonly handover: Handover;
   /** These go through all Applications, and so are kept until their inputs change. */
   private judged?: { inputs: unknown[]; steps: StepFindings; misplaced: ReturnType<Layout['misplaced']> };
   private counted?: { inputs: unknown[]; problem: string | undefined };
@@ -76,8 +61,21 @@ export class Lanes {
     cache: GeneratorCache,
   ) {
     const generators = (this.generators = new SharedGenerators(world, cache));
-    const [layout, requestFor] = [() => this.layout, (lane: Lane) => this.requestFor(lane)];
-    this.owner = { world: withSharedCalls(world), key, generators, layout, requestFor };
+    const layout = (): Layout => this.layout;
+    const handover = (this.handover = new Handover({
+      world,
+      generators,
+      layout,
+      lanes: this.lanes,
+      store: whole.store,
+    }));
+    this.owner = {
+      world: withSharedCalls(world),
+      key,
+      generators,
+      layout,
+      requestFor: (lane) => handover.requestFor(lane),
+    };
   }
 
   get names(): Iterable<string> {
@@ -96,40 +94,39 @@ export class Lanes {
   refresh(): void {
     this.generators.invalidate();
     for (const lane of this.lanes.values()) lane.reconciler.refresh();
-    if (this.ready) this.ready.inputs = [];
+    this.handover.wakeAllNextTime();
   }
 
   /** No lane begins a reconcile or a write until the set has been reconciled again. */
   suspend(): void {
-    this.ready = undefined;
+    this.handover.suspend();
   }
 
   /** Resolves to the time at which the next reconcile is due, if nothing changes until then. */
   async reconcile(request: LaneRequest): Promise<number> {
     const { world, whole, generators } = this;
     const { set, config, policy } = request;
-    const halt = (message: string): Promise<number> => {
+    const halt = (message: string, until: number): Promise<number> => {
       this.suspend();
-      return whole.problems.reportObstacle(
-        request,
-        { reason: 'InvalidPolicy', message, until: generators.dueAt },
-        policy,
-      );
+      return whole.problems.reportObstacle(request, { reason: 'InvalidPolicy', message, until }, policy);
     };
     whole.predicate = undefined;
-    if (policy?.problem !== undefined) return halt(policy.problem);
+    if (policy?.problem !== undefined) return halt(policy.problem, Infinity);
     await waitFor(world, set, LISTING, world.lanes.start());
     const { generation } = await generators.poll(set);
     const tooMany = this.tooManyLanes(generation, config);
     if (tooMany !== undefined)
-      return halt(`RolloutPolicy ${policy?.name} can't be followed, so the rollout holds: ${tooMany}.`);
+      return halt(
+        `RolloutPolicy ${policy?.name} can't be followed, so the rollout holds: ${tooMany}.`,
+        generators.dueAt,
+      );
 
     const rollout = await waitFor(world, set, rolloutWriteWait(world, set), whole.store.ensure(set, config.owner));
     await world.applications.load(set, new Set());
     const waiting = await this.regroup(request, rollout, generation);
     if (!whole.store.state.lanes) return world.now();
     await this.closeEmptyLanes(request, generation);
-    this.handOver(request, rollout, generation);
+    this.handover.letLanesRun(request, rollout, generation);
     const publishAt = await this.publish(request, rollout, generation, waiting ? [waiting] : []);
     return Math.min(publishAt, generators.dueAt);
   }
@@ -200,7 +197,7 @@ export class Lanes {
 
   private laneNamed(name: string): Lane {
     const lane = this.lanes.get(name) ?? new Lane(name, this.owner);
-    if (!this.lanes.has(name) && this.ready) this.ready.inputs = [];
+    if (!this.lanes.has(name)) this.handover.wakeAllNextTime();
     this.lanes.set(name, lane);
     return lane;
   }
@@ -222,70 +219,6 @@ export class Lanes {
         throw error;
       }
     }
-  }
-
-  /** Lets the lanes run, and wakes those for which something has changed. */
-  private handOver(request: LaneRequest, rollout: ApplicationSetRollout, generation: Generation): void {
-    const { ready, layout, whole, world } = this;
-    const { uid, generation: edits } = rollout.metadata;
-    const inputs = [request.config, generation, layout, layout.version, uid, edits, request.awaitedSince()];
-    inputs.push(request.set.metadata.annotations && JSON.stringify(request.set.metadata.annotations));
-    const isEdited = ready?.rollout.metadata.uid !== uid || ready?.rollout.metadata.generation !== edits;
-    // The notes on a change are spent once the set's status has it, and a lane may come later.
-    const controls = ready && !isEdited ? ready.controls : specOf(rollout);
-    whole.store.state = withPauseAndHolds(whole.store.state, controls, world.now());
-    this.ready = { request, rollout, controls, inputs };
-    for (const lane of this.lanes.values()) {
-      lane.isLocked = false;
-      if (ready && request.config !== ready.request.config) lane.lookForCommits();
-      if (!areSame(inputs, ready?.inputs) || lane.reconciler.last?.followsOtherLanes) lane.wake();
-    }
-  }
-
-  private requestFor(lane: Lane): LaneRequest | undefined {
-    const { ready, world, whole } = this;
-    if (!ready) return undefined;
-    const { request, rollout, controls } = ready;
-    const isOutdated = (): boolean => {
-      const { uid, generation } =
-        world.rollouts.get(rollout.metadata.namespace ?? '', rollout.metadata.name)?.metadata ?? {};
-      const isEdited = uid !== rollout.metadata.uid || generation !== rollout.metadata.generation;
-      return !this.ready || isEdited || request.isOutdated();
-    };
-    if (isOutdated()) {
-      ready.inputs = [];
-      return undefined;
-    }
-    // A hold or a confirmed deletion is recorded in the lanes that it concerns.
-    const holds = controls.holds?.filter(
-      ({ application = '' }) => (this.layout.laneOf(application) ?? lane.name) === lane.name,
-    );
-    const hasDropped = Boolean(lane.reconciler.last?.findings.diff.dropped.length);
-    const requests = controls.requests?.filter(({ action }) => hasDropped && action === 'ApproveDeletions');
-    return {
-      ...{
-        ...request,
-        isOutdated,
-        owner: referenceTo(rollout),
-        statusCost: this.layout.size + COST_OF_A_LANE * this.lanes.size,
-      },
-      controlsOf: (own) => controlsInLane(specOf(own), { ...controls, requests, holds }, whole.store.state.pause),
-      amongLanes: () => this.amongLanes(lane, ready),
-      warnings: () => [],
-    };
-  }
-
-  private amongLanes(asking: Lane, { request, controls }: Ready): AmongLanes | undefined {
-    const { layout, lanes } = this;
-    const { generation } = this.generators.newest ?? {};
-    if (!generation) return undefined;
-    const laneWith = (name: string): Lane | undefined => lanes.get(layout.laneOf(name) ?? '');
-    const diff = droppedIn(generation, layout, request, this.world);
-    const states = { get: (name: string) => laneWith(name)?.reconciler.store.state.ledger.get(name) };
-    return {
-      ...{ generation, placement: layout, deletion: diff && { diff, states, requests: controls.requests } },
-      isUnplanned: (name) => laneWith(name) !== asking && laneWith(name)?.isPlannedFor(generation, asking) === false,
-    };
   }
 
   private publish(
@@ -323,8 +256,4 @@ export class Lanes {
     }
     return this.counted?.problem;
   }
-}
-
-function referenceTo({ metadata: { name, uid = '' } }: ApplicationSetRollout): Subject['owner'] {
-  return { apiVersion: apiVersionOf(ROLLOUTS), kind: ROLLOUTS.kind, name, uid, controller: true };
 }

@@ -90,8 +90,11 @@ export async function move(
   misplaced: ReturnType<Layout['misplaced']>,
 ): Promise<Warning | undefined> {
   const { ofLanes, layout, laneNamed, now } = parts;
+  const existing = new Map(parts.lanes.map((lane) => [lane.name, lane]));
   const pairs = new Map(misplaced.map(({ from, to }) => [`${from} ${to}`, [from, to]]));
-  const found = new Map([...pairs].map(([pair, names]) => [pair, firstUnsettled(names.map(laneNamed))]));
+  const found = new Map(
+    [...pairs].map(([pair, names]) => [pair, firstUnsettled(names.flatMap((name) => existing.get(name) ?? []))]),
+  );
   const obstacleTo = ({ from, to }: (typeof misplaced)[number]): string | undefined => found.get(`${from} ${to}`);
   const due = misplaced.filter((one) => obstacleTo(one) === undefined);
   const concerned = [...new Set(due.flatMap(({ from, to }) => [from, to]))].map(laneNamed);

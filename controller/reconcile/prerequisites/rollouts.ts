@@ -4,7 +4,7 @@ import type { Prerequisite } from '../../api/policy.ts';
 import type { ApplicationReason, ApplicationSetRollout, RolloutStatus } from '../../api/rollout.ts';
 import type { Ledger } from '../../api/stored/app-state.ts';
 import { decodeLedger } from '../../api/stored/ledger.ts';
-import { laneRolloutNameOf } from '../../api/stored/names.ts';
+import { laneRolloutNameOf } from '../../api/names.ts';
 import { decodeStandings } from '../../api/stored/standings.ts';
 import type { NeighboursRollout } from '../../rollout/prerequisites/neighbours.ts';
 import { laneOf } from '../../rollout/topology/lanes.ts';

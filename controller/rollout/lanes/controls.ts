@@ -1,9 +1,11 @@
 /** The controls that are in force in a lane: its own, and the pause and the holds of its set. */
 import type { Note, Pause, RolloutSpec } from '../../api/rollout.ts';
+import { canonical } from '../../lib/json.ts';
 
 /** `setPause` says who paused the set. It outlasts the note in the set's spec, which a lane may see too late. */
 export function controlsInLane(own: RolloutSpec, set: RolloutSpec, setPause: Pause | undefined): RolloutSpec {
-  const holds = [...(set.holds ?? []), ...(own.holds ?? [])];
+  const both = [...(set.holds ?? []), ...(own.holds ?? [])];
+  const holds = [...new Map(both.map((hold) => [canonical(hold), hold])).values()];
   const pausing: Note[] =
     set.paused && setPause ? [{ action: 'Pause', generation: 0, by: setPause.by, reason: setPause.reason }] : [];
   return {

@@ -1,4 +1,5 @@
 /** The status of a set with lanes, from those of its lanes. */
+import type { Condition } from '../../api/kubernetes.ts';
 import type { ApplicationProgress, RolloutStatus, StepStatus, Warning } from '../../api/rollout.ts';
 import type { Report } from '../status/report.ts';
 import { BLOCKER_LIMIT, type Verdict } from '../status/verdict.ts';
@@ -115,7 +116,8 @@ function warningsOf(lanes: LaneStatus[]): Warning[] {
 }
 
 function faultIn({ conditions }: RolloutStatus): Report['fault'] {
-  const isTrue = (wanted: string) => conditions.find(({ type, status }) => type === wanted && status === 'True');
+  const isTrue = (wanted: string): Condition | undefined =>
+    conditions.find(({ type, status }) => type === wanted && status === 'True');
   const error = isTrue('ErrorOccurred');
   return error && { reason: error.reason, message: error.message, generated: Boolean(isTrue('ParametersGenerated')) };
 }

@@ -1,7 +1,7 @@
 /** Finds a step's stored diff, and makes sure that it is the one for the release and the Applications that a view shows. */
 import { DIFFS, KEPT_RELEASES, type RolloutDiff } from '../../api/diff.ts';
 import { rolloutRefOf } from '../../api/lane.ts';
-import { diffNameOf } from '../../api/stored/names.ts';
+import { diffNameOf } from '../../api/names.ts';
 import { hasStatus, type KubeApi } from '../../kube/api.ts';
 import { hasFinished, isOfRelease } from '../../reconcile/diffs/subject.ts';
 import { storesDiff } from '../../rollout/topology/gates.ts';

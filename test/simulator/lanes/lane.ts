@@ -2,7 +2,7 @@
  * A run as one lane sees it. The judges of a set without lanes serve for a lane too: where they ask the simulation for the status,
  * the controls or the Applications, they get the lane's.
  */
-import { laneRolloutNameOf } from '../../../controller/api/stored/names.ts';
+import { laneRolloutNameOf } from '../../../controller/api/names.ts';
 import { LANES } from '../api-server.ts';
 import { SET } from '../design.ts';
 import { Guarantees } from '../guarantees.ts';

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { diffNameOf } from '../../../controller/api/stored/names.ts';
+import { diffNameOf } from '../../../controller/api/names.ts';
 import { RenderError } from '../../../controller/argocd/manifests/comparer.ts';
 import { describeGates, gatesOf, storesDiff } from '../../../controller/rollout/topology/gates.ts';
 import {

@@ -6,6 +6,7 @@ import {
   whySplitWaits,
   whyUnsettled,
 } from '../../../controller/rollout/lanes/regroup.ts';
+import { controlsInLane } from '../../../controller/rollout/lanes/controls.ts';
 import { summaryOf } from '../../../controller/rollout/lanes/summary.ts';
 import { commit, request, synced, timePasses, unrelatedCommit, type Event } from './planner/events.ts';
 import { Rollout } from './planner/rollout.ts';
@@ -127,6 +128,14 @@ describe('changing lanes', () => {
     expect(rollout.model.stored.release).to.deep.include({ id: 2, cause: 'Regrouped' });
     expect(rollout.model.stored.release.sources[0].revision).to.equal('v2');
     expect(rollout.report.verdict.phase).to.equal('Completed');
+  });
+});
+
+describe('the controls in a lane', () => {
+  it("are the set's and its own, with a hold that both have counted once", () => {
+    const [west, east] = [{ cluster: 'west' }, { cluster: 'east' }];
+    const controls = controlsInLane({ holds: [west, east] }, { paused: true, holds: [{ ...west }] }, undefined);
+    expect(controls).to.deep.include({ paused: true, holds: [west, east] });
   });
 });
 

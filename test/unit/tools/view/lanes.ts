@@ -1,5 +1,5 @@
 /** The set `shop`, split into lanes by the label `addon`. Lane X has the Applications X-dev and X-prod. */
-import { laneRolloutNameOf } from '../../../../controller/api/stored/names.ts';
+import { laneRolloutNameOf } from '../../../../controller/api/names.ts';
 import { WORST_PHASE_FIRST } from '../../../../controller/rollout/topology/lanes.ts';
 import { viewsOf } from '../../../../controller/tools/view/lanes.ts';
 import { child, counts, NEW, OLD, release, SET, standingsOf, START, status } from './fixtures.ts';

@@ -1,4 +1,4 @@
-import { digest } from '../../lib/digest.ts';
+import { digest } from '../lib/digest.ts';
 
 /** Leaves room for the numbers within the 253 characters of a name. */
 const MAX_PREFIX = 200;
