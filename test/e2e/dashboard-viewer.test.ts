@@ -13,7 +13,7 @@ describe('the shipped roles for people', () => {
     s.files.environments = ['dev'];
     await s.settle();
     const name = `${s.id}-viewer`;
-    const { kubeconfig } = await stack.createUser(name, s.id);
+    const { kubeconfig, username } = await stack.createUser(name, s.id);
     const grant = async (role: string, rules: object[]) => {
       const metadata = { name: `${name}-${role}`, namespace: 'argocd' };
       await s.client.apply({ kind: 'Role', metadata, rules });
@@ -46,5 +46,13 @@ describe('the shipped roles for people', () => {
     await buttons(0);
     await grant('approver', approver);
     await buttons(1);
+
+    const may = async (verb: string, resource: string) => {
+      const resourceAttributes = { verb, resource, group: 'rollingsync.dev', namespace: 'argocd' };
+      const review = { spec: { user: username, resourceAttributes } };
+      return (await s.client.request('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', review)).status
+        .allowed;
+    };
+    expect([await may('patch', 'lanerollouts'), await may('get', 'releasesnapshots')]).to.eql([true, false]);
   });
 });

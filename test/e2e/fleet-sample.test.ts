@@ -73,6 +73,12 @@ describe('the fleet sample', () => {
       lines = await linesOf(s);
       expectBefore(lines, 'ingress-prod-east deleted', 'cert-manager-prod-east terminating');
       expectBefore(lines, 'cert-manager-prod-east deleted', 'crds-prod-east terminating');
+
+      const rule = (addon: string, required: string) => ({ match: { addon }, requires: { addon: required } });
+      const prerequisites = [rule('crds', 'cert-manager'), rule('cert-manager', 'crds')];
+      await s.client.patch('RolloutPolicy', 'argocd', 'fleet', { spec: { prerequisites } });
+      expect((await s.lane('crds', { reason: 'InvalidPolicy' })).message).to.include('makes a cycle');
+      await s.lane('monitoring', { phase: 'Completed' });
     },
     { id: 'fleet' },
   );

@@ -33,6 +33,13 @@ describe('lanes', () => {
         const notify = [{ url: server.url, events: ['halted', 'completed'] }];
         await setPolicy(s, { ...LANES, notify });
         await Promise.all(['db', 'web'].map((lane) => s.lane(lane, { phase: 'Completed' })));
+        await waitFor("the set's own stored release to go", async () => {
+          const all = await s.client.list('ReleaseSnapshot', 'argocd');
+          const owners = all
+            .filter(({ spec }) => spec.applicationSet === s.id)
+            .map(({ metadata }) => metadata.ownerReferences[0].kind);
+          return [...new Set(owners)].join() === 'LaneRollout';
+        });
 
         await s.push(s.files.deployments({ 'web-dev': 'v2-broken', 'web-prod': 'v2-broken' }), ['web-dev']);
         const halted = await s.rollout({ phase: 'Halted', reason: 'Degraded' });

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import { DIFFS } from '../../api/diff.ts';
-import type { Warning } from '../../api/rollout.ts';
+import type { ApplicationSetRollout, Warning } from '../../api/rollout.ts';
 import { hasStatus, WriteRefusedError } from '../../kube/api.ts';
 import { delayAfter, type Backoff } from '../../lib/backoff.ts';
 import type { Plan } from '../../rollout/plan.ts';
@@ -83,14 +83,7 @@ export class DiffKeeper {
     // Without these, it is not known which Applications the steps have.
     if (!findings.progress || findings.diff.errors.length > 0) return;
 
-    const { uid } = rollout.metadata;
-    if (this.store?.rollout.uid !== uid) {
-      this.store = new DiffStore(this.world.apiFor(`${this.key}/diff`), {
-        ...rolloutRefIn(this.world, set.metadata),
-        uid,
-      });
-      this.refresh();
-    }
+    this.storeUnder(rollout);
     const wanted = wantedBy(plan, namespace, config, this.wanted);
     for (const step of this.retries.keys()) {
       const [before, after] = [this.wanted, wanted].map((one) => one?.steps.get(step)?.release.startedAt);
@@ -98,6 +91,24 @@ export class DiffKeeper {
     }
     this.wanted = wanted;
     this.work();
+  }
+
+  /** For a set whose lanes store their own from now on. It returns at once. */
+  deleteAll(rollout: ApplicationSetRollout): void {
+    if (!this.world.diffs) return;
+    this.storeUnder(rollout);
+    this.wanted = { releases: [], steps: new Map(), history: [] };
+    this.work();
+  }
+
+  private storeUnder({ metadata }: ApplicationSetRollout): void {
+    const { uid = '' } = metadata;
+    if (this.store?.rollout.uid === uid) return;
+    this.store = new DiffStore(this.world.apiFor(`${this.key}/diff`), {
+      ...rolloutRefIn(this.world, parseKey(this.key)),
+      uid,
+    });
+    this.refresh();
   }
 
   private work(): void {

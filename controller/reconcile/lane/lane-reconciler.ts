@@ -89,6 +89,12 @@ export class LaneReconciler {
     this.snapshots.refresh();
   }
 
+  /** The set has been split into lanes, so nothing names its own diffs and stored releases any more. */
+  async deleteStored(rollout: ApplicationSetRollout): Promise<void> {
+    this.diffs.deleteAll(rollout);
+    await this.snapshots.deleteAll();
+  }
+
   /** Has the sources resolved again. */
   lookForCommits(): void {
     this.planner.noteSetChange();

@@ -146,7 +146,9 @@ export class Lanes {
       if (splitWarnings(request, this.world).length > 0) return undefined;
       this.suspend();
       this.layout = new Layout([]);
+      const hadRelease = store.state.release !== undefined;
       await split(partsFor(by));
+      if (hadRelease) await this.whole.deleteStored(rollout);
     }
     let parts = partsFor(store.state.lanes?.by ?? []);
     if (!by) return merge(parts);

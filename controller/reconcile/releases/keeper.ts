@@ -79,6 +79,18 @@ export class SnapshotKeeper {
     }
   }
 
+  /** For a set whose lanes store their own from now on. A failure only leaves some behind, for as long as the set lasts. */
+  async deleteAll(): Promise<void> {
+    [this.known, this.failure, this.warnings] = [undefined, undefined, []];
+    this.loaded = new Map();
+    await this.store.write([], new Set(), '').catch((error: unknown) => {
+      this.world.log.warn("Can't delete the set's stored releases", {
+        applicationset: this.key,
+        cause: causeOf(error),
+      });
+    });
+  }
+
   private async write(
     set: ApplicationSet,
     rollout: ApplicationSetRollout,
