@@ -87,7 +87,8 @@ export class PrerequisiteCheck {
   waitFor(app: App, release: ActiveRelease, peers: ReadonlyMap<string, App>): Blocker | undefined {
     return this.search(`waiting ${release.key}`, app, (required) => {
       const peer = peers.get(required.name);
-      if (!peer || !required.live) return this.lackOf(required, release);
+      // The release does not compare a held or skipped Application, which so would never pass.
+      if (!peer || peer.exemption || !required.live) return this.lackOf(required, release);
       return (
         this.unhealthy(required) ?? (peer.progress === 'passed' ? undefined : { why: 'has yet to pass the release' })
       );

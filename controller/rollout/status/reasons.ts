@@ -19,7 +19,7 @@ const REASONS = {
     'SyncedByHand',
   ],
   /** Its turn has come, and it needs time or a person. */
-  waiting: ['Paused', 'Dependency', 'Approval', 'Prerequisite', 'Suspended', 'SyncWindow', 'ManualSync'],
+  waiting: ['Paused', 'Dependency', 'Approval', 'Suspended', 'SyncWindow', 'ManualSync', 'Prerequisite'],
   /** It moves by itself. */
   updating: [
     'Syncing',

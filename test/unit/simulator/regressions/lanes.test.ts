@@ -4,7 +4,7 @@ import { regression } from './regression.ts';
 /** Lane x has app-a, and lane y has app-b. */
 const row = { steps: [{ size: 2 }], lanes: 2 };
 
-describe('the simulator, with lanes', () => {
+describe('the simulator, with lanes and prerequisites', () => {
   regression('a rollback that is asked for just before lanes are turned on is not lost', {
     setup: { ...row, lanesOff: true },
     moves: [commit, webhook, rest, { do: 'rollback' }, { do: 'switchLanes' }],
@@ -20,6 +20,23 @@ describe('the simulator, with lanes', () => {
     never: ['lane x: controller begins release 3'],
     syncs: 'app-a c001, app-b c002',
     rests: 'Halted (Degraded), app-a Degraded',
+  });
+
+  regression('a held prerequisite that the release does not change holds nothing up', {
+    setup: { steps: [{ size: 1 }, { size: 2 }], pinned: true, requires: [[2, 1]] },
+    moves: [{ do: 'hold', app: 1 }, run, { do: 'commit', only: [2] }, webhook],
+    story: ['holds app-b', 'begins release 2'],
+    syncs: 'app-c c001',
+    rests: 'Completed, warning LeftBehind',
+  });
+
+  regression('the status asks for the sync by hand that a dependant waits for', {
+    setup: { steps: [{ size: 2, maxUpdate: 0 }], requires: [[1, 0]] },
+    early: true,
+    moves: [],
+    story: ['controller creates app-a'],
+    syncs: '',
+    rests: 'Waiting (ManualSync), app-a ManualSync, app-b Prerequisite',
   });
 
   regression('an Application that passed at a later revision keeps its pass when it changes its lane', {
