@@ -161,7 +161,13 @@ export class Gates {
     if (renewed && release?.startedAt !== this.began.startedAt) {
       const { generation } = view.set.metadata;
       const midway = before?.release !== undefined && !before.release.completedAt;
-      this.began = { version: api.version, at: clock.now, generation, startedAt: release?.startedAt, midway };
+      this.began = {
+        version: api.version,
+        at: this.guarantees.knowledge.beganAt,
+        generation,
+        startedAt: release?.startedAt,
+        midway,
+      };
     }
     if (release?.continuesFrom) this.carriedOn.add(release.continuesFrom);
     this.shownTargets = view.targets;

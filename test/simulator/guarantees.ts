@@ -144,9 +144,9 @@ export class Guarantees {
 
   /** Wraps a write, so that it is judged when it lands by what was known when it was sent. */
   judging(request: Request, perform: () => unknown) {
-    const { api, whole, lane, stored, process } = this.simulation;
+    const { api, whole, lane, stored } = this.simulation;
     const total = whole.guarantees;
-    const heard = whole.setup.lanes && [...process.rollouts.values()];
+    const heard = [...whole.lanes.heard];
     const { plural, name } = request;
     const judged = name !== PLATFORM && name !== PLATFORM_APP;
     const view = judged && this.knowledge.view();
@@ -406,7 +406,7 @@ export class Guarantees {
     if (before?.release) this.say('turns lanes on');
     if (before?.release) regrouping.judgeSplit(view);
     this.gates.shownTargets = view.targets;
-    if (!after.setDeleted) judgeSummary(this.simulation, heard, after);
+    if (!after.setDeleted && before !== after) judgeSummary(this.simulation, heard, after);
   }
 
   /** The status is never evidence of what is deployed, but its claims are judged like any other write. */

@@ -28,7 +28,7 @@ export interface Snapshot {
   failed: boolean;
   /** It has failed in some way, or Argo CD says so. */
   troubled: boolean;
-  /** It has drifted, or Argo CD can't compare it. Either way, Argo CD's report does not say whether a commit changes it. */
+  /** It has drifted or failed to sync, or can't be compared. Then Argo CD's report does not say whether a commit changes it. */
   blurred: boolean;
 }
 
@@ -78,6 +78,8 @@ export class Knowledge {
   readonly everRead: Set<string>;
   /** The reconcile that is under way, or else the last one, has made a plan. */
   planned = false;
+  /** When that reconcile began. */
+  beganAt = 0;
   private readonly snapshots: Map<string, Snapshot[]>;
   private reading: Reading = new Map();
   private lastFound = '';
@@ -114,7 +116,7 @@ export class Knowledge {
       reportedHealth: health?.status,
       busy: Boolean(object?.operation || object?.metadata.deletionTimestamp),
       failed: health?.status === 'Degraded' || (deployment?.lastSyncFailed && operationState?.phase === 'Failed'),
-      blurred: deployment?.drifted.size > 0 || sync?.status === 'Unknown',
+      blurred: deployment?.drifted.size > 0 || deployment?.lastSyncFailed || sync?.status === 'Unknown',
       troubled: Boolean(
         deployment?.troubled ||
         operationState?.retryCount ||
@@ -126,7 +128,7 @@ export class Knowledge {
 
   beginReconcile(set) {
     const { design, designs, argo, process, stored } = this.simulation;
-    this.planned = false;
+    [this.planned, this.beganAt] = [false, this.simulation.clock.now];
     this.rolloutVersion = Number(process.rollouts.get(stored.name)?.metadata.resourceVersion ?? 0);
     this.reading = new Map();
     this.atStart = {

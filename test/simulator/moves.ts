@@ -336,7 +336,6 @@ export function fixEverything(simulation: Simulation) {
   const kept = (all: Element[]) => (simulation.setup.requires ? simulation.firstElements : all);
   editElements(simulation, (all) => kept(all).map((element) => ({ ...element, value: 'e0' })));
   simulation.redesign({ value: 't0' });
-  simulation.git.lost = undefined;
   for (const subject of [simulation, ...simulation.lanes.stored]) {
     CONTROLS.resume(subject);
     CONTROLS.unhold(subject);

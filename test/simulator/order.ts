@@ -80,13 +80,17 @@ export class Order {
 
   judgeSlots({ name, step }: Target, view: View, purpose: Delivery['purpose']) {
     const { argo } = this.simulation;
-    const { gates, knowledge } = this.guarantees;
+    const { gates, knowledge, prerequisites } = this.guarantees;
     const members = view.targets.filter((one) => one.step === step).map((one) => one.name);
     const opened =
       purpose !== 'turn' || view.currentActions.some((one) => one.action === 'Approve' && one.step === step);
     const slots = slotsOf(view.design.maxUpdates[step - 1], members.length) || (opened ? Infinity : 0);
     const updating = members.filter((member) => argo.applications.get(member)?.deployment.updating);
-    const taken = updating.filter((member) => !gates.isExempt(member, view));
+    // One that is unwell from an earlier release can't get this one before those that it requires, so it makes way for them.
+    const makesWay = (member: string) =>
+      this.guarantees.lastSync(member)?.attempt !== view.attempt &&
+      (prerequisites.requiredBy(member).some((one) => members.includes(one)) || prerequisites.mayHaveFailedFor(member));
+    const taken = updating.filter((member) => !gates.isExempt(member, view) && !makesWay(member));
     const failed = taken.filter((member) => this.mayHaveFailed(member, knowledge.since(view, member), step));
     const tolerated = purpose === 'rollback' ? 0 : Math.min(failed.length, this.budgetOf(step));
     // Among Applications that are all unwell already, only the syncs of this attempt count against each other.

@@ -77,7 +77,12 @@ async function poll(simulation: Simulation, order: number) {
 }
 
 async function stayQuiet(simulation: Simulation, order: number) {
-  const { guarantees } = simulation;
+  const { guarantees, git } = simulation;
+  if (git.lost) {
+    make(simulation, { do: 'loseBranch' });
+    await settle(simulation, order);
+    if (guarantees.violation) return;
+  }
   const { writes } = guarantees;
   make(simulation, { do: 'kill' });
   simulation.poll();
@@ -106,10 +111,8 @@ async function finishDeletion(simulation: Simulation, order: number) {
   }
 }
 
-function isFinished({ status, git }: Simulation) {
-  return (
-    status.reason === 'Completed' && !git.lost && !status.warnings.some(({ reason }) => reason === 'LaneChangeWaits')
-  );
+function isFinished({ status }: Simulation) {
+  return status.reason === 'Completed' && !status.warnings.some(({ reason }) => reason === 'LaneChangeWaits');
 }
 
 /** Runs to the end of the rollout, with a person at hand for the steps that wait for one. */
@@ -117,7 +120,8 @@ async function finish(simulation: Simulation, order: number, polled: boolean) {
   const { guarantees } = simulation;
   const retries = new Map<Simulation, number>();
   for (let round = 0; round < (guarantees.pipeline || simulation.setup.lanes ? 20 : 10); round++) {
-    await simulation.rest(order, polled && round === 0);
+    // Nobody but Argo CD's poll refreshes a plain Application.
+    await simulation.rest(order, polled && (round === 0 || simulation.setup.plainPlatform));
     const empty = simulation.targets.every(({ step }) => step === Infinity);
     if (guarantees.violation || empty || isFinished(simulation)) return;
     for (const subject of simulation.subjects.filter(({ status }) => status.reason !== 'Completed')) {

@@ -1,4 +1,5 @@
 /** One life of the controller: the real scheduler, reconcilers and caches, with the model at the other end of every port. */
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { ROLLOUTS as ROLLOUT_RESOURCE } from '../../controller/api/rollout.ts';
 import { LaneRollouts } from '../../controller/runtime/lane-cache.ts';
 import { APPS, LANES, NAMESPACE, ROLLOUTS } from './api-server.ts';
@@ -45,7 +46,11 @@ export class Process {
   private installation;
   private world;
   /** The set or the lane that is being reconciled, as in `set` or `set/x`. */
-  private reconciling?: string;
+  first?: string;
+  /** The reconciles that run while the first waits for an answer. */
+  private overlap?: Promise<unknown>;
+  /** Says which reconcile makes a call. It slows every promise, so only a set with lanes uses it. */
+  private readonly context = new AsyncLocalStorage<string>();
   /** That of the judged set. */
   private reconciler?: Reconciler;
   /** The LaneRollout or ApplicationSetRollout of that name that the controller last took from its cache. */
@@ -182,6 +187,10 @@ export class Process {
     return [SET, ...lanes, PLATFORM];
   }
 
+  private get reconciling() {
+    return this.context.getStore() ?? this.first;
+  }
+
   /** The lane that is being reconciled, or else the whole set. */
   get subject(): Simulation {
     const [, lane] = this.reconciling?.split('/') ?? [];
@@ -199,10 +208,21 @@ export class Process {
 
   /** What a worker of the queue does with a set or a lane that is due. */
   async work(set: string) {
-    this.reconciling = set;
-    const error = await this.queue.process(keyOf(set), () => this.scheduler.process(keyOf(set)));
+    const work = () => this.queue.process(keyOf(set), () => this.scheduler.process(keyOf(set)));
+    if (!this.overlap) this.first = set;
+    const error = await (this.simulation.setup.lanes ? this.amongLanes(set, work) : work());
     const expected = !error || error instanceof ApiError || LOST_RACES.some((text) => error.message.includes(text));
     if (!expected) this.simulation.guarantees.fail('G7', `a reconcile throws ${error.stack}`);
+  }
+
+  /** A status may be written after its reconcile has returned, and others may run meanwhile. */
+  private async amongLanes(set: string, work: () => Promise<Error | undefined>) {
+    const error = await this.context.run(set, work);
+    await new Promise(process.nextTick);
+    if (set !== this.first) return error;
+    while (this.overlap) await this.overlap.then(() => new Promise(process.nextTick));
+    this.context.disable();
+    return error;
   }
 
   private noteReads(cache) {
@@ -291,7 +311,7 @@ export class Process {
     const { sent } = network;
     const { knowledge } = guarantees;
     knowledge.beginReconcile(set);
-    if (!subject.lane) lanes.regrouping.beginReconcile();
+    if (!subject.lane) lanes.heard = [...this.rollouts.values()].filter(({ spec }) => spec?.lane);
     const wakeAt = await reconciler
       .reconcile(set)
       .catch((error) => {
@@ -322,6 +342,7 @@ export class Process {
       version > (this.rollouts.get(name)?.metadata.resourceVersion ?? 0)
     ) {
       this.rollouts.set(name, object);
+      if (plural === LANES) this.simulation.lanes.heard.push(object);
     }
     return object;
   }
@@ -344,10 +365,12 @@ export class Process {
     const { api, network } = this.simulation;
     const write = async (verb: string, plural: string, name: string, body, perform) => {
       const sent = JSON.parse(JSON.stringify(body));
-      return this.tell(
-        plural,
-        network.write(this, { verb, plural, name, body: sent }, () => perform(sent)),
-      );
+      const answer = network.write(this, { verb, plural, name, body: sent }, () => perform(sent));
+      if (this.reconciler?.lanes && !this.overlap) {
+        this.overlap = Promise.resolve().then(() => this.simulation.overlap());
+        await this.overlap.finally(() => (this.overlap = undefined));
+      }
+      return this.tell(plural, answer);
     };
     return {
       get: async ({ resource: { plural }, name }) => {

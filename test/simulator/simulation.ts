@@ -212,6 +212,16 @@ export class Simulation {
     }
   }
 
+  /** While a reconcile waits for the answer to a write, other lanes or their set may be reconciled. */
+  async overlap() {
+    const { process, clock } = this;
+    while (!process.dead && this.random?.(2) === 0) {
+      const due = process.names.filter((name) => name !== process.first && this.dueAt(name) <= clock.now);
+      this.interrupt();
+      if (due.length > 0 && !process.dead) await process.work(due[this.random(due.length)]);
+    }
+  }
+
   /** Ends all faults, and runs until nothing is written any more. With `poll`, Argo CD also looks at Git. */
   async rest(order: number, poll: boolean) {
     const { clock, guarantees } = this;

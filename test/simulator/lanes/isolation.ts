@@ -13,6 +13,8 @@ export function judgeNewRelease(lane: Simulation, last: Entry | undefined, next:
   if (!last || asked || !['Commit', 'MovedUp', 'Spec'].includes(cause) || renderer.hasFailed) return;
   // `stops.ts` says what ends a stop. If the stopped release changed nothing in the lane, any commit does.
   if (attemptIn(last.stated.actions ?? []).stop) return;
+  // The judges first saw a regrouped release with the specs of the lane's next reconcile.
+  if (last.stated.cause === 'Regrouped' && cause === 'Spec') return;
   const targets = [...next.targets.values()];
   // In a pipeline, it takes a release to drop an Application.
   if (next.pipelined && last.targets.size !== targets.length) return;

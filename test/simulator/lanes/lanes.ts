@@ -7,6 +7,8 @@ import { Regrouping } from './regrouping.ts';
 
 export class Lanes {
   readonly regrouping: Regrouping;
+  /** Each version of a LaneRollout that the set's last reconcile may have gone by. */
+  heard = [];
   private readonly byName = new Map<string, Simulation>();
   /** The lane in which the controller last worked on each Application. That is a claim, which `regrouping.ts` checks. */
   private readonly placed = new Map<string, Simulation>();

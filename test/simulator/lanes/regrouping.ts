@@ -13,15 +13,8 @@ export class Regrouping {
   private readonly received = new Map<Simulation, object | undefined>();
   /** The revisions of the controller's last sync of each Application, in whichever lane. */
   private readonly synced = new Map<string, string[]>();
-  /** By lane: the LaneRollout that the controller had heard of when the set's reconcile began. */
-  private heard = new Map<string, { spec; status }>();
 
   constructor(private readonly simulation: Simulation) {}
-
-  beginReconcile() {
-    const lanes = [...this.simulation.process.rollouts.values()].filter(({ spec }) => spec?.lane);
-    this.heard = new Map(lanes.map((rollout) => [rollout.spec.lane, rollout]));
-  }
 
   /** The set's reconciler has written or deleted a LaneRollout. */
   noteWrite(before, after) {
@@ -124,18 +117,19 @@ export class Regrouping {
     guarantees.gates.shownTargets = undefined;
     // They were made in the set's spec, and the lane's has generations of its own.
     for (const asked of guarantees.requests.asked) asked.void ||= !asked.takenIn;
-    if (phase !== 'Completed' && !attemptIn(release.actions ?? []).stop)
-      guarantees.suspicion.noteSplit(release.id, step);
+    if (phase !== 'Completed' && !attemptIn(release.actions ?? []).stop) guarantees.suspicion.noteSplit(release, step);
   }
 
   /** Whatever keeps a change from an Application in its lane would not do so in another. */
   private judgeLeaving(name: string, { lane }: Simulation) {
-    const { spec = {}, status } = this.heard.get(lane) ?? {};
-    const { release } = status ?? {};
-    if (spec.paused || isHeld(name, { controls: spec }))
-      this.fail(`${name} leaves lane ${lane} despite its pause or hold`);
-    const finished = release?.completedAt && !attemptIn(release.actions ?? []).stop;
-    if (release && !finished) this.fail(`${name} leaves lane ${lane}, whose release ${release.id} has not completed`);
+    const obstacles = this.simulation.lanes.heard
+      .filter(({ spec }) => spec?.lane === lane)
+      .map(({ spec, status: { release } = {} }) => {
+        if (spec.paused || isHeld(name, { controls: spec })) return ' despite its pause or hold';
+        const finished = release?.completedAt && !attemptIn(release.actions ?? []).stop;
+        return release && !finished && `, whose release ${release.id} has not completed`;
+      });
+    if (obstacles.length > 0 && obstacles.every(Boolean)) this.fail(`${name} leaves lane ${lane}${obstacles[0]}`);
   }
 
   /** A release that follows a regrouping has revisions that other lanes have read from Git. */

@@ -6,14 +6,14 @@ import type { Simulation } from '../simulation.ts';
 const BEST_FIRST = ['Completed', 'Progressing', 'Waiting', 'Halted'];
 const isWorse = (phase: string, than: string) => BEST_FIRST.indexOf(phase) > BEST_FIRST.indexOf(than);
 
-/** At a write of the set's status. `heard` are the rollouts that the controller knew when it sent that. */
+/** At a write of the set's status. `heard` are the versions of the LaneRollouts that it may be made from. */
 export function judgeSummary({ guarantees }: Simulation, heard, { phase, reason, observedSetGeneration }) {
   if (reason === 'LaneStarting' && phase === 'Progressing') return;
-  const worse = heard.find((rollout) => {
-    const { spec, status } = rollout;
-    if (!spec?.lane || isGone(rollout)) return false;
-    return isWorse(status?.observedSetGeneration === observedSetGeneration ? status.phase : 'Progressing', phase);
-  });
+  const isWorseOff = (rollout) => {
+    const { observedSetGeneration: generation, phase: own } = rollout.status ?? {};
+    return !isGone(rollout) && isWorse(own && generation === observedSetGeneration ? own : 'Progressing', phase);
+  };
+  const worse = heard.find(({ spec }) => heard.filter((other) => other.spec.lane === spec.lane).every(isWorseOff));
   if (worse) guarantees.fail('G5', `the set is called ${phase}, though lane ${worse.spec.lane} is worse off`);
 }
 

@@ -35,7 +35,7 @@ export class PipelineSteps {
 
   /** Nothing has gone wrong while the step was on the release, and nobody has done more than approve it. */
   wentSmoothly(entry: Entry, step: number, view: View) {
-    const { knowledge, catalog, manualSyncs } = this.guarantees;
+    const { knowledge, catalog, manualSyncs, prerequisites } = this.guarantees;
     const { setup, monitoring } = this.simulation;
     const { from, to } = entry.stays.get(step);
     const steered = entry.stated.actions?.some(({ action }) => !['Approve', 'Pause', 'Resume'].includes(action));
@@ -57,6 +57,7 @@ export class PipelineSteps {
         catalog.manifestsOf(entry, name)?.workload &&
         !disturbed &&
         !recreated &&
+        !prerequisites.mayHaveFailedFor(name) &&
         !during.some(({ troubled }) => troubled)
       );
     });

@@ -14,6 +14,8 @@ interface Doubt {
   stopped: number;
   /** The release was not stopped, but was unfinished when the set was split into lanes. */
   split?: boolean;
+  /** The last release that is in doubt, if there is one. */
+  until?: number;
 }
 
 export class Suspicion {
@@ -38,12 +40,15 @@ export class Suspicion {
     }
   }
 
-  noteSplit(id: number, step: number) {
-    this.add({ after: id - 1, from: step, stopped: id, split: true });
+  /** If the release is complete and some Application is catching up with it, the next release owes nothing to it. */
+  noteSplit({ id, completedAt }, step: number) {
+    this.add({ after: id - 1, from: step, stopped: id, split: true, until: completedAt && id });
   }
 
   judgeDelivery(name: string, step: number, { release }: View) {
-    const doubt = this.doubts.find(({ after, from }) => release.id > after && step >= from);
+    const doubt = this.doubts.find(
+      ({ after, from, until = Infinity }) => release.id > after && release.id <= until && step >= from,
+    );
     if (!doubt) return;
     const cause = doubt.split ? 'the split into lanes' : `the stop of release ${doubt.stopped}`;
     const message = `${name} is given release ${release.id} without an approval, after ${cause}`;
