@@ -1,10 +1,10 @@
-/** The same Applications as 40 lanes by 100 clusters, and as one lane. */
+/** The same Applications with a lane for each add-on, and as one lane. */
 import type { PolicySpec } from '../../controller/api/policy.ts';
 import type { Arena } from './arena.ts';
 import { figure, type Row, type Table } from './table.ts';
 import { sum, type Cost } from './trial.ts';
 
-const ADDONS = 40;
+const MOST_RULES = 200;
 const MOST_CPU = 1.5;
 
 interface Figures extends Cost {
@@ -13,17 +13,20 @@ interface Figures extends Cost {
   outOfOrder: number;
 }
 
-/** Each add-on but the first requires the one whose number is half its own, so the longest chain has seven. */
-const PREREQUISITES = Array.from({ length: ADDONS - 1 }, (_, index) => ({
-  match: { addon: `addon-${index + 1}` },
-  requires: { addon: `addon-${Math.floor((index + 1) / 2)}` },
-  sameLabels: ['cluster'],
-}));
+/** Each add-on but the first requires the one whose number is half its own. Among 40, the longest chain has seven. */
+function prerequisitesAmong(addons: number): PolicySpec['prerequisites'] {
+  return Array.from({ length: Math.min(addons, MOST_RULES) - 1 }, (_, index) => ({
+    match: { addon: `addon-${index + 1}` },
+    requires: { addon: `addon-${Math.floor((index + 1) / 2)}` },
+    sameLabels: ['cluster'],
+  }));
+}
 
 function run(arena: Arena, label: string, spec: PolicySpec): Promise<Record<'creation' | 'commit', Figures>> {
   return arena.trial('rollingsync', async (trial) => {
-    const size = ADDONS * arena.options.clusters;
-    const set = { ...(await trial.prepareOne('fleet', size)), addons: ADDONS, hasLanes: spec.lanes !== undefined };
+    const { addons, clusters } = arena.options;
+    const size = addons * clusters;
+    const set = { ...(await trial.prepareOne('fleet', size)), addons, hasLanes: spec.lanes !== undefined };
     await trial.client.apply({ kind: 'RolloutPolicy', metadata: { name: set.name, namespace: 'argocd' }, spec });
     trial.isCostlyToClear = true;
     const measure = async (part: string, begin: () => Promise<unknown>): Promise<Figures> => {
@@ -55,10 +58,14 @@ function rowsOf(ours: Figures, other: Figures, mostCpu?: number): Row[] {
 }
 
 export async function lanes(arena: Arena): Promise<Table[]> {
+  const { addons, clusters } = arena.options;
   const one = await run(arena, 'one-lane', {});
   const many = await run(arena, 'lanes', { lanes: { by: ['addon'] } });
-  const ordered = await run(arena, 'prerequisites', { lanes: { by: ['addon'] }, prerequisites: PREREQUISITES });
-  const fleet = `${ADDONS} lanes by ${figure(arena.options.clusters, '')} clusters`;
+  const ordered = await run(arena, 'prerequisites', {
+    lanes: { by: ['addon'] },
+    prerequisites: prerequisitesAmong(addons),
+  });
+  const fleet = `${figure(addons, '')} lanes by ${figure(clusters, '')} clusters`;
   const against = 'One lane';
   return [
     { title: `Creating ${fleet}`, against, rows: rowsOf(many.creation, one.creation, MOST_CPU) },

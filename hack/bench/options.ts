@@ -5,6 +5,7 @@ export interface Options {
   applications: number;
   huge: number;
   sets: number;
+  addons: number;
   clusters: number;
   releases: number;
   commits: number;
@@ -30,6 +31,7 @@ export function declareOptions(command: Command): Command {
     .option('--applications <count>', 'the size of the set in versus, one-notices and rest', atLeast(STEPS), 1000)
     .option('--huge <count>', 'the size of the huge set in huge and crowd', atLeast(STEPS), 10_000)
     .option('--sets <count>', 'how many small sets there are in crowd', atLeast(2), 1000)
+    .option('--addons <count>', 'how many lanes there are in lanes', atLeast(2), 40)
     .option('--clusters <count>', 'how many clusters there are in lanes, a multiple of 5', atLeast(STEPS), 100)
     .option('--releases <count>', 'how many commits there are in releases', atLeast(4), 200)
     .option('--commits <count>', 'how many commits there are in busy', atLeast(2), 36)
