@@ -110,6 +110,7 @@ export const WARNING_REASONS = [
   'NotPipelined',
   'MissingWaveLabel',
   'MissingLaneLabel',
+  'StepsNotOrdered',
   'LaneChangeWaits',
   'WaitingForAnswer',
 ] as const;

@@ -5,7 +5,7 @@ import type { Warning } from '../../api/rollout.ts';
 import { controllerOf } from '../../argocd/application/observed.ts';
 import type { SetWideDeletion } from '../../rollout/deletion/dropped.ts';
 import { gatesOf } from '../../rollout/topology/gates.ts';
-import { unlabelledWarnings } from '../../rollout/topology/lanes.ts';
+import { unlabelledWarnings, unorderedWarnings } from '../../rollout/topology/lanes.ts';
 import type { SetConfig } from '../../rollout/topology/set-config.ts';
 import { stepOf, stepWarnings, UNSELECTED } from '../../rollout/topology/steps.ts';
 import { hasOnlyPreviews } from '../desired/applications.ts';
@@ -24,7 +24,12 @@ export function judgeSteps(generation: Generation, { steps, policy = {} }: SetCo
   const warnings =
     generation.errors.length > 0
       ? []
-      : [...stepWarnings(steps, all), ...gatesOf(policy, steps, all).warnings, ...unlabelledWarnings(all, by)];
+      : [
+          ...stepWarnings(steps, all),
+          ...gatesOf(policy, steps, all).warnings,
+          ...unlabelledWarnings(all, by),
+          ...unorderedWarnings(all, steps, by),
+        ];
   return { warnings, unselected, nothingIsSelected: all.length > 0 && unselected.length === all.length };
 }
 

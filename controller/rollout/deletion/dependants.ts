@@ -36,10 +36,13 @@ function inCycles(waits: ReadonlyMap<string, string[]>): Set<string> {
   return left;
 }
 
+/** It names the ends of the chains, since the others follow from those. */
 export function waitsForDependants(dropped: Dropped[]): string | undefined {
-  const pairs = dropped.flatMap(({ live, dependants }) =>
-    dependants ? `${live.name} waits for ${formatList(dependants.toSorted(), 1)}` : [],
-  );
+  const waiting = new Set(dropped.flatMap(({ live, dependants }) => (dependants ? live.name : [])));
+  const pairs = dropped.flatMap(({ live, dependants = [] }) => {
+    const last = dependants.filter((name) => !waiting.has(name));
+    return last.length > 0 ? `${live.name} waits for ${formatList(last.sort(), 1)}` : [];
+  });
   if (pairs.length === 0) return undefined;
   return `Not deleted before the Applications that require them are gone: ${formatList(pairs.sort())}. If those are to stay, take the rule out of their policy's prerequisites.`;
 }

@@ -38,6 +38,16 @@ const DEAD_ENDS: Partial<Record<ApplicationReason, string>> = {
   SourceUnresolved: "has a source that can't be pinned",
 };
 
+/** Why it has yet to take the change, where a person may have to act. */
+const DELAYS: Partial<Record<ApplicationReason, string>> = {
+  Held: 'is held',
+  Skipped: 'is skipped',
+  Paused: 'is paused',
+  Approval: 'waits for an approval',
+  ManualSync: 'waits to be synced by hand',
+  SyncWindow: 'waits for a sync window',
+};
+
 export interface PrerequisiteInput {
   rules: Prerequisite[];
   neighbours: Neighbours;
@@ -137,10 +147,11 @@ export class PrerequisiteCheck {
     if (!live) return { why: 'does not exist yet' };
     const { revisions, at = -Infinity } = this.input.heads ?? {};
     const heads = at >= Date.parse(release.resolvedAt ?? release.startedAt) ? revisions : undefined;
-    return (
+    const lack =
       this.unhealthy(required) ??
-      lackedChange(live, rollout, { release, heads, awaited: this.awaited, builder: this.builder })
-    );
+      lackedChange(live, rollout, { release, heads, awaited: this.awaited, builder: this.builder });
+    const delay = DELAYS[rollout?.reason ?? 'Passed'];
+    return lack && delay !== undefined ? { ...lack, why: `${lack.why}, and ${delay}` } : lack;
   }
 
   private unhealthy({ live, rollout }: Neighbour): Lack | undefined {

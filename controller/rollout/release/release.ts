@@ -165,8 +165,8 @@ export function nextRelease(
     takeovers: unfinished && !halted ? previous.takeovers + 1 : 0,
     steps: [],
     continuesFrom: continues ? (previous.continuesFrom ?? previous.startedAt) : undefined,
-    approvalFrom: previous?.completedAt ? undefined : previous?.approvalFrom,
-    approvalCause: previous?.completedAt ? undefined : previous?.approvalCause,
+    // A change that was rolled back may be in this release too. A split into lanes concerned only the release that it found.
+    approvalFrom: previous?.completedAt || previous?.approvalCause ? undefined : previous?.approvalFrom,
   };
 }
 

@@ -93,6 +93,9 @@ function schedule(turn: Turn, lane: LaneContext): void {
 
   for (const app of slots.inOrder(pending.filter((one) => needsASlot(one) && !isHydratedPast(one) && admits(one)))) {
     if (app.progress === 'needsComparison' || timedOut.has(app)) {
+      // A webhook refreshes it at each commit. If the release is known to change it, it stays at the gate meanwhile.
+      const { manifests } = app.state;
+      if (closedGate && !timedOut.has(app) && manifests?.version === app.goal.version) waits.set(app.name, closedGate);
       slots.reserve(app);
       continue;
     }

@@ -4,7 +4,7 @@ import type { Phase, Warning } from '../../api/rollout.ts';
 import { ownValue } from '../../lib/merge-patch.ts';
 import { isLabelValue } from '../../lib/names.ts';
 import { formatList } from '../../lib/text.ts';
-import type { Labelled, Labels } from './steps.ts';
+import { stepOf, UNSELECTED, type Labelled, type Labels, type Step } from './steps.ts';
 
 /** Each lane is an object in the cluster, and has its own timers and requests. */
 export const LANE_LIMIT = 2_000;
@@ -24,6 +24,17 @@ export function unlabelledWarnings(applications: Labelled[], by: string[]): Warn
   const labels = by.map((key) => JSON.stringify(key)).join(' or ');
   const message = `The label ${labels}, which lanes.by names, is missing or empty on ${formatList(names.sort())}. Such Applications share the lane ${UNLABELLED_LANE}.`;
   return [{ reason: 'MissingLaneLabel', message }];
+}
+
+/** Lanes by cluster or by environment look harmless, but put dev and prod side by side. */
+export function unorderedWarnings(applications: Labelled[], steps: Step[], by: string[]): Warning[] {
+  const placed = applications.map(({ labels }) => ({ labels, step: stepOf(steps, labels) }));
+  const selected = placed.filter(({ step }) => step !== UNSELECTED);
+  const stepByLane = new Map(selected.map(({ labels, step }) => [laneOf(labels, by), step]));
+  const spansSteps = selected.some(({ labels, step }) => stepByLane.get(laneOf(labels, by)) !== step);
+  if (spansSteps || new Set(stepByLane.values()).size < 2) return [];
+  const message = `No lane has Applications in more than one step, so all steps get a release at once, and a failure in the first stops no other. Name labels in lanes.by whose values occur in several steps.`;
+  return [{ reason: 'StepsNotOrdered', message }];
 }
 
 export function tooManyLanes(count: number, by: string[]): string | undefined {

@@ -1,6 +1,7 @@
 /** Compares the newest revisions and specs with a release that has gone wrong. `held-back.ts` says when. */
 import type { HeldBack } from '../../api/rollout.ts';
 import type { AppState } from '../../api/stored/app-state.ts';
+import { isClusterUnreachable } from '../../argocd/application/unreachable.ts';
 import { excerpt } from '../../lib/text.ts';
 import { compareNewerVersion, isRevertedBy, type Affected, type NewerVersion } from '../application/newer-version.ts';
 import type { PlanBuilder } from '../application/plan-builder.ts';
@@ -52,7 +53,8 @@ export type CommitEffect = 'changes' | 'rendering' | 'same';
 
 /**
  * Whether the candidate's revisions give any of these Applications other manifests than the release's. Returns nothing if the
- * candidate is the release. A rendering that fails counts as a change, so that its error shows in a release.
+ * candidate is the release. A rendering that fails counts as a change, so that its error shows in a release, unless the
+ * Application's cluster is offline.
  */
 export function effectOfCommits(
   { revisions }: Candidate,
@@ -68,7 +70,8 @@ export function effectOfCommits(
     if (before === after) return [];
     const { spec } = target;
     const request = renderRequest(member, { spec, version: before }, { spec, version: after });
-    return builder.render(request)?.is ?? 'rendering';
+    const result = builder.render(request)?.is ?? 'rendering';
+    return result === 'failed' && isClusterUnreachable(member.live?.comparison.error) ? [] : result;
   });
   if (results.includes('different') || results.includes('failed')) return 'changes';
   return results.includes('rendering') ? 'rendering' : 'same';

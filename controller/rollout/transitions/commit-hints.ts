@@ -3,6 +3,7 @@
  * or behind it. Its report is only a hint, which the repository confirms or contradicts.
  */
 import type { ReleaseCause } from '../../api/rollout.ts';
+import { isClusterUnreachable } from '../../argocd/application/unreachable.ts';
 import { revisionsOfVersion } from '../../argocd/application/version.ts';
 import { isHydratedPast, isLive, isPending, type App, type LiveApp } from '../application/app.ts';
 import { comparisonId, isFresh, isInSync, reportsAnotherVersion } from '../application/comparison.ts';
@@ -74,9 +75,10 @@ function reportsOtherRevisions({ live, goal, release }: LiveApp): boolean {
 /** Whether the other commit seems to change an Application that the release has reached. */
 function isChangedByCommit(app: LiveApp, builder: PlanBuilder): boolean {
   const { live, goal, state, release } = app;
-  const { status, version } = live.comparison;
+  const { status, version, error } = live.comparison;
   const atRest = release.complete && !isPending(app);
-  if (status === 'Unknown') return atRest;
+  // The commit may have broken its manifests. But on a cluster that is offline, every commit would look like that.
+  if (status === 'Unknown') return atRest && !isClusterUnreachable(error);
   if (version === undefined || live.fingerprint !== goal.fingerprint) return false;
   if (runs(state, version) && !wasSyncedByHand(state)) return false;
   if (live.operation?.running) {

@@ -134,6 +134,8 @@ function effectOn({ view, children }: Lane, keys: Set<string>, awaited: Awaited)
   if (newestFirst(view).some((release) => release.sources.some(({ revision }) => hasIt(revision)))) return 'unknown';
   // The commit may change what a git generator generates.
   if (generatorSources.some((read) => keys.has(sourceKey(read)) && !hasIt(read.revision))) return 'unknown';
+  // The commit holds the changes before it too, and those have yet to pass.
+  if (isOnItsWay(view, awaited) && sources.some((source) => keys.has(sourceKey(source)))) return 'unknown';
   // A release that is on its way has compared only the Applications that it has reached.
   const isWhole = view.phase === 'Completed' || view.phase === 'Halted' || isPipelined(view);
   if (isWhole && unchangedAt.some(hasIt)) return 'none';
@@ -148,6 +150,10 @@ function effectOn({ view, children }: Lane, keys: Set<string>, awaited: Awaited)
   const compared = reports.filter(({ source }) => hasIt(source.revision));
   if (compared.some(({ live }) => live.comparison.status !== 'Synced' || live.operation?.running)) return 'unknown';
   return compared.length < reports.length ? 'uncompared' : 'none';
+}
+
+function isOnItsWay({ phase, step: open = 0 }: SetView, { step = Infinity }: Awaited): boolean {
+  return (phase === 'Progressing' || phase === 'Waiting') && open <= step;
 }
 
 function doneText(judged: Judged[], { revision, step }: Awaited): string {

@@ -17,6 +17,7 @@ export interface KnownRelease {
   outcome?: string;
   stoppedAt?: string;
   approvalFrom?: number;
+  approvalCause?: string;
   onSteps?: number[];
   passedSteps?: number[];
 }
@@ -56,7 +57,8 @@ export function cautionForApproving(control: Control, releases: KnownRelease[]):
     .map(({ id, outcome = 'RolledBack' }) => ({ id, outcome }));
   const followsRollback =
     'This release may have the change that was rolled back, unless a commit has reverted or fixed it.';
-  return cautionAfterStop(control, earlier) ?? (release.approvalFrom === undefined ? undefined : followsRollback);
+  const mayHaveIt = release.approvalFrom !== undefined && release.approvalCause === undefined;
+  return cautionAfterStop(control, earlier) ?? (mayHaveIt ? followsRollback : undefined);
 }
 
 export function cautionForReturning({ to }: Control, releases: KnownRelease[]): string | undefined {

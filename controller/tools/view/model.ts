@@ -116,6 +116,8 @@ export interface ReleaseView {
   allowedRequests?: Control['action'][];
   /** It may hold a change that was rolled back, so the first step from this one on that it changes needs an approval. */
   approvalFrom?: number;
+  /** Why, unless a rollback or an abort is the cause. */
+  approvalCause?: 'SplitIntoLanes';
   /** The release that `rollback --to` returns its steps to, while that rollback is in force. */
   returnsTo?: number;
   cause: ReleaseCause;

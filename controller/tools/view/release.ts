@@ -24,7 +24,7 @@ function inFlightView(release: Release, rollout: RolloutSpecAndStatus): ReleaseV
   const stop = stopOf(release);
   const stopOutcome = stop?.action === 'Abort' ? 'Aborted' : reason === 'RolledBack' ? reason : undefined;
   const outcome = release.completedAt ? 'Completed' : stopOutcome;
-  const { verdict, approvalFrom, generatorSources, heldBack, unchangedAt } = release;
+  const { verdict, approvalFrom, approvalCause, generatorSources, heldBack, unchangedAt } = release;
   return {
     ...sharedFields(release, status),
     attempt: attemptOf(release),
@@ -34,7 +34,7 @@ function inFlightView(release: Release, rollout: RolloutSpecAndStatus): ReleaseV
     returnsTo: returnOf(release)?.to,
     outcome,
     finishedAt: outcome && (release.completedAt ?? stop?.at),
-    ...{ verdict, approvalFrom, generatorSources, heldBack, unchangedAt },
+    ...{ verdict, approvalFrom, approvalCause, generatorSources, heldBack, unchangedAt },
   };
 }
 

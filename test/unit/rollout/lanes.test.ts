@@ -8,7 +8,16 @@ import {
 } from '../../../controller/rollout/lanes/regroup.ts';
 import { controlsInLane } from '../../../controller/rollout/lanes/controls.ts';
 import { summaryOf } from '../../../controller/rollout/lanes/summary.ts';
-import { commit, request, synced, timePasses, unrelatedCommit, type Event } from './planner/events.ts';
+import {
+  atOnce,
+  commit,
+  ignoredByArgoCd,
+  request,
+  synced,
+  timePasses,
+  unrelatedCommit,
+  type Event,
+} from './planner/events.ts';
 import { Rollout } from './planner/rollout.ts';
 import { rules } from './planner/rules.ts';
 
@@ -35,6 +44,25 @@ rules('a halted lane', {
     when: timePasses('40s'),
     writes: ['refresh dev', 'sync dev to v4'],
     rollout: '3 Progressing Syncing',
+  },
+});
+
+rules('commits for other lanes', {
+  'start no release because a cluster is offline': {
+    when: atOnce(unrelatedCommit('v2'), ({ argocd }) => {
+      const conditions = [{ type: 'ComparisonError', message: 'failed to get cluster info for "prod"' }];
+      argocd.patch('prod', { status: { sync: { status: 'Unknown' }, conditions } });
+    }),
+    writes: [],
+    rollout: '1 Completed Completed',
+  },
+  'leave a step at its approval while Argo CD refreshes it': {
+    policy: { steps: [{ match: { env: 'prod' }, approval: true }] },
+    given: [commit('v2'), synced('dev'), ignoredByArgoCd('prod')],
+    when: ({ argocd }) =>
+      argocd.patch('prod', { metadata: { annotations: { 'argocd.argoproj.io/refresh': 'normal' } } }),
+    writes: [],
+    rollout: '2 Waiting Approval',
   },
 });
 
@@ -82,6 +110,13 @@ rules('turning lanes on', {
     when: request('Approve', { step: 2 }),
     writes: ['sync prod-db to v2'],
     rollout: '2 Progressing Syncing',
+  },
+  'a fix needs none': {
+    ...matrix,
+    given: [...webFails, becomesLaneOf('dev-web', 'prod-web')],
+    when: commit('v3'),
+    writes: ['sync dev-web to v3'],
+    rollout: '3 Progressing Syncing',
   },
   'a rollback stays': {
     ...matrix,

@@ -310,6 +310,14 @@ rules('a prerequisite in another set', {
     writes: ['sync dev-web to v2'],
     rollout: '2 Progressing Syncing',
   },
+  'the status says if it is held': {
+    ...outside(),
+    given: [unnoticed],
+    when: platformHas({ reason: 'Held' }),
+    writes: [],
+    rollout: '2 Waiting Prerequisite',
+    says: 'up to v2, and is held.',
+  },
   'one whose change was rolled back has failed': {
     ...outside(),
     given: [unnoticed],

@@ -80,6 +80,10 @@ describe('what wait --revision concludes for lanes', () => {
     ]);
   });
 
+  it('waits for a lane whose last wave has an earlier commit, and has yet to pass it', () => {
+    expect(endOf(withOther(lane('web', 'syncing'), both('web', { revision })), { revision })).to.equal(undefined);
+  });
+
   it('is not held up by a broken lane with another source', () => {
     const source = { repoURL: 'https://charts.example.com', chart: 'web', targetRevision: '1.0.0' };
     const children = both('web').map((live) => ({ ...live, spec: { ...live.spec, source } }));

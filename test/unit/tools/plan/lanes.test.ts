@@ -14,6 +14,7 @@ describe('plan, on a set with lanes', () => {
   itReports(ADDONS, [
     ['by: [addon]', 'by: [addons]', /^35 warning spec.lanes.by\[0\]: .*all share one lane; did you mean "addon"\?/],
     ['by: [addon]', 'by: [team]', /^35 warning spec.lanes.by\[0\]: .*they have addon, cluster, env$/],
+    ['by: [addon]', 'by: [cluster]', /^35 warning spec.lanes.by: No lane has Applications in more than one step/],
     ['by: [addon]', 'by: addon', /^35 error spec.lanes.by: /],
     ['  lanes:', '  lane:', /^34 error .*did you mean "lanes"\?/],
   ]);
@@ -46,7 +47,8 @@ describe('plan, on a set with lanes', () => {
 
   it('does not call a step empty that only some lanes lack', async () => {
     const byCluster = ADDONS.replace('by: [addon]', 'by: [cluster]');
-    expect(await findingsIn(byCluster)).to.eql([]);
+    const findings = await findingsIn(byCluster);
+    expect(findings.map((finding) => /No lane has Applications in more than one step/.test(finding))).to.eql([true]);
     expect(await shown(byCluster)).to.match(/^lab +3 +- +its own lane$/m);
   });
 

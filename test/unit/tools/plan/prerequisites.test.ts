@@ -77,7 +77,8 @@ describe('plan, on prerequisites', () => {
   it('names three cycles, and marks every lane that has one', async () => {
     const text = ADDONS.replace('by: [addon]', 'by: [cluster]').replace(RULE, 'requires: {addon: ingress}');
     const { items, findings } = await planOf(text);
-    expect(findings.map(({ message }) => /makes a cycle|1 more lane/.exec(message)?.[0])).to.eql([
+    expect(findings.map(({ message }) => /No lane has|makes a cycle|1 more lane/.exec(message)?.[0])).to.eql([
+      'No lane has',
       ...Array(3).fill('makes a cycle'),
       '1 more lane',
     ]);
