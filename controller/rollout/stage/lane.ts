@@ -34,7 +34,7 @@ export function planLane(input: LaneInput): LanePlan {
     const maintenance = { lane, open: position.open, selfHeal };
     for (const app of position.apps) if (isLive(app)) maintain(app, maintenance);
   }
-  const noted = apps.map((app) => withAwaitedChange(app, lane.waits.get(app.name)));
+  const noted = apps.map((app) => withAwaitedChange(app, lane));
   return { ...lane, positions, apps: noted, selfHealWaits: selfHeal.waiting };
 }
 

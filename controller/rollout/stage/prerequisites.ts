@@ -1,8 +1,11 @@
 /** What the policy's `prerequisites` mean for a stage. `../prerequisites/check.ts` says whether they are met. */
 import { isLive, isPending, wasGiven, withEvent, type App } from '../application/app.ts';
 import type { ActiveRelease } from '../release/release.ts';
-import type { LaneInput, Wait } from './context.ts';
+import type { LaneContext, LaneInput, Wait } from './context.ts';
 import { mayBeUnchanged } from './unchanged.ts';
+
+/** Stored as the awaited change while only a sync by hand is lacking. The renderings after a restart then change no status. */
+const NO_CHANGE = 'none';
 
 /** An Application that the release does not change waits for nothing, and nor does one that a person has promoted. */
 function isDue(app: App, { controls }: LaneInput): boolean {
@@ -35,10 +38,11 @@ export class StagePrerequisites {
     this.pending = new Set(pending.map(({ name }) => name));
   }
 
-  waitOf(app: App): Wait | undefined {
+  /** `otherwise` is what it waits for if its prerequisites are met. */
+  waitOf(app: App, otherwise?: Wait): Wait | undefined {
     if (app.failedPrerequisite !== undefined) return { on: 'prerequisite', why: app.failedPrerequisite, failed: true };
     const blocker = this.lane.prerequisites?.waitFor(app, this.release, this.peers);
-    if (blocker?.undecided) return { on: 'rendering' };
+    if (blocker?.undecided) return (app.state.awaitedChange === NO_CHANGE && otherwise) || { on: 'rendering' };
     return blocker && { on: 'prerequisite', why: blocker.why, change: blocker.change };
   }
 
@@ -50,7 +54,9 @@ export class StagePrerequisites {
   }
 }
 
-export function withAwaitedChange(app: App, wait: Wait | undefined): App {
-  const change = wait?.on === 'prerequisite' ? wait.change : undefined;
+export function withAwaitedChange(app: App, { waits, prerequisites }: LaneContext): App {
+  const wait = waits.get(app.name);
+  const areMet = prerequisites !== undefined && wait?.on === 'person';
+  const change = wait?.on === 'prerequisite' ? wait.change : areMet ? NO_CHANGE : undefined;
   return change === app.state.awaitedChange ? app : withEvent(app, { is: 'changeAwaited', change });
 }

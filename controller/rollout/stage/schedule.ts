@@ -108,7 +108,7 @@ function schedule(turn: Turn, lane: LaneContext): void {
     }
     const inQueue = closedGate ?? waitOf(app, limit, slots, lane);
     // Prerequisites may take renderings, so they come last. But nobody is asked to sync by hand before they are met.
-    const wait = inQueue && inQueue.on !== 'person' ? inQueue : (prerequisites?.waitOf(app) ?? inQueue);
+    const wait = inQueue && inQueue.on !== 'person' ? inQueue : (prerequisites?.waitOf(app, inQueue) ?? inQueue);
     if (wait) {
       waits.set(app.name, wait);
       // A refresh shows whether it needs its slot. It renews the status, and changes the resourceVersion, so that an earlier patch

@@ -1,6 +1,8 @@
 /** The rule for everything but a commit that may call for a new release: a changed set, a person's request, or a set that depends on this one. */
+import type { Action } from '../../api/rollout.ts';
 import { reduce } from '../application/reducer.ts';
 import { initialState } from '../application/state.ts';
+import { hasSameMembers } from '../release/controls.ts';
 import { commitsWaitFor } from '../release/on-new-release.ts';
 import { hasMoved, specHasChanged, type Revisions } from '../release/release.ts';
 import type { Member } from '../topology/member.ts';
@@ -64,5 +66,15 @@ function admitNewcomers(round: Round, newest: Revisions): Transition {
   const used = new Set(members.flatMap(({ target }) => target?.sourceKeys ?? []));
   const usesAreKnown = members.every(({ target }) => target) && !round.specsHaveChanged;
   const sources = all.filter(([key]) => used.has(key) || !usesAreKnown).map(([, source]) => source);
-  return { state: { ...input.state, ledger, release: { ...release.stored, sources } } };
+  const newcomers = members.filter(({ name }) => ledger.get(name) !== input.state.ledger.get(name));
+  const actions = release.stored.actions?.map((action) =>
+    wouldCountAgain(action, newcomers, members) ? { ...action, withdrawn: true } : action,
+  );
+  return { state: { ...input.state, ledger, release: { ...release.stored, sources, actions } } };
+}
+
+/** An Application that was dropped may come back with another spec. Its step then has the names that the approver saw, and no more. */
+function wouldCountAgain(action: Action, newcomers: Member[], members: Member[]): boolean {
+  if (action.action !== 'Approve' || action.members === undefined) return false;
+  return newcomers.some(({ step }) => step === action.step) && hasSameMembers(action, members);
 }

@@ -39,6 +39,23 @@ describe('the simulator, with lanes and prerequisites', () => {
     rests: 'Waiting (ManualSync), app-a ManualSync, app-b Prerequisite',
   });
 
+  regression('a restart writes nothing while a dependant waits to be synced by hand', {
+    setup: { steps: [{ size: 1, maxUpdate: 0 }], requires: [[0, 'platform']] },
+    moves: [commit, { do: 'refresh' }, rest, commit],
+    story: ['begins release 2', 'the controller is killed'],
+    syncs: '',
+    rests: 'Waiting (ManualSync), app-a ManualSync',
+  });
+
+  regression('an approval does not count for an Application that was dropped and comes back with another spec', {
+    setup: { steps: [{ size: 2, approval: true }], lanes: 2 },
+    moves: [{ do: 'leave', count: 2 }, rest, { do: 'restore' }, { do: 'template' }],
+    story: ['the generator gives []', 'the template becomes'],
+    never: ['gives app-a the spec'],
+    syncs: '',
+    rests: 'Waiting (Approval), app-a Approval, app-b Approval',
+  });
+
   regression('an Application that passed at a later revision keeps its pass when it changes its lane', {
     setup: row,
     moves: [
