@@ -392,7 +392,11 @@ export class Process {
       patch: ({ resource: { plural }, name }, patch) =>
         write('patch', plural, name, patch, (sent) => api.patch(plural, name, sent)),
       delete: ({ resource: { plural }, name }, preconditions) =>
-        write('delete', plural, name, preconditions, (sent) => api.delete(plural, name, sent)),
+        write('delete', plural, name, preconditions, (sent) => {
+          api.delete(plural, name, sent);
+          // The controller drops a LaneRollout from its cache as soon as it has deleted it.
+          return plural === LANES ? api.events(plural).at(-1).object : undefined;
+        }),
     };
   }
 

@@ -8,7 +8,6 @@ import {
   hasPlatform,
   labelsOf,
   parametersOf,
-  PLATFORM,
   POLICY,
   policySpec,
   SET,
