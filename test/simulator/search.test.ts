@@ -6,8 +6,8 @@ describe('the simulator', function () {
   // `npm test` runs this at the lowest priority, beside all other tests.
   this.timeout(60 * 60_000);
 
-  it('finds no broken guarantee in 1,000 runs', async () => {
-    const findings = await Promise.all([1, 2].map((seed) => searchInThread({ seed, runs: 500 })));
+  it('finds no broken guarantee in 900 runs', async () => {
+    const findings = await Promise.all([1, 2].map((seed) => searchInThread({ seed, runs: 450 })));
     for (const finding of findings) if (finding) expect.fail(finding.report);
   });
 

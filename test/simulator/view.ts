@@ -2,7 +2,7 @@
 import { LANES } from './api-server.ts';
 import type { ArgoApplication } from './argocd.ts';
 import { viewOfObjects } from './controller.ts';
-import { sourcesOf, type Target } from './design.ts';
+import { sourcesOf, specOf, type Target } from './design.ts';
 import { holds, short } from './git.ts';
 import { releaseOn } from './releases/catalog.ts';
 import type { Simulation } from './simulation.ts';
@@ -13,6 +13,7 @@ interface Subject {
   application: ArgoApplication;
   /** What the release would deploy there, if the set says so. */
   wanted?: Record<string, string>;
+  wantedSpec?: string;
   target?: Target;
   /** The release that its step is on. */
   stated;
@@ -41,7 +42,7 @@ const CLAIMS: Claim[] = [
   },
   ({ shown, application: { deployment }, wanted }) =>
     shown.runsRelease && wanted && !holds(deployment.applied, wanted) && 'is said to run the release, and does not',
-  ({ shown, application: { deployment, object }, wanted, stated }) => {
+  ({ shown, application: { deployment, object }, wanted, wantedSpec, stated }) => {
     const { phase, operation, syncResult } = object.status.operationState ?? {};
     const release = operation?.info?.find(({ name }) => name === 'rollingsync.dev/release')?.value.split('-')[0];
     const wasGiven =
@@ -56,6 +57,7 @@ const CLAIMS: Claim[] = [
     return (
       wanted &&
       wasGiven &&
+      specOf(object) === wantedSpec &&
       pinned &&
       forward &&
       holds(deployment.applied, wanted) &&
@@ -97,6 +99,7 @@ export function falseWordInView(simulation: Simulation): string | undefined {
       application,
       target,
       stated,
+      wantedSpec: inRelease?.spec,
       wanted: target?.step < Infinity && inRelease && git.render(shown.name, inRelease.values, revisions),
     };
     const untruth = CLAIMS.map((claim) => claim(subject, context)).find(Boolean);
