@@ -21,7 +21,7 @@ export class SnapshotKeeper {
   private loaded = new Map<string, Snapshot>();
   /** The ids that are known to be stored under this ApplicationSetRollout, and those that were looked for in vain. */
   private known?: { rolloutUid: string | undefined; stored: Set<string>; lost: Set<string> };
-  private failure?: { count: number; retryAt: number; ids: string };
+  private failure?: { count: number; retryAt: number; ids: string; toRetry: Snapshot[] };
 
   constructor(
     private readonly world: World,
@@ -61,7 +61,11 @@ export class SnapshotKeeper {
     const { world } = this;
     const { stored } = this.knownUnder(rollout);
     this.loaded = new Map(plan.snapshots.map((snapshot) => [snapshot.id, snapshot]));
-    const unstored = plan.snapshots.filter(({ id }) => !stored.has(id));
+    // A newer release may have begun before the write for the last one is tried again.
+    const isNamed = ({ id }: Snapshot): boolean =>
+      !this.loaded.has(id) && (plan.model.stored.storedReleases ?? []).some(({ snapshot }) => snapshot === id);
+    const earlier = this.failure?.toRetry.filter(isNamed) ?? [];
+    const unstored = [...plan.snapshots, ...earlier].filter(({ id }) => !stored.has(id));
     const ids = unstored.map(({ id }) => id).join();
     if (!isPipeline && this.failure?.ids === ids && world.now() < this.failure.retryAt) return;
     try {
@@ -73,7 +77,7 @@ export class SnapshotKeeper {
       if (isPipeline) throw new Error(`onNewRelease: Pipeline must store each release. ${causeOf(error)}`);
       const count = (this.failure?.count ?? 0) + 1;
       const retryAt = error instanceof TooLargeError ? Infinity : world.now() + delayAfter(count, RETRY);
-      this.failure = { count, retryAt, ids };
+      this.failure = { count, retryAt, ids, toRetry: error instanceof TooLargeError ? [] : unstored };
       const message = `The release can't be stored, so "rollingsync rollback --to" won't find it. The rollout is not held up. ${causeOf(error)}`;
       this.warnings = [{ reason: 'ReleaseNotStored', message }];
     }

@@ -180,4 +180,21 @@ describe('regression scripts: faults of the API server and of Argo CD', () => {
     syncs: '',
     rests: 'Completed',
   });
+
+  regression('a snapshot whose write has failed is stored with that of the next release', {
+    setup: { steps: [{ size: 1 }, { size: 1 }] },
+    moves: [
+      { do: 'fault', fault: 'refused', on: 'snapshot' },
+      { do: 'commit', flaw: 'degraded' },
+      { do: 'refresh' },
+      { do: 'run', until: 'queued' },
+      { do: 'revert' },
+      { do: 'stall', actor: 'controller' },
+      { do: 'refresh' },
+      { do: 'run' },
+    ],
+    story: ['FAULT refused: create releasesnapshots', 'begins release 2', 'begins release 3'],
+    syncs: 'app-a c001, app-a c002',
+    rests: 'Completed',
+  });
 });
