@@ -81,7 +81,8 @@ export class Regrouping {
     const { deployment } = argo.applications.get(name);
     const isNewest = branches.every((branch, at) => git.tip(branch) === pins[at]);
     const unchanged = isDeepStrictEqual(deployment.applied, git.render(name, valuesOf(sync), pins));
-    const unsure = deployment.inDoubt || deployment.lastSyncFailed || deployment.hooksSkipped;
+    const unsure =
+      deployment.inDoubt || deployment.lastSyncFailed || deployment.hooksSkipped || deployment.drifted.size > 0;
     if (isNewest && unchanged && !unsure) this.fail(`${name} is synced, though only its lane has changed`);
   }
 
@@ -117,7 +118,8 @@ export class Regrouping {
     guarantees.gates.shownTargets = undefined;
     // They were made in the set's spec, and the lane's has generations of its own.
     for (const asked of guarantees.requests.asked) asked.void ||= !asked.takenIn;
-    if (phase !== 'Completed' && !attemptIn(release.actions ?? []).stop) guarantees.suspicion.noteSplit(release, step);
+    if (phase !== 'Completed' && !attemptIn(release.actions ?? []).stop)
+      guarantees.suspicion.noteSplit(release.id, step);
   }
 
   /** Whatever keeps a change from an Application in its lane would not do so in another. */

@@ -24,7 +24,7 @@ export function idleStep(simulation: Simulation, view: View, polled: boolean) {
 
 /** Every earlier step has synced the release, and has run it without trouble. */
 function hasSurelyReached({ guarantees, argo }: Simulation, entry: Entry, step: number, view: View) {
-  const { passes, pipeline, catalog } = guarantees;
+  const { passes, pipeline, catalog, prerequisites } = guarantees;
   // A rollback to an earlier release may have taken it out of flight.
   const returned = catalog.all.some(({ stated }) =>
     stated.actions?.some(({ action }) => action === 'Rollback' || action === 'Promote'),
@@ -35,7 +35,7 @@ function hasSurelyReached({ guarantees, argo }: Simulation, entry: Entry, step: 
     const isOnIt = releaseOn(view.status, earlier).id === entry.id;
     const starting = passes
       .awaited(entry, earlier, view)
-      .some(({ name }) => argo.applications.get(name)?.deployment.starting);
+      .some((target) => argo.applications.get(target.name)?.deployment.starting || prerequisites.causeFor(target));
     if (isOnIt ? starting || view.design.maxUpdates[earlier - 1] === 0 : returned) return false;
   }
   return passes.blockerBefore(entry, step, view) === undefined;

@@ -12,10 +12,8 @@ interface Doubt {
   after: number;
   from: number;
   stopped: number;
-  /** The release was not stopped, but was unfinished when the set was split into lanes. */
+  /** The release was not stopped, but was unfinished when the set was split into lanes. No later one is in doubt. */
   split?: boolean;
-  /** The last release that is in doubt, if there is one. */
-  until?: number;
 }
 
 export class Suspicion {
@@ -40,14 +38,13 @@ export class Suspicion {
     }
   }
 
-  /** If the release is complete and some Application is catching up with it, the next release owes nothing to it. */
-  noteSplit({ id, completedAt }, step: number) {
-    this.add({ after: id - 1, from: step, stopped: id, split: true, until: completedAt && id });
+  noteSplit(id: number, step: number) {
+    this.add({ after: id - 1, from: step, stopped: id, split: true });
   }
 
   judgeDelivery(name: string, step: number, { release }: View) {
     const doubt = this.doubts.find(
-      ({ after, from, until = Infinity }) => release.id > after && release.id <= until && step >= from,
+      ({ after, from, stopped, split }) => (split ? release.id === stopped : release.id > after) && step >= from,
     );
     if (!doubt) return;
     const cause = doubt.split ? 'the split into lanes' : `the stop of release ${doubt.stopped}`;
