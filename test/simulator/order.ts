@@ -191,7 +191,14 @@ export class Order {
 
     if (this.completion || deliveries.some((delivery) => delivery.attempt === view.attempt && delivery.name === name))
       return undefined;
-    const broken = watched.filter((other) => other.step === step && this.isBroken(other.name, view));
+    // A broken Application is mended first, unless its fix must wait for one of its step that it requires.
+    const isInStep = (one: string) => view.targets.some((other) => other.name === one && other.step === step);
+    const mustWait = (one: string) =>
+      this.guarantees.lastSync(one).attempt !== view.attempt &&
+      this.guarantees.prerequisites.requiredBy(one).some(isInStep);
+    const broken = watched.filter(
+      (other) => other.step === step && this.isBroken(other.name, view) && !mustWait(other.name),
+    );
     const { deployment } = argo.applications.get(name) ?? {};
     const disturbed =
       this.guarantees.manualSyncs.has(name) || knowledge.all(name).some((snapshot) => snapshot.troubled);

@@ -184,16 +184,15 @@ describe('regression scripts: faults of the API server and of Argo CD', () => {
   regression('a snapshot whose write has failed is stored with that of the next release', {
     setup: { steps: [{ size: 1 }, { size: 1 }] },
     moves: [
-      { do: 'fault', fault: 'refused', on: 'snapshot' },
+      { do: 'fault', fault: 'killedBefore', on: 'any', blind: true },
+      { do: 'syncByHand' },
+      { do: 'run', steps: 3 },
       { do: 'commit', flaw: 'degraded' },
-      { do: 'refresh' },
       { do: 'run', until: 'queued' },
       { do: 'revert' },
-      { do: 'stall', actor: 'controller' },
-      { do: 'refresh' },
-      { do: 'run' },
+      { do: 'run', steps: 1 },
     ],
-    story: ['FAULT refused: create releasesnapshots', 'begins release 2', 'begins release 3'],
+    story: ['FAULT killedBefore', 'begins release 2', 'begins release 3'],
     syncs: 'app-a c001, app-a c002',
     rests: 'Completed',
   });
