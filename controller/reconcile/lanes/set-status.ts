@@ -13,7 +13,7 @@ import type { StepFindings } from './set-wide.ts';
 
 const STANDINGS = new WeakMap<RolloutStatus, ApplicationProgress[]>();
 
-export interface SetReport extends Report, Pick<StatusInput, 'revision' | 'degraded' | 'isUnplanned'> {
+export interface LanesReport extends Report, Pick<StatusInput, 'revision' | 'degraded' | 'isUnplanned'> {
   lanes: NonNullable<RolloutStatus['lanes']>;
 }
 
@@ -23,7 +23,7 @@ export function reportOfLanes(
   { lanes, layout, generation }: { lanes: Lane[]; layout: Layout; generation: Generation },
   { unselected, nothingIsSelected, warnings: ofSteps }: StepFindings,
   warnings: Warning[],
-): SetReport {
+): LanesReport {
   const statuses = lanes.map(({ name, rollout, reconciler }) => ({
     name,
     status: rollout?.status,
