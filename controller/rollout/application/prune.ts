@@ -14,17 +14,23 @@ export function prunes(app: LiveApp, builder: PlanBuilder): boolean | undefined 
   return result && result.is !== 'failed' && result.resourcesAfter > 0;
 }
 
-/** Stops a sync to a version that has rendered to nothing. An Application that was never synced has nothing to lose. */
+/** Stops a sync to a version that is known to have no resources. An Application that was never synced has nothing to lose. */
 export function withPruneGuard(app: App, { renderResults }: PlanBuilder): App {
-  if (app.progress !== 'needsSync' || !isLive(app) || !(app.live.history ?? app.live.operation)) return app;
+  if (app.progress === 'wouldPruneAll' && isLive(app)) return knownToBeEmpty(app);
+  if (app.progress !== 'needsSync' || !isLive(app)) return app;
   const request = renderResults.size > 0 || app.state.manifests ? renderingFor(app) : undefined;
   if (!request) return app;
   const { version } = app.goal;
   const result = renderResults.get(request.key);
   const known = app.state.manifests?.is === 'empty' && app.state.manifests.version === version;
-  if (!known && !(result && result.is !== 'failed' && result.resourcesAfter === 0)) return app;
+  const rendersEmpty = result && result.is !== 'failed' && result.resourcesAfter === 0;
+  return known || (rendersEmpty && (app.live.history ?? app.live.operation)) ? knownToBeEmpty(app) : app;
+}
+
+/** This is stored, since Argo CD's next comparison may be with a newer commit. */
+function knownToBeEmpty(app: LiveApp): App {
   return {
-    ...withEvent(app, { is: 'manifestsKnown', manifests: { is: 'empty', version } }),
+    ...withEvent(app, { is: 'manifestsKnown', manifests: { is: 'empty', version: app.goal.version } }),
     progress: 'wouldPruneAll',
   };
 }

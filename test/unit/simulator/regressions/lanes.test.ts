@@ -74,4 +74,16 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: 'app-b c001, app-a c003',
     rests: 'Completed',
   });
+
+  regression('a lane that would prune everything stays halted when Argo CD compares it with a newer commit', {
+    setup: { adopted: true, prune: true, gitGenerator: true, steps: [{ size: 1 }], lanes: 3 },
+    moves: [
+      { do: 'template', flaw: 'empty' },
+      { do: 'run', until: 'ended', app: 2 },
+      { do: 'join', step: 2 },
+    ],
+    story: ['app-a would lose every resource', 'app-a reports OutOfSync at c001'],
+    syncs: '',
+    rests: 'Halted (WouldPruneAll), app-a WouldPruneAll',
+  });
 });
