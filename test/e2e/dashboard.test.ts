@@ -213,6 +213,7 @@ describe('the dashboard', () => {
 
       // A press that no controller takes up is neither called done nor offered for cancelling.
       await s.controller.stop();
+      await button(state, 'Sync again').waitFor({ state: 'detached' });
       await button(page.getByRole('group', { name: 'Controls' }), 'Redeploy').click();
       await button(confirmation(page), 'Redeploy').click();
       await confirmation(page).getByText('closing the dialog does not take it back').waitFor();

@@ -43,7 +43,7 @@ export function Steerable({ set, setSteerable, applications, children }: Props):
   const [question, setQuestion] = useState<Question>();
   const [toast, setToast] = useState('');
   useEffect(() => {
-    const timer = setTimeout(() => setToast(''), TOAST_MS);
+    const timer = setTimeout(() => setToast((shown) => (shown === toast ? '' : shown)), TOAST_MS);
     return () => clearTimeout(timer);
   }, [toast]);
   const origin = useRef<HTMLElement | null>(null);
