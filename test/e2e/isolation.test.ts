@@ -146,8 +146,12 @@ describe('one set beside others', () => {
         webhook.judge = async (asked) => (asked === kind ? barrier.opened.then(() => 'not today') : undefined);
         const revision = await s.push(s.files.deployments('v2'));
 
-        const { message } = await s.condition({ type: WAITING });
-        expect(message).to.include(`${kind} ${s.id}`).and.include('admission webhook');
+        // On a busy machine, the condition may first name another write that is slow.
+        const message = await waitFor(`the set to wait for its ${kind}`, async () => {
+          const waiting = await s.condition({ type: WAITING });
+          return waiting.message.includes(`${kind} ${s.id}`) && waiting.message;
+        });
+        expect(message).to.include('admission webhook');
         await expectOtherSetsToGoOn(s);
 
         barrier.open();
