@@ -37,7 +37,7 @@ export interface Lack {
   dependsOnHeads?: true;
   /** Identifies the change, if it takes a rendering to tell. */
   change?: string;
-  /** That rendering has yet to come. */
+  /** It may lack nothing: that rendering, or the next plan of its lane, will tell. */
   undecided?: boolean;
 }
 
@@ -57,7 +57,7 @@ function lackedSpec(rollout: NeighboursRollout | undefined, { release }: Viewpoi
 
 /** Its set may have a new spec for it, and not know that yet. */
 function unreadChange(rollout: NeighboursRollout | undefined, { release, heads }: Viewpoint): Lack | undefined {
-  if (rollout?.isOutdated) return { why: 'is in a set that has just changed' };
+  if (rollout?.isOutdated) return { why: 'is in a set that has just changed', undecided: !rollout.isInOtherSet };
   const { generatorSources = [], generatorsReadAt = '' } = rollout?.status?.release ?? {};
   if (Date.parse(generatorsReadAt) >= resolvedAtOf(release)) return undefined;
   for (const source of generatorSources) {

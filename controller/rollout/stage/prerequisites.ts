@@ -42,7 +42,8 @@ export class StagePrerequisites {
   waitOf(app: App, otherwise?: Wait): Wait | undefined {
     if (app.failedPrerequisite !== undefined) return { on: 'prerequisite', why: app.failedPrerequisite, failed: true };
     const blocker = this.lane.prerequisites?.waitFor(app, this.release, this.peers);
-    if (blocker?.undecided) return (app.state.awaitedChange === NO_CHANGE && otherwise) || { on: 'rendering' };
+    if (blocker?.undecided && app.state.awaitedChange === NO_CHANGE && otherwise) return otherwise;
+    if (blocker?.undecided && blocker.change !== undefined) return { on: 'rendering' };
     return blocker && { on: 'prerequisite', why: blocker.why, change: blocker.change };
   }
 

@@ -84,6 +84,14 @@ describe('the simulator, with lanes and prerequisites', () => {
     ],
     story: ['app-a would lose every resource', 'app-a reports OutOfSync at c001'],
     syncs: '',
-    rests: 'Halted (WouldPruneAll), app-a WouldPruneAll',
+    rests: 'Halted (WouldPruneAll), app-a WouldPruneAll, warning Unselected',
+  });
+
+  regression('a restart changes no status while a dependant from another lane waits to be synced by hand', {
+    setup: { steps: [{ size: 2 }, { size: 3, maxUpdate: 0 }], lanes: 2, requires: [[4, 1]] },
+    moves: [{ do: 'template' }],
+    story: ['gives app-e the spec', 'the controller is killed'],
+    syncs: 'app-a c000, app-b c000',
+    rests: 'Waiting (ManualSync), app-c ManualSync, app-e ManualSync, app-d ManualSync',
   });
 });
