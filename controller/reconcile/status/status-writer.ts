@@ -57,7 +57,8 @@ export class StatusWriter {
     ].join();
     const urgent = throttle.isUrgent(headline);
     if (!urgent && throttle.mustWait()) return setDue;
-    const rolloutDue = throttle.defer(headline, Math.min(250 + input.size, 10_000), now);
+    const intervalMs = Math.min(250 + input.size, 10_000);
+    const rolloutDue = throttle.defer(headline, intervalMs, now);
     if (rolloutDue === undefined) {
       // Mere progress is written in the background, since the next reconcile may have a stage to open. If that write
       // fails, the next write is urgent.
@@ -65,7 +66,9 @@ export class StatusWriter {
       else
         throttle.inBackground(this.save(set, owner, input, store.state), () => this.world.wake(keyOf(set.metadata), 0));
     }
-    return Math.min(rolloutDue ?? Infinity, setDue, throttle.recheckAt(now));
+    // The call for the set's status comes when both are due. Otherwise each call would put one of them off, and so ask for another.
+    const due = rolloutDue === undefined ? Math.max(setDue, now + intervalMs) : Math.min(setDue, rolloutDue);
+    return Math.min(due, throttle.recheckAt(now));
   }
 
   /** Resolves once no status is being written in the background. */

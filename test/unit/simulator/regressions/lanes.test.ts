@@ -94,4 +94,18 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: 'app-a c000, app-b c000',
     rests: 'Waiting (ManualSync), app-c ManualSync, app-e ManualSync, app-d ManualSync',
   });
+
+  regression("the set's two statuses don't keep waking it in turn", {
+    setup: { steps: [{ size: 3 }, { size: 4 }], lanes: 2 },
+    moves: [
+      { do: 'hold', app: 0, lane: 1 },
+      { do: 'leave', app: 0, count: 3 },
+      { do: 'leave', app: 0, count: 2 },
+      { do: 'run', steps: 4, order: 7225 },
+      { do: 'confirmDeletion' },
+    ],
+    story: ['app-d is gone', 'the controller is killed'],
+    syncs: '',
+    rests: 'Completed, warning EmptyStep, warning Deleting',
+  });
 });
