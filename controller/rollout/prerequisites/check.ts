@@ -15,7 +15,7 @@ import { lackedChange, type Lack } from './changes.ts';
 import type { Neighbour, Neighbours } from './neighbours.ts';
 
 export const LONGEST_CHAIN = 100;
-/** Nobody may refresh an Application after a sync by hand. If it is Synced so long after, its health counts without that. */
+/** Nobody may refresh an Application after a sync by hand. If no resource differs so long after, its health counts without that. */
 const SETTLED_MS = 10_000;
 
 const FAILURES: Partial<Record<ApplicationReason, string>> = {
@@ -160,7 +160,9 @@ export class PrerequisiteCheck {
     // The stored state may be from before the last sync, and would then vouch for the health from before it.
     const hasReadSync = rollout?.state?.seen.operation === live.operation?.mark;
     if (isFresh({ live, state: stateOf(live, hasReadSync ? rollout?.state : undefined) })) return undefined;
-    const isSettled = live.comparison.status === 'Synced' && this.builder.hasWaited(live.operation?.at, SETTLED_MS);
+    const { status, differing, leftovers } = live.comparison;
+    const isApplied = status === 'Synced' || (status === 'OutOfSync' && differing.length === 0 && leftovers.length > 0);
+    const isSettled = isApplied && this.builder.hasWaited(live.operation?.at, SETTLED_MS);
     return isSettled ? undefined : { why: 'is syncing' };
   }
 }

@@ -108,4 +108,19 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: '',
     rests: 'Completed, warning EmptyStep, warning Deleting',
   });
+
+  regression('a plain prerequisite that has only resources left to prune does not count as syncing for good', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, plainPlatform: true, requires: [[2, 'platform']] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'commit', extra: true, platform: true },
+      { do: 'refresh', app: 0 },
+      { do: 'platform' },
+    ],
+    story: ['app-c requires platform-app, which is syncing', 'syncs app-c at c001'],
+    syncs: 'app-a c001, app-c c001, app-b c002, app-d c002',
+    rests: 'Completed, warning Leftovers',
+  });
 });
