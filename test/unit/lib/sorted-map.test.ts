@@ -1,0 +1,96 @@
+import { expect } from 'chai';
+import fc from 'fast-check';
+import { SortedMap } from '../../../controller/lib/sorted-map.ts';
+
+const nameOf = (number: number) => `app-${String(number).padStart(5, '0')}`;
+const numbered = (count: number) => SortedMap.from(Array.from({ length: count }, (_, n) => [nameOf(n), n] as const));
+const sorted = (map: Map<string, number>) => [...map].sort(([a], [b]) => (a < b ? -1 : 1));
+
+const isMultiple = (value: number, of: number) => value % of === 0;
+const remainder = (value: number, of: number) => value % of || undefined;
+const negated = (value: number) => -value;
+
+describe('a sorted map', () => {
+  it('answers as a plain map does, after any series of edits', () => {
+    const run = fc.tuple(fc.nat(1500), fc.nat(700), fc.option(fc.nat(9), { nil: undefined, freq: 3 }));
+    const batch = fc.record({ runs: fc.array(run, { maxLength: 3 }), of: fc.integer({ min: 2, max: 3 }) });
+    const property = fc.property(fc.array(batch, { maxLength: 8 }), (batches) => {
+      const plain = new Map<string, number>();
+      let map = SortedMap.from<number>();
+      for (const { runs, of } of batches) {
+        const [before, old] = [map, new Map(plain)];
+        const edits = runs.flatMap(([from, length, value]) =>
+          Array.from({ length }, (_, n) => [nameOf(from + n), value && value + n] as const),
+        );
+        for (const [name, value] of edits) void (value === undefined ? plain.delete(name) : plain.set(name, value));
+        map = map.with(edits);
+
+        const entries = sorted(plain);
+        const same = (actual: Iterable<unknown>, expected: unknown[]) =>
+          expect([...actual].join()).to.equal(expected.join());
+        same(map, entries);
+        same(before, sorted(old));
+        expect(map.size).to.equal(plain.size);
+        expect(edits.every(([name]) => map.get(name) === plain.get(name))).to.equal(true);
+        const names = [...new Set([...old.keys(), ...plain.keys()])].sort();
+        same(
+          map.changedSince(before),
+          names.filter((name) => old.get(name) !== plain.get(name)),
+        );
+        const multiples = entries.filter(([, value]) => isMultiple(value, of));
+        same(map.where(isMultiple, of), multiples);
+        same(
+          map.where(isMultiple, of).with(multiples.slice(0, 5).map(([name]) => [name, undefined])),
+          multiples.slice(5),
+        );
+        same(
+          map.mapped(negated).list(40),
+          entries.slice(0, 40).map(([, value]) => -value),
+        );
+        expect(map.greatest(negated)).to.equal(Math.max(...entries.map(([, value]) => -value)));
+        same(
+          map.groupedBy(remainder, of).get(1) ?? [],
+          entries.filter(([, value]) => value % of === 1),
+        );
+      }
+    });
+    fc.assert(property, { numRuns: 60 });
+  });
+
+  it('is the same object after edits that change nothing, and so are its answers', () => {
+    const map = numbered(100);
+    expect(
+      map.with([
+        [nameOf(3), 3],
+        ['absent', undefined],
+      ]),
+    ).to.equal(map);
+    expect(map.where(isMultiple, 2)).to.equal(map.where(isMultiple, 2));
+  });
+
+  it('looks at as few entries after one change in 50,000 as in 500', () => {
+    for (const size of [500, 50_000]) {
+      let calls = 0;
+      const counted = (value: number) => ++calls > 0 && value % 2 === 0;
+      const map = numbered(size);
+      map.where(counted);
+      calls = 0;
+      expect(map.with([[nameOf(7), 8]]).where(counted).size).to.equal(size / 2 + 1);
+      expect(calls).to.be.within(1, 32);
+    }
+  });
+
+  it('asks again once an answer is no longer valid, or the clock has gone back', () => {
+    const [map, key, reused] = [numbered(3), {}, []];
+    const at = (now: number) =>
+      map
+        .transformed(key, [], () => now, {
+          now,
+          of: (work) => (work(), now + 10),
+          reuse: (until) => reused.push(until),
+        })
+        .list(1);
+    expect([at(100), at(109), at(110), at(105)].flat()).to.eql([100, 100, 110, 105]);
+    expect(reused).to.eql([110]);
+  });
+});
