@@ -4,6 +4,7 @@ import type { ApplicationSet } from '../api/applicationset.ts';
 import type { RolloutSpec } from '../api/rollout.ts';
 import type { Observed } from '../argocd/application/observed.ts';
 import type { Clusters } from '../argocd/clusters.ts';
+import { SortedMap } from '../lib/sorted-map.ts';
 import type { Classifications } from './application/classify.ts';
 import type { StaleComparisons } from './application/comparison.ts';
 import type { RenderResults } from './application/rendering.ts';
@@ -30,8 +31,7 @@ import type { Candidate } from './transitions/candidate.ts';
 /** Only `stored` outlasts the process. Losing the rest costs some work and some time. */
 export interface Model {
   stored: RolloutState;
-  /** By name, and in that order. */
-  members: ReadonlyMap<string, Member>;
+  members: SortedMap<Member>;
   classifications: Classifications;
   sources: SourceState;
   staleComparisons: StaleComparisons;
@@ -44,17 +44,15 @@ export interface Model {
 
 export const EMPTY_MODEL: Model = {
   stored: NO_STATE,
-  members: new Map(),
+  members: SortedMap.from(),
   classifications: new Map(),
   sources: NEVER_RESOLVED,
   staleComparisons: new Map(),
   reminders: NO_REMINDERS,
 };
 
-/** What has happened since the plan that gave the model. */
+/** What has happened since the plan that gave the model, and does not show in the input. */
 export type Change =
-  | { is: 'memberChanged'; member: Member }
-  | { is: 'memberGone'; name: string }
   /** The set or its policy was edited, or someone has asked for a refresh of the set. */
   | { is: 'setRefreshed' }
   /** One of Argo CD's Secrets or projects has changed, which may give a source its credentials. */
@@ -87,11 +85,11 @@ export interface PlanInput {
   awaitedSince?: number;
   /** Present if this plan is for one of several lanes. All else here is then about that lane alone. */
   lane?: { deletion?: SetWideDeletion };
-  diff: Omit<SetDiff, 'members'>;
+  diff: SetDiff;
   /** The git generators were read at the release's commits, and not at the newest. */
   generatorsAreFrozen: boolean;
   /** The Applications that the set owns, or the lane's share of those. */
-  children: Observed[];
+  children: SortedMap<Observed>;
   argocd: ArgoFacts;
   otherSets: OtherSets;
   neighbours?: Neighbours;
@@ -108,41 +106,13 @@ export interface PlanInput {
   now: number;
 }
 
-/** The changes that turn the model's members into these. An unchanged member is the same object. */
-export function memberChanges({ members: known }: Model, members: Member[]): Change[] {
-  const changed = members.filter((member) => known.get(member.name) !== member);
-  const added = changed.filter(({ name }) => !known.has(name)).length;
-  const names = known.size + added > members.length ? new Set(members.map(({ name }) => name)) : undefined;
-  const gone = names ? [...known.keys()].filter((name) => !names.has(name)) : [];
-  return [
-    ...changed.map((member): Change => ({ is: 'memberChanged', member })),
-    ...gone.map((name): Change => ({ is: 'memberGone', name })),
-  ];
-}
-
-export function applyChanges(model: Model, changes: Change[], now: number): Model {
-  if (changes.length === 0) return model;
-  const members = new Map(model.members);
-  let { sources } = model;
-  let added = false;
-  for (const change of changes) {
-    switch (change.is) {
-      case 'memberChanged':
-        added ||= !members.has(change.member.name);
-        members.set(change.member.name, change.member);
-        break;
-      case 'memberGone':
-        members.delete(change.name);
-        break;
-      case 'setRefreshed':
-        sources = withEverythingDue(sources);
-        break;
-      case 'argocdChanged':
-        sources = withRetryDue(sources);
-        break;
-      case 'sourcesResolved':
-        sources = afterResolution(sources, change.resolution, now);
-    }
+export function applyChange(sources: SourceState, change: Change, now: number): SourceState {
+  switch (change.is) {
+    case 'setRefreshed':
+      return withEverythingDue(sources);
+    case 'argocdChanged':
+      return withRetryDue(sources);
+    case 'sourcesResolved':
+      return afterResolution(sources, change.resolution, now);
   }
-  return { ...model, sources, members: added ? new Map([...members].sort(([a], [b]) => (a < b ? -1 : 1))) : members };
 }

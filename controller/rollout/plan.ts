@@ -4,7 +4,7 @@ import type { Write } from '../argocd/application/writes.ts';
 import type { RenderRequest } from './application/rendering.ts';
 import type { Task } from './application/tasks.ts';
 import { planDropped, planDroppedInLane } from './deletion/dropped.ts';
-import { applyChanges, type Change, type Model, type PlanInput } from './model.ts';
+import { applyChange, type Change, type Model, type PlanInput } from './model.ts';
 import { withDeletionsInTurn } from './pipeline-writes.ts';
 import { planRollout, type NeedsRevisions, type RolloutPlan } from './plan-rollout.ts';
 import { holdsOf } from './release/controls.ts';
@@ -50,7 +50,8 @@ export interface Plan {
 
 export function plan(before: Model, changes: Change[], input: PlanInput): Plan | NeedsRevisions {
   const { config, diff, now } = input;
-  const changed = applyChanges(before, changes, now);
+  const sources = changes.reduce((state, change) => applyChange(state, change, now), before.sources);
+  const changed = { ...before, sources, members: diff.members };
   const resolution = changes.find((change) => change.is === 'sourcesResolved')?.resolution;
   const rollout = config.steps.length > 0 ? planRollout(changed, input, resolution) : undefined;
   if (rollout?.is === 'needsRevisions') return rollout;
@@ -73,7 +74,7 @@ export function plan(before: Model, changes: Change[], input: PlanInput): Plan |
   );
   const proposed = { deletions: dropped, rollout: ofRelease, lane };
   const isHeld = holdsOf(input.spec, input.argocd.clusters);
-  const watched = rollout ? input.children.filter((live) => !isHeld({ name: live.name, live })) : [];
+  const watched = rollout ? input.children.list().filter((live) => !isHeld({ name: live.name, live })) : [];
   const reminders = planReminders(model.reminders, watched, advanced?.awaited ?? [], now);
   return {
     is: 'plan',

@@ -24,7 +24,9 @@ export function orderWrites({ deletions, rollout, lane }: Proposed, model: Model
   // New Applications would make a held deletion look smaller than it is, so they wait until the hold is marked.
   const unordered = [
     ...deletions.writes,
-    ...withCreationsAtGoals(input.diff.writes, lane).filter(({ kind }) => !deletions.isMarking || kind !== 'create'),
+    ...withCreationsAtGoals(input.diff.writes.list(), lane).filter(
+      ({ kind }) => !deletions.isMarking || kind !== 'create',
+    ),
   ];
   const allowed = input.config.steps.length > 0 ? underControls(unordered, lane, model, input) : unordered;
   const stopped = lane?.stages.some(({ release }) => release.mode !== 'forward');

@@ -24,9 +24,10 @@ import {
   type WriteRules,
 } from '../../argocd/application/target.ts';
 import { validateApplications } from '../../argocd/application/validate.ts';
-import { annotating, withAnnotations, type Write } from '../../argocd/application/writes.ts';
+import { annotating, nameOf, withAnnotations, type Write } from '../../argocd/application/writes.ts';
 import { usesGenerator } from '../../generate/generators/generate.ts';
 import { messageOf } from '../../lib/errors.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import { excerpt } from '../../lib/text.ts';
 import { mapInSlices, timeSlices } from '../../lib/time-slices.ts';
 import { gatesOf, type GatesByStep } from '../../rollout/topology/gates.ts';
@@ -185,16 +186,16 @@ export class DesiredApplications {
   private diffOf(members: Member[]): SetDiff {
     const { applications } = this.world;
     const { errors } = this.generation;
-    const diff: SetDiff = {
+    const diff = {
       gates: this.gates,
       members,
-      dropped: [],
-      writes: [],
+      dropped: [] as Observed[],
+      writes: [] as Write[],
       errors,
-      invalid: [],
+      invalid: [] as Member[],
       warnings: this.warnings,
       onlyPreviews: this.onlyPreviews,
-      destinationOf: (name) => this.entries.get(name)?.desired.spec.destination,
+      destinationOf: (name: string) => this.entries.get(name)?.desired.spec.destination,
     };
     let index = 0;
     for (const entry of this.entries.values()) {
@@ -214,8 +215,12 @@ export class DesiredApplications {
       const write = this.disableAutoSync(live);
       if (write) diff.writes.push(write);
     }
-    if (errors[0]) diff.members.sort((a, b) => (a.name < b.name ? -1 : 1));
-    return diff;
+    return {
+      ...diff,
+      members: SortedMap.byName(members),
+      invalid: SortedMap.byName(diff.invalid),
+      writes: SortedMap.from(diff.writes.map((write) => [nameOf(write), write])),
+    };
   }
 
   private faults(): Map<string, string> {

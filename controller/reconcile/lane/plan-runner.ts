@@ -1,8 +1,9 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { ApplicationSetRollout } from '../../api/rollout.ts';
 import { digest } from '../../lib/digest.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import type { SetWideDeletion } from '../../rollout/deletion/dropped.ts';
-import { EMPTY_MODEL, memberChanges, type Change, type PlanInput } from '../../rollout/model.ts';
+import { EMPTY_MODEL, type Change, type PlanInput } from '../../rollout/model.ts';
 import { plan, type Plan } from '../../rollout/plan.ts';
 import { frozenGeneratorSources } from '../../rollout/release/on-new-release.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
@@ -83,7 +84,7 @@ export class PlanRunner {
       if (result.unfreezeGenerators) generators.freezeAt(undefined);
       const generated = await generators.atNewest(set);
       const before = await this.diff(request, generated);
-      const resolution = await resolveSources(before.members, generated.pins, resolve, result.skip);
+      const resolution = await resolveSources(before.members.list(), generated.pins, resolve, result.skip);
       // If no source resolved, the plan continues the old release. Resolving took time, so it needs a fresh diff.
       const diff = resolution.newest ? before : await this.diff(request, generated);
       result = this.plan(request, diff, { is: 'sourcesResolved', resolution });
@@ -96,7 +97,7 @@ export class PlanRunner {
     const { set, config, policy, rollout, stored, taskResults, renderResults, snapshots, unconfirmed } = request;
     const argocd = world.installation();
     if (argocd !== this.installation) this.changes.push({ is: 'argocdChanged' });
-    const changes = [...memberChanges(this.model, diff.members), ...answers, ...this.changes];
+    const changes = [...answers, ...this.changes];
     const lane = request.amongLanes?.();
     const own = lane ?? (this.desired && { generation: this.desired.generation });
     const neighbours = new NeighbourLookup(world, set, own);
@@ -110,7 +111,7 @@ export class PlanRunner {
       rollbackWasReported: rollout?.status?.reason === 'RolledBack',
       awaitedSince: request.awaitedSince,
       generatorsAreFrozen: this.generators.isFrozen,
-      children: world.applications.childrenOf(set),
+      children: SortedMap.byName(world.applications.childrenOf(set)),
       otherSets: readOtherSets(config.policy?.dependsOn ?? [], set.metadata.namespace ?? '', world),
       refreshes: world.refreshes.available(keyOf(set.metadata)),
       now: world.now(),

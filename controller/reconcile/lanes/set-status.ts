@@ -2,6 +2,7 @@
 import type { Generation } from '../../api/generation.ts';
 import type { ApplicationProgress, RolloutStatus, Warning } from '../../api/rollout.ts';
 import { decodeStandings } from '../../api/stored/standings.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import { summaryOf } from '../../rollout/lanes/summary.ts';
 import { NOTHING_SELECTED, reportOf, type Report } from '../../rollout/status/report.ts';
 import type { RolloutProgress } from '../../rollout/status/rollout-progress.ts';
@@ -44,7 +45,7 @@ export function reportOfLanes(
   const report = reportOf(
     {
       ...{ config, unselected, heldDeletion, warnings: [...ofSteps, ...summary.warnings, ...warnings] },
-      diff: { errors: generation.errors, invalid: [], dropped: [] },
+      diff: { errors: generation.errors, invalid: SortedMap.from(), dropped: [] },
       ...(nothingIsSelected ? { halted: NOTHING_SELECTED } : { progress }),
     },
     undefined,

@@ -90,8 +90,8 @@ function verdictOf(
 function faultOf({ errors, invalid }: Findings['diff'], writeFailure: WriteFailure | undefined): Report['fault'] {
   if (errors[0])
     return { reason: errors[0].reason, message: firstOf(errors.map(({ message }) => message)), generated: false };
-  if (invalid.length > 0) {
-    const message = firstOf(invalid.map(({ name, problem = '' }) => `Application ${name}: ${problem}`));
+  if (invalid.size > 0) {
+    const message = firstOf(invalid.list().map(({ name, problem = '' }) => `Application ${name}: ${problem}`));
     return { reason: 'ApplicationValidationError', message, generated: true };
   }
   if (!writeFailure) return undefined;

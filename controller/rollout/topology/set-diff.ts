@@ -3,19 +3,20 @@ import type { GenerationError } from '../../api/generation.ts';
 import type { PinnedSource, Warning } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import type { Write } from '../../argocd/application/writes.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
 import type { GatesByStep } from './gates.ts';
 import type { Member } from './member.ts';
 
-/** A set's generated Applications, compared with the live ones. */
+/** A set's generated Applications, compared with the live ones. Its maps share all that is unchanged with those of the last diff. */
 export interface SetDiff {
-  /** Sorted by name. After a generation error, it includes the live Applications that were not generated. */
-  members: Member[];
+  /** After a generation error, it includes the live Applications that were not generated. */
+  members: SortedMap<Member>;
   /** The generated Applications that can't be written. */
-  invalid: Member[];
+  invalid: SortedMap<Member>;
   /** Owned and no longer generated. Empty after a generation error. */
   dropped: Observed[];
   /** The creations, and the updates that wait for no stage. The planner decides which of them are made. */
-  writes: Write[];
+  writes: SortedMap<Write>;
   errors: GenerationError[];
   /** Likely mistakes in the steps and the policy. */
   warnings: Warning[];

@@ -44,7 +44,7 @@ export class SourceCheck {
 function applicationsBySource({ config, diff }: Examination): Map<string, string[]> {
   const users = new Map<string, string[]>();
   if (!diff || config.steps.length === 0) return users;
-  for (const { name, step, target } of diff.members) {
+  for (const { name, step, target } of diff.members.values()) {
     if (!target || step === UNSELECTED) continue;
     for (const key of new Set(target.sourceKeys)) if (!users.get(key)?.push(name)) users.set(key, [name]);
   }
@@ -58,7 +58,7 @@ async function resolveAll({ set, world, diff }: Examination, users: Map<string, 
       unreached ||= error instanceof UnreachableError;
       throw error;
     });
-  const { unresolved } = await resolveSources(diff?.members ?? [], new Map(), resolve);
+  const { unresolved } = await resolveSources(diff?.members.list() ?? [], new Map(), resolve);
   const byError = new Map<string, Set<string>>();
   for (const [key, error] of unresolved) {
     const names = byError.get(error) ?? new Set();

@@ -38,14 +38,14 @@ export function judgeTakeover(examination: Examination, sources = NO_FINDINGS): 
 }
 
 function problemsIn({ config, policy }: Examination, { errors, invalid, members }: SetDiff): string[] {
-  const idle = config.steps.length > 0 && members.length > 0 && members.every(({ step }) => step === UNSELECTED);
+  const idle = config.steps.length > 0 && members.size > 0 && members.list().every(({ step }) => step === UNSELECTED);
   return [
     ...errors.map(({ message }) => message),
     ...config.steps.flatMap(({ problem }) => problem ?? []),
     ...(policy?.problem === undefined ? [] : [policy.problem]),
     ...(idle ? ['spec.strategy.rollingSync.steps: no step selects any Application, so nothing would sync'] : []),
-    ...invalid.map(({ name, problem = '' }) => `Application ${name}: ${problem}`),
-    ...(config.steps.length > 0 ? members.flatMap(comparisonProblem) : []),
+    ...invalid.list().map(({ name, problem = '' }) => `Application ${name}: ${problem}`),
+    ...(config.steps.length > 0 ? members.list().flatMap(comparisonProblem) : []),
   ];
 }
 
@@ -59,7 +59,7 @@ function comparisonProblem({ name, step, live, target }: Member): string[] {
 function changesIn({ config }: Examination, { members, dropped }: SetDiff): Change[] {
   const deleted = config.mayDelete ? dropped.filter(({ deleting }) => !deleting) : [];
   return [
-    ...members.flatMap((member) => changeOf(member) ?? []),
+    ...members.list().flatMap((member) => changeOf(member) ?? []),
     ...deleted.map(({ name }): Change => ({ application: name, action: 'Delete', fields: [] })),
   ].sort((a, b) => (a.application < b.application ? -1 : 1));
 }
@@ -80,9 +80,9 @@ export function changeOf({ name: application, live, target }: Member): Change | 
 function surprisesIn(examination: Examination, diff: SetDiff): string[] {
   const { set, config, world } = examination;
   const surprises = guardWarnings(examination, diff);
-  const behind = diff.members.filter(
-    ({ step, live }) => step !== UNSELECTED && live?.comparison.status === 'OutOfSync',
-  );
+  const behind = diff.members
+    .list()
+    .filter(({ step, live }) => step !== UNSELECTED && live?.comparison.status === 'OutOfSync');
   if (behind.length > 0) {
     surprises.push(`OutOfSync, and so synced in their steps' order: ${formatList(behind.map(({ name }) => name))}.`);
   }
@@ -101,7 +101,7 @@ function guardWarnings({ set, config, world }: Examination, diff: SetDiff): stri
   const deletionThreshold = Number(deletionThresholdOf(set, world.settings));
   const { warnings } = planDropped(
     { set, config, spec: {}, argocd: world.installation(), deletionThreshold },
-    diff,
+    { ...diff, members: diff.members.list() },
     new Map(),
   );
   return warnings.filter(({ reason }) => reason === 'DeletionHeld').map(({ message }) => message);

@@ -49,7 +49,7 @@ export function judgeHandback(
 ): HandbackReport {
   const { set, config, diff, policy } = examination;
   const { namespace = '', name } = set.metadata;
-  const members = diff?.members.filter(({ step }) => step !== UNSELECTED) ?? [];
+  const members = diff?.members.list().filter(({ step }) => step !== UNSELECTED) ?? [];
   const held = [
     ...heldSpecs(members),
     ...heldRevisions(members, rollout),
@@ -66,7 +66,7 @@ export function judgeHandback(
     ...config.problems,
     ...(lanes ? [] : [LANES_UNREAD]),
     ...(diff?.errors ?? []).map(({ message }) => message),
-    ...(diff?.invalid ?? []).map((member) => `Application ${member.name}: ${member.problem ?? ''}`),
+    ...(diff?.invalid.list() ?? []).map((member) => `Application ${member.name}: ${member.problem ?? ''}`),
   ];
   const verdict = problems.length > 0 ? 'Unknown' : held.length > 0 ? 'Unsafe' : 'Safe';
   const warnings = [

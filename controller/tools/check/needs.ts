@@ -98,7 +98,7 @@ export class Needs {
     for (const { name } of secretsOf(policy.spec)) this.add(SECRETS, ['get'], policy.namespace, name);
     if (!policy.spec.restartOnConfigChange) return;
     const { clusters } = world.installation();
-    for (const { target } of diff?.members ?? []) {
+    for (const { target } of diff?.members.values() ?? []) {
       const { destination = {} } = target?.spec ?? {};
       const cluster = clusters.resolve(destination);
       // Other clusters are reached with their cluster Secrets, and not as this account.

@@ -124,9 +124,8 @@ async function generatedBy(
   const examiner = new Examiner(world);
   examiner.generators.freezeAt(generatorSources);
   const { diff, obstacles } = await examiner.examine(set);
-  const members = new Map(diff?.members.map((member) => [member.name, member]));
   return (name) => {
-    const { target, problem = diff ? diff.errors[0]?.message : obstacles[0] } = members.get(name) ?? {};
+    const { target, problem = diff ? diff.errors[0]?.message : obstacles[0] } = diff?.members.get(name) ?? {};
     return { target, problem };
   };
 }

@@ -128,7 +128,7 @@ export class LiveCluster {
     const held = warnings.some((message) => message.includes('no longer generated'));
     return {
       changes,
-      faults: new Map(diff.invalid.map(({ name, problem = '' }) => [name, problem])),
+      faults: new Map(diff.invalid.list().map(({ name, problem = '' }) => [name, problem])),
       findings: held
         ? [warning(`spec.generators: the deletion of ${deleted} Applications would wait for approval`)]
         : [],

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as lists from '../../../controller/api/reasons.ts';
+import { SortedMap } from '../../../controller/lib/sorted-map.ts';
 import { reportOf } from '../../../controller/rollout/status/report.ts';
 import { PROJECT_ROOT } from '../../../hack/stack/run.ts';
 
@@ -31,7 +32,12 @@ function wordsOfController() {
   const quoted = readdirSync(folder, { recursive: true, encoding: 'utf8' })
     .filter((file) => file.endsWith('.ts'))
     .flatMap((file) => readFileSync(join(folder, file), 'utf8').match(/(?<=')\w+(?=')/g) ?? []);
-  const findings = { config: { steps: [] }, diff: { errors: [], invalid: [] }, warnings: [], unselected: [] };
+  const findings = {
+    config: { steps: [] },
+    diff: { errors: [], invalid: SortedMap.from() },
+    warnings: [],
+    unselected: [],
+  };
   const composed = (['create', 'update', 'delete'] as const).map(
     (kind) => reportOf(findings as never, { kind, message: '' }).fault?.reason,
   );

@@ -6,7 +6,8 @@ import { sourceKey } from '../../../../controller/argocd/application/sources.ts'
 import { targetOf, updateOf } from '../../../../controller/argocd/application/target.ts';
 import { nameOf } from '../../../../controller/argocd/application/writes.ts';
 import { clustersFrom } from '../../../../controller/argocd/clusters.ts';
-import { EMPTY_MODEL, memberChanges } from '../../../../controller/rollout/model.ts';
+import { SortedMap } from '../../../../controller/lib/sorted-map.ts';
+import { EMPTY_MODEL } from '../../../../controller/rollout/model.ts';
 import { plan } from '../../../../controller/rollout/plan.ts';
 import { reportOf } from '../../../../controller/rollout/status/report.ts';
 import { gatesOf } from '../../../../controller/rollout/topology/gates.ts';
@@ -125,9 +126,9 @@ export class Rollout {
   /** Every plan is made twice: from what has changed, and from scratch. The two must agree. */
   private planWith(answers) {
     const input = this.input();
-    const planFrom = (model) => plan(model, [...memberChanges(model, input.diff.members), ...answers], input);
+    const planFrom = (model) => plan(model, answers, input);
     const incremental = planFrom(this.model);
-    const full = planFrom({ ...this.model, members: new Map(), classifications: new Map() });
+    const full = planFrom({ ...this.model, classifications: new Map() });
     expect(outcomeOf(incremental), 'the incremental plan').to.eql(outcomeOf(full));
     this.model = incremental.model;
     return incremental;
@@ -181,19 +182,20 @@ export class Rollout {
       .filter(({ name }) => !others.includes(name));
     const labelled = members.map(({ name }) => ({ name, labels: labelsOf(name) }));
     const diff = {
-      ...{ members, invalid: [], errors, warnings: [], onlyPreviews: false },
+      ...{ members: SortedMap.byName(members), invalid: SortedMap.from(), errors, warnings: [], onlyPreviews: false },
       dropped: children.filter(({ name }) => !this.generated.includes(name)),
-      writes: members.flatMap(({ name, live, target }) => {
-        if (!target) return [];
+      writes: SortedMap.byName(members).mapped(({ name, live, target }) => {
+        if (!target) return undefined;
         const { metadata, spec, patch } = target;
         if (!live) return { kind: 'create', application: { metadata: { name, ...metadata }, spec } };
-        return patch ? { kind: 'update', live, patch } : [];
+        return patch ? { kind: 'update', live, patch } : undefined;
       }),
       gates: policy && gatesOf(policy, config.steps, labelled).gates,
       destinationOf: (name) => this.desired(name).spec.destination,
     };
     return {
-      ...{ set, config, spec, diff, children, otherSets, taskResults, renderResults, now: argocd.now },
+      ...{ set, config, spec, diff, otherSets, taskResults, renderResults, now: argocd.now },
+      children: SortedMap.byName(children),
       snapshots: this.snapshots,
       lane: isLane ? {} : undefined,
       neighbours: neighboursOf(this, set, policy, others),

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { SortedMap } from '../../../../controller/lib/sorted-map.ts';
 import { judgeHandback } from '../../../../controller/tools/check/handback.ts';
 import { SET } from '../view/fixtures.ts';
 import { lane, rolloutOver } from '../view/lanes.ts';
@@ -14,7 +15,7 @@ describe('the handback of a set with lanes', () => {
   const examination = {
     set: SET,
     config: { problems: [] },
-    diff: { members, errors: [], invalid: [], dropped: [] },
+    diff: { members: SortedMap.byName(members), errors: [], invalid: SortedMap.from(), dropped: [] },
     world: { applications: { childrenOf: () => [] } },
     policy: { name: 'fleet', spec: { lanes: { by: ['addon'] }, prerequisites: [{ requires: { addon: 'crds' } }] } },
   };
