@@ -2,6 +2,7 @@
 import { syncWindowOf } from '../argocd/sync-windows.ts';
 import { Classifier } from './application/classify.ts';
 import type { Model, PlanInput } from './model.ts';
+import { withPendingSpecs } from './prerequisites/pending-specs.ts';
 import {
   cycleThrough,
   firstUnfinished,
@@ -42,7 +43,7 @@ export interface NeedsRevisions {
 }
 
 export type RolloutPlan =
-  | { is: 'halted'; model: Model; verdict: Verdict; wakeAt: number }
+  | { is: 'halted'; model: Model; storeFirst: boolean; verdict: Verdict; wakeAt: number }
   | { is: 'advanced'; model: Model; advanced: Advanced; releaseRequest?: ReleaseRequest; wakeAt: number };
 
 /** `resolution` is the answer to the last plan's question, if this plan follows one. */
@@ -53,7 +54,7 @@ export function planRollout(
 ): RolloutPlan | NeedsRevisions {
   const { now } = input;
   const halt = haltBeforeRelease(given, input);
-  if (halt) return { is: 'halted', model: given, ...halt };
+  if (halt) return { is: 'halted', ...whileHalted(given, input), ...halt };
 
   const { release } = given.stored;
   const dependency = firstUnfinished(input.config.policy?.dependsOn ?? [], input.otherSets, release);
@@ -67,7 +68,7 @@ export function planRollout(
   if (advanced === 'needsRevisions') {
     if (!failure?.total) return { is: 'needsRevisions', model, skip: failure?.unresolved };
     const [cause = ''] = failure.unresolved.values();
-    return { is: 'halted', model, verdict: sourceUnresolved(cause), wakeAt: failure.retryAt };
+    return { is: 'halted', ...whileHalted(model, input), verdict: sourceUnresolved(cause), wakeAt: failure.retryAt };
   }
   const wantsHeads = advanced.lane.prerequisites?.wantsHeads && !resolution;
   if (wantsHeads && now >= nextPollAt(model.sources, release))
@@ -109,6 +110,14 @@ function haltBeforeRelease(
   }
   if (lane || members.size === 0 || [...members.values()].some(({ step }) => step !== UNSELECTED)) return undefined;
   return { verdict: NOTHING_SELECTED, wakeAt: Infinity };
+}
+
+/** No release can start, but those that require these Applications must still learn that the set has new specs for them. */
+function whileHalted(model: Model, input: PlanInput): { model: Model; storeFirst: boolean } {
+  const { stored } = model;
+  const ledger = withPendingSpecs(stored.ledger, membersInSteps(model, input), [], input.diff.changedAfter ?? 0);
+  const storeFirst = ledger !== stored.ledger;
+  return { model: storeFirst ? { ...model, stored: { ...stored, ledger } } : model, storeFirst };
 }
 
 /** A later release in the other set suggests a later commit, so a poll is due. Not so if a dependant asked for that release. */
@@ -166,7 +175,7 @@ function roundInputOf(
 
 function prerequisiteInputOf({ sources }: Model, { config, neighbours }: PlanInput): RoundInput['prerequisites'] {
   const rules = config.policy?.prerequisites;
-  const heads = sources.newest && { revisions: sources.newest, at: sources.resolvedAt };
+  const heads = sources.heads && { revisions: sources.heads, at: sources.resolvedAt };
   return rules?.length && neighbours ? { rules, neighbours, heads } : undefined;
 }
 

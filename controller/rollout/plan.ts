@@ -79,7 +79,7 @@ export function plan(before: Model, changes: Change[], input: PlanInput): Plan |
   return {
     is: 'plan',
     model: { ...model, reminders: reminders.state },
-    storeFirst: advanced?.storeFirst ?? false,
+    storeFirst: (rollout?.is === 'halted' ? rollout : advanced)?.storeFirst ?? false,
     snapshots: snapshotsToKeep(model.stored, advanced?.snapshots ?? input.snapshots, input),
     outgoing: lane?.isPipeline ? lane.members.filter(({ name }) => !model.members.has(name)) : [],
     writes: [...orderWrites(proposed, model, input), ...reminders.writes],

@@ -34,7 +34,13 @@ export class Deletions {
   /** `others` are to be deleted too. */
   judgeOrder(application, others) {
     const { guarantees, setup } = this.simulation;
-    const later = setup.reverse && others.find((other) => stepOf(setup, other) > stepOf(setup, application));
+    const step = stepOf(setup, application);
+    // One that is required from this step or an earlier one, as it can be across lanes, must outlast that dependant.
+    const required = [application, ...others]
+      .filter((one) => stepOf(setup, one) <= step)
+      .flatMap(({ metadata }) => guarantees.prerequisites.requiredBy(metadata.name));
+    const later =
+      setup.reverse && others.find((other) => stepOf(setup, other) > step && !required.includes(other.metadata.name));
     if (later)
       guarantees.fail('Reverse', `${application.metadata.name} is deleted before ${later.metadata.name} is gone`);
   }

@@ -1,4 +1,5 @@
 /** An Application waits for those that it requires, directly or not, and for no longer than they need. */
+import { SECOND } from './clock.ts';
 import { requirementsOf, targetsOf, specOf, valuesOf, type Target } from './design.ts';
 import { holds, PLATFORM_APP, type Manifests } from './git.ts';
 import type { Snapshot, View } from './knowledge.ts';
@@ -86,7 +87,8 @@ export class Prerequisites {
     const entry = this.guarantees.catalog.get(releaseOn(this.simulation.status, step)?.id);
     const all = this.requiredBy(name);
     if (all.some((one) => this.isUnwell(one))) return 'unwell';
-    return all.some((one) => this.isBehind(one, entry, step)) ? 'behind' : undefined;
+    if (all.some((one) => this.isBehind(one, entry, step))) return 'behind';
+    return all.some((one) => this.awaitsPoll(one)) ? 'unconfirmed' : undefined;
   }
 
   /** All that is unfinished waits only for Applications of the set to take their turn, and nobody keeps any from it. */
@@ -172,11 +174,28 @@ export class Prerequisites {
   }
 
   /**
+   * Argo CD has looked at it only in the moment after its sync, and then saw resources that differ. So its health may be from before
+   * the sync. The controller may not refresh one that is held, or that it does not manage.
+   */
+  private awaitsPoll(name: string) {
+    const { reconciledAt, operationState, resources = [] } = this.applicationNamed(name).object.status;
+    const isUntouchable =
+      name === PLATFORM_APP
+        ? this.simulation.setup.plainPlatform
+        : this.simulation.whole.subjects.some((one) => isHeld(name, one));
+    return (
+      isUntouchable &&
+      Date.parse(reconciledAt) < Date.parse(operationState?.finishedAt) + 3 * SECOND &&
+      resources.some(({ status, requiresPruning }) => status === 'OutOfSync' && !requiresPruning)
+    );
+  }
+
+  /**
    * It is not behind if it has the release's change or the newest one, or if the controller has synced it to a later one. Of a
    * source that the release lacks, the commit that was the newest when the release began is due.
    */
   private isBehind(name: string, entry: Entry, step: number) {
-    const { git, whole, renderer } = this.simulation;
+    const { git, whole, renderer, setup } = this.simulation;
     const { deployment, object, edited } = this.applicationNamed(name);
     const then = this.targetIn(entry, name) ?? { name, spec: specOf(object), branches: this.branchesOf(name) };
     if (edited || this.guarantees.manualSyncs.has(name) || renderer.hasFailed) return true;
@@ -187,7 +206,8 @@ export class Prerequisites {
       git.reflog.get(branch).indexOf([synced].flat()[at]) >= git.reflog.get(branch).lastIndexOf(due[at]);
     const versions = [due, then.branches.map((branch) => git.tip(branch))];
     if (then.branches.every(isLater)) versions.push([synced].flat());
-    const hasIt = (pins: string[]) => sameResources(deployment.applied, git.render(name, valuesOf(object.spec), pins));
+    const has = setup.prune ? sameResources : holds;
+    const hasIt = (pins: string[]) => has(deployment.applied, git.render(name, valuesOf(object.spec), pins));
     return !versions.some(hasIt) || this.awaitsItsTurn(name, entry, step);
   }
 

@@ -1,5 +1,4 @@
 /** The repo-server, as the controller's renderer uses it. */
-import { isDeepStrictEqual } from 'node:util';
 import { RenderError } from '../../controller/argocd/manifests/comparer.ts';
 import type { Step } from './argocd.ts';
 import { valuesOf } from './design.ts';
@@ -20,7 +19,10 @@ export class Renderer {
         try {
           const [next, old] = [this.render(after, 'after'), this.render(before, 'before')];
           const counts = { before: Object.keys(old).length, after: Object.keys(next).length };
-          resolve({ differs: !isDeepStrictEqual(old, next), counts });
+          const resources = Object.keys({ ...old, ...next })
+            .filter((name) => old[name] !== next[name])
+            .map((name) => ({ name, action: !(name in old) ? 'added' : name in next ? 'changed' : 'pruned' }));
+          resolve({ differs: resources.length > 0, counts, resources });
         } catch (error) {
           reject(error);
         }

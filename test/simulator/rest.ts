@@ -36,7 +36,8 @@ export const CAUSES: Record<string, Cause> = {
   Dependency: (_application, _wish, { setup, platform }) => setup.dependsOn && platform.blocked,
   Prerequisite: (_application, target, { guarantees }) => guarantees.prerequisites.causeFor(target),
   PrerequisiteFailed: (_application, target, { guarantees }) =>
-    guarantees.prerequisites.causeFor(target) && guarantees.prerequisites.mayHaveFailedFor(target.name),
+    ['unwell', 'behind'].includes(guarantees.prerequisites.causeFor(target)) &&
+    guarantees.prerequisites.mayHaveFailedFor(target.name),
   Deleting: stuck,
   OutOfSync: ({ deployment }) => deployment.drifted.size > 0,
   SyncedByHand: ({ ended }) => ended?.byHand,

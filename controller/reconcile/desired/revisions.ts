@@ -60,6 +60,21 @@ export async function resolveSources(
   };
 }
 
+/** Asks where the refs are now that frozen git generators have read at older commits. A ref that gives no answer keeps its commit. */
+export async function withHeads(
+  resolution: Resolution,
+  pins: GeneratorOutput['pins'],
+  resolve: World['resolve'],
+): Promise<Resolution> {
+  if (!resolution.newest) return resolution;
+  const heads = [...resolution.newest].map(async ([key, source]): Promise<[string, PinnedSource]> => {
+    const { ref } = pins.get(key) ?? {};
+    const revision = ref && (await resolve(ref, 0).catch(() => undefined));
+    return [key, revision === undefined ? source : { ...source, revision }];
+  });
+  return { ...resolution, heads: new Map(await Promise.all(heads)) };
+}
+
 export function generatorSourcesOf(pins: GeneratorOutput['pins']): PinnedSource[] | undefined {
   const sources = [...pins.values()].map(({ ref, revision }) => ({
     repoURL: redactURL(ref.repoURL),

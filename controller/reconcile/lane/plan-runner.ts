@@ -11,7 +11,7 @@ import { deletionThresholdOf } from '../../rollout/topology/set-config.ts';
 import type { SetDiff } from '../../rollout/topology/set-diff.ts';
 import { DesiredApplications } from '../desired/applications.ts';
 import type { GeneratorOutput, Generators } from '../desired/generator-cache.ts';
-import { generatorSourcesOf, resolveSources } from '../desired/revisions.ts';
+import { generatorSourcesOf, resolveSources, withHeads } from '../desired/revisions.ts';
 import { loadNeighbours, NeighbourLookup, type OwnSet } from '../prerequisites/neighbours.ts';
 import { impossibleOrdersIn, type Placement } from '../prerequisites/orders.ts';
 import { prepareOtherSets, readOtherSets } from './other-sets.ts';
@@ -84,7 +84,9 @@ export class PlanRunner {
       if (result.unfreezeGenerators) generators.freezeAt(undefined);
       const generated = await generators.atNewest(set);
       const before = await this.diff(request, generated);
-      const resolution = await resolveSources(before.members.list(), generated.pins, resolve, result.skip);
+      let resolution = await resolveSources(before.members.list(), generated.pins, resolve, result.skip);
+      if (generators.isFrozen && config.policy?.prerequisites?.length)
+        resolution = await withHeads(resolution, generated.pins, resolve);
       // If no source resolved, the plan continues the old release. Resolving took time, so it needs a fresh diff.
       const diff = resolution.newest ? before : await this.diff(request, generated);
       result = this.plan(request, diff, { is: 'sourcesResolved', resolution });

@@ -51,9 +51,10 @@ export function rolloutOf(
   const { ledger, reasons } = status ? decoded(status) : {};
   const reason = reasons?.get(application.name);
   if (reason === 'Unselected') return undefined;
-  const generation = world.sets.get(namespace, set)?.metadata.generation ?? observedSetGeneration;
+  const { metadata, spec } = world.sets.get(namespace, set) ?? {};
+  const generation = metadata?.generation ?? observedSetGeneration;
   const isOutdated = !status || status.observedSetGeneration !== generation;
-  return { status, state: ledger?.get(application.name), reason, isOutdated };
+  return { status, state: ledger?.get(application.name), reason, isOutdated, template: spec?.template.spec };
 }
 
 /** An Application whose move waits is still in another lane than its labels say. */

@@ -84,8 +84,10 @@ export class RenderRunner {
     const applicationset = keyOf(metadata);
     try {
       const change = { before: before && inputOf(before), after: inputOf(after) };
-      const { differs, counts } = await this.world.renderer.compare(change, { caller: applicationset });
-      return { is: differs ? 'different' : 'same', resourcesAfter: counts.after };
+      const { differs, counts, resources } = await this.world.renderer.compare(change, { caller: applicationset });
+      if (!differs) return { is: 'same', resourcesAfter: counts.after };
+      const onlyRemoves = resources.every(({ action }) => action === 'pruned');
+      return { is: 'different', resourcesAfter: counts.after, onlyRemoves };
     } catch (error) {
       const cause = excerpt(messageOf(error));
       if (!this.retries.has(request.key))

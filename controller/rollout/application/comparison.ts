@@ -50,6 +50,11 @@ export function isInSync({ live, goal, state }: { live: Observed; goal: Goal; st
   return (differing.length === 0 && !prunable) || (version !== undefined && runs(state, version));
 }
 
+/** It is OutOfSync only because of resources that are gone from the source. */
+export function hasOnlyLeftovers({ comparison: { status, differing, leftovers } }: Observed): boolean {
+  return status === 'OutOfSync' && differing.length === 0 && leftovers.length > 0;
+}
+
 /** Whether the policy's `drift.acceptOutOfSync` lists the resource. */
 export function isAccepted(resource: ResourceRef, { treatment }: Goal): boolean {
   return (treatment?.drift?.acceptOutOfSync ?? []).some(

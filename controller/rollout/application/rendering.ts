@@ -25,7 +25,9 @@ export interface RenderRequest {
 
 export type RenderResult =
   /** Values that differ between two renderings of the same input, such as a chart's random passwords, are no difference. */
-  | { is: 'same' | 'different'; resourcesAfter: number }
+  | { is: 'same'; resourcesAfter: number }
+  /** With `onlyRemoves`, each resource of `after` is the same in `before`. */
+  | { is: 'different'; resourcesAfter: number; onlyRemoves?: boolean }
   /** `side` is absent if the repo-server did not answer. */
   | { is: 'failed'; cause: string; side?: Side };
 

@@ -56,7 +56,7 @@ export function planSetDeletion(
   }
   const required = waitsForDependants(dropped);
   if (required !== undefined) {
-    const moves = dropped.some(({ dependants }) => !dependants);
+    const moves = due.length > 0 || children.some(({ deleting }) => deleting);
     const message = `The set has been deleted. ${required}`;
     return { writes, verdict: { phase: moves ? 'Progressing' : 'Waiting', reason: 'Deleting', message } };
   }

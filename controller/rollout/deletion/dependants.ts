@@ -19,11 +19,31 @@ export function withDependants(dropped: Dropped[], neighbours: Neighbours | unde
       );
   }
   const stuck = inCycles(waits);
-  return dropped.map((one) => {
-    const { name } = one.live;
-    const dependants = waits.get(name)?.filter((other) => !stuck.has(name) || !stuck.has(other));
-    return dependants?.length ? { ...one, dependants } : one;
-  });
+  return rankedAfterDependants(
+    dropped.map((one) => {
+      const { name } = one.live;
+      const dependants = waits.get(name)?.filter((other) => !stuck.has(name) || !stuck.has(other));
+      return dependants?.length ? { ...one, dependants } : one;
+    }),
+  );
+}
+
+/**
+ * In reverse order, the earlier steps wait for an Application that waits for its dependants. But a dependant in another lane may be
+ * in an earlier step itself. The Application then takes that rank, or the two would wait for each other.
+ */
+function rankedAfterDependants(dropped: Dropped[]): Dropped[] {
+  const ranks = new Map(dropped.map(({ live, rank }) => [live.name, rank]));
+  for (let lowered = true; lowered;) {
+    lowered = false;
+    for (const { live, dependants = [] } of dropped) {
+      const own = ranks.get(live.name) ?? Infinity;
+      const lowest = dependants.reduce((rank, name) => Math.min(rank, ranks.get(name) ?? Infinity), own);
+      lowered ||= lowest < own;
+      ranks.set(live.name, lowest);
+    }
+  }
+  return dropped.map((one) => ({ ...one, rank: ranks.get(one.live.name) ?? one.rank }));
 }
 
 /** Those that would wait for good: what is left when all that wait for none of the others are taken away, again and again. */

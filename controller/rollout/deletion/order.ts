@@ -50,9 +50,7 @@ export function ranked(live: Observed, { config, argocd }: DeletionInput): Dropp
   };
 }
 
-/** One that waits for its dependants has no place in the order, since they may have a lower rank. */
-export function planDeletions(all: Dropped[]): Deletions {
-  const dropped = all.filter(({ dependants }) => !dependants);
+export function planDeletions(dropped: Dropped[]): Deletions {
   const rank = dropped.reduce((highest, application) => Math.max(highest, application.rank), -Infinity);
   const due = dropped.filter((application) => application.rank === rank);
   return {
@@ -62,8 +60,8 @@ export function planDeletions(all: Dropped[]): Deletions {
 }
 
 /** Argo CD can't clear out a cluster that it no longer knows, so its finalizer would stay for good. */
-function deletionOf({ live, clusterGone, replacement }: Dropped): Write[] {
-  if (replacement !== undefined) return [];
+function deletionOf({ live, clusterGone, replacement, dependants }: Dropped): Write[] {
+  if (replacement !== undefined || dependants) return [];
   const { finalizers } = live.metadata;
   if (clusterGone && finalizers.includes(RESOURCES_FINALIZER)) {
     const patch = { metadata: { finalizers: finalizers.filter((finalizer) => finalizer !== RESOURCES_FINALIZER) } };

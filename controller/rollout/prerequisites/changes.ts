@@ -8,12 +8,15 @@
  */
 import type { PinnedSource, Release } from '../../api/rollout.ts';
 import type { Version } from '../../api/stored/app-state.ts';
+import { automationOf } from '../../argocd/application/automated.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
 import { fingerprintIn, revisionsOfVersion, versionOf } from '../../argocd/application/version.ts';
 import { digest } from '../../lib/digest.ts';
+import { hasOnlyLeftovers } from '../application/comparison.ts';
 import { hasUnreadChange, stateOf } from '../application/deployed.ts';
 import type { PlanBuilder } from '../application/plan-builder.ts';
+import type { RenderResult } from '../application/rendering.ts';
 import { releasesInFlight } from '../release/in-flight.ts';
 import { resolvedAtOf, revisionsIn, shortRevision, type Revisions } from '../release/release.ts';
 import type { NeighboursRollout } from './neighbours.ts';
@@ -76,14 +79,16 @@ function lackedRevision(live: Observed, rollout: NeighboursRollout | undefined, 
   const { wanted, newest } = versionsToCompare(live, runs, rollout, from);
   if (inPlace.includes(wanted) || (newest !== undefined && inPlace.includes(newest))) return undefined;
 
-  const render = (version: Version): ReturnType<PlanBuilder['render']> =>
+  const render = (version: Version): RenderResult | undefined =>
     from.builder.render({
       key: `${live.name}: ${runs} to ${version}`,
       ...{ application: live.name, annotations: live.metadata.annotations },
       ...{ before: { spec: live.spec, version: runs }, after: { spec: live.spec, version } },
     });
+  const hasIt = (answer: RenderResult | undefined): boolean =>
+    answer?.is === 'same' || (answer?.is === 'different' && answer.onlyRemoves === true && !prunes(live, rollout));
   const result = render(wanted);
-  if (result?.is === 'same' || (result && newest !== undefined && render(newest)?.is === 'same')) return undefined;
+  if (hasIt(result) || (result && newest !== undefined && hasIt(render(newest)))) return undefined;
   const change = digest([live.name, runs, wanted]);
   const undecided = !result && !from.awaited.has(change);
   const revisions = revisionsOfVersion(wanted).filter((revision) => !revisionsOfVersion(runs).includes(revision));
@@ -95,12 +100,18 @@ function lackedRevision(live: Observed, rollout: NeighboursRollout | undefined, 
   };
 }
 
+/** If not, no sync removes a resource from it, so a commit that does nothing else is no change to wait for. */
+function prunes({ spec }: Observed, rollout: NeighboursRollout | undefined): boolean {
+  return automationOf(rollout ? (rollout.template ?? {}) : spec, spec, false).prune;
+}
+
 /** The versions whose manifests it is known to have. The first changes least often, so a busy repository repeats no rendering. */
 function versionsInPlace(live: Observed, rollout: NeighboursRollout | undefined): Version[] {
   const { comparison, history, fingerprint } = live;
   const state = stateOf(live, rollout?.state);
   const passed = state.pass?.is === 'exact' && !hasUnreadChange(live, state) ? state.pass.version : undefined;
-  const versions = [passed, history?.version, comparison.status === 'Synced' ? comparison.version : undefined];
+  const isInSync = comparison.status === 'Synced' || (hasOnlyLeftovers(live) && !prunes(live, rollout));
+  const versions = [passed, history?.version, isInSync ? comparison.version : undefined];
   return versions
     .filter((version) => version !== undefined)
     .filter((version) => fingerprintIn(version) === fingerprint);

@@ -6,7 +6,7 @@ import type { Observed } from '../../argocd/application/observed.ts';
 import { problemOf } from '../../argocd/application/problem.ts';
 import type { Clusters } from '../../argocd/clusters.ts';
 import type { App } from '../application/app.ts';
-import { isFresh } from '../application/comparison.ts';
+import { hasOnlyLeftovers, isFresh } from '../application/comparison.ts';
 import { stateOf } from '../application/deployed.ts';
 import type { PlanBuilder } from '../application/plan-builder.ts';
 import type { ActiveRelease, Revisions } from '../release/release.ts';
@@ -160,10 +160,9 @@ export class PrerequisiteCheck {
     // The stored state may be from before the last sync, and would then vouch for the health from before it.
     const hasReadSync = rollout?.state?.seen.operation === live.operation?.mark;
     if (isFresh({ live, state: stateOf(live, hasReadSync ? rollout?.state : undefined) })) return undefined;
-    const { status, differing, leftovers } = live.comparison;
-    const isApplied = status === 'Synced' || (status === 'OutOfSync' && differing.length === 0 && leftovers.length > 0);
-    const isSettled = isApplied && this.builder.hasWaited(live.operation?.at, SETTLED_MS);
-    return isSettled ? undefined : { why: 'is syncing' };
+    if (!this.builder.hasWaited(live.operation?.at, SETTLED_MS)) return { why: 'is syncing' };
+    const isApplied = live.comparison.status === 'Synced' || hasOnlyLeftovers(live);
+    return isApplied ? undefined : { why: 'has not been refreshed since its sync' };
   }
 }
 

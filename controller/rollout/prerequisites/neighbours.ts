@@ -1,4 +1,5 @@
 /** What the planner is told of the Applications that a set's own Applications require, or are required by. */
+import type { ApplicationSpec } from '../../api/application.ts';
 import type { Prerequisite } from '../../api/policy.ts';
 import type { ApplicationReason, RolloutStatus } from '../../api/rollout.ts';
 import type { AppState } from '../../api/stored/app-state.ts';
@@ -23,6 +24,8 @@ export interface NeighboursRollout {
   /** The set has changed since. */
   isOutdated: boolean;
   isInOtherSet: boolean;
+  /** The spec in its set's template, if the set is in the cache. */
+  template?: ApplicationSpec;
 }
 
 /** An Application that requires another. */

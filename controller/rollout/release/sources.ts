@@ -14,6 +14,8 @@ export type Unresolved = ReadonlyMap<string, string>;
 export interface Resolution {
   /** Absent if there are sources, and none can be resolved. */
   newest?: Revisions;
+  /** What the repositories have, if `newest` has the older commits at which the git generators stay under `Finish`. */
+  heads?: Revisions;
   unresolved: Unresolved;
   /** The sources that had failed before were not asked again. */
   skippedFailed: boolean;
@@ -23,7 +25,7 @@ export interface SourceState {
   /** When the repositories last answered. */
   resolvedAt: number;
   /** That answer. */
-  newest?: Revisions;
+  heads?: Revisions;
   /** Their answer has had no effect yet, and was not kept. */
   unused?: true;
   failure?: {
@@ -39,16 +41,16 @@ export const NEVER_RESOLVED: SourceState = { resolvedAt: -Infinity };
 
 export function afterResolution(
   before: SourceState,
-  { newest, unresolved, skippedFailed }: Resolution,
+  { newest, heads = newest, unresolved, skippedFailed }: Resolution,
   now: number,
 ): SourceState {
   const resolvedAt = newest ? now : before.resolvedAt;
-  if (unresolved.size === 0) return { resolvedAt, newest };
+  if (unresolved.size === 0) return { resolvedAt, heads };
   const waiting = skippedFailed ? before.failure : undefined;
   const tries = waiting?.tries ?? (before.failure?.tries ?? 0) + 1;
   return {
     resolvedAt,
-    newest: newest ?? before.newest,
+    heads: heads ?? before.heads,
     failure: { unresolved, total: !newest, tries, retryAt: waiting?.retryAt ?? now + delayAfter(tries, RETRY) },
   };
 }

@@ -290,6 +290,20 @@ rules('a prerequisite in another set', {
     rollout: '2 Waiting Prerequisite',
     says: 'dev-certs, which is syncing',
   },
+  'if nobody refreshes it after that sync, the status says so': {
+    ...outside(),
+    given: [
+      unnoticed,
+      platformHas({}),
+      ({ argocd }) => argocd.patch('dev-certs', { operation: { sync: { revision: 'v2' } } }),
+      commit('v3', { changes: ['dev-certs'], seenBy: ['dev-certs'] }),
+      syncedButNotCompared('dev-certs'),
+    ],
+    when: timePasses('15s'),
+    writes: [],
+    rollout: '2 Waiting Prerequisite',
+    says: 'dev-certs, which has not been refreshed since its sync',
+  },
   'a git generator that has yet to read the commit is waited for': {
     ...outside(),
     given: [platformHas({ release: { generatorSources: [{ ...SOURCE, revision: 'v1' }] } })],

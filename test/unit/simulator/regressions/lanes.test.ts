@@ -123,4 +123,96 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: 'app-a c001, app-c c001, app-b c002, app-d c002',
     rests: 'Completed, warning Leftovers',
   });
+
+  regression('without prune, a commit that only removes a resource from a prerequisite holds nothing up', {
+    setup: { ...row, requires: [[1, 0]] },
+    moves: [{ do: 'commit', lanes: [1] }, { do: 'commit', extra: true }, webhook],
+    story: ['app-a reports OutOfSync at c002', 'lane y: controller begins release 2'],
+    syncs: 'app-b c002',
+    rests: 'Completed, warning Leftovers',
+  });
+
+  regression('nor does it before Argo CD has noticed it there', {
+    setup: { ...row, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit', lanes: [1] },
+      { do: 'commit', extra: true },
+      { do: 'refresh', app: 1 },
+    ],
+    story: ['syncs app-b at c002', 'app-a reports OutOfSync at c002'],
+    syncs: 'app-b c002',
+    rests: 'Completed, warning Leftovers',
+  });
+
+  regression('with prune, that commit is waited for', {
+    setup: { ...row, prune: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit', lanes: [1] },
+      { do: 'commit', extra: true },
+      { do: 'refresh', app: 1 },
+    ],
+    story: ['app-b requires app-a, which has yet to take its change'],
+    syncs: 'app-a c002, app-b c002',
+    rests: 'Completed',
+  });
+
+  regression("a revert of a prerequisite's change is seen while Finish keeps the git generator at the release", {
+    setup: { gitGenerator: true, steps: [{ size: 1 }], finish: true, requires: [[0, 'platform']] },
+    moves: [{ do: 'commit', platform: true }, { do: 'refresh', app: 0 }, { do: 'run', steps: 4 }, { do: 'revert' }],
+    story: ['begins release 2 (Commit) at c001', 'reverts the last one', 'has yet to take its change up to c001'],
+    syncs: 'app-a c001, app-a c002',
+    rests: 'Completed',
+  });
+
+  regression(
+    'a held prerequisite that was compared only in the moment after its sync is waited for until Argo CD polls',
+    {
+      setup: { steps: [{ size: 2 }], requires: [[1, 0]] },
+      moves: [
+        ...[{ do: 'template' } as const, { do: 'run', until: 'queued' } as const, commit],
+        ...[{ do: 'hold', app: 0 } as const, { do: 'refresh', app: 0 } as const, rest],
+      ],
+      story: ['app-a reports OutOfSync at c001, Healthy', 'Argo CD polls Git', 'gives app-b the spec'],
+      syncs: 'app-a c000, app-b c000',
+      rests: 'Waiting (Prerequisite), app-b Prerequisite, warning LeftBehind',
+    },
+  );
+
+  regression("a new spec is waited for, though the prerequisite's lane could not start a release for it", {
+    setup: {
+      scale: 200,
+      steps: [{ size: 3 }, { size: 2 }],
+      lanes: 2,
+      requires: [
+        [2, 1],
+        [1, 0],
+      ],
+    },
+    moves: [{ do: 'gitOutage' }, { do: 'template' }, { do: 'unhold' }, { do: 'run', steps: 10 }],
+    story: [
+      "lane y: controller says Halted: A source can't be pinned",
+      'gives app-a the spec',
+      'gives app-b the spec',
+      'gives app-c the spec',
+    ],
+    syncs: 'app-a c000, app-b c000, app-c c000, app-e c000, app-d c000',
+    rests: 'Completed',
+  });
+
+  regression('in reverse order, a dependant in an earlier step of another lane still goes first', {
+    setup: { reverse: true, steps: [{ size: 3 }, { size: 3 }], lanes: 2, requires: [[2, 3]] },
+    moves: [{ do: 'leave', app: 2, count: 2 }],
+    story: ['deletes app-c', 'app-c is gone', 'deletes app-d'],
+    syncs: '',
+    rests: 'Completed',
+  });
+
+  regression('in reverse order, the earlier steps wait for a dropped Application that another still requires', {
+    setup: { reverse: true, steps: [{ size: 2 }, { size: 2 }], requires: [[3, 2]] },
+    moves: [{ do: 'leave', app: 1, count: 2 }],
+    story: ['the generator gives [app-a (step 1, e0), app-d (step 2, e0)]'],
+    never: ['deletes app-b', 'deletes app-c'],
+    syncs: '',
+    rests: 'Completed, warning Deleting',
+  });
 });
