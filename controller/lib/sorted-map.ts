@@ -5,33 +5,28 @@
  * remembers its last answer to each query. So after one of 50,000 entries has changed, `where(isPending)` calls `isPending` for
  * one leaf. That needs two things of a query:
  * - Its function reads nothing but its arguments, and those are never modified.
- * - The function and the arguments are the same objects each time. If they are not, the answer is right, but takes a whole walk.
+ * - The function and the arguments are the same each time. If they are not, the answer is right, but takes a whole walk. A plain
+ *   object is the same if its fields are, and an `Identified` if its identity is.
  */
-import { changedNames, edit, EMPTY, find, leavesOf, nodeOf, type Edit, type Node } from './sorted-tree.ts';
+import { answer, type Validity } from './sorted-queries.ts';
+import {
+  branchOf,
+  changedNames,
+  edit,
+  EMPTY,
+  find,
+  isSame,
+  leafOf,
+  leavesOf,
+  type Edit,
+  type Node,
+} from './sorted-tree.ts';
 
-/** Lets a query read more than its arguments. It says how long each answer may be reused. */
-export interface Validity {
-  now: number;
-  /** Runs `work`, and returns the time until which it would do the same again. */
-  of(work: () => void): number;
-  /** An answer that is valid until then has been reused. */
-  reuse(until: number): void;
-}
-
-interface Query<V, R> {
-  /** With `args`, it identifies the query. */
-  key: object;
-  args: readonly unknown[];
-  ofLeaf(names: readonly string[], values: readonly V[], leaf: Node<V>): R;
-  ofBranch(answers: R[], branch: Node<V>): R;
+/** What a query reads beyond its arguments. */
+export interface Reading {
+  /** It may look an entry's own name up in these. */
+  reads?: readonly SortedMap<unknown>[];
   validity?: Validity;
-}
-
-interface Answer {
-  args: readonly unknown[];
-  result: unknown;
-  from: number;
-  until: number;
 }
 
 export class SortedMap<V> implements ReadonlyMap<string, V> {
@@ -88,25 +83,42 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
     return this.transformed(convert, args, (value) => convert(value, ...args));
   }
 
-  /** The general form of `mapped`: `key` and `args` stand for all that `convert` reads, apart from what `validity` notices. */
+  /** Like `mapped`, with what the other map has under the same name. */
+  joined<O, W, A extends unknown[]>(
+    other: SortedMap<O>,
+    convert: (value: V, other: O | undefined, ...args: A) => W | undefined,
+    ...args: A
+  ): SortedMap<W> {
+    return this.transformed(convert, args, (value, name) => convert(value, other.get(name), ...args), {
+      reads: [other],
+    });
+  }
+
+  /** The union of maps whose names are all in this one. The last to have a name counts. `key` tells this union from others. */
+  unionOf<W>(key: object, maps: SortedMap<W>[]): SortedMap<W> {
+    const reads = maps.filter(({ size }) => size > 0);
+    if (reads.length <= 1) return reads[0] ?? SortedMap.from();
+    return this.transformed(key, [], (_, name) => reads.findLast((map) => map.has(name))?.get(name), { reads });
+  }
+
+  /** The general form of `mapped`: `key`, `args` and `reading` stand for all that `convert` reads. */
   transformed<W>(
     key: object,
     args: readonly unknown[],
     convert: (value: V, name: string) => W | undefined,
-    validity?: Validity,
+    { reads, validity }: Reading = {},
   ): SortedMap<W> {
     const root = answer<V, Node<W>>(this.root, {
-      ...{ key, args, validity },
-      ofLeaf(names, values, leaf) {
-        const converted = values.map((value, index) => convert(value, names[index] ?? ''));
-        if (converted.every((value, index) => value === (values[index] as unknown))) return leaf as Node<never>;
-        const has = (_: unknown, index: number): boolean => converted[index] !== undefined;
-        return nodeOf({
-          names: converted.includes(undefined) ? names.filter(has) : names,
-          values: converted.filter(has) as W[],
-        });
+      key,
+      args,
+      validity,
+      reads: reads?.map((map) => map.root),
+      ofLeaf(leaf, before) {
+        const part: Part<W> = { names: [], values: [] };
+        leaf.names.forEach((name, index) => addTo(part, name, convert(leaf.values[index] as V, name)));
+        return leafWith(part, leaf, before);
       },
-      ofBranch: branchOf,
+      ofBranch: branchWith,
     });
     return SortedMap.of(root);
   }
@@ -119,28 +131,24 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
     const groups = answer<V, Map<G, Node<V>>>(this.root, {
       key: keyFor(GROUPINGS, groupOf),
       args,
-      ofLeaf(names, values, leaf) {
-        const parts = new Map<G, { names: string[]; values: V[] }>();
-        values.forEach((value, index) => {
+      ofLeaf(leaf, before) {
+        const parts = new Map<G, Part<V>>();
+        leaf.values.forEach((value, index) => {
           const group = groupOf(value, ...args);
           if (group === undefined) return;
-          const part = parts.get(group) ?? { names: [], values: [] };
-          parts.set(group, part);
-          part.names.push(names[index] ?? '');
-          part.values.push(value);
+          if (!parts.has(group)) parts.set(group, { names: [], values: [] });
+          addTo(parts.get(group) as Part<V>, leaf.names[index] ?? '', value);
         });
-        return new Map(
-          [...parts].map(([group, part]) => [group, part.names.length === leaf.size ? leaf : nodeOf(part)]),
-        );
+        return mapValues(parts, (part, group) => leafWith(part, leaf, before?.get(group)));
       },
-      ofBranch(answers, branch) {
+      ofBranch(answers, branch, before) {
         const parts = new Map<G, Node<V>[]>();
         for (const one of answers)
           for (const [group, node] of one) if (!parts.get(group)?.push(node)) parts.set(group, [node]);
-        return new Map([...parts].map(([group, children]) => [group, branchOf(children, branch)]));
+        return mapValues(parts, (children, group) => branchWith(children, branch, before?.get(group)));
       },
     });
-    return new Map([...groups].map(([group, root]) => [group, SortedMap.of(root)]));
+    return mapValues(groups, (root) => SortedMap.of(root));
   }
 
   some<A extends unknown[]>(test: (value: V, ...args: A) => boolean, ...args: A): boolean {
@@ -152,7 +160,7 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
     return answer<V, number>(this.root, {
       key: keyFor(MAXIMA, numberOf),
       args,
-      ofLeaf: (_, values) => Math.max(...values.map((value) => numberOf(value, ...args))),
+      ofLeaf: ({ values }) => Math.max(...values.map((value) => numberOf(value, ...args))),
       ofBranch: (answers) => Math.max(...answers),
     });
   }
@@ -165,6 +173,10 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
       list.push(...values.slice(0, count - list.length));
     }
     return list;
+  }
+
+  first(): V | undefined {
+    return this.list(1)[0];
   }
 
   *keys(): MapIterator<string> {
@@ -198,37 +210,31 @@ function keyFor(keys: WeakMap<object, object>, query: object): object {
   return key;
 }
 
-function branchOf<W>(answers: Node<W>[], branch: Node<unknown>): Node<W> {
-  const isSame = answers.length === branch.children.length && answers.every((one, at) => one === branch.children[at]);
-  return isSame ? (branch as Node<W>) : nodeOf({ children: answers.filter(({ size }) => size > 0) });
+interface Part<V> {
+  names: string[];
+  values: V[];
 }
 
-function answer<V, R>(node: Node<V>, query: Query<V, R>): R {
-  return answerOf(node, query).result as R;
+function addTo<V>({ names, values }: Part<V>, name: string, value: V | undefined): void {
+  if (value === undefined) return;
+  names.push(name);
+  values.push(value);
 }
 
-function answerOf<V, R>(node: Node<V>, query: Query<V, R>): Answer {
-  const { key, args, validity } = query;
-  const now = validity?.now ?? 0;
-  const last = node.answers?.get(key) as Answer | undefined;
-  const isSameQuery = last?.args.length === args.length && last.args.every((arg, index) => arg === args[index]);
-  if (isSameQuery && last.from <= now && now < last.until) {
-    validity?.reuse(last.until);
-    return last;
-  }
-  const next: Answer = { args, result: undefined, from: now, until: Infinity };
-  if (node.children.length > 0) {
-    const answers = node.children.map((child) => answerOf(child, query));
-    next.until = Math.min(...answers.map(({ until }) => until));
-    next.result = query.ofBranch(
-      answers.map(({ result }) => result as R),
-      node,
-    );
-  } else {
-    const work = (): void => void (next.result = query.ofLeaf(node.names, node.values, node));
-    if (validity) next.until = validity.of(work);
-    else work();
-  }
-  if (node.size > 0) (node.answers ??= new WeakMap()).set(key, next);
-  return next;
+/** Both return the node that was asked if they would equal it, which saves memory. */
+function leafWith<W>({ names, values }: Part<W>, asked: Node<unknown>, before: Node<W> | undefined): Node<W> {
+  if (isSame(values, asked.values)) return asked as Node<W>;
+  return leafOf(names.length === asked.size ? asked.names : names, values, before);
+}
+
+function branchWith<W>(answers: Node<W>[], asked: Node<unknown>, before: Node<W> | undefined): Node<W> {
+  if (isSame(answers, asked.children)) return asked as Node<W>;
+  const children = answers.filter(({ size }) => size > 0);
+  return branchOf(children, before);
+}
+
+function mapValues<K, V, W>(map: Map<K, V>, convert: (value: V, key: K) => W): Map<K, W> {
+  const converted = new Map<K, W>();
+  for (const [key, value] of map) converted.set(key, convert(value, key));
+  return converted;
 }

@@ -11,27 +11,64 @@ export interface Node<V> {
   readonly names: readonly string[];
   readonly values: readonly V[];
   readonly children: readonly Node<V>[];
+  /** The last name below it. */
+  readonly last: string;
   /** By query: its last answer for this node. */
   answers?: WeakMap<object, unknown>;
+  /** Those of the node that this one has replaced. If a query comes to the same answer again, it returns the same object. */
+  readonly earlierAnswers?: WeakMap<object, unknown>;
 }
 
 export type Edit<V> = readonly [name: string, value: V | undefined];
 
 const NONE: readonly never[] = [];
-export const EMPTY: Node<never> = { size: 0, height: 0, names: NONE, values: NONE, children: NONE };
+export const EMPTY: Node<never> = { size: 0, height: 0, names: NONE, values: NONE, children: NONE, last: '' };
 
-export function nodeOf<V>(content: Pick<Node<V>, 'names' | 'values'> | Pick<Node<V>, 'children'>): Node<V> {
-  if ('values' in content) {
-    const { names, values } = content;
-    return names.length > 0
-      ? { size: names.length, height: 0, names, values, children: NONE, answers: undefined }
-      : EMPTY;
-  }
-  const { children } = content;
-  if (!children[0]) return EMPTY;
+/** Returns `before` itself if it has that content. */
+export function leafOf<V>(names: readonly string[], values: readonly V[], before?: Node<V>): Node<V> {
+  const [size, last] = [names.length, names.at(-1)];
+  if (last === undefined) return EMPTY;
+  const hasSameNames = before?.height === 0 && isSame(names, before.names);
+  if (hasSameNames && isSame(values, before.values)) return before;
+  return nodeOf(size, 0, hasSameNames ? before.names : names, values, NONE, last, before);
+}
+
+/** Returns `before` itself if it has those children. */
+export function branchOf<V>(children: readonly Node<V>[], before?: Node<V>): Node<V> {
+  const last = children.at(-1);
+  if (!last) return EMPTY;
+  if (before && isSame(children, before.children)) return before;
   const size = children.reduce((sum, child) => sum + child.size, 0);
   const names = children.map((child) => child.names[0] ?? '');
-  return { size, height: children[0].height + 1, names, values: NONE, children, answers: undefined };
+  return nodeOf(size, last.height + 1, names, NONE, children, last.last, before);
+}
+
+function nodeOf<V>(
+  size: number,
+  height: number,
+  names: readonly string[],
+  values: readonly V[],
+  children: readonly Node<V>[],
+  last: string,
+  before: Node<V> | undefined,
+): Node<V> {
+  return { size, height, names, values, children, last, answers: undefined, earlierAnswers: before?.answers };
+}
+
+/** The nodes of those trees that hold all they have in the range of this node's names. They are of its height, or lower. */
+export function overlapping(roots: readonly Node<unknown>[], { names, last, height }: Node<unknown>): unknown[] {
+  const found: unknown[] = [];
+  const first = names[0] ?? '';
+  const add = (node: Node<unknown>): void => {
+    if (node.last < first || (node.names[0] ?? '') > last) return;
+    if (node.height <= height) found.push(node);
+    else node.children.slice(lastUpTo(node.names, first), lastUpTo(node.names, last) + 1).forEach(add);
+  };
+  for (const root of roots) {
+    add(root);
+    found.push(undefined);
+  }
+  return found;
 }
 
 export function find<V>(root: Node<V>, name: string): V | undefined {
@@ -75,7 +112,7 @@ function edited<V>(node: Node<V>, edits: Edit<V>[]): Node<V>[] {
   const shares = node.children.map((): Edit<V>[] => []);
   for (const one of edits) shares[lastUpTo(node.names, one[0])]?.push(one);
   const children = node.children.flatMap((child, index) => edited(child, shares[index] ?? []));
-  return isSame(children, node.children) ? [node] : branchesOf(children);
+  return branchesOf(children, node);
 }
 
 function editedLeaf<V>(leaf: Node<V>, edits: Edit<V>[]): Node<V>[] {
@@ -92,14 +129,13 @@ function editedLeaf<V>(leaf: Node<V>, edits: Edit<V>[]): Node<V>[] {
     add(name, value);
   }
   for (; at < leaf.size; at++) add(leaf.names[at] ?? '', leaf.values[at]);
-  if (isSame(names, leaf.names)) return isSame(values, leaf.values) ? [leaf] : [nodeOf({ names: leaf.names, values })];
   return evenRanges(names.length, LEAF_SIZE).map((range) =>
-    nodeOf({ names: names.slice(...range), values: values.slice(...range) }),
+    leafOf(names.slice(...range), values.slice(...range), leaf),
   );
 }
 
-function branchesOf<V>(children: Node<V>[]): Node<V>[] {
-  return evenRanges(children.length, BRANCH_SIZE).map((range) => nodeOf({ children: children.slice(...range) }));
+function branchesOf<V>(children: Node<V>[], before?: Node<V>): Node<V>[] {
+  return evenRanges(children.length, BRANCH_SIZE).map((range) => branchOf(children.slice(...range), before));
 }
 
 function evenRanges(length: number, most: number): [start: number, end: number][] {
@@ -108,8 +144,11 @@ function evenRanges(length: number, most: number): [start: number, end: number][
   return Array.from({ length: count }, (_, index) => [startOf(index), startOf(index + 1)]);
 }
 
-function isSame<T>(a: readonly T[], b: readonly T[]): boolean {
-  return a.length === b.length && a.every((item, index) => item === b[index]);
+export function isSame(a: readonly unknown[], b: readonly unknown[]): boolean {
+  if (a === b) return true;
+  if (a.length !== b.length) return false;
+  for (let index = 0; index < a.length; index++) if (a[index] !== b[index]) return false;
+  return true;
 }
 
 /** Goes down both trees a level at a time, and leaves out the nodes that they share. */

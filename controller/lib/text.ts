@@ -14,10 +14,10 @@ export function excerpt(message: string): string {
   return line.length > MESSAGE_LIMIT ? `${line.slice(0, half)} … ${line.slice(-half)}` : line;
 }
 
-/** `a, b, c and 7 more`. */
-export function formatList(names: string[], most = 3): string {
+/** `a, b, c and 7 more`. With `count`, `names` need only be the first of so many. */
+export function formatList(names: string[], most = 3, count = names.length): string {
   const shown = names.slice(0, most).join(', ');
-  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+  return count > most ? `${shown} and ${count - most} more` : shown;
 }
 
 export function counted(count: number, noun: string): string {

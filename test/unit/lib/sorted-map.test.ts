@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { SortedMap } from '../../../controller/lib/sorted-map.ts';
+import { withinLeaves } from '../../../controller/lib/sorted-queries.ts';
 
 const nameOf = (number: number) => `app-${String(number).padStart(5, '0')}`;
 const numbered = (count: number) => SortedMap.from(Array.from({ length: count }, (_, n) => [nameOf(n), n] as const));
@@ -8,6 +9,7 @@ const sorted = (map: Map<string, number>) => [...map].sort(([a], [b]) => (a < b 
 
 const isMultiple = (value: number, of: number) => value % of === 0;
 const remainder = (value: number, of: number) => value % of || undefined;
+const sum = (value: number, other = 0) => value + other;
 const negated = (value: number) => -value;
 
 describe('a sorted map', () => {
@@ -16,6 +18,7 @@ describe('a sorted map', () => {
     const batch = fc.record({ runs: fc.array(run, { maxLength: 3 }), of: fc.integer({ min: 2, max: 3 }) });
     const property = fc.property(fc.array(batch, { maxLength: 8 }), (batches) => {
       const plain = new Map<string, number>();
+      const fixed = numbered(1_000);
       let map = SortedMap.from<number>();
       for (const { runs, of } of batches) {
         const [before, old] = [map, new Map(plain)];
@@ -47,6 +50,15 @@ describe('a sorted map', () => {
           map.mapped(negated).list(40),
           entries.slice(0, 40).map(([, value]) => -value),
         );
+        same(
+          fixed.joined(map, sum),
+          [...fixed].map(([name, value]) => [name, sum(value, plain.get(name))]),
+        );
+        same(
+          map.joined(before, sum),
+          entries.map(([name, value]) => [name, sum(value, old.get(name))]),
+        );
+        same(map.unionOf(sum, [...map.groupedBy(remainder, of).values(), map.where(isMultiple, of)]), entries);
         expect(map.greatest(negated)).to.equal(Math.max(...entries.map(([, value]) => -value)));
         same(
           map.groupedBy(remainder, of).get(1) ?? [],
@@ -80,17 +92,35 @@ describe('a sorted map', () => {
     }
   });
 
+  it('gives the same answer object after a change that does not concern the query', () => {
+    const map = numbered(2_000);
+    const even = map.where(isMultiple, 2);
+    expect(map.with([[nameOf(7), 9]]).where(isMultiple, 2)).to.equal(even);
+  });
+
+  it('takes a plain object for the same argument if its fields are the same', () => {
+    let calls = 0;
+    const counted = (value: number, { of }: { of: number }) => ++calls > 0 && value % of === 0;
+    const map = numbered(6);
+    expect([2, 2, 3].map((of) => map.where(counted, { of }).size)).to.eql([3, 3, 2]);
+    expect(calls).to.equal(12);
+  });
+
   it('asks again once an answer is no longer valid, or the clock has gone back', () => {
     const [map, key, reused] = [numbered(3), {}, []];
-    const at = (now: number) =>
-      map
-        .transformed(key, [], () => now, {
-          now,
-          of: (work) => (work(), now + 10),
-          reuse: (until) => reused.push(until),
-        })
-        .list(1);
-    expect([at(100), at(109), at(110), at(105)].flat()).to.eql([100, 100, 110, 105]);
+    const validityAt = (time: number) => ({
+      time,
+      validUntil: (work) => (work(), time + 10),
+      reuse: (until) => reused.push(until),
+    });
+    const at = (time: number) => map.transformed(key, [], () => time, { validity: validityAt(time) }).first();
+    expect([at(100), at(109), at(110), at(105)]).to.eql([100, 100, 110, 105]);
     expect(reused).to.eql([110]);
+  });
+
+  it('gets further with each try within a budget', () => {
+    const map = numbered(32 * 25);
+    const tries = [1, 2, 3].map(() => withinLeaves(10, () => map.mapped(negated).size));
+    expect(tries).to.eql([undefined, undefined, 800]);
   });
 });
