@@ -1,5 +1,6 @@
 /** G5 in a pipeline: a step that is free takes what has passed the steps before it, whatever has failed since. */
 import { isDeepStrictEqual } from 'node:util';
+import { holds } from '../git.ts';
 import type { View } from '../knowledge.ts';
 import { inFlight, releaseOn, type Entry } from '../releases/catalog.ts';
 import { attemptIn } from '../requests.ts';
@@ -16,7 +17,7 @@ export function idleStep(simulation: Simulation, view: View, polled: boolean) {
     if (missing) return `release ${missing.id} has passed the steps before ${step}, and is not queued for it`;
     const gated = setup.steps[step - 1].approval || step >= suspicion.earliest;
     const waiting = due.find((entry) => !gated || pipeline.isApproved(entry, step));
-    if (waiting && isSurelyFree(simulation, step, view))
+    if (waiting && isSurelyFree(simulation, step, view) && !awaitsPrerequisites(simulation, waiting, step, view))
       return `step ${step} is free, and does not take release ${waiting.id}`;
   }
   return polled ? unreleasedChange(simulation, view) : undefined;
@@ -39,6 +40,19 @@ function hasSurelyReached({ guarantees, argo }: Simulation, entry: Entry, step: 
     if (isOnIt ? starting || view.design.maxUpdates[earlier - 1] === 0 : returned) return false;
   }
   return passes.blockerBefore(entry, step, view) === undefined;
+}
+
+/** The step is offered the release or a newer one, and each Application that could begin it truly waits for a prerequisite. */
+function awaitsPrerequisites({ argo, guarantees, status }: Simulation, due: Entry, step: number, view: View) {
+  const { catalog, passes, prerequisites } = guarantees;
+  const offered = catalog.get(releaseOn(status, step).id);
+  const targets = passes.awaited(offered, step, view);
+  const free = targets.filter((target) => !prerequisites.causeFor(target));
+  const isUnchanged = ({ name }) => {
+    const applied = argo.applications.get(name)?.deployment.applied;
+    return applied && holds(applied, catalog.manifestsOf(offered, name));
+  };
+  return offered.id >= due.id && free.length < targets.length && free.every(isUnchanged);
 }
 
 /** Nothing in the step is under way, and nothing there is left for people to sync. */

@@ -215,4 +215,26 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: '',
     rests: 'Completed, warning Deleting',
   });
+
+  regression('in a pipeline, a free step waits to begin its next release until the prerequisites have it', {
+    setup: {
+      steps: [{ size: 4 }, { size: 2 }],
+      lanes: 2,
+      pipeline: true,
+      requires: [
+        [5, 0],
+        [0, 'platform'],
+      ],
+    },
+    moves: [{ do: 'commit', platform: true }],
+    story: [
+      'lane y: controller puts step 2 on release 2',
+      'app-f requires app-a, which requires platform-app',
+      'Argo CD polls Git',
+      'syncs app-a at c001',
+      'syncs app-f at c001',
+    ],
+    syncs: 'app-c c001, app-b c001, app-d c001, app-a c001, app-f c001, app-e c001',
+    rests: 'Completed',
+  });
 });
