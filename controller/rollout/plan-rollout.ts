@@ -25,6 +25,7 @@ import type { Member } from './topology/member.ts';
 import { stepOf, UNSELECTED } from './topology/steps.ts';
 import { advance, type Advanced } from './transitions/advance.ts';
 import { isCurrent } from './transitions/candidate.ts';
+import { withFailedChecks } from './transitions/progress.ts';
 import type { RoundInput } from './transitions/round.ts';
 
 /** A comparison that the repository has contradicted is put to the repository again after this long. */
@@ -68,7 +69,8 @@ export function planRollout(
   if (advanced === 'needsRevisions') {
     if (!failure?.total) return { is: 'needsRevisions', model, skip: failure?.unresolved };
     const [cause = ''] = failure.unresolved.values();
-    return { is: 'halted', ...whileHalted(model, input), verdict: sourceUnresolved(cause), wakeAt: failure.retryAt };
+    const kept = whileHalted(model, input, withFailedChecks({ ...roundInput, dependency, classifier }));
+    return { is: 'halted', ...kept, verdict: sourceUnresolved(cause), wakeAt: failure.retryAt };
   }
   const wantsHeads = advanced.lane.prerequisites?.wantsHeads && !resolution;
   if (wantsHeads && now >= nextPollAt(model.sources, release))
@@ -113,10 +115,9 @@ function haltBeforeRelease(
 }
 
 /** No release can start, but those that require these Applications must still learn that the set has new specs for them. */
-function whileHalted(model: Model, input: PlanInput): { model: Model; storeFirst: boolean } {
-  const { stored } = model;
+function whileHalted(model: Model, input: PlanInput, stored = model.stored): { model: Model; storeFirst: boolean } {
   const ledger = withPendingSpecs(stored.ledger, membersInSteps(model, input), [], input.diff.changedAfter ?? 0);
-  const storeFirst = ledger !== stored.ledger;
+  const storeFirst = stored !== model.stored || ledger !== stored.ledger;
   return { model: storeFirst ? { ...model, stored: { ...stored, ledger } } : model, storeFirst };
 }
 

@@ -15,7 +15,8 @@ import {
 import { withRelease, type RolloutState } from '../release/rollout-state.ts';
 import { withPassed } from '../release/stored-releases.ts';
 import { appsIn, passedSteps, stagesOn } from '../stage/passes.ts';
-import type { Outcome, Round, RoundInput } from './round.ts';
+import type { ReleasePosition } from '../stage/position.ts';
+import { Round, type Outcome, type RoundInput } from './round.ts';
 
 /** Returns the round's own state if there is nothing to record. */
 export function withProgress(round: Round, before: RolloutState = round.input.state): RolloutState {
@@ -35,22 +36,39 @@ export function withProgress(round: Round, before: RolloutState = round.input.st
   return sameJson(stages, state.stages) ? state : { ...state, stages };
 }
 
+/** For a plan that ends without a result. It runs no tasks, so a failed check would be forgotten, and might pass the next time. */
+export function withFailedChecks(input: RoundInput): RolloutState {
+  const { state, taskResults, now } = input;
+  if (!state.release || ![...taskResults.values()].some(({ result }) => result === 'Failed')) return state;
+  const failed = new Round(input, state.release).lane.positions.flatMap(
+    (position) => releaseAfterFailedCheck(position, now) ?? [],
+  );
+  return failed.reduce((before, release) => withRelease(before, release), state);
+}
+
+/** Returns nothing unless a check has failed, and the release has yet to record that. */
+function releaseAfterFailedCheck(position: ReleasePosition, now: number): Release | undefined {
+  const { open, verification, unknownStage, release } = position;
+  if (!open || release.mode !== 'forward' || verification?.is !== 'checkFailed' || unknownStage) return undefined;
+  const { step } = open.stage;
+  const isRecorded = failedCheckOf(release.stored, step) !== undefined;
+  return isRecorded ? undefined : withFailedCheck(release.stored, step, verification.failure, now);
+}
+
 function ascending(a: number, b: number): number {
   return a - b;
 }
 
 /** Records in the release which step it has reached, a check that has failed there, or that it is complete. */
 function releaseAfter({ position, verdict }: Outcome, passed: number[], { generationError, now }: RoundInput): Release {
-  const { open, verification, unknownStage, apps } = position;
+  const { open, apps } = position;
   const { stored } = position.release;
   if (verdict.reason === 'EarlierStep') return withStepsFinished(stored, passed, now);
   if (!open) {
     const nothingWasGenerated = apps.length === 0 && generationError !== undefined;
     return verdict.phase === 'Completed' && !nothingWasGenerated ? withStepReached(stored, undefined, now) : stored;
   }
-  const { step } = open.stage;
-  const newlyFailed = verification?.is === 'checkFailed' && !unknownStage && failedCheckOf(stored, step) === undefined;
-  return newlyFailed ? withFailedCheck(stored, step, verification.failure, now) : withStepReached(stored, step, now);
+  return releaseAfterFailedCheck(position, now) ?? withStepReached(stored, open.stage.step, now);
 }
 
 function stageAfter(stage: ActiveStage, { position, lane }: Outcome, state: RolloutState): StageState {

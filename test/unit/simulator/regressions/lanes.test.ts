@@ -1,3 +1,4 @@
+import { expect } from 'chai';
 import { commit, rest, run, webhook } from './moves.ts';
 import { regression } from './regression.ts';
 
@@ -236,5 +237,20 @@ describe('the simulator, with lanes and prerequisites', () => {
     ],
     syncs: 'app-c c001, app-b c001, app-d c001, app-a c001, app-f c001, app-e c001',
     rests: 'Completed',
+  });
+
+  regression('a check that fails while no source can be resolved stays failed', {
+    setup: { adopted: true, layout: 'byLane', steps: [{ size: 2, check: true }, { size: 2 }], lanes: 2 },
+    early: true,
+    moves: [
+      { do: 'commit', flaw: 'errors', second: true },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'applied', order: 1 },
+      { do: 'loseBranch' },
+    ],
+    story: ["the branch stable can't be resolved", 'the check of step 1 is Failed', "A source can't be pinned"],
+    syncs: 'app-b c002',
+    rests: 'Halted (SourceUnresolved)',
+    atEnd: ({ clock }) => expect(clock.story().match(/the check of step 1 is Failed/g)).to.have.length(1),
   });
 });
