@@ -198,7 +198,8 @@ export class Prerequisites {
     const { git, whole, renderer, setup } = this.simulation;
     const { deployment, object, edited } = this.applicationNamed(name);
     const then = this.targetIn(entry, name) ?? { name, spec: specOf(object), branches: this.branchesOf(name) };
-    if (edited || this.guarantees.manualSyncs.has(name) || renderer.hasFailed) return true;
+    if (edited || this.guarantees.manualSyncs.has(name) || renderer.hasFailed || this.runsUnknownRevision(name))
+      return true;
     if (!this.specsSince(then).includes(specOf(object)) || !deployment.sound) return true;
     const due = then.branches.map((branch) => revisionIn(entry, branch) ?? entry.tips.get(branch));
     const synced = whole.lanes.regrouping.lastSynced(name) ?? object.status.history?.at(-1)?.revision;
@@ -209,6 +210,15 @@ export class Prerequisites {
     const has = setup.prune ? sameResources : holds;
     const hasIt = (pins: string[]) => has(deployment.applied, git.render(name, valuesOf(object.spec), pins));
     return !versions.some(hasIt) || this.awaitsItsTurn(name, entry, step);
+  }
+
+  /** Argo CD has never synced it and reports it OutOfSync, and no rollout kept track of it while it was in no step. */
+  private runsUnknownRevision(name: string) {
+    const { setup, designs } = this.simulation;
+    const { history = [], sync } = this.applicationNamed(name).object.status;
+    const targets = [...designs.values()].flatMap((design) => targetsOf(setup, design, design.elements));
+    const wasUnselected = targets.some((target) => target.name === name && target.step === Infinity);
+    return wasUnselected && history.length === 0 && sync.status === 'OutOfSync';
   }
 
   /** On the same release, it goes first even if that release only gives it a spec that changes no manifest. */

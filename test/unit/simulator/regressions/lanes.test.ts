@@ -253,4 +253,23 @@ describe('the simulator, with lanes and prerequisites', () => {
     rests: 'Halted (SourceUnresolved)',
     atEnd: ({ clock }) => expect(clock.story().match(/the check of step 1 is Failed/g)).to.have.length(1),
   });
+
+  regression(
+    'a prerequisite that was never synced, and returns to a step OutOfSync, is waited for until its first sync',
+    {
+      setup: { adopted: true, steps: [{ size: 2, maxUpdate: 0 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+      moves: [
+        { do: 'restep', app: 0, step: 3 },
+        { do: 'commit', lanes: [1] },
+      ],
+      story: [
+        'everything is fixed',
+        'app-b requires app-a, which is OutOfSync, and has yet to be synced',
+        'app-a applies c002',
+        'app-b applies',
+      ],
+      syncs: '',
+      rests: 'Waiting (ManualSync), app-b ManualSync, warning Unselected',
+    },
+  );
 });
