@@ -341,7 +341,7 @@ export function fixEverything(simulation: Simulation) {
     CONTROLS.unhold(subject);
   }
   for (const second of branchesOf(simulation.setup).keys()) make(simulation, { do: 'commit', second, platform: true });
-  if (simulation.platform.application) simulation.platform.application.syncFailures.apply = 0;
+  simulation.platform.fix();
   for (const application of simulation.argo.applications.values()) {
     Object.assign(application.syncFailures, { apply: 0, hook: 0 });
     const { object, name } = application;

@@ -53,6 +53,15 @@ export class Platform {
     steps.push({ actor: 'platform', take });
   }
 
+  /** A sync that waits for a stuck workload never ends by itself, and the controller ends none on a plain Application. */
+  fix() {
+    const { setup, api } = this.simulation;
+    if (!this.application) return;
+    this.application.syncFailures.apply = 0;
+    if (setup.plainPlatform && this.application.object.operation)
+      api.patch(APPS, PLATFORM_APP, { status: { operationState: { phase: 'Terminating' } } });
+  }
+
   notice() {
     this.argo.notice(PLATFORM_APP);
     this.update(true);

@@ -272,4 +272,17 @@ describe('the simulator, with lanes and prerequisites', () => {
       rests: 'Waiting (ManualSync), app-b ManualSync, warning Unselected',
     },
   );
+
+  regression('a plain prerequisite whose sync is stuck is waited for until a person terminates that sync', {
+    setup: { hooks: true, steps: [{ size: 1 }], plainPlatform: true, requires: [[0, 'platform']] },
+    moves: [{ do: 'commit', flaw: 'stuck', platform: true }, webhook],
+    story: [
+      'app-a requires platform-app, which is syncing',
+      'everything is fixed',
+      'platform-app ends its sync: Failed, Operation terminated',
+    ],
+    syncs: '',
+    rests: 'Waiting (Prerequisite), app-a Prerequisite',
+    syncsAfterFix: 'app-a c002',
+  });
 });
