@@ -3,7 +3,7 @@ import { escape, unescape } from 'node:querystring';
 import type { Secret } from '../api/kubernetes.ts';
 import type { LegacyCredentials, Settings } from './legacy-credentials.ts';
 import { longestPrefix, normalizeRepoURL, REDACTED, redactURL, secretsInURL } from './repository-url.ts';
-import { secretsOfType, secretText } from './secrets.ts';
+import { SECRET_TYPE_LABEL, secretsOfType, secretText } from './secrets.ts';
 
 /** The repo-server's Repository message. Apart from `repo`, a field is named as its key in a Secret. */
 export interface Repository extends Settings {
@@ -86,6 +86,13 @@ export async function repositoryFor(
   if (!inherited) return repository;
   const flags = Object.fromEntries(INHERITED.flags.map((key) => [key, inherited[key] ?? false]));
   return { ...inherited, ...repository, ...flags, inheritedCreds: true };
+}
+
+/** Whether `repositoryFor` may read this `repository` or `repo-creds` Secret, for some project. */
+export function appliesTo(secret: Secret, repoURL: string): boolean {
+  const url = normalizeRepoURL(repoURL);
+  const isTemplate = secret.metadata.labels?.[SECRET_TYPE_LABEL] === 'repo-creds';
+  return isTemplate ? url.startsWith(urlOf(secret)) : url === urlOf(secret);
 }
 
 /** What a chart's dependencies are fetched with. In a template, `repo` is the prefix of the URLs that it applies to. */

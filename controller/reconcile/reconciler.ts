@@ -15,8 +15,9 @@ import { Lanes, splitWarnings, usesLanes } from './lanes/lanes.ts';
 import { obstacleTo, requireCrds } from './preconditions.ts';
 import { unreadableRecords } from './state/stored-state.ts';
 import { isEditedSince, policyAnnotationWarnings, policyOf } from './world/policy.ts';
+import { UsedInstallation } from './world/used-installation.ts';
 import { rolloutWriteWait, waitFor, writeWait } from './world/waits.ts';
-import type { Wait, World } from './world/world.ts';
+import { laneKeyOf, type Wait, type World } from './world/world.ts';
 
 /**
  * Reconciles one set: checks that it can be worked on, guards it against deletion, and then rolls it out as one lane or hands it
@@ -25,6 +26,7 @@ import type { Wait, World } from './world/world.ts';
 export class Reconciler {
   /** Present while the set has lanes. The scheduler runs each of them by itself. */
   lanes?: Lanes;
+  private readonly world: World;
   private readonly api: KubeApi;
   private readonly generators: GeneratorCache;
   /** The set as one lane. If it has lanes, this only keeps the set's own status. */
@@ -36,10 +38,11 @@ export class Reconciler {
   private current?: LaneRequest;
 
   constructor(
-    private readonly world: World,
+    shared: World,
     private readonly key: string,
     readonly uid: string | undefined,
   ) {
+    const world = (this.world = new UsedInstallation(shared, () => this.wakeWithLanes()).world);
     const api = (this.api = world.apiFor(key));
     this.generators = new GeneratorCache(world);
     const { store, statuses, writer } = (this.whole = new LaneReconciler(world, key, this.generators));
@@ -66,6 +69,12 @@ export class Reconciler {
   /** Has the sources resolved again, without running the generators. */
   lookForCommits(): void {
     this.whole.lookForCommits();
+  }
+
+  /** Wakes the set if a Secret, a project or a setting that it uses has changed. */
+  checkInstallation(): void {
+    this.world.installation();
+    if (this.generators.clustersHaveChanged()) this.wakeWithLanes();
   }
 
   /** The reconcile that is under way has been waiting for a while. */
@@ -123,6 +132,12 @@ export class Reconciler {
     this.closeLanes();
     const dueAt = await whole.planAndWrite(request);
     return usesLanes(request, whole.store.state, world) ? world.now() : dueAt;
+  }
+
+  private wakeWithLanes(): void {
+    const { world, key } = this;
+    world.wake(key, 0);
+    for (const lane of this.lanes?.names ?? []) world.wake(laneKeyOf(key, lane), 0);
   }
 
   private closeLanes(): void {

@@ -1,7 +1,7 @@
 import { APP_PROJECTS, type Application, type AppProject, type SyncWindow } from '../api/application.ts';
 import { CONFIG_MAPS, SECRETS, type ConfigMap, type KubeObject, type Secret } from '../api/kubernetes.ts';
 import { pruneToSchema, type OpenAPISchema } from '../argocd/application/normalize.ts';
-import { clustersFrom } from '../argocd/clusters.ts';
+import { clustersFrom, type Clusters } from '../argocd/clusters.ts';
 import { LegacyCredentials } from '../argocd/legacy-credentials.ts';
 import type { ArgoObjects } from '../argocd/manifests/requests.ts';
 import { PARAMETERS_CONFIG_MAP } from '../argocd/parameters.ts';
@@ -13,6 +13,8 @@ import type { Connection } from '../kube/connection.ts';
 import { Informer } from '../kube/informer.ts';
 import { canonical } from '../lib/json.ts';
 import type { Log } from '../lib/log.ts';
+import { sameJson } from '../lib/merge-patch.ts';
+import { SortedMap } from '../lib/sorted-map.ts';
 import type { Installation } from '../reconcile/world/world.ts';
 import { applicationSchema, readsLegacyCredentials } from './schema.ts';
 
@@ -26,9 +28,13 @@ export class ArgoInstallation {
     config: () => (this.hasLegacyCredentials ? this.config.get(this.connection.namespace, 'argocd-cm') : undefined),
     secret: (name) => this.connection.get({ resource: SECRETS, namespace: this.connection.namespace, name }),
   });
+  /** By name. A new token, or any other change that no generator can read, leaves the old object here. */
+  generatorSecrets = SortedMap.from<Secret>();
+  private repositorySecrets = SortedMap.from<Secret>();
+  private clusters?: Clusters;
   private hasLegacyCredentials = false;
   private snapshot?: Installation;
-  private clustersVersion = 0;
+  private settingsVersion = 0;
   private schema: Pick<Installation, 'prune' | 'supportsAutomatedEnabled'> & { text?: string } = {
     prune: (application) => application,
     supportsAutomatedEnabled: false,
@@ -39,19 +45,22 @@ export class ArgoInstallation {
     log: Log,
     private readonly onChange: () => void,
   ) {
-    const watch = <T extends KubeObject>(query: ListQuery): Informer<T, T> =>
+    const watch = <T extends KubeObject>(
+      query: ListQuery,
+      changed: (previous: T | undefined, next: T | undefined) => void = () => this.settingsChanged(),
+    ): Informer<T, T> =>
       new Informer<T, T>({
         connection,
         log,
         query: { ...query, namespace: connection.namespace },
         project: trimmed,
-        onChange: (previous, next) => this.changed([previous, next].some(isCluster)),
+        onChange: changed,
       });
-    this.projects = watch({ resource: APP_PROJECTS });
-    this.secrets = watch({
-      resource: SECRETS,
-      labelSelector: `${SECRET_TYPE_LABEL} in (cluster,repository,repo-creds)`,
-    });
+    this.projects = watch({ resource: APP_PROJECTS }, () => this.changed());
+    this.secrets = watch<Secret>(
+      { resource: SECRETS, labelSelector: `${SECRET_TYPE_LABEL} in (cluster,repository,repo-creds)` },
+      (previous, next) => this.secretChanged(previous, next),
+    );
     this.config = watch({ resource: CONFIG_MAPS, fieldSelector: 'metadata.name=argocd-cm' });
     this.parameters = watch({ resource: CONFIG_MAPS, fieldSelector: `metadata.name=${PARAMETERS_CONFIG_MAP}` });
   }
@@ -68,7 +77,7 @@ export class ArgoInstallation {
       prune: (application: Application) => ({ ...application, spec: pruneToSchema(application.spec, spec) }),
       supportsAutomatedEnabled: spec.properties?.syncPolicy?.properties?.automated?.properties?.enabled !== undefined,
     };
-    this.changed(false);
+    this.settingsChanged();
   }
 
   clusterSecrets(): Secret[] {
@@ -94,11 +103,13 @@ export class ArgoInstallation {
   private take(): Installation {
     const { namespace } = this.connection;
     const config = this.config.get(namespace, 'argocd-cm');
+    const inClusterEnabled = config?.data?.['cluster.inClusterEnabled'] !== 'false';
     const windows = new Map<string, SyncWindow[]>();
     return {
       ...this.schema,
-      clustersVersion: this.clustersVersion,
-      clusters: clustersFrom(this.secrets.values(), config?.data?.['cluster.inClusterEnabled'] !== 'false'),
+      settingsVersion: this.settingsVersion,
+      repositorySecrets: this.repositorySecrets,
+      clusters: (this.clusters ??= clustersFrom(this.secrets.values(), inClusterEnabled)),
       pollMs: pollIntervalOf(config),
       stockParameters: this.parameters.get(namespace, PARAMETERS_CONFIG_MAP)?.data,
       hasProject: (name) => this.projects.get(namespace, name) !== undefined,
@@ -110,8 +121,22 @@ export class ArgoInstallation {
     };
   }
 
-  private changed(clusters: boolean): void {
-    if (clusters) this.clustersVersion++;
+  private secretChanged(previous: Secret | undefined, next: Secret | undefined): void {
+    const { name = '' } = (next ?? previous)?.metadata ?? {};
+    const [before, after] = [previous, next].map(describedCluster);
+    if (!sameJson(before, after)) this.generatorSecrets = this.generatorSecrets.with([[name, after && next]]);
+    if (before?.server !== after?.server || before?.name !== after?.name) this.clusters = undefined;
+    this.repositorySecrets = this.repositorySecrets.with([[name, after ? undefined : next]]);
+    this.changed();
+  }
+
+  private settingsChanged(): void {
+    this.settingsVersion++;
+    this.clusters = undefined;
+    this.changed();
+  }
+
+  private changed(): void {
     this.snapshot = undefined;
     this.onChange();
   }
@@ -121,6 +146,9 @@ function trimmed<T extends KubeObject>(raw: T): T {
   return { ...raw, metadata: { ...raw.metadata, managedFields: undefined } };
 }
 
-function isCluster(object: KubeObject | undefined): boolean {
-  return object?.metadata.labels?.[SECRET_TYPE_LABEL] === 'cluster';
+/** All of a cluster Secret but its credentials. Returns nothing for any other Secret. */
+function describedCluster(secret: Secret | undefined): Partial<Record<string, unknown>> | undefined {
+  const { labels, annotations } = secret?.metadata ?? {};
+  const { server, name, project } = secret?.data ?? {};
+  return labels?.[SECRET_TYPE_LABEL] === 'cluster' ? { server, name, project, labels, annotations } : undefined;
 }

@@ -71,6 +71,7 @@ export class Operator {
   private readonly scheduler: Scheduler;
   private readonly dryRun: DryRun | undefined;
   private readonly stopping = new AbortController();
+  private pendingNotice?: NodeJS.Immediate;
   private readonly allows: (namespace: string) => boolean;
 
   constructor(private readonly parts: OperatorParts) {
@@ -87,7 +88,7 @@ export class Operator {
     }));
     this.events = new EventRecorder({ api: connection, log });
     this.refreshes = new Refreshes(maxConcurrentRefreshes, Date.now, (key, delayMs) => scheduler.wake(key, delayMs));
-    this.installation = new ArgoInstallation(connection, log, () => scheduler.wakeAll());
+    this.installation = new ArgoInstallation(connection, log, () => this.noteInstallationChange());
     this.repoServer = repoServerOf(options, env, this.installation);
     this.revisionInfo = revisionInfoOf(this.repoServer, this.installation, log);
 
@@ -190,6 +191,14 @@ export class Operator {
     }
   }
 
+  /** The sets look at a burst of changes together. */
+  private noteInstallationChange(): void {
+    this.pendingNotice ??= setImmediate(() => {
+      this.pendingNotice = undefined;
+      this.scheduler.onInstallationChange();
+    });
+  }
+
   private makeWorld(): World {
     const { options, env, connection, log, metrics } = this.parts;
     const { sets, rollouts, applications, refreshes, events, installation, scheduler, repoServer: git } = this;
@@ -225,6 +234,7 @@ export class Operator {
         report: (key, wait) => scheduler.onLongWait(key, wait),
       }),
       installation: () => installation.current(),
+      clusterSecrets: () => installation.generatorSecrets,
       generatorSources: generatorSourcesOf(options, env, { connection, installation, git, onGitHubRequest }),
       resolve: sharingResolver(git, Date.now),
       competitorSeenAt: (key) => scheduler.lastCompetingWrite(key),

@@ -21,7 +21,9 @@ const LONGEST_DELAY_MS = 10_000;
 type Reconcilable = Pick<Reconciler, 'size' | 'reconcile'> &
   Partial<Pick<Reconciler, 'predicate' | 'reportWait' | 'lookForCommits'>>;
 
-export type SetReconciler = Reconcilable & Pick<Reconciler, 'uid' | 'refresh' | 'lanes'>;
+export type SetReconciler = Reconcilable &
+  Pick<Reconciler, 'uid' | 'refresh' | 'lanes'> &
+  Partial<Pick<Reconciler, 'checkInstallation'>>;
 
 interface Scheduled<One> {
   reconciler: One;
@@ -77,6 +79,14 @@ export class Scheduler {
     this.wake(key, urgent ? 0 : delayFor(reconciler?.size ?? 0));
   }
 
+  /** One of Argo CD's Secrets, projects or settings has changed. A reconciler that can tell wakes itself, if it uses that. */
+  onInstallationChange(): void {
+    for (const [key, { reconciler }] of this.sets) {
+      if (reconciler.checkInstallation) reconciler.checkInstallation();
+      else this.wake(key, 0);
+    }
+  }
+
   follow(key: string, interest: Interest | undefined): void {
     this.followers.set(key, interest);
   }
@@ -125,7 +135,7 @@ export class Scheduler {
     if (known) queue.addAfter(key, Math.max(delayMs, known.restUntil - clock.monotonic()));
   }
 
-  /** For a change that any set may depend on, such as that of a policy, a project or a cluster. */
+  /** For a change that any set may depend on, such as that of a policy. */
   wakeAll(): void {
     for (const [key, { reconciler }] of this.sets) {
       this.wake(key, 0);

@@ -40,18 +40,22 @@ export async function clusterElements(spec: ClustersSpec, scope: Scope): Promise
  * wins.
  */
 export function selectClusters(secrets: Secret[], selector: LabelSelector | undefined, field: string): Cluster[] {
-  // Argo CD overwrites whatever the selector asks of this label.
-  const selects = labelSelector(
-    { ...selector, matchLabels: { ...selector?.matchLabels, [SECRET_TYPE_LABEL]: 'cluster' } },
-    field,
-  );
   const selected = secretsOfType(secrets, 'cluster')
-    .filter((secret) => selects(new Map(Object.entries(secret.metadata.labels ?? {}))))
+    .filter(selectsSecret(selector, field))
     .map(clusterOf)
     .sort((a, b) => compareText(a.name, b.name));
   const named = selected.filter((cluster, index) => cluster.name !== selected[index - 1]?.name);
   const hasLocal = selected.some(({ server }) => server === LOCAL.server);
   return isEmptySelector(selector) && !hasLocal ? [...named, LOCAL] : named;
+}
+
+export function selectsSecret(selector: LabelSelector | undefined, field: string): (secret: Secret) => boolean {
+  // Argo CD overwrites whatever the selector asks of this label.
+  const selects = labelSelector(
+    { ...selector, matchLabels: { ...selector?.matchLabels, [SECRET_TYPE_LABEL]: 'cluster' } },
+    field,
+  );
+  return (secret) => selects(new Map(Object.entries(secret.metadata.labels ?? {})));
 }
 
 function clusterOf(secret: Secret): Cluster {

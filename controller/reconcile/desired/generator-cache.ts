@@ -6,10 +6,13 @@ import type { GitRead, RepositoryRef } from '../../argocd/repositories.ts';
 import { signatureRulesOf } from '../../argocd/signature-rules.ts';
 import { generateApplications, usesGenerator } from '../../generate/generators/generate.ts';
 import { delayAfter } from '../../lib/backoff.ts';
-import { canonical } from '../../lib/json.ts';
+import { areSame, canonical } from '../../lib/json.ts';
+import { sameJson } from '../../lib/merge-patch.ts';
+import { mapInSlices } from '../../lib/time-slices.ts';
 import type { Revisions } from '../../rollout/release/release.ts';
 import { repositoryWait, waitFor } from '../world/waits.ts';
 import type { World } from '../world/world.ts';
+import { SelectedClusters } from './selected-clusters.ts';
 
 const RETRY = { firstMs: 1_000, maxMs: 180_000 };
 const ALWAYS_POLLED = ['scmProvider', 'pullRequest', 'plugin', 'clusterDecisionResource'] as const;
@@ -29,8 +32,9 @@ export type Generators = Pick<GeneratorCache, 'dueAt' | 'isFrozen' | 'freezeAt' 
 /** Runs a set's generators when their inputs may have changed, and not otherwise. Every Git read is at a known commit. */
 export class GeneratorCache {
   dueAt = Infinity;
-  private last?: GeneratorOutput & { inputs: string };
-  private usesClusters = false;
+  private last?: GeneratorOutput & { setGeneration: number | undefined };
+  /** As of the start of the latest run. */
+  private clusters?: SelectedClusters;
   private requested = false;
   private failures = 0;
 
@@ -55,9 +59,14 @@ export class GeneratorCache {
     this.requested = true;
   }
 
+  /** Whether the generators must run again for the sake of a cluster Secret. */
+  clustersHaveChanged(): boolean {
+    return this.clusters?.haveChanged() ?? false;
+  }
+
   async current(set: ApplicationSet): Promise<GeneratorOutput> {
     const { last } = this;
-    if (this.requested || last?.inputs !== this.inputsOf(set)) return this.run(set, 0);
+    if (this.requested || !last || this.hasOtherInputs(set)) return this.run(set, 0);
     const now = this.world.now();
     if (now < this.dueAt) return last;
     // Sets that poll one repository share their calls to its host.
@@ -85,8 +94,8 @@ export class GeneratorCache {
     return waitFor(this.world, set, repositoryWait(ref), this.world.resolve(ref, maxAgeMs));
   }
 
-  private inputsOf({ metadata }: ApplicationSet): string {
-    return `${metadata.generation ?? 0} ${this.usesClusters ? this.world.installation().clustersVersion : ''}`;
+  private hasOtherInputs({ metadata }: ApplicationSet): boolean {
+    return metadata.generation !== this.last?.setGeneration || this.clustersHaveChanged();
   }
 
   /** A ref that can't be resolved counts as moved, so that the generators run and report the error. */
@@ -114,10 +123,11 @@ export class GeneratorCache {
     const { world } = this;
     const { generatorSources: sources } = world;
     const startedAt = world.now();
+    const setGeneration = set.metadata.generation;
+    const wasAskedFor = this.requested || setGeneration !== this.last?.setGeneration;
+    if (this.hasOtherInputs(set)) this.failures = 0;
     this.requested = false;
-    this.usesClusters = usesGenerator(set, 'clusters') || usesGenerator(set, 'clusterDecisionResource');
-    const inputs = this.inputsOf(set);
-    if (inputs !== this.last?.inputs) this.failures = 0;
+    this.clusters = new SelectedClusters(set, () => world.clusterSecrets());
 
     const pins: GeneratorOutput['pins'] = new Map();
     const asked = new Map<string, Promise<string>>();
@@ -129,7 +139,7 @@ export class GeneratorCache {
       pins.set(key, { ref: read, revision });
       return { ...read, revision };
     };
-    const generation = await generateApplications(set, {
+    const generated = await generateApplications(set, {
       ...sources,
       call: (callee, run) => waitFor(world, set, callee, sources.call?.(callee, run) ?? run()),
       git: {
@@ -139,14 +149,17 @@ export class GeneratorCache {
           waitFor(world, set, repositoryWait(read), sources.git.files(await pinned(read), pattern)),
       },
     });
-    this.failures = generation.errors.length > 0 ? this.failures + 1 : 0;
-    this.schedule(generation);
+    this.failures = generated.errors.length > 0 ? this.failures + 1 : 0;
+    this.schedule(generated);
     const { last } = this;
+    const shared = last ? await sharingWith(last.generation, generated) : generated;
     // With the same commits, only an edit of the set or of a cluster can have changed anything, and those are seen at once.
     const hasSameCommits = [...pins].every(([key, { revision }]) => last?.pins.get(key)?.revision === revision);
     if (last && hasSameCommits && !isAlwaysPolled(set)) last.valid.until = startedAt;
     const readAt = startedAt - maxAgeMs;
-    this.last = { generation, pins, inputs, readAt, valid: { until: readAt } };
+    // All that was worked out from the last generation then stands.
+    const isSame = last && !wasAskedFor && hasSameCommits && isSameGeneration(last.generation, shared);
+    this.last = { generation: isSame ? last.generation : shared, pins, setGeneration, readAt, valid: { until: readAt } };
     return this.last;
   }
 
@@ -154,6 +167,20 @@ export class GeneratorCache {
     const retryMs = this.failures > 0 ? delayAfter(this.failures, RETRY) : Infinity;
     this.dueAt = this.world.now() + Math.min(requeueAfterMs, retryMs);
   }
+}
+
+/** Each Application that has come out as before is the old object. */
+async function sharingWith(before: Generation, generation: Generation): Promise<Generation> {
+  const known = new Map(before.applications.map((one) => [one.application.metadata.name, one]));
+  const applications = await mapInSlices(generation.applications, (one) => {
+    const old = known.get(one.application.metadata.name);
+    return old && sameJson(old, one) ? old : one;
+  });
+  return { ...generation, applications };
+}
+
+function isSameGeneration(before: Generation, { applications, errors }: Generation): boolean {
+  return areSame(applications, before.applications) && sameJson(errors, before.errors);
 }
 
 function isAlwaysPolled(set: ApplicationSet): boolean {

@@ -8,12 +8,12 @@ import type { Listing } from '../world/world.ts';
 export type LocatedListing = Listing & Located;
 
 interface Sorted {
-  clusters: Clusters;
   located: LocatedListing[];
   byRule: WeakMap<Prerequisite, Map<string, LocatedListing[]>>;
 }
 
-const SORTED = new WeakMap<readonly Listing[], Sorted>();
+/** Sets share their lists, and each has a `Clusters` of its own. */
+const SORTED = new WeakMap<readonly Listing[], WeakMap<Clusters, Sorted>>();
 const LISTINGS = new WeakMap<Generation, Listing[]>();
 
 export function listingsOf(generation: Generation, set: string): readonly Listing[] {
@@ -49,10 +49,11 @@ export function requiredIn(
 }
 
 function sortedOf(listings: readonly Listing[], clusters: Clusters): Sorted {
-  const known = SORTED.get(listings);
-  if (known?.clusters === clusters) return known;
+  const byClusters = SORTED.get(listings) ?? new WeakMap<Clusters, Sorted>();
+  const known = byClusters.get(clusters);
+  if (known) return known;
   const all = listings.map((one) => ({ ...one, cluster: clusterOf(one.destination, clusters) }));
-  const sorted = { clusters, located: all, byRule: new WeakMap() };
-  SORTED.set(listings, sorted);
+  const sorted = { located: all, byRule: new WeakMap() };
+  SORTED.set(listings, byClusters.set(clusters, sorted));
   return sorted;
 }

@@ -4,7 +4,7 @@
  */
 import type { Application, Destination } from '../../api/application.ts';
 import type { ApplicationSet } from '../../api/applicationset.ts';
-import type { OwnerReference, Resource } from '../../api/kubernetes.ts';
+import type { OwnerReference, Resource, Secret } from '../../api/kubernetes.ts';
 import { rolloutRefOf, type LaneRollout } from '../../api/lane.ts';
 import type { RolloutPolicy } from '../../api/policy.ts';
 import type { ApplicationSetRollout, RolloutStatus } from '../../api/rollout.ts';
@@ -16,6 +16,7 @@ import type { RevisionInfoCache } from '../../argocd/revision-info-cache.ts';
 import type { GeneratorSources } from '../../generate/sources/sources.ts';
 import type { KubeApi } from '../../kube/api.ts';
 import type { Log } from '../../lib/log.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
 import type { ArgoFacts } from '../../rollout/model.ts';
 import type { SetOptions } from '../../rollout/topology/set-config.ts';
 import type { Outbound } from '../outbound/outbound.ts';
@@ -99,10 +100,13 @@ export interface LaneCache extends Cache<LaneRollout> {
 
 /**
  * A snapshot of Argo CD's projects, clusters and settings. It is replaced by a new object whenever one of them changes.
+ * A set's reconciler sees only the changes that concern it: see `used-installation.ts`.
  */
 export interface Installation extends ProjectsAndClusters, ArgoFacts {
-  /** Changes when a cluster Secret does. */
-  clustersVersion: number;
+  /** The `repository` and `repo-creds` Secrets, by name. */
+  repositorySecrets: SortedMap<Secret>;
+  /** Changes with Argo CD's ConfigMaps and its Application CRD, which concern every set. */
+  settingsVersion: number;
   /** The data of argocd-cmd-params-cm, where there is one. */
   stockParameters?: Record<string, string>;
   /** Drops the fields that the installed Application CRD would drop. */
@@ -158,6 +162,8 @@ export interface World {
   policies: Pick<Cache<RolloutPolicy>, 'get' | 'missing'>;
   applications: ApplicationCache;
   installation(): Installation;
+  /** By name. A Secret stays the same object until something changes that a generator can read. */
+  clusterSecrets(): SortedMap<Secret>;
   generatorSources: GeneratorSources;
   /** Resolves a ref to a revision. A result that is younger than `maxAgeMs` may be reused, even from another set. */
   resolve: (ref: RepositoryRef, maxAgeMs: number) => ReturnType<Repositories['resolve']>;
