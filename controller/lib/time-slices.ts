@@ -1,6 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
+import type { SortedMap } from './sorted-map.ts';
+import type { Edit } from './sorted-tree.ts';
 
 const SLICE_MS = 10;
+const EDITS_AT_ONCE = 4_096;
 
 /** Lets other work run, if the caller has had the event loop for a while. Otherwise there is nothing to await. */
 export type Pause = () => Promise<void> | undefined;
@@ -28,4 +31,18 @@ export async function mapInSlices<Item, Result>(
     results.push(make(item, results.length));
   }
   return results;
+}
+
+/** `map.with(edits)`, during which other work can run. */
+export async function editInSlices<V>(
+  map: SortedMap<V>,
+  edits: Edit<V>[],
+  pause = timeSlices(),
+): Promise<SortedMap<V>> {
+  let edited = map;
+  for (let start = 0; start < edits.length; start += EDITS_AT_ONCE) {
+    await pause();
+    edited = edited.with(edits.slice(start, start + EDITS_AT_ONCE));
+  }
+  return edited;
 }

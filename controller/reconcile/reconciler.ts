@@ -50,9 +50,8 @@ export class Reconciler {
     this.finalizer = new Finalizer(world, api, { guard: this.guard, store, statuses, writer });
   }
 
-  /** How many Applications the last reconcile went through. */
-  get size(): number {
-    return this.whole.problems.size;
+  get planningMs(): number {
+    return this.lanes ? 0 : this.whole.planningMs;
   }
 
   get predicate(): EventPredicate | undefined {

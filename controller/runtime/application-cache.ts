@@ -7,8 +7,10 @@ import type { Connection } from '../kube/connection.ts';
 import { Informer } from '../kube/informer.ts';
 import type { Log } from '../lib/log.ts';
 import { sameJson } from '../lib/merge-patch.ts';
+import { SortedMap } from '../lib/sorted-map.ts';
 import { keyOf, type ApplicationCache, type Listing } from '../reconcile/world/world.ts';
 import { LabelIndex, reusing, type Indexed } from './label-index.ts';
+import { RecentNames } from './recent-names.ts';
 import { lastStockWrite } from './stock-writes.ts';
 
 /** For an Application of a set that we don't manage, `observed` is absent, which saves memory. */
@@ -18,6 +20,29 @@ interface CachedApplication extends Indexed {
   /** The key of the set that owns the Application, or of the deleted set that it belonged to. */
   set: string | undefined;
   stockWrite: string;
+}
+
+/** The Applications of one set. */
+class Family {
+  /** Those without `observed`. */
+  readonly unloaded = new Map<string, CachedApplication>();
+  size = 0;
+  private sorted = SortedMap.from<Observed>();
+  /** The edits are made when the map is read, so that a burst of changes copies each leaf once. */
+  private readonly edits = new Map<string, Observed | undefined>();
+
+  get children(): SortedMap<Observed> {
+    if (this.edits.size > 0) this.sorted = this.sorted.with(this.edits);
+    this.edits.clear();
+    return this.sorted;
+  }
+
+  put(name: string, entry: CachedApplication | undefined): void {
+    if (entry && !entry.observed) this.unloaded.set(name, entry);
+    else this.unloaded.delete(name);
+    if (entry?.observed ?? this.sorted.has(name)) this.edits.set(name, entry?.observed);
+    else this.edits.delete(name);
+  }
 }
 
 export interface ApplicationCacheOptions {
@@ -39,11 +64,8 @@ export interface ApplicationCacheOptions {
 export class Applications implements ApplicationCache {
   readonly informer: Informer<Application, CachedApplication>;
   readonly index: LabelIndex;
-  private readonly bySet = new Map<string, Map<string, CachedApplication>>();
-  /** The keys of the sets that may have an Application without `observed`. */
-  private readonly partlyLoaded = new Set<string>();
-  /** The Applications without an owner, by namespace and name. Any set may adopt them. */
-  private readonly ownerless = new Map<string, CachedApplication>();
+  private readonly bySet = new Map<string, Family>();
+  private readonly claims = new RecentNames();
   /** The keys of the Applications that a set wants, but that have another owner. */
   private readonly contested = new Set<string>();
 
@@ -94,48 +116,38 @@ export class Applications implements ApplicationCache {
     return this.bySet.get(set)?.size ?? 0;
   }
 
-  childrenOf(set: ApplicationSet): Observed[] {
-    const children: Observed[] = [];
-    for (const { observed } of this.bySet.get(keyOf(set.metadata))?.values() ?? [])
-      if (observed) children.push(observed);
-    return children;
+  childrenOf(set: ApplicationSet): SortedMap<Observed> {
+    return this.bySet.get(keyOf(set.metadata))?.children ?? SortedMap.from();
   }
 
-  childOf(set: ApplicationSet, name: string): Observed | undefined {
-    return this.bySet.get(keyOf(set.metadata))?.get(name)?.observed;
+  claimsSince(position: number): ReturnType<ApplicationCache['claimsSince']> {
+    return this.claims.since(position);
   }
 
-  async load(set: ApplicationSet, wanted: { has(name: string): boolean }): Promise<void> {
+  async load(set: ApplicationSet, wanted: Iterable<string>): Promise<void> {
     const key = keyOf(set.metadata);
-    for (
-      let unloaded = this.unloaded(key, set, wanted);
-      unloaded.length > 0;
-      unloaded = this.unloaded(key, set, wanted)
-    ) {
+    const names = [...wanted];
+    for (let unloaded = this.unloaded(set, names); unloaded.size > 0; unloaded = this.unloaded(set, names)) {
       const api = this.options.connection.forCaller(key);
       await Promise.all(
-        unloaded.map(async (entry) => {
+        [...unloaded].map(async (entry) => {
           const { namespace, name } = entry;
           const raw = await api.get<Application>({ resource: APPLICATIONS, namespace, name });
           if (!raw) throw new Error(`Application ${name} went away while it was read`);
           entry.observed = observe(raw);
+          if (this.informer.get(namespace, name) !== entry) return;
+          if (entry.set !== undefined) this.bySet.get(entry.set)?.put(name, entry);
+          if (!entry.owner) this.claims.add(name);
         }),
       );
     }
   }
 
-  private unloaded(
-    key: string,
-    { metadata }: ApplicationSet,
-    wanted: { has(name: string): boolean },
-  ): CachedApplication[] {
-    const unloaded: CachedApplication[] = [];
-    if (this.partlyLoaded.has(key)) {
-      for (const entry of this.bySet.get(key)?.values() ?? []) if (!entry.observed) unloaded.push(entry);
-      if (unloaded.length === 0) this.partlyLoaded.delete(key);
-    }
-    for (const entry of this.ownerless.values()) {
-      if (!entry.observed && entry.namespace === metadata.namespace && wanted.has(entry.name)) unloaded.push(entry);
+  private unloaded({ metadata }: ApplicationSet, wanted: string[]): Set<CachedApplication> {
+    const unloaded = new Set(this.bySet.get(keyOf(metadata))?.unloaded.values());
+    for (const name of wanted) {
+      const entry = this.informer.get(metadata.namespace, name);
+      if (entry && !entry.owner && !entry.observed) unloaded.add(entry);
     }
     return unloaded;
   }
@@ -171,11 +183,9 @@ export class Applications implements ApplicationCache {
     const isSame = before === after || sameExceptResourceVersion(before, after);
     const listings = previous?.listing === next?.listing ? [] : [previous?.listing ?? [], next?.listing ?? []].flat();
     this.index.update(namespace, previous?.listing, next?.listing);
+    this.regroup(name, previous, next);
     if (!isSame || listings.length > 0) onNeighbourChange(namespace, name, listings);
     if (previous?.set !== undefined && previous.set !== next?.set) {
-      const siblings = this.bySet.get(previous.set);
-      siblings?.delete(previous.name);
-      if (siblings?.size === 0) for (const index of [this.bySet, this.partlyLoaded]) index.delete(previous.set);
       onChange(previous.set, previous.observed);
     }
     if (previous && previous.owner?.uid !== next?.owner?.uid && this.contested.delete(keyOf(previous))) onVacated();
@@ -183,16 +193,25 @@ export class Applications implements ApplicationCache {
     if (previous?.observed && !previous.owner && !sameExceptResourceVersion(previous.observed, next?.observed))
       onVacated();
     if (previous && !next?.observed?.refreshing) onRefreshed(previous);
-    if (previous) this.ownerless.delete(keyOf(previous));
-    if (next && !next.owner) this.ownerless.set(keyOf(next), next);
     if (next?.set === undefined) return;
-    this.bySet.set(next.set, (this.bySet.get(next.set) ?? new Map<string, CachedApplication>()).set(next.name, next));
-    if (!next.observed) this.partlyLoaded.add(next.set);
     const rewritten = previous?.observed?.uid === next.observed?.uid && next.stockWrite > (previous?.stockWrite ?? '');
     // Even under create-only, the stock controller adopts an Application that has no owner, as after a set is renamed.
     const adopted = previous?.owner === undefined && next.owner !== undefined;
     if (next.observed && rewritten && !adopted) onStockWrite(next.set);
     if (!isSame || !previous?.observed || !next.observed) onChange(next.set, previous?.observed, next.observed);
+  }
+
+  private regroup(name: string, previous: CachedApplication | undefined, next: CachedApplication | undefined): void {
+    if (!next?.owner || !sameJson(previous?.owner, next.owner)) this.claims.add(name);
+    const [from, to] = [previous?.set, next?.set];
+    const left = from === undefined || from === to ? undefined : this.bySet.get(from);
+    left?.put(name, undefined);
+    if (left && --left.size === 0) this.bySet.delete(from ?? '');
+    if (to === undefined) return;
+    const family = this.bySet.get(to) ?? new Family();
+    this.bySet.set(to, family);
+    if (from !== to) family.size++;
+    family.put(name, next);
   }
 }
 

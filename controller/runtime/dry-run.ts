@@ -61,7 +61,8 @@ export class DryRun {
 }
 
 class DryRunReconciler {
-  size = 0;
+  /** How long the last verdict took. It goes through all of the set's Applications. */
+  planningMs = 0;
   private readonly examiner: Examiner;
   private readonly sources = new SourceCheck();
   private announced?: string;
@@ -87,7 +88,6 @@ class DryRunReconciler {
     // Run the generators again first, since the active controller may have run them more recently than we did.
     if (due) this.refresh();
     const report = set.metadata.deletionTimestamp ? ignored(set, 'It is being deleted.') : await this.judge(set);
-    this.size = report.applications;
     const seen = digest(report);
     const dueAt = Math.min(this.examiner.generators.dueAt, this.sources.dueAt);
     if (seen !== this.announced && report.verdict === 'Differs' && !due) {
@@ -100,6 +100,10 @@ class DryRunReconciler {
 
   private async judge(set: ApplicationSet): Promise<SetReport> {
     const examination = await this.examiner.examine(set);
-    return judgeTakeover(examination, await this.sources.run(examination));
+    const sources = await this.sources.run(examination);
+    const startedAt = this.world.now();
+    const report = judgeTakeover(examination, sources);
+    this.planningMs = this.world.now() - startedAt;
+    return report;
   }
 }

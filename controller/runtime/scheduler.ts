@@ -9,17 +9,17 @@ import type { Reconciler } from '../reconcile/reconciler.ts';
 import { keyOf, laneKeyOf, parseKey, type Interest, type Listing, type Wait } from '../reconcile/world/world.ts';
 import { Followers } from './followers.ts';
 import { setKeyOf } from './lane-cache.ts';
+import { Pace, type Batching } from './pace.ts';
 import type { Metrics } from './telemetry/metrics.ts';
 
-/** A reconcile goes through all of a set's Applications, so the rest between two reconciles grows with their number. */
-const REST_MS_PER_APPLICATION = 0.05;
-/** So does the delay after a change that is not urgent. A large set then handles many such changes in one reconcile. */
-const DELAY_MS_PER_APPLICATION = 1;
-const LONGEST_DELAY_MS = 10_000;
+/** A plan can't be paused. After a long one, a set rests for this share of its time, so that other sets get their turn. */
+const REST_PER_PLANNING_MS = 0.5;
+/** The time of day may have jumped during the plan. */
+const LONGEST_REST_MS = 1_000;
 
 /** The reconciler of a set, or of one of its lanes. */
-type Reconcilable = Pick<Reconciler, 'size' | 'reconcile'> &
-  Partial<Pick<Reconciler, 'predicate' | 'reportWait' | 'lookForCommits'>>;
+type Reconcilable = Pick<Reconciler, 'reconcile'> &
+  Partial<Pick<Reconciler, 'planningMs' | 'predicate' | 'reportWait' | 'lookForCommits'>>;
 
 export type SetReconciler = Reconcilable &
   Pick<Reconciler, 'uid' | 'refresh' | 'lanes'> &
@@ -28,6 +28,8 @@ export type SetReconciler = Reconcilable &
 interface Scheduled<One> {
   reconciler: One;
   restUntil: number;
+  /** Lanes share that of their set, so that many together are reconciled no more eagerly than one would be. */
+  pace: Pace;
 }
 
 export interface SchedulerParts {
@@ -40,6 +42,7 @@ export interface SchedulerParts {
   newReconciler: (key: string, uid: string | undefined) => SetReconciler;
   /** Every set is reconciled at least this often. */
   resyncMs: number;
+  batching?: Batching;
   metrics: Pick<Metrics, 'observeReconcile' | 'forgetSet'>;
 }
 
@@ -67,16 +70,17 @@ export class Scheduler {
   }
 
   onApplicationChange(setKey: string, previous: Observed | undefined, next: Observed | undefined): void {
-    const { lanes, size: setSize = 0 } = this.sets.get(setKey)?.reconciler ?? {};
+    const { lanes } = this.sets.get(setKey)?.reconciler ?? {};
+    const delayMs = this.delayAfterChange(setKey);
     const lane = lanes?.laneOf((next ?? previous)?.name ?? '');
     const key = lane === undefined ? setKey : laneKeyOf(setKey, lane);
     // The set lists each Application's health, and keeps track of its owners and of those that are gone.
-    if (lane !== undefined) this.wake(setKey, next ? delayFor(setSize) : 0);
+    if (lane !== undefined) this.wake(setKey, next ? delayMs : 0);
     const { reconciler } = this.scheduled(key) ?? {};
     const asked = asksForCommits(previous, next);
     if (asked) reconciler?.lookForCommits?.();
     const urgent = asked || (reconciler?.predicate?.isUrgent(previous, next) ?? true);
-    this.wake(key, urgent ? 0 : delayFor(reconciler?.size ?? 0));
+    this.wake(key, urgent ? 0 : delayMs);
   }
 
   /** One of Argo CD's Secrets, projects or settings has changed. A reconciler that can tell wakes itself, if it uses that. */
@@ -103,7 +107,7 @@ export class Scheduler {
     this.wakeFollowers(this.followers.ofRollout(lane.metadata.namespace ?? '', lane.metadata.name));
     if (previous && inputsOf(previous) !== inputsOf(next)) this.wake(laneKeyOf(key, lane.spec.lane), 0);
     const isUrgent = headlineOf(previous) !== headlineOf(next);
-    this.wake(key, isUrgent ? 0 : delayFor(this.sets.get(key)?.reconciler.size ?? 0));
+    this.wake(key, isUrgent ? 0 : this.delayAfterChange(key));
   }
 
   onRolloutChange(previous: ApplicationSetRollout | undefined, next: ApplicationSetRollout | undefined): void {
@@ -145,14 +149,18 @@ export class Scheduler {
 
   /** Reconciles a set or a lane, and queues its next reconcile. After an error, that is left to the queue's backoff. */
   async process(key: string): Promise<void> {
-    const { queue, clock, setOf, newReconciler, resyncMs, metrics } = this.parts;
+    const { queue, clock, setOf, newReconciler, resyncMs, batching, metrics } = this.parts;
     const { namespace, name, lane } = parseKey(key);
     const set = setOf(namespace, name);
     if (lane === undefined) {
       if (!set) this.forget(key, { namespace, name });
       // A set that was deleted and made again under the same name inherits nothing.
       else if (!this.sets.has(key) || this.sets.get(key)?.reconciler.uid !== set.metadata.uid)
-        this.sets.set(key, { reconciler: newReconciler(key, set.metadata.uid), restUntil: 0 });
+        this.sets.set(key, {
+          reconciler: newReconciler(key, set.metadata.uid),
+          restUntil: 0,
+          pace: new Pace(batching),
+        });
     }
     const known = this.scheduled(key);
     if (!set || !known) {
@@ -165,25 +173,39 @@ export class Scheduler {
       return;
     }
     const wakeAt = await known.reconciler.reconcile(set);
-    known.restUntil = clock.monotonic() + Math.floor(known.reconciler.size * REST_MS_PER_APPLICATION);
-    metrics.observeReconcile(set.metadata, (clock.monotonic() - startedAt) / 1000);
+    const endedAt = clock.monotonic();
+    const forOthersMs = Math.min(
+      Math.floor((known.reconciler.planningMs ?? 0) * REST_PER_PLANNING_MS),
+      LONGEST_REST_MS,
+    );
+    known.restUntil = endedAt + Math.max(known.pace.restMs(endedAt), forOthersMs);
+    metrics.observeReconcile(set.metadata, (endedAt - startedAt) / 1000);
     this.wake(key, Math.min(wakeAt - clock.now(), resyncMs));
+  }
+
+  /** Counts a change for the set or lane, and returns how long the change may wait if it is not urgent. */
+  private delayAfterChange(key: string): number {
+    const { pace } = this.scheduled(key) ?? {};
+    const now = this.parts.clock.monotonic();
+    pace?.noteChange(now);
+    return pace?.delayMs(now) ?? 0;
   }
 
   private wakeFollowers(keys: string[]): void {
     for (const key of keys) {
       const { reconciler } = this.scheduled(key) ?? {};
       if (!reconciler) this.followers.set(key, undefined);
-      else this.wake(key, reconciler.predicate?.waitsForOthers === false ? delayFor(reconciler.size) : 0);
+      else this.wake(key, reconciler.predicate?.waitsForOthers === false ? this.delayAfterChange(key) : 0);
     }
   }
 
   private scheduled(key: string): Scheduled<Reconcilable> | undefined {
     const { lane: laneName, ...set } = parseKey(key);
     if (laneName === undefined) return this.sets.get(key);
-    const lane = this.sets.get(keyOf(set))?.reconciler.lanes?.get(laneName);
-    if (!lane) return undefined;
-    const scheduled = this.lanes.get(lane) ?? { reconciler: lane, restUntil: 0 };
+    const ofSet = this.sets.get(keyOf(set));
+    const lane = ofSet?.reconciler.lanes?.get(laneName);
+    if (!ofSet || !lane) return undefined;
+    const scheduled = this.lanes.get(lane) ?? { reconciler: lane, restUntil: 0, pace: ofSet.pace };
     this.lanes.set(lane, scheduled);
     return scheduled;
   }
@@ -193,10 +215,6 @@ export class Scheduler {
     this.competingWrites.delete(key);
     this.parts.metrics.forgetSet(set);
   }
-}
-
-function delayFor(size: number): number {
-  return Math.min(size * DELAY_MS_PER_APPLICATION, LONGEST_DELAY_MS);
 }
 
 function headlineOf(lane: LaneRollout | undefined): string {

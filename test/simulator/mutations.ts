@@ -252,7 +252,7 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'delayed-wake-up': {
     file: 'runtime/scheduler.ts',
-    from: 'Math.min(size * DELAY_MS_PER_APPLICATION, LONGEST_DELAY_MS)',
+    from: 'pace?.delayMs(now) ?? 0',
     to: 'Infinity',
   },
   'wake-up-after-the-rest': {

@@ -66,6 +66,8 @@ export class Process {
       newReconciler: (key, uid) => this.newReconciler(key, uid),
       // A periodic reconcile would hide a lost wake-up.
       resyncMs: Infinity,
+      // With `scale`, a few changes are delayed like a flood of them, and for longer than the controller would.
+      batching: { msPerChange: simulation.setup.scale ?? 0, longestMs: LONGEST_DELAY_MS },
       metrics: NO_METRICS,
     });
   }
@@ -245,7 +247,7 @@ export class Process {
     };
   }
 
-  /** The scheduler's delays grow with the size of a set, so `scale` makes it take a small set for a large one. */
+  /** The released scheduler's delays grow with the size of a set, so `scale` makes it take a small set for a large one. */
   private newReconciler(key: string, uid: string) {
     const reconciler = new Reconciler(this.world, key, uid);
     const { scale = 1 } = this.simulation.setup;
@@ -275,16 +277,12 @@ export class Process {
   }
 
   private asScheduled(lane) {
-    const { scale = 1 } = this.simulation.setup;
     const { generators } = lane;
     for (const method of ['current', 'atNewest']) {
       const run = generators[method].bind(generators);
       generators[method] = async (set) => this.noteGenerated(await run(set), generators.isFrozen);
     }
     return {
-      get size() {
-        return lane.size * scale;
-      },
       get predicate() {
         return lane.predicate;
       },

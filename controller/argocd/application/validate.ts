@@ -1,5 +1,5 @@
 /** Which generated Applications must not be written, and why. */
-import type { Application } from '../../api/application.ts';
+import type { Application, ApplicationSpec } from '../../api/application.ts';
 import { isLabelKey, isLabelValue, isSubdomain } from '../../lib/names.ts';
 import type { Clusters } from '../clusters.ts';
 
@@ -24,16 +24,23 @@ export function validateApplications(
   const faults = new Map<string, string>();
   const seen = new Set<string>();
   for (const application of applications) {
-    const { name, labels } = application.metadata;
-    const fault =
-      nameFault(name) ??
-      (seen.has(name) ? `ApplicationSet ${setName} contains applications with duplicate name: ${name}` : undefined) ??
-      specFault(application, argocd) ??
-      labelFault(labels ?? {});
+    const { name } = application.metadata;
+    const duplicateIn = seen.has(name) ? setName : undefined;
+    const fault = faultIn(application, { duplicateIn, ofSpec: specFault(application.spec, argocd) });
     seen.add(name);
     if (fault !== undefined) faults.set(name, fault);
   }
   return faults;
+}
+
+/** `duplicateIn` is the set that has generated the name before, and `ofSpec` the result of `specFault`. */
+export function faultIn(
+  { metadata: { name, labels } }: Application,
+  { duplicateIn: set, ofSpec }: { duplicateIn?: string; ofSpec?: string },
+): string | undefined {
+  const duplicate =
+    set === undefined ? undefined : `ApplicationSet ${set} contains applications with duplicate name: ${name}`;
+  return nameFault(name) ?? duplicate ?? ofSpec ?? labelFault(labels ?? {});
 }
 
 function nameFault(name: string): string | undefined {
@@ -41,7 +48,7 @@ function nameFault(name: string): string | undefined {
   return isSubdomain(name) ? undefined : `metadata.name ${quote(name)} must be ${NAME_RULE}`;
 }
 
-function specFault({ spec }: Application, argocd: ProjectsAndClusters): string | undefined {
+export function specFault(spec: ApplicationSpec, argocd: ProjectsAndClusters): string | undefined {
   if (!spec.project) return 'spec.project is empty';
   if (!argocd.hasProject(spec.project)) {
     return `application references project ${spec.project} which does not exist`;

@@ -74,17 +74,24 @@ export class ApplicationWriter {
 
   /**
    * Makes the first write that is listed for each Application, but begins none once `isOutdated` says so. Resolves to
-   * when the next attempt is due.
+   * when the next attempt is due. It reads only as much of the list as it can write.
    */
-  async write(set: ApplicationSet, listed: Write[], isOutdated = (): boolean => false): Promise<number> {
-    const writes = new Map<string, Write>();
-    for (const write of listed) if (!writes.has(nameOf(write))) writes.set(nameOf(write), write);
-    for (const name of this.failures.keys()) if (!writes.has(name)) this.failures.delete(name);
-
+  async write(set: ApplicationSet, listed: Iterable<Write>, isOutdated = (): boolean => false): Promise<number> {
     const now = this.world.now();
-    const due = [...writes]
-      .filter(([name]) => (this.failures.get(name)?.retryAt ?? 0) <= now)
-      .slice(0, MAX_WRITES_PER_RECONCILE);
+    const seen = new Set<string>();
+    /** A failure is forgotten once its write is no longer listed. */
+    const unlisted = new Set(this.failures.keys());
+    const due: [string, Write][] = [];
+    for (const write of listed) {
+      const name = nameOf(write);
+      unlisted.delete(name);
+      if (due.length < MAX_WRITES_PER_RECONCILE) {
+        if (!seen.has(name) && (this.failures.get(name)?.retryAt ?? 0) <= now) due.push([name, write]);
+        seen.add(name);
+      } else if (unlisted.size === 0) break;
+    }
+    for (const name of unlisted) this.failures.delete(name);
+
     if (due.some(([, write]) => changesOwnership(write)) && !(await isCurrent(set, this.api, this.world)))
       return now + RETRY.firstMs;
     await Promise.all(due.map(([name, write]) => this.attempt(set, name, write, isOutdated)));

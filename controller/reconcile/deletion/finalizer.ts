@@ -109,11 +109,14 @@ export class Finalizer {
     if (this.world.settings.onlyManaged || isStandIn(set)) return Infinity;
     if (!config.mayDelete) return this.keepApplications(set, config);
     const { finalizers = [] } = set.metadata;
-    await this.world.applications.load(set, new Set());
+    await this.world.applications.load(set, []);
     const ordered =
       config.reverseDeletion && finalizers.includes(RESOURCES_FINALIZER) && !finalizers.includes('orphan');
     const children = ordered
-      ? this.world.applications.childrenOf(set).filter(({ metadata }) => controllerOf(metadata))
+      ? this.world.applications
+          .childrenOf(set)
+          .list()
+          .filter(({ metadata }) => controllerOf(metadata))
       : [];
     if (children.length > 0) return this.deleteAll(set, config, children, undefined);
     await this.removeFinalizer(set);
@@ -125,8 +128,11 @@ export class Finalizer {
    * rollout.
    */
   private async keepApplications(set: ApplicationSet, config: SetConfig): Promise<number> {
-    await this.world.applications.load(set, new Set());
-    const writes = this.world.applications.childrenOf(set).flatMap((live) => disowning(live, config, undefined) ?? []);
+    await this.world.applications.load(set, []);
+    const writes = this.world.applications
+      .childrenOf(set)
+      .list()
+      .flatMap((live) => disowning(live, config, undefined) ?? []);
     const dueAt =
       writes.length > 0 ? await this.parts.writer.write(set, writes) : await this.parts.guard.remove(set, undefined);
     if (writes.length === 0 && dueAt === Infinity) await this.removeFinalizer(set);
@@ -175,8 +181,8 @@ export class Finalizer {
   private async childrenOf(set: ApplicationSet): Promise<Observed[]> {
     const { applications, settings } = this.world;
     const { ledger } = this.parts.store.load(set);
-    await applications.load(set, settings.onlyManaged ? ledger : new Set());
-    const children = new Set(applications.childrenOf(set));
+    await applications.load(set, settings.onlyManaged ? ledger.keys() : []);
+    const children = new Set(applications.childrenOf(set).values());
     for (const [
       name,
       {

@@ -26,7 +26,8 @@ import type { Write } from '../../argocd/application/writes.ts';
 import type { KubeApi } from '../../kube/api.ts';
 import { delayAfter } from '../../lib/backoff.ts';
 import { messageOf } from '../../lib/errors.ts';
-import { canonical } from '../../lib/json.ts';
+import { areSame, canonical } from '../../lib/json.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
 import { excerpt } from '../../lib/text.ts';
 import { wantedGuard, type WantedGuard } from '../../rollout/deletion/guard.ts';
 import type { Policy, SetConfig } from '../../rollout/topology/set-config.ts';
@@ -37,6 +38,10 @@ import { waitFor, writeWait } from '../world/waits.ts';
 import type { World } from '../world/world.ts';
 import { createMarker, deleteMarker } from './marker.ts';
 
+/** The second owner that an Application needs. */
+type OwnerOf = (live: Observed) => OwnerReference | undefined;
+
+const NO_OWNER: OwnerOf = () => undefined;
 const RETRY = { firstMs: 100, maxMs: 60_000 };
 /**
  * How many times one reconcile tries to patch the remaining Applications. A patch can conflict with a write by Argo CD,
@@ -55,6 +60,8 @@ export class DeletionGuard {
   private markedWith?: string;
   /** The second owner, if every Application of the set needs it. New Applications are then created with this owner. */
   private ownerOfAll?: OwnerReference;
+  /** The rule stays the same function while its inputs do, so that it is applied only to the Applications that change. */
+  private rule?: { inputs: unknown[]; ownerOf: OwnerOf };
   private failure?: { message?: string; tries: number };
 
   constructor(
@@ -97,7 +104,7 @@ export class DeletionGuard {
    * continue, or to Infinity once the guard is removed.
    */
   async remove(set: ApplicationSet, owner: OwnerReference | undefined): Promise<number> {
-    const dueAt = await this.setOwners(set, () => undefined);
+    const dueAt = await this.setOwners(set, NO_OWNER);
     const rollout = this.rollouts.of(set);
     const guarded = rollout && guardedSetOf(rollout);
     if (!guarded || dueAt < Infinity) return dueAt;
@@ -112,11 +119,8 @@ export class DeletionGuard {
 
   private async converge(set: ApplicationSet, config: SetConfig, policy: Policy | undefined): Promise<number> {
     const cached = this.rollouts.of(set);
-    const wanted = wantedGuard(
-      { set, config, spec: cached?.spec ?? {}, argocd: this.world.installation() },
-      policy,
-      cached && guardedSetOf(cached),
-    );
+    const [spec, argocd] = [cached?.spec ?? {}, this.world.installation()];
+    const wanted = wantedGuard({ set, config, spec, argocd }, policy, cached && guardedSetOf(cached));
     this.ownerOfAll = undefined;
     if (!wanted) return this.remove(set, config.owner);
 
@@ -130,10 +134,15 @@ export class DeletionGuard {
       uid: metadata.uid ?? '',
     };
     if (wanted.coversAll) this.ownerOfAll = owner;
-    const ownerOf = (live: Observed): OwnerReference | undefined =>
-      controllerOf(live.metadata) && wanted.covers(live) ? owner : undefined;
+    const inputs = wanted.coversAll ? [owner.uid] : [owner.uid, canonical(spec.holds), argocd.clusters];
+    if (!this.rule || !areSame(inputs, this.rule.inputs))
+      this.rule = {
+        inputs,
+        ownerOf: (live) => (controllerOf(live.metadata) && wanted.covers(live) ? owner : undefined),
+      };
+    const { ownerOf } = this.rule;
     // The garbage collector takes a deleted owner off again, so adding one would start an endless exchange of patches.
-    const addsOwner = this.world.applications.childrenOf(set).some((live) => ownerOf(live) && ownerWrite(live, owner));
+    const addsOwner = this.missingWrites(set, ownerOf).some(givesOwner, ownerOf);
     if (addsOwner && !(await this.rollouts.stillExists(metadata))) {
       this.ownerOfAll = undefined;
       return this.world.now() + RETRY.firstMs;
@@ -167,19 +176,17 @@ export class DeletionGuard {
     return patched;
   }
 
-  private async setOwners(
-    set: ApplicationSet,
-    ownerOf: (live: Observed) => OwnerReference | undefined,
-  ): Promise<number> {
-    const { applications } = this.world;
-    await applications.load(set, new Set());
-    const missing = (): Write[] =>
-      applications.childrenOf(set).flatMap((live) => ownerWrite(live, ownerOf(live)) ?? []);
+  private missingWrites(set: ApplicationSet, ownerOf: OwnerOf): SortedMap<Write> {
+    return this.world.applications.childrenOf(set).mapped(ownerWrite, ownerOf);
+  }
+
+  private async setOwners(set: ApplicationSet, ownerOf: OwnerOf): Promise<number> {
+    await this.world.applications.load(set, []);
     // A write may meet a conflict, so this tries a few times. A long list is left to later reconciles.
-    for (let writes = missing(), round = 1; writes.length > 0; round++) {
-      const dueAt = await this.writer.write(set, writes);
-      writes = missing();
-      if (writes.length > 0 && (round === MAX_ROUNDS || writes.length > MAX_WRITES_PER_RECONCILE)) return dueAt;
+    for (let writes = this.missingWrites(set, ownerOf), round = 1; writes.size > 0; round++) {
+      const dueAt = await this.writer.write(set, writes.values());
+      writes = this.missingWrites(set, ownerOf);
+      if (writes.size > 0 && (round === MAX_ROUNDS || writes.size > MAX_WRITES_PER_RECONCILE)) return dueAt;
     }
     // This makes the writer forget its earlier failures.
     await this.writer.write(set, []);
@@ -187,11 +194,16 @@ export class DeletionGuard {
   }
 }
 
+function givesOwner(write: Write, ownerOf: OwnerOf): boolean {
+  return write.kind !== 'create' && ownerOf(write.live) !== undefined;
+}
+
 /**
- * The write that makes `owner` the only ApplicationSetRollout among the Application's owners, and removes the
+ * The write that makes the rule's owner the only ApplicationSetRollout among the Application's owners, and removes the
  * annotation that names a deleted set.
  */
-function ownerWrite(live: Observed, owner: OwnerReference | undefined): Write | undefined {
+function ownerWrite(live: Observed, ownerOf: OwnerOf): Write | undefined {
+  const owner = ownerOf(live);
   const { ownerReferences: present } = live.metadata;
   const rollouts = present.filter(isRolloutReference);
   const fits = rollouts.length === (owner ? 1 : 0) && rollouts[0]?.uid === owner?.uid;

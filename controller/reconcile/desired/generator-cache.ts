@@ -159,7 +159,13 @@ export class GeneratorCache {
     const readAt = startedAt - maxAgeMs;
     // All that was worked out from the last generation then stands.
     const isSame = last && !wasAskedFor && hasSameCommits && isSameGeneration(last.generation, shared);
-    this.last = { generation: isSame ? last.generation : shared, pins, setGeneration, readAt, valid: { until: readAt } };
+    this.last = {
+      generation: isSame ? last.generation : shared,
+      pins,
+      setGeneration,
+      readAt,
+      valid: { until: readAt },
+    };
     return this.last;
   }
 

@@ -82,6 +82,11 @@ export class LaneReconciler {
     this.snapshots = new SnapshotKeeper(world, key);
   }
 
+  /** How long the planner took in the last reconcile. Nothing else can run meanwhile. */
+  get planningMs(): number {
+    return this.planner.planningMs;
+  }
+
   /** Someone has asked for the set to be refreshed. */
   refresh(): void {
     this.planner.noteSetChange();
@@ -139,7 +144,7 @@ export class LaneReconciler {
     this.diffs.follow(set, config, plan);
     // A reconcile may wait for minutes, and must not then write past a pause that was made meanwhile.
     const isOutdated = (): boolean => request.isOutdated() || this.controlsHaveChanged(request, rollout);
-    const retryAt = await writer.write(set, plan.writes.map(request.withGuardOwner), isOutdated);
+    const retryAt = await writer.write(set, withGuardOwners(plan.writes, request), isOutdated);
     const publishAt = await statuses.publish(set, owner, status());
     const parts = [this.planner, this.renderings, this.diffs, this.snapshots];
     return Math.min(plan.wakeAt, retryAt, publishAt, ...parts.map(({ dueAt }) => dueAt));
@@ -174,4 +179,9 @@ export class LaneReconciler {
     if (!read) return (controls?.generation ?? 1) !== 1;
     return controls?.uid !== read.metadata.uid || controls?.generation !== read.metadata.generation;
   }
+}
+
+/** The writer takes only the first few of a long list. */
+function* withGuardOwners(writes: Iterable<Write>, { withGuardOwner }: LaneRequest): Iterable<Write> {
+  for (const write of writes) yield withGuardOwner(write);
 }

@@ -1,7 +1,6 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
+import type { Generation } from '../../api/generation.ts';
 import type { ApplicationSetRollout } from '../../api/rollout.ts';
-import { digest } from '../../lib/digest.ts';
-import { SortedMap } from '../../lib/sorted-map.ts';
 import type { SetWideDeletion } from '../../rollout/deletion/dropped.ts';
 import { EMPTY_MODEL, type Change, type PlanInput } from '../../rollout/model.ts';
 import { plan, type Plan } from '../../rollout/plan.ts';
@@ -15,10 +14,9 @@ import { generatorSourcesOf, resolveSources, withHeads } from '../desired/revisi
 import { loadNeighbours, NeighbourLookup, type OwnSet } from '../prerequisites/neighbours.ts';
 import { impossibleOrdersIn, type Placement } from '../prerequisites/orders.ts';
 import { prepareOtherSets, readOtherSets } from './other-sets.ts';
+import { StepLog } from './step-log.ts';
 import { repositoryWait, waitFor } from '../world/waits.ts';
 import { keyOf, type Installation, type World } from '../world/world.ts';
-
-const LOGGED_MEMBERS = 500;
 
 export interface PlanRequest extends Pick<
   PlanInput,
@@ -47,7 +45,9 @@ export interface AmongLanes extends OwnSet {
 
 /** Gathers what the planner needs for one lane, calls it, and resolves the sources when it asks for that. */
 export class PlanRunner {
-  private desired?: DesiredApplications;
+  planningMs = 0;
+  private readonly desired: DesiredApplications;
+  private generation?: Generation;
   /** Of the generators' last output, and until when the different one before it was valid. */
   private valid?: GeneratorOutput['valid'];
   private changedAfter?: number;
@@ -55,12 +55,15 @@ export class PlanRunner {
   /** The changes since the last plan, other than the changes of the members. */
   private changes: Change[] = [];
   private installation?: Installation;
-  private readonly loggedSteps = new Map<number, string>();
+  private readonly stepLog: StepLog;
 
   constructor(
     private readonly world: World,
     private readonly generators: Generators,
-  ) {}
+  ) {
+    this.desired = new DesiredApplications(world);
+    this.stepLog = new StepLog(world.log);
+  }
 
   /** When the generators are due again. */
   get dueAt(): number {
@@ -77,6 +80,7 @@ export class PlanRunner {
     const { generators, world } = this;
     const resolve: World['resolve'] = (ref, maxAgeMs) =>
       waitFor(world, set, repositoryWait(ref), world.resolve(ref, maxAgeMs));
+    this.planningMs = 0;
     generators.freezeAt(frozenGeneratorSources(stored.release, config.policy, spec));
     await prepareOtherSets(config.policy?.dependsOn ?? [], set.metadata.namespace ?? '', world);
     let result = this.plan(request, await this.diff(request, await generators.current(set)));
@@ -97,11 +101,11 @@ export class PlanRunner {
   private plan(request: PlanRequest, diff: SetDiff, ...answers: Change[]): ReturnType<typeof plan> {
     const { world } = this;
     const { set, config, policy, rollout, stored, taskResults, renderResults, snapshots, unconfirmed } = request;
-    const argocd = world.installation();
+    const [argocd, now] = [world.installation(), world.now()];
     if (argocd !== this.installation) this.changes.push({ is: 'argocdChanged' });
     const changes = [...answers, ...this.changes];
     const lane = request.amongLanes?.();
-    const own = lane ?? (this.desired && { generation: this.desired.generation });
+    const own = lane ?? (this.generation && { generation: this.generation });
     const neighbours = new NeighbourLookup(world, set, own);
     const orders = own && impossibleOrdersIn(own.generation, config, argocd.clusters, lane?.placement);
     const result = plan({ ...this.model, stored }, changes, {
@@ -113,11 +117,12 @@ export class PlanRunner {
       rollbackWasReported: rollout?.status?.reason === 'RolledBack',
       awaitedSince: request.awaitedSince,
       generatorsAreFrozen: this.generators.isFrozen,
-      children: SortedMap.byName(world.applications.childrenOf(set)),
+      children: world.applications.childrenOf(set),
       otherSets: readOtherSets(config.policy?.dependsOn ?? [], set.metadata.namespace ?? '', world),
       refreshes: world.refreshes.available(keyOf(set.metadata)),
-      now: world.now(),
+      now,
     });
+    this.planningMs += world.now() - now;
     neighbours.follow();
     [this.model, this.changes, this.installation] = [result.model, [], argocd];
     return result;
@@ -125,33 +130,13 @@ export class PlanRunner {
 
   private async diff({ set, config }: PlanRequest, output: GeneratorOutput): Promise<SetDiff> {
     const { generation, pins, readAt, valid } = output;
-    let { desired } = this;
-    if (desired?.generation !== generation) this.changedAfter = this.valid?.until;
-    this.valid = valid;
-    if (
-      desired?.generation !== generation ||
-      desired.config !== config ||
-      desired.prune !== this.world.installation().prune
-    ) {
-      desired = this.desired = await DesiredApplications.of(set, config, generation, this.world);
-      if (config.steps.length > 0 && generation.errors.length === 0) this.logSteps(set, desired);
-    }
+    if (this.generation !== generation) this.changedAfter = this.valid?.until;
+    [this.generation, this.valid] = [generation, valid];
     await loadNeighbours(this.world, set, config.policy?.prerequisites ?? []);
+    const diff = await this.desired.diff({ set, config, generation });
+    if (config.steps.length > 0 && generation.errors.length === 0)
+      this.stepLog.update(keyOf(set.metadata), config.steps, diff.members);
     const times = { generatorsReadAt: readAt, changedAfter: this.changedAfter };
-    return { ...(await desired.diff()), ...times, generatorSources: generatorSourcesOf(pins) };
-  }
-
-  private logSteps(set: ApplicationSet, desired: DesiredApplications): void {
-    for (const [step, names] of desired.membership()) {
-      if (this.loggedSteps.get(step) === digest(names)) continue;
-      this.loggedSteps.set(step, digest(names));
-      const fields = {
-        applicationset: keyOf(set.metadata),
-        step,
-        count: names.length,
-        applications: names.slice(0, LOGGED_MEMBERS),
-      };
-      this.world.log.info('Step members', fields);
-    }
+    return { ...diff, ...times, generatorSources: generatorSourcesOf(pins) };
   }
 }

@@ -79,7 +79,7 @@ export class ProblemReporter {
     if (message !== this.loggedObstacle) this.world.log.warn(message, { applicationset: keyOf(set.metadata), reason });
     this.loggedObstacle = message;
     this.followsRequests = false;
-    await this.world.applications.load(set, new Set());
+    await this.world.applications.load(set, []);
     const status = { ...this.statusInputOf(subject, reportWithoutPlan(config, reason, message)), policy };
     return Math.min(until, await this.statuses.publish(set, owner, status));
   }

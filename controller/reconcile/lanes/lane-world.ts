@@ -24,7 +24,12 @@ export function withSharedCalls(world: World): World {
   };
 }
 
-export function laneWorld(world: World, setKey: string, lane: string, names: () => ReadonlySet<string>): World {
+export function laneWorld(
+  world: World,
+  setKey: string,
+  lane: string,
+  childrenOf: ApplicationCache['childrenOf'],
+): World {
   const { refreshes, waits, events, requestsPerSet } = world;
   const { namespace, name: set } = parseKey(setKey);
   const ref = rolloutRefOf({ namespace, name: set, lane });
@@ -33,7 +38,7 @@ export function laneWorld(world: World, setKey: string, lane: string, names: () 
     ...world,
     lane: { set, name: lane, ref, setRollouts: world.rollouts },
     rollouts: rolloutsOf(world, set, ref.name),
-    applications: applicationsOf(world.applications, names),
+    applications: Object.assign(Object.create(world.applications) as ApplicationCache, { childrenOf }),
     // All lanes share their set's requests, and writes that hang in one lane must leave some to the others.
     requestsPerSet: requestsPerSet && Math.ceil(requestsPerSet / 2),
     wake: (_key, delayMs) => world.wake(key, delayMs),
@@ -60,12 +65,6 @@ function rolloutsOf({ rollouts, lanes }: World, set: string, own: string): World
     accept: (raw) => (raw.kind === LANE_ROLLOUTS.kind ? lanes.accept(raw as LaneRollout) : rollouts.accept(raw)),
     forget: (namespace, _name, uid) => lanes.forget(namespace, own, uid),
   };
-}
-
-function applicationsOf(all: ApplicationCache, names: () => ReadonlySet<string>): ApplicationCache {
-  const childrenOf: ApplicationCache['childrenOf'] = (set) =>
-    [...names()].flatMap((name) => all.childOf(set, name) ?? []);
-  return Object.assign(Object.create(all) as ApplicationCache, { childrenOf });
 }
 
 function logOf(log: Log, lane: string): Log {

@@ -42,14 +42,13 @@ export class Lane {
     private readonly owner: LaneOwner,
   ) {
     const { world, key, layout } = owner;
-    this.world = laneWorld(world, key, name, () => layout().namesIn(name));
+    this.world = laneWorld(world, key, name, (set) => layout().childrenIn(name, world.applications.childrenOf(set)));
     this.generators = new LaneGenerators(this.world, owner.generators, (all) => layout().shareOf(name, all));
     this.reconciler = new LaneReconciler(this.world, key, this.generators);
   }
 
-  /** That of the whole set, so that many lanes together are reconciled no more often than one would be. */
-  get size(): number {
-    return this.owner.layout().size;
+  get planningMs(): number {
+    return this.reconciler.planningMs;
   }
 
   get predicate(): EventPredicate | undefined {

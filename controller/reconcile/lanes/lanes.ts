@@ -122,7 +122,7 @@ export class Lanes {
       );
 
     const rollout = await waitFor(world, set, rolloutWriteWait(world, set), whole.store.ensure(set, config.owner));
-    await world.applications.load(set, new Set());
+    await world.applications.load(set, []);
     const waiting = await this.regroup(request, rollout, generation);
     if (!whole.store.state.lanes) return world.now();
     await this.closeEmptyLanes(request, generation);

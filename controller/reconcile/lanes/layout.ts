@@ -5,6 +5,9 @@
 import type { Generation } from '../../api/generation.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import type { Ledger } from '../../api/stored/app-state.ts';
+import { areSame } from '../../lib/json.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
+import type { Edit } from '../../lib/sorted-tree.ts';
 import { laneOf } from '../../rollout/topology/lanes.ts';
 import type { Labelled } from '../../rollout/topology/steps.ts';
 
@@ -30,6 +33,12 @@ export class Layout {
   private readonly laneByName = new Map<string, string>();
   private readonly namesByLane = new Map<string, Set<string>>();
   private shares = new WeakMap<Generation, Map<string, Generation>>();
+  /** As of the end of the last `update`. */
+  private updated?: { inputs: unknown[]; children: SortedMap<Observed> };
+  /** The set's children as `childrenIn` last saw them, each lane's share, and the lanes that Applications have left or joined since. */
+  private children = SortedMap.from<Observed>();
+  private readonly childrenByLane = new Map<string, SortedMap<Observed>>();
+  private moves: { name: string; from: string | undefined }[] = [];
 
   constructor(readonly by: string[]) {}
 
@@ -49,6 +58,25 @@ export class Layout {
     return this.namesByLane.get(lane) ?? new Set();
   }
 
+  /** The lane's share of the set's children. */
+  childrenIn(lane: string, children: SortedMap<Observed>): SortedMap<Observed> {
+    const edits = new Map<string | undefined, Edit<Observed>[]>();
+    const edit = (inLane: string | undefined, name: string, live?: Observed): void => {
+      if (!edits.get(inLane)?.push([name, live])) edits.set(inLane, [[name, live]]);
+    };
+    for (const { name, from } of this.moves) edit(from, name);
+    for (const name of [...this.moves.map((move) => move.name), ...children.changedSince(this.children)])
+      edit(this.laneOf(name), name, children.get(name));
+    [this.children, this.moves] = [children, []];
+    for (const [name, ofLane] of edits) {
+      if (name === undefined) continue;
+      const share = (this.childrenByLane.get(name) ?? SortedMap.from<Observed>()).with(ofLane);
+      if (share.size > 0) this.childrenByLane.set(name, share);
+      else this.childrenByLane.delete(name);
+    }
+    return this.childrenByLane.get(lane) ?? SortedMap.from();
+  }
+
   /** A crash in the middle of a move leaves an Application in two ledgers. The lane that its labels name then has it. */
   restore(ledgers: [lane: string, Ledger][], generation: Generation): void {
     const labelled = labelledIn(generation);
@@ -61,16 +89,20 @@ export class Layout {
   }
 
   /** Places the Applications that are new, and forgets those that are neither live nor in any of these generations. */
-  update(generations: [Generation, ...Generation[]], children: Observed[]): void {
+  update(generations: [Generation, ...Generation[]], children: SortedMap<Observed>): void {
+    const before = areSame([this.version, ...generations], this.updated?.inputs) ? this.updated : undefined;
     for (const generation of generations) this.sharesOf(generation);
-    for (const { name, metadata } of children)
-      if (!this.laneByName.has(name)) this.place(name, laneOf(metadata.labels, this.by));
-    const isComplete = generations.every(({ errors }) => errors.length === 0);
-    if (!isComplete || this.size === labelledIn(generations[0]).size) return;
-    const live = new Set(children.map(({ name }) => name));
-    for (const name of this.laneByName.keys()) {
-      if (!live.has(name) && !generations.some((one) => labelledIn(one).has(name))) this.place(name, undefined);
+    const changed = children.changedSince(before?.children ?? SortedMap.from());
+    for (const name of changed) {
+      const live = this.laneByName.has(name) ? undefined : children.get(name);
+      if (live) this.place(name, laneOf(live.metadata.labels, this.by));
     }
+    const isComplete = generations.every(({ errors }) => errors.length === 0);
+    const mayHaveOthers = isComplete && this.size !== labelledIn(generations[0]).size;
+    for (const name of !mayHaveOthers ? [] : before ? changed : this.laneByName.keys()) {
+      if (!generations.some((one) => labelledIn(one).has(name)) && !children.has(name)) this.place(name, undefined);
+    }
+    this.updated = { inputs: [this.version, ...generations], children };
   }
 
   /** The generated Applications whose labels name another lane than the one that they are in. */
@@ -93,6 +125,7 @@ export class Layout {
     const before = this.laneByName.get(name);
     if (before === lane) return;
     this.version++;
+    this.moves.push({ name, from: before });
     if (before !== undefined) {
       this.namesByLane.get(before)?.delete(name);
       if (this.namesByLane.get(before)?.size === 0) this.namesByLane.delete(before);

@@ -2,13 +2,13 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { Generation } from '../../api/generation.ts';
 import type { Warning } from '../../api/rollout.ts';
-import { controllerOf } from '../../argocd/application/observed.ts';
+import { controllerOf, type Observed } from '../../argocd/application/observed.ts';
 import type { SetWideDeletion } from '../../rollout/deletion/dropped.ts';
 import { gatesOf } from '../../rollout/topology/gates.ts';
 import { unlabelledWarnings, unorderedWarnings } from '../../rollout/topology/lanes.ts';
 import type { SetConfig } from '../../rollout/topology/set-config.ts';
 import { stepOf, stepWarnings, UNSELECTED } from '../../rollout/topology/steps.ts';
-import { hasOnlyPreviews } from '../desired/applications.ts';
+import { hasOnlyPreviews } from '../desired/entries.ts';
 import type { World } from '../world/world.ts';
 import { labelledIn, type Layout } from './layout.ts';
 
@@ -42,16 +42,19 @@ export function droppedIn(
 ): SetWideDeletion['diff'] | undefined {
   const generated = labelledIn(generation);
   if (generation.errors.length > 0 || layout.size === generated.size) return undefined;
-  const dropped = applications
-    .childrenOf(set)
-    .filter(({ name, metadata }) => !generated.has(name) && controllerOf(metadata));
+  const children = applications.childrenOf(set);
+  const dropped = children.where(isDropped, generated).list();
   if (dropped.length === 0) return undefined;
   const members = generation.applications.map(({ application: { metadata, spec } }) => ({
     name: metadata.name,
     step: stepOf(config.steps, metadata.labels ?? {}),
-    live: applications.childOf(set, metadata.name),
+    live: children.get(metadata.name),
     target: { spec },
   }));
   const destinations = new Map(members.map(({ name, target }) => [name, target.spec.destination]));
   return { dropped, members, onlyPreviews: hasOnlyPreviews(set), destinationOf: (name) => destinations.get(name) };
+}
+
+function isDropped({ name, metadata }: Observed, generated: ReadonlyMap<string, unknown>): boolean {
+  return !generated.has(name) && controllerOf(metadata) !== undefined;
 }

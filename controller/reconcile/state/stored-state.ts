@@ -12,6 +12,7 @@ import {
 import { decodeLedger } from '../../api/stored/ledger.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { digest } from '../../lib/digest.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
 import { formatList } from '../../lib/text.ts';
 import { releasesInFlight } from '../../rollout/release/in-flight.ts';
 import { withRelease, type RolloutState } from '../../rollout/release/rollout-state.ts';
@@ -102,11 +103,15 @@ export function unreadableRollout(what: string, rollout: ApplicationSetRollout):
   );
 }
 
-export function unreadableRecords(children: Observed[]): string | undefined {
-  const names = children.flatMap(({ name, record }) => (record.unknownFormat === undefined ? [] : name));
+function hasUnknownFormat({ record }: Observed): boolean {
+  return record.unknownFormat !== undefined;
+}
+
+export function unreadableRecords(children: SortedMap<Observed>): string | undefined {
+  const names = [...children.where(hasUnknownFormat).keys()];
   if (names.length === 0) return undefined;
   return (
-    `The rollout holds, since the annotation ${RECORD_ANNOTATION} on ${formatList(names.sort())} is in the format of a later version. ` +
+    `The rollout holds, since the annotation ${RECORD_ANNOTATION} on ${formatList(names)} is in the format of a later version. ` +
     `Run that version, or remove the annotation, which forgets what a rollback would return the Application to.`
   );
 }

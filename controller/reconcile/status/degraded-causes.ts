@@ -8,6 +8,7 @@ import { unexplainedIn, withCause } from '../../argocd/application/degraded.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { excerpt } from '../../lib/text.ts';
+import type { Member } from '../../rollout/topology/member.ts';
 import { keyOf, type World } from '../world/world.ts';
 import type { StatusInput } from './input.ts';
 import { Lookup } from './lookup.ts';
@@ -39,7 +40,7 @@ export class DegradedCauses {
     const unexplained = unexplainedOf(input);
     const before = this.diagnoses ?? this.stored(set);
     const diagnoses = new Map<string, Diagnosis>();
-    for (const live of unexplained.slice(0, DIAGNOSED)) {
+    for (const live of unexplained) {
       const diagnosis = before.get(live.name) ?? {};
       diagnoses.set(live.name, diagnosis);
       this.readIfDue(set, live, diagnosis);
@@ -107,14 +108,19 @@ export class DegradedCauses {
   }
 }
 
-/** The Degraded Applications of which Argo CD stores no cause: those that the rollout waits for, then the others by step. */
+/** The first Degraded Applications of which Argo CD stores no cause: those that the rollout waits for, then the others by step. */
 function unexplainedOf({ members, progress }: StatusInput): Observed[] {
-  const blockers = progress?.blockers.map(({ name }) => name) ?? [];
-  const found: { live: Observed; rank: number }[] = [];
-  for (const { name, step, live } of members?.values() ?? []) {
-    if (live?.health !== 'Degraded' || live.degradedBy !== undefined) continue;
-    const rank = blockers.includes(name) ? blockers.indexOf(name) : blockers.length + (step > 0 ? step : 1e9);
-    found.push({ live, rank });
-  }
-  return found.sort((a, b) => a.rank - b.rank).map(({ live }) => live);
+  const all = members?.where(isUnexplained);
+  if (!all?.size) return [];
+  const awaited = progress?.blockers.flatMap(({ name }) => all.get(name) ?? []) ?? [];
+  const byStep = [...all.groupedBy(rankOf)].sort(([a], [b]) => a - b).flatMap(([, inStep]) => inStep.list(DIAGNOSED));
+  return [...new Set([...awaited, ...byStep])].slice(0, DIAGNOSED).flatMap(({ live }) => live ?? []);
+}
+
+function isUnexplained({ live }: Member): boolean {
+  return live?.health === 'Degraded' && live.degradedBy === undefined;
+}
+
+function rankOf({ step }: Member): number {
+  return step > 0 ? step : Number.MAX_SAFE_INTEGER;
 }

@@ -1,5 +1,6 @@
 import type { RolloutStatus } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
 import type { Report } from '../../rollout/status/report.ts';
 import type { Member } from '../../rollout/topology/member.ts';
 import type { Policy, SetConfig } from '../../rollout/topology/set-config.ts';
@@ -10,9 +11,9 @@ export interface StatusInput extends Report {
   /** The generation of the ApplicationSetRollout that the controller has acted on. */
   observedGeneration?: number;
   /** By name. Absent if the reconcile made no plan. */
-  members?: ReadonlyMap<string, Member>;
+  members?: SortedMap<Member>;
   degraded?: RolloutStatus['degraded'];
-  children: () => Iterable<Observed>;
+  children: () => SortedMap<Observed>;
   /** How many Applications the set has. The cost of writing a status grows with this number. */
   size: number;
   /** For a set with lanes, which has no release of its own. */

@@ -55,7 +55,7 @@ export function setStatusOf(
 ): ApplicationSetStatus {
   const room = { bytes: OBJECT_BYTES - bytesOf(set.spec) - bytesOf(set.metadata) };
   const entries = applicationEntries(set, input, now);
-  const children = [...input.children()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  const children = input.children().list();
   const applicationStatus = entriesThatFit(entries, ({ status }) => status === 'Healthy', room);
   const listed = maxResources > 0 ? children.slice(0, maxResources) : children;
   const resources = entriesThatFit(listed.map(resourceEntry), ({ health }) => health?.status === 'Healthy', room);

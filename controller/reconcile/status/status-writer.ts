@@ -2,6 +2,7 @@ import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.
 import type { OwnerReference } from '../../api/kubernetes.ts';
 import type { Warning } from '../../api/rollout.ts';
 import type { KubeApi } from '../../kube/api.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import { excerpt } from '../../lib/text.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
 import type { Report } from '../../rollout/status/report.ts';
@@ -18,6 +19,8 @@ import { ReleaseInfo } from './release-info.ts';
 import { rolloutStatusOf } from './rollout-status.ts';
 import { SetStatusWriter } from './set-status-writer.ts';
 import { StatusThrottle } from './throttle.ts';
+
+const noChildren: StatusInput['children'] = () => SortedMap.from();
 
 /** Writes the statuses of a set and of its ApplicationSetRollout: a change of phase or step at once, and mere progress less often. */
 export class StatusWriter {
@@ -89,7 +92,7 @@ export class StatusWriter {
     if (writes !== APPLICATION_SETS) this.setStatus?.addCondition(set, warning);
     if (writes === rolloutRefIn(world, set.metadata).resource || !wantsRollout || throttle.writing) return;
     const verdict = { phase: 'Progressing', ...warning } as const;
-    const input = { verdict, warnings: [warning], unselected: [], size: 0, children: () => [] };
+    const input = { verdict, warnings: [warning], unselected: [], size: 0, children: noChildren };
     const write = store.save(set, owner, store.state, (previous, ledger) =>
       previous
         ? { ...previous, warnings: [warning, ...previous.warnings.filter(({ reason }) => reason !== warning.reason)] }
@@ -115,7 +118,7 @@ export class StatusWriter {
     const { world, store, throttle } = this;
     await this.idle(set);
     throttle.forget();
-    const input = { verdict, warnings: [], unselected: [], size: 0, children: () => [] };
+    const input = { verdict, warnings: [], unselected: [], size: 0, children: noChildren };
     const write = store.save(set, owner, state, (previous, ledger) => ({
       ...rolloutStatusOf({ set, input, state, ledger, previous, now: world.now() }),
       ...{ policy: previous?.policy, policySteps: previous?.policySteps, controller: world.controller },

@@ -79,11 +79,17 @@ export interface ApplicationCache extends Cache<Application, Observed> {
    * Makes sure that `get` and `childrenOf` return the set's own Applications, and that `get` returns the ownerless
    * Applications in `wanted`.
    */
-  load(set: ApplicationSet, wanted: { has(name: string): boolean }): Promise<void>;
-  /** Includes the Applications left by a deleted set with the same name, which have no controlling owner. */
-  childrenOf(set: ApplicationSet): Observed[];
-  /** The Application with that name, if it is among `childrenOf`. */
-  childOf(set: ApplicationSet, name: string): Observed | undefined;
+  load(set: ApplicationSet, wanted: Iterable<string>): Promise<void>;
+  /**
+   * Includes the Applications left by a deleted set with the same name, which have no controlling owner. The result shares all
+   * that is unchanged with the last.
+   */
+  childrenOf(set: ApplicationSet): SortedMap<Observed>;
+  /**
+   * The names, in any namespace, of the Applications that have come, gone, changed their owner, or changed while they had none.
+   * `position` is for the next call. `names` is absent if too much has happened since.
+   */
+  claimsSince(position: number): { names?: string[]; position: number };
   ownerOf(namespace: string, name: string): OwnerReference | undefined;
   /**
    * Notes that a set wants an Application that has another owner. The set is reconciled when that owner gives it up.

@@ -21,7 +21,7 @@ export interface Examination {
   /** The problems that would keep the controller from writing any Application. */
   obstacles: string[];
   /** Absent when the set's spec can't be read. */
-  desired?: DesiredApplications;
+  generation?: Generation;
   diff?: SetDiff;
   /** The errors for what the generators could not reach or were not allowed to read. These are not the set's fault. */
   unreached: string[];
@@ -32,7 +32,8 @@ export class Examiner {
   readonly generators: GeneratorCache;
   private readonly world: World;
   private unreachableErrors = new Set<string>();
-  private last?: { generation: Generation; unreached: string[]; desired: DesiredApplications };
+  private readonly desired: DesiredApplications;
+  private last?: { generation: Generation; unreached: string[]; config: SetConfig };
 
   constructor(world: World) {
     const { generatorSources: sources } = world;
@@ -54,6 +55,7 @@ export class Examiner {
       },
     };
     this.generators = new GeneratorCache(this.world);
+    this.desired = new DesiredApplications(this.world);
   }
 
   async examine(set: ApplicationSet): Promise<Examination> {
@@ -62,31 +64,29 @@ export class Examiner {
     const config = setConfigOf(set, world.settings, named);
     if (config.problems.length > 0) return { set, config, world, obstacles: config.problems, unreached: [] };
     const obstacle = obstacleTo(set, config, world);
-    const { desired, unreached } = await this.desiredOf(set, config);
+    const generated = await this.generate(set, config);
+    const { generation, unreached } = generated;
     return {
       set,
       config,
       world,
       policy: config.steps.length > 0 ? named : undefined,
-      desired,
+      generation,
       unreached,
       obstacles: obstacle ? [obstacle.message] : [],
-      diff: await desired.diff(),
+      diff: await this.desired.diff({ set, ...generated }),
     };
   }
 
-  private async desiredOf(
-    set: ApplicationSet,
-    config: SetConfig,
-  ): Promise<{ desired: DesiredApplications; unreached: string[] }> {
-    const { last, world } = this;
+  /** Returns the last `config` if that still applies, so that all that was worked out from it stands. */
+  private async generate(set: ApplicationSet, config: SetConfig): Promise<NonNullable<Examiner['last']>> {
+    const { last } = this;
     this.unreachableErrors = new Set();
     const { generation } = await this.generators.current(set);
     const same = last?.generation === generation;
-    if (same && last.desired.config.policy === config.policy && last.desired.prune === world.installation().prune)
-      return last;
+    if (same && last.config.policy === config.policy) return last;
     const unreached = same ? last.unreached : generation.errors.length > 0 ? [...this.unreachableErrors] : [];
-    this.last = { generation, unreached, desired: await DesiredApplications.of(set, config, generation, world) };
+    this.last = { generation, unreached, config };
     return this.last;
   }
 

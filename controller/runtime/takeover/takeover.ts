@@ -18,7 +18,7 @@ export function ignored({ metadata: { namespace = '', name } }: ApplicationSet, 
 }
 
 export function judgeTakeover(examination: Examination, sources = NO_FINDINGS): SetReport {
-  const { set, desired, diff, obstacles, unreached } = examination;
+  const { set, generation, diff, obstacles, unreached } = examination;
   const { namespace = '', name } = set.metadata;
   const problems = [...obstacles, ...(diff ? problemsIn(examination, diff) : []), ...sources.problems];
   const changes = diff ? changesIn(examination, diff) : [];
@@ -27,7 +27,7 @@ export function judgeTakeover(examination: Examination, sources = NO_FINDINGS): 
     namespace,
     name,
     verdict: unreached.length > 0 || sources.unreached ? 'Unknown' : problems.length > 0 ? 'Invalid' : sound,
-    applications: desired?.generation.applications.length ?? 0,
+    applications: generation?.applications.length ?? 0,
     changes,
     problems,
     warnings: [

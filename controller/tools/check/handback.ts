@@ -154,6 +154,7 @@ function heldDeletions({ set, config, world, diff }: Examination): HeldBack[] {
   const partial = !diff || diff.errors.length > 0;
   const toDelete = world.applications
     .childrenOf(set)
+    .list()
     .filter((live) => !live.deleting && (dropped.has(live) || (partial && live.deletionMark !== undefined)));
   return heldBackFor('Deletion', toDelete, 'Applications that are no longer generated would be deleted at once.');
 }

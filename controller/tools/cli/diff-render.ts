@@ -96,8 +96,8 @@ async function factsOf(
 ): Promise<ReleaseFacts> {
   const { release } = status;
   const ledger = ledgerIn(status);
-  await world.applications.load(set, new Set());
-  const lives = new Map(world.applications.childrenOf(set).map((live) => [live.name, live]));
+  await world.applications.load(set, []);
+  const lives = world.applications.childrenOf(set);
   const placed = [...standingsIn(status).values()].map(({ name, step }): Member => ({
     name,
     step,

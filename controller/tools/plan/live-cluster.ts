@@ -69,6 +69,7 @@ export class LiveCluster {
   applicationsOf(set: ApplicationSet): Described[] {
     return this.snapshot.world.applications
       .childrenOf(set)
+      .list()
       .map(({ name, metadata: { labels }, spec: { destination } }) => ({
         name,
         labels,
@@ -122,7 +123,7 @@ export class LiveCluster {
     const { settings } = this.snapshot.world;
     const world = { ...this.snapshot.world, settings: { ...settings, onlyManaged: isOptedIn(set) } };
     const config = setConfigOf(set, world.settings);
-    const diff = await (await DesiredApplications.of(set, config, generation, world)).diff();
+    const diff = await new DesiredApplications(world).diff({ set, config, generation });
     const { changes, warnings } = judgeTakeover({ set, config, world, diff, obstacles: [], unreached: [] });
     const deleted = changes.filter(({ action }) => action === 'Delete').length;
     const held = warnings.some((message) => message.includes('no longer generated'));

@@ -5,6 +5,7 @@ import { payloadOf } from '../../../controller/reconcile/outbound/notice.ts';
 import { StateStore } from '../../../controller/reconcile/state/state-store.ts';
 import { StatusWriter } from '../../../controller/reconcile/status/status-writer.ts';
 import { sourceKey } from '../../../controller/argocd/application/sources.ts';
+import { SortedMap } from '../../../controller/lib/sorted-map.ts';
 import { pastRelease } from '../../../controller/rollout/release/release.ts';
 import { recordingLog } from '../kube/recording-log.ts';
 import { child, counts, NEW, OLD, release, SET, START } from '../tools/view/fixtures.ts';
@@ -71,7 +72,7 @@ function reportOn(degraded: string[], sources = [release(2, NEW).sources[0]]) {
     ? { phase: 'Halted', reason: 'Degraded', message: `Step 1: ${blockers[0].message}` }
     : { phase: 'Progressing', reason: 'Syncing', message: 'Step 1: well is syncing.' };
   return {
-    ...{ verdict, members: new Map(members), warnings: [], unselected: [], policy: { spec: { notify: [{}] } } },
+    ...{ verdict, members: SortedMap.from(members), warnings: [], unselected: [], policy: { spec: { notify: [{}] } } },
     progress: { step: 1, steps: [counts(1)], blockers, standings: () => [], applications: () => blockers },
   };
 }

@@ -16,7 +16,7 @@ describe('the handback of a set with lanes', () => {
     set: SET,
     config: { problems: [] },
     diff: { members: SortedMap.byName(members), errors: [], invalid: SortedMap.from(), dropped: [] },
-    world: { applications: { childrenOf: () => [] } },
+    world: { applications: { childrenOf: () => SortedMap.from() } },
     policy: { name: 'fleet', spec: { lanes: { by: ['addon'] }, prerequisites: [{ requires: { addon: 'crds' } }] } },
   };
 
