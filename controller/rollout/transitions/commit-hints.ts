@@ -8,6 +8,7 @@ import { revisionsOfVersion } from '../../argocd/application/version.ts';
 import { isHydratedPast, isLive, isPending, type App, type LiveApp } from '../application/app.ts';
 import { comparisonId, isFresh, isInSync, reportsAnotherVersion } from '../application/comparison.ts';
 import type { PlanBuilder } from '../application/plan-builder.ts';
+import { renderRequest } from '../application/rendering.ts';
 import { isLeftAlone, runs, wasSyncedByHand } from '../application/state.ts';
 import { isStuck } from '../application/terminate.ts';
 import { revisionsFor, type Revisions } from '../release/release.ts';
@@ -22,7 +23,7 @@ export interface Hint {
 }
 
 /** Which commits start a release now. A halted rollout takes any, since it may be the fix. */
-export type Accepts = 'anyCommit' | 'commitsThatChangeSomething' | 'noCommit';
+export type Accepts = 'anyCommit' | 'commitsThatChangeSomething' | 'commitsThatChangeTheLane' | 'noCommit';
 
 export function hintsIn(lane: LanePlan, accepts: Accepts): Hint[] {
   return [
@@ -59,7 +60,22 @@ function commitsIn({ apps, stages, builder }: LanePlan, accepts: Accepts): LiveA
   const trackedByOthers = reporting.some(({ state }) => wasSyncedByHand(state))
     ? sourcesNotSyncedByHand(apps)
     : undefined;
-  return reporting.filter((app) => isChangedByCommit(app, builder) && !differsOnlyByHand(app, trackedByOthers));
+  const changed = reporting.filter(
+    (app) => isChangedByCommit(app, builder) && !differsOnlyByHand(app, trackedByOthers),
+  );
+  return accepts === 'commitsThatChangeTheLane' ? changed.filter((app) => !mayDifferOnlyBySkip(app, builder)) : changed;
+}
+
+/**
+ * A skipped Application lacks the release, so it is OutOfSync at every later commit. Among lanes most of those are for other lanes,
+ * and must not end the skip. A rendering tells.
+ */
+function mayDifferOnlyBySkip({ exemption, member, live, goal }: LiveApp, builder: PlanBuilder): boolean {
+  const { version } = live.comparison;
+  if (exemption !== 'Skipped' || version === undefined || live.comparison.status === 'Unknown') return false;
+  const { spec } = live;
+  const result = builder.render(renderRequest(member, { spec, version: goal.version }, { spec, version }));
+  return !result || result.is === 'same';
 }
 
 /** In a rollback the goal is the previous version, but it is the release's revisions that a new commit differs from. */

@@ -88,7 +88,8 @@ export function acceptedCommits({ input, release }: Round, halted: boolean): Acc
   const free =
     release.mode === 'forward' &&
     newReleaseRuleOf(input.policy).firstStageIsFree({ complete: release.complete, halted });
-  return free ? 'commitsThatChangeSomething' : 'noCommit';
+  if (!free) return 'noCommit';
+  return input.hasOtherLanes ? 'commitsThatChangeTheLane' : 'commitsThatChangeSomething';
 }
 
 /** A newer release would end the promotion, and in a halted rollout any commit starts one. */

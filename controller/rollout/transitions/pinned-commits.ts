@@ -49,7 +49,8 @@ function pollsForCommits(round: Round): boolean {
   if (round.pipeline) return round.release.mode === 'forward' && firstStageIsFree(round) && !manifestsDecide(round);
   const isPinned = pinsRevisions(policy) || (state.paused && round.members.some(({ live }) => live?.pinnedTo));
   if (!isPinned || commitsMustWait(round)) return false;
-  return acceptedCommits(round, haltThatACommitMayFix(round) !== undefined) === 'commitsThatChangeSomething';
+  const accepts = acceptedCommits(round, haltThatACommitMayFix(round) !== undefined);
+  return accepts === 'commitsThatChangeSomething' || accepts === 'commitsThatChangeTheLane';
 }
 
 function judge(candidate: Candidate, round: Round): CommitEffect | undefined {

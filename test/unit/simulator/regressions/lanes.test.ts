@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import type { Script } from '../../../simulator/play.ts';
 import { commit, rest, run, webhook } from './moves.ts';
 import { regression } from './regression.ts';
 
@@ -284,5 +285,33 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: '',
     rests: 'Waiting (Prerequisite), app-a Prerequisite',
     syncsAfterFix: 'app-a c002',
+  });
+
+  const skipped: Script['moves'] = [
+    { do: 'pause' },
+    { do: 'commit', lanes: [0] },
+    webhook,
+    rest,
+    { do: 'skip', app: 0 },
+    rest,
+    { do: 'resume' },
+    rest,
+  ];
+
+  regression('a commit for another lane does not end a skip', {
+    setup: { ...row, steps: [{ size: 4 }] },
+    moves: [...skipped, { do: 'commit', lanes: [1] }, webhook],
+    story: ['Skip app-a', 'lane x: controller says Completed', 'app-a reports OutOfSync at c002'],
+    never: ['lane x: controller begins release 3'],
+    syncs: 'app-c c001, app-b c002, app-d c002',
+    rests: 'Completed, warning LeftBehind',
+  });
+
+  regression('a commit that changes only the skipped Application in its lane does', {
+    setup: row,
+    moves: [...skipped, { do: 'commit', lanes: [0] }, webhook],
+    story: ['Skip app-a', 'lane x: controller says Completed', 'lane x: controller begins release 3'],
+    syncs: 'app-a c002',
+    rests: 'Completed',
   });
 });
