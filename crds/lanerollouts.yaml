@@ -1569,10 +1569,10 @@ spec:
                     - type
                 standings:
                   type: string
-                  description: The step and the state of every Application, in an internal format. Read it with "rollingsync status".
+                  description: The step and the state of every Application, in an internal format. For a large rollout it names RolloutPieces. Read it with "rollingsync status".
                 ledger:
                   type: string
-                  description: The controller's saved state for each Application, in an internal format. Do not edit it.
+                  description: The controller's saved state for each Application, in an internal format. For a large rollout it names RolloutPieces. Do not edit it.
               required:
                 - phase
                 - reason

@@ -6,6 +6,7 @@ import { DIFFS } from '../controller/api/diff.ts';
 import type { Resource } from '../controller/api/kubernetes.ts';
 import { LANE_ROLLOUT_SCHEMA } from '../controller/api/lane-schema.ts';
 import { LANE_ROLLOUTS } from '../controller/api/lane.ts';
+import { PIECE_SCHEMA, PIECES } from '../controller/api/piece.ts';
 import { POLICY_SCHEMA } from '../controller/api/policy-schema.ts';
 import { POLICIES } from '../controller/api/policy.ts';
 import { ROLLOUT_SCHEMA } from '../controller/api/rollout-schema.ts';
@@ -78,6 +79,12 @@ export const CRDS = new Map([
     ],
   }),
   definition(SNAPSHOTS, undefined, SNAPSHOT_SCHEMA, {
+    additionalPrinterColumns: [
+      column('Set', '.spec.applicationSet'),
+      column('Age', '.metadata.creationTimestamp', 'date'),
+    ],
+  }),
+  definition(PIECES, undefined, PIECE_SCHEMA, {
     additionalPrinterColumns: [
       column('Set', '.spec.applicationSet'),
       column('Age', '.metadata.creationTimestamp', 'date'),

@@ -8,7 +8,7 @@ rules:
     resources: [applications, applicationsets, appprojects]
     verbs: [get, list, watch]
   - apiGroups: [rollingsync.dev]
-    resources: [applicationsetrollouts, lanerollouts, rolloutpolicies]
+    resources: [applicationsetrollouts, lanerollouts, rolloutpieces, rolloutpolicies]
     verbs: [get, list, watch]
   # The controller's Lease says whether it runs, and which sets it takes.
   - apiGroups: [coordination.k8s.io]
@@ -24,7 +24,7 @@ rules:
     resources: [applications, applicationsets, appprojects]
     verbs: [get, list, watch]
   - apiGroups: [rollingsync.dev]
-    resources: [applicationsetrollouts, lanerollouts, rolloutpolicies]
+    resources: [applicationsetrollouts, lanerollouts, rolloutpieces, rolloutpolicies]
     verbs: [get, list, watch]
   # The controller's Lease says whether it runs, and which sets it takes.
   - apiGroups: [coordination.k8s.io]

@@ -8,7 +8,7 @@ export function diffNameOf(set: string, release: number, step: number): string {
   return `${prefixOf(set)}-release-${release}-step-${step}`;
 }
 
-/** The name of a ReleaseSnapshot, such as `shop-5f1c0a9be274`. */
+/** The name of a ReleaseSnapshot or a RolloutPiece, such as `shop-5f1c0a9be274`. */
 export function snapshotNameOf(set: string, id: string): string {
   return `${prefixOf(set)}-${id}`;
 }

@@ -107,6 +107,7 @@ export const WARNING_REASONS = [
   'DeletionUnguarded',
   'DiffNotStored',
   'ReleaseNotStored',
+  'StateNotSplit',
   'NotPipelined',
   'MissingWaveLabel',
   'MissingLaneLabel',

@@ -160,9 +160,11 @@ export const STATUS_FIELDS = {
     'x-kubernetes-list-map-keys': ['type'],
   }),
   standings: text(
-    'The step and the state of every Application, in an internal format. Read it with "rollingsync status".',
+    'The step and the state of every Application, in an internal format. For a large rollout it names RolloutPieces. Read it with "rollingsync status".',
   ),
-  ledger: text("The controller's saved state for each Application, in an internal format. Do not edit it."),
+  ledger: text(
+    "The controller's saved state for each Application, in an internal format. For a large rollout it names RolloutPieces. Do not edit it.",
+  ),
 };
 
 export const SPEC = fields(

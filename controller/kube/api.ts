@@ -16,6 +16,9 @@ export interface ListQuery {
   fieldSelector?: string;
 }
 
+/** The API server abandons a request after a minute, so a write without a response can't be applied later than this. */
+export const LATE_WRITE_MS = 65_000;
+
 /** A failed request. `status` is 0 when no answer came, in which case a write may still have happened. */
 export class ApiError extends Error {
   constructor(

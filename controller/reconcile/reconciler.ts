@@ -94,7 +94,7 @@ export class Reconciler {
   private async reconcileOrThrow(request: LaneRequest): Promise<number> {
     const { world, whole, guard } = this;
     const { set, config, policy, owner } = request;
-    whole.store.load(set);
+    await whole.store.read(set);
     requireCrds(config, policy, world);
     if (set.metadata.deletionTimestamp) {
       this.closeLanes();

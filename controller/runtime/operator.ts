@@ -13,6 +13,7 @@ import { digest } from '../lib/digest.ts';
 import type { Log } from '../lib/log.ts';
 import { setToReconcile } from '../reconcile/deletion/finalizer.ts';
 import { Outbound } from '../reconcile/outbound/outbound.ts';
+import { ListCache } from '../reconcile/world/list-cache.ts';
 import { policyOf } from '../reconcile/world/policy.ts';
 import { Reconciler } from '../reconcile/reconciler.ts';
 import { Destinations } from '../reconcile/workloads/destinations.ts';
@@ -59,6 +60,7 @@ export class Operator {
   private readonly applications: Applications;
   private readonly rollouts: Informer<ApplicationSetRollout, ApplicationSetRollout>;
   private readonly lanes: LaneRollouts;
+  private readonly lists = new ListCache();
   readonly policies: Informer<RolloutPolicy, RolloutPolicy>;
   private readonly outbound: Outbound;
   private readonly restarter: Restarter;
@@ -112,8 +114,8 @@ export class Operator {
       onRefreshed: (application) => this.refreshes.release(application),
     });
     const ourKind = { ...watching, onMissingChange: () => scheduler.wakeAll() };
-    this.rollouts = watchRollouts(ourKind, (previous, next) => scheduler.onRolloutChange(previous, next));
-    this.lanes = new LaneRollouts(ourKind, (previous, next) => scheduler.onLaneChange(previous, next));
+    this.rollouts = watchRollouts(ourKind, this.lists.following(scheduler.onRolloutChange.bind(scheduler)));
+    this.lanes = new LaneRollouts(ourKind, this.lists.following(scheduler.onLaneChange.bind(scheduler)));
     this.policies = watchPolicies(ourKind, () => scheduler.wakeAll());
     this.outbound = new Outbound({ api: connection, allowedHosts: options.allowedPolicyHosts, log });
     this.restarter = new Restarter({
@@ -213,6 +215,7 @@ export class Operator {
         shardSelector: options.shardSelector,
       },
       lanes: this.lanes,
+      lists: this.lists,
       policies: this.policies,
       outbound: this.outbound,
       restarter: this.restarter,

@@ -32,6 +32,7 @@ const API_VERSIONS = {
   LaneRollout: 'rollingsync.dev/v1alpha1',
   RolloutPolicy: 'rollingsync.dev/v1alpha1',
   RolloutDiff: 'rollingsync.dev/v1alpha1',
+  RolloutPiece: 'rollingsync.dev/v1alpha1',
   ReleaseSnapshot: 'rollingsync.dev/v1alpha1',
   DeletionMarker: 'rollingsync.dev/v1alpha1',
 };

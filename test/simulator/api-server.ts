@@ -5,6 +5,7 @@ import { ApiError } from './controller.ts';
 export const NAMESPACE = 'argocd';
 export const [APPS, SETS, ROLLOUTS] = ['applications', 'applicationsets', 'applicationsetrollouts'];
 export const [MARKERS, SNAPSHOTS, LANES] = ['deletionmarkers', 'releasesnapshots', 'lanerollouts'];
+export const PIECES = 'rolloutpieces';
 
 export class ApiServer {
   version = 0;

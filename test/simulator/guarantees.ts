@@ -2,7 +2,7 @@
 import { DELETED_SET_ANNOTATION } from '../../controller/api/deletion-guard.ts';
 import { AWAITED_ANNOTATION, DELETION_ANNOTATION, RESTORED_ANNOTATION } from '../../controller/api/rollout.ts';
 import { mergePatch } from '../../controller/lib/merge-patch.ts';
-import { APPS, LANES, ROLLOUTS, SNAPSHOTS } from './api-server.ts';
+import { APPS, LANES, PIECES, ROLLOUTS, SNAPSHOTS } from './api-server.ts';
 import { REFRESH, revisionsOf } from './argocd.ts';
 import { Deletions } from './deletions.ts';
 import { pinsOf, PLATFORM, sourcesOf, specOf, valuesOf, targetsOf, type Target } from './design.ts';
@@ -13,6 +13,7 @@ import { judgeNewRelease } from './lanes/isolation.ts';
 import { judgeSummary } from './lanes/summary.ts';
 import type { Request } from './network.ts';
 import { Order } from './order.ts';
+import { missingPiece } from './pieces.ts';
 import { Pipeline } from './pipeline/pipeline.ts';
 import { Prerequisites } from './prerequisites.ts';
 import { Catalog, releaseOn } from './releases/catalog.ts';
@@ -161,6 +162,8 @@ export class Guarantees {
       if (plural === APPS && request.verb === 'patch' && (operation || spec || status)) total.operations++;
       if (name === PLATFORM && request.verb === 'patch' && request.body.metadata?.annotations?.[AWAITED_ANNOTATION])
         this.say('asks the platform for a release');
+      const lost = [ROLLOUTS, LANES, PIECES].includes(plural) && missingPiece(this.simulation);
+      if (lost) this.fail('G7', lost);
       if (!judged) return answer;
       if (plural === APPS) this.judge(request, { view, before, after, wasSound });
       if (plural === LANES && !lane) whole.lanes.regrouping.noteWrite(before, after);

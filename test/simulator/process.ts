@@ -1,6 +1,7 @@
 /** One life of the controller: the real scheduler, reconcilers and caches, with the model at the other end of every port. */
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { ROLLOUTS as ROLLOUT_RESOURCE } from '../../controller/api/rollout.ts';
+import { ListCache } from '../../controller/reconcile/world/list-cache.ts';
 import { LaneRollouts } from '../../controller/runtime/lane-cache.ts';
 import { APPS, LANES, NAMESPACE, ROLLOUTS } from './api-server.ts';
 import type { Step } from './argocd.ts';
@@ -26,6 +27,12 @@ const CLUSTERS = clustersFrom([], true);
 /** The controller throws these on purpose when its cache is behind the API server, so that the queue tries again. */
 const LOST_RACES = ['another writer', 'went away while it was read'];
 const LONGEST_DELAY_MS = 10_000;
+/** With these, a set that is taken for a large one also stores its state as one does. */
+const TINY_PIECES = {
+  inline: { entries: 2, characters: Infinity },
+  entries: { ledger: 2, standings: 4 },
+  pieceBytes: 600,
+};
 const ignore = () => {};
 const asIs = (value) => value;
 const keyOf = (set: string) => `${NAMESPACE}/${set}`;
@@ -109,6 +116,8 @@ export class Process {
       ...{ sets, applications, log, now, wake },
       rollouts: this.noteReads(rollouts),
       lanes: this.noteReads(lanes),
+      lists: new ListCache(),
+      listSizes: this.simulation.setup.scale ? TINY_PIECES : undefined,
       refreshes: this.notePlans(refreshes),
       settings: {
         progressiveSyncs: true,

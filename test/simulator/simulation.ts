@@ -1,4 +1,5 @@
 /** One run: the model, the controller, and the choice of who goes next. */
+import { setImmediate } from 'node:timers/promises';
 import { ApiServer, APPS, SETS, ROLLOUTS } from './api-server.ts';
 import { ArgoCD, FRESH, type Step } from './argocd.ts';
 import { Clock, seededRandom, MINUTE } from './clock.ts';
@@ -192,6 +193,8 @@ export class Simulation {
     const deadline = clock.now + patienceMs;
     for (let taken = 0; !done() && !guarantees.violation; taken++) {
       if (taken === STEP_LIMIT) return guarantees.fail('G3', 'the controller never comes to rest');
+      // Pieces are written and deleted in the background, which must end before time passes.
+      if (this.setup.scale) await setImmediate();
       const steps = this.steps(true, order === 0);
       if (steps.length > 0) {
         clock.now += STEP_MS;

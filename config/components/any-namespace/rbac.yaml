@@ -9,6 +9,9 @@ rules:
   - apiGroups: [rollingsync.dev]
     resources: [applicationsetrollouts, lanerollouts, rolloutpolicies]
     verbs: [get, list, watch]
+  - apiGroups: [rollingsync.dev]
+    resources: [rolloutpieces]
+    verbs: [get, list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -47,6 +50,9 @@ rules:
   - apiGroups: [rollingsync.dev]
     resources: [releasesnapshots]
     verbs: [get, list, create, patch, delete]
+  - apiGroups: [rollingsync.dev]
+    resources: [rolloutpieces]
+    verbs: [create, delete]
   - apiGroups: ['']
     resources: [events]
     verbs: [create, patch]

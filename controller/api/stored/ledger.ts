@@ -3,8 +3,9 @@
  * only gain fields.
  */
 import { isObject } from '../../lib/json.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import type { AppState, Ledger } from './app-state.ts';
-import { pack, unpack } from './packed.ts';
+import { decodeInline, encodeInline, type ListCodec } from './list.ts';
 
 /** An Application's entry in format 1. */
 export interface StoredEntry {
@@ -41,14 +42,22 @@ export interface StoredEntry {
   soak?: { change: string; since: number };
 }
 
+export const LEDGER: ListCodec<AppState> = {
+  field: 'ledger',
+  toEntry: (state, name) => [name, toStored(state)],
+  fromEntry: (entry) => (isEntry(entry) ? [entry[0], fromStored(entry[1])] : undefined),
+  isSame: (a, b) => a === b,
+};
+
+/** These two are for format 1. `ledgerOf` reads the ledger of any status. */
 export function encodeLedger(ledger: Ledger): string {
-  return pack([...ledger].map(([name, state]) => [name, toStored(state)]));
+  return encodeInline(LEDGER, ledger);
 }
 
 /** Returns undefined if the text can't be read. */
-export function decodeLedger(text: string | undefined): Ledger | undefined {
-  const entries = unpack(text);
-  return entries?.every(isEntry) ? new Map(entries.map(([name, entry]) => [name, fromStored(entry)])) : undefined;
+export function decodeLedger(text: string | undefined): SortedMap<AppState> | undefined {
+  const entries = decodeInline(LEDGER, text);
+  return entries && SortedMap.from(entries);
 }
 
 export function toStored(state: AppState): StoredEntry {

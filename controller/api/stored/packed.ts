@@ -8,7 +8,11 @@ const FORMAT = '1:';
 const MAX_BYTES = 64 * 2 ** 20;
 
 export function pack(entries: unknown[]): string {
-  return FORMAT + deflateRawSync(JSON.stringify(entries), { level: 4 }).toString('base64');
+  return packJson(JSON.stringify(entries));
+}
+
+export function packJson(json: string): string {
+  return FORMAT + deflateRawSync(json, { level: 4 }).toString('base64');
 }
 
 /** Returns undefined if the text is damaged, or in another format. */

@@ -92,6 +92,7 @@ export class LaneReconciler {
     this.planner.noteSetChange();
     this.diffs.refresh();
     this.snapshots.refresh();
+    this.store.refresh();
   }
 
   /** The set has been split into lanes, so nothing names its own diffs and stored releases any more. */

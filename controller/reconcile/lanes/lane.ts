@@ -55,10 +55,12 @@ export class Lane {
     return this.reconciler.predicate;
   }
 
-  /** Its LaneRollout. */
+  /** Its LaneRollout, with the lists that are at hand. */
   get rollout(): ApplicationSetRollout | undefined {
     const { namespace, name } = parseKey(this.owner.key);
-    return this.world.rollouts.get(namespace, name);
+    const rollout = this.world.rollouts.get(namespace, name);
+    this.world.lists.attach(rollout);
+    return rollout;
   }
 
   /** If not, the set is woken when the lane's reconcile has ended. */
@@ -122,7 +124,7 @@ export class Lane {
   private async reconcileOrThrow(request: LaneRequest): Promise<number> {
     const { world, reconciler } = this;
     const { set, owner } = request;
-    reconciler.store.load(set);
+    await reconciler.store.read(set);
     await waitFor(world, set, rolloutWriteWait(world, set), reconciler.store.recreate(set, owner));
     const unreadable = unreadableState(await reconciler.store.checkReadable(set), world.now());
     if (unreadable) return reconciler.problems.reportObstacle(request, unreadable);

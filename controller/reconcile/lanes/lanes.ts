@@ -123,12 +123,20 @@ export class Lanes {
 
     const rollout = await waitFor(world, set, rolloutWriteWait(world, set), whole.store.ensure(set, config.owner));
     await world.applications.load(set, []);
+    await this.readLanes(request);
     const waiting = await this.regroup(request, rollout, generation);
     if (!whole.store.state.lanes) return world.now();
     await this.closeEmptyLanes(request, generation);
     this.handover.letLanesRun(request, rollout, generation);
     const publishAt = await this.publish(request, rollout, generation, waiting ? [waiting] : []);
     return Math.min(publishAt, generators.dueAt);
+  }
+
+  /** A lane's state is needed before the lane has run, and a large one's takes requests. */
+  private async readLanes({ set }: LaneRequest): Promise<void> {
+    const { namespace, name } = parseKey(this.key);
+    for (const rollout of this.world.lanes.of(namespace, name))
+      if (!this.world.lists.attach(rollout)) await this.laneNamed(rollout.spec.lane).reconciler.store.read(set);
   }
 
   /** Brings the lanes in line with the policy and the labels. Resolves to a warning about what must wait. */

@@ -1,7 +1,7 @@
 /** The input for the two statuses of a set with lanes. */
 import type { Generation } from '../../api/generation.ts';
 import type { ApplicationProgress, RolloutStatus, Warning } from '../../api/rollout.ts';
-import { decodeStandings } from '../../api/stored/standings.ts';
+import { standingsOf } from '../../api/stored/lists.ts';
 import { SortedMap } from '../../lib/sorted-map.ts';
 import { summaryOf } from '../../rollout/lanes/summary.ts';
 import { NOTHING_SELECTED, reportOf, type Report } from '../../rollout/status/report.ts';
@@ -11,8 +11,6 @@ import type { StatusInput } from '../status/input.ts';
 import type { Lane } from './lane.ts';
 import type { Layout } from './layout.ts';
 import type { StepFindings } from './set-wide.ts';
-
-const STANDINGS = new WeakMap<RolloutStatus, ApplicationProgress[]>();
 
 export interface LanesReport extends Report, Pick<StatusInput, 'revision' | 'degraded' | 'isUnplanned'> {
   lanes: NonNullable<RolloutStatus['lanes']>;
@@ -59,8 +57,9 @@ export function reportOfLanes(
 
 /** Without the Applications that are in no step, which the set lists itself. */
 function standingsIn(status: RolloutStatus): ApplicationProgress[] {
-  const standings =
-    STANDINGS.get(status) ?? decodeStandings(status.standings)?.filter(({ reason }) => reason !== 'Unselected') ?? [];
-  STANDINGS.set(status, standings);
-  return standings;
+  return standingsOf(status)?.where(isSelected).list() ?? [];
+}
+
+function isSelected({ reason }: ApplicationProgress): boolean {
+  return reason !== 'Unselected';
 }

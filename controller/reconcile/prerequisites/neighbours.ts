@@ -8,10 +8,11 @@ import type { Dependant, Neighbour, Neighbours } from '../../rollout/prerequisit
 import { clusterOf, rulesFor, scopeOf } from '../../rollout/topology/prerequisites.ts';
 import { waitFor } from '../world/waits.ts';
 import { keyOf, type Interest, type Listing, type World } from '../world/world.ts';
-import { rolloutOf, rolloutOfSet, rulesOfSet } from './rollouts.ts';
+import { loadLists, rolloutOf, rolloutOfSet, rulesOfSet } from './rollouts.ts';
 import { listingsOf, located, requiredIn, type LocatedListing } from './scopes.ts';
 
 const READING = { what: 'the API server to read the Applications that are required' };
+const REREAD_MS = 2_000;
 const SETS = new WeakMap<readonly Listing[], Set<string>>();
 
 /** What is known of the plan's own set, beyond what it has stored. */
@@ -35,6 +36,7 @@ export async function loadNeighbours(world: World, set: ApplicationSet, rules: P
         seen.add(other);
         for (const rule of rulesOfSet(world, namespace, other)) queue.add(rule);
         if (rolloutOfSet(world, namespace, other)?.status?.lanes) await world.lanes.start();
+        await loadLists(world, namespace, other, keyOf(set.metadata));
       }
     }
   };
@@ -49,6 +51,8 @@ function setsOf(listings: readonly Listing[]): Set<string> {
 
 export class NeighbourLookup implements Neighbours {
   private readonly interest: Interest;
+  /** A rollout's pieces could not be read, or it has been written since. */
+  private hasMetUnread = false;
   private readonly groups = new Map<Prerequisite, Map<string, Neighbour[]>>();
   private readonly rules = new Map<string, Prerequisite[]>();
 
@@ -66,6 +70,7 @@ export class NeighbourLookup implements Neighbours {
     const { interest } = this;
     const hasRead = interest.selectors.size + interest.rollouts.size > 0;
     this.world.follow(keyOf(this.set.metadata), hasRead ? interest : undefined);
+    if (this.hasMetUnread) this.world.wake(keyOf(this.set.metadata), REREAD_MS);
   }
 
   requiredBy(rule: Prerequisite, scope: string): Neighbour[] {
@@ -129,6 +134,7 @@ export class NeighbourLookup implements Neighbours {
     const live = world.applications.index.observed(namespace, name);
     if (set === undefined) return { name, labels, cluster, live, rules: [] };
     const stored = rolloutOf(world, { namespace, set }, listing, interest.rollouts);
+    if (stored?.isUnread) this.hasMetUnread = true;
     const isInOtherSet = set !== this.set.metadata.name;
     const isUnplanned = !isInOtherSet && this.own?.isUnplanned?.(name) === true;
     const rollout = stored && { ...stored, isInOtherSet, isOutdated: stored.isOutdated || isUnplanned };

@@ -1,18 +1,17 @@
 /** Reads what another set or lane has stored about one of its Applications. It may be another shard's. */
 import { guardedSetOf } from '../../api/deletion-guard.ts';
 import type { Prerequisite } from '../../api/policy.ts';
-import type { ApplicationReason, ApplicationSetRollout, RolloutStatus } from '../../api/rollout.ts';
-import type { Ledger } from '../../api/stored/app-state.ts';
-import { decodeLedger } from '../../api/stored/ledger.ts';
+import type { ApplicationSetRollout } from '../../api/rollout.ts';
+import { LEDGER } from '../../api/stored/ledger.ts';
 import { laneRolloutNameOf } from '../../api/names.ts';
-import { decodeStandings } from '../../api/stored/standings.ts';
+import type { ListCodec } from '../../api/stored/list.ts';
+import { isInPieces, listOf } from '../../api/stored/lists.ts';
+import { STANDINGS } from '../../api/stored/standings.ts';
 import type { NeighboursRollout } from '../../rollout/prerequisites/neighbours.ts';
 import { laneOf } from '../../rollout/topology/lanes.ts';
 import type { Labelled } from '../../rollout/topology/steps.ts';
 import { policyOf } from '../world/policy.ts';
 import type { World } from '../world/world.ts';
-
-const DECODED = new WeakMap<RolloutStatus, { ledger?: Ledger; reasons: Map<string, ApplicationReason> }>();
 
 export function rolloutOfSet(
   { lane, rollouts }: World,
@@ -41,32 +40,33 @@ export function rolloutOf(
   { namespace, set }: { namespace: string; set: string },
   application: Labelled,
   read: Set<string>,
-): Omit<NeighboursRollout, 'isInOtherSet'> | undefined {
+): (Omit<NeighboursRollout, 'isInOtherSet'> & { isUnread: boolean }) | undefined {
   const parent = rolloutOfSet(world, namespace, set);
   read.add(set);
   if (!parent || parent.status?.reason === 'ProgressiveSyncsDisabled') return undefined;
   const { lanes, release, observedSetGeneration } = parent.status ?? {};
   const own = lanes && !release ? laneWith(application, world, { namespace, set }, lanes.by, read) : parent;
   const { status } = own ?? {};
-  const { ledger, reasons } = status ? decoded(status) : {};
-  const reason = reasons?.get(application.name);
+  const isUnread = isInPieces(status) && !world.lists.attach(own);
+  const reason = entryOf(world, own, STANDINGS, application.name)?.reason;
   if (reason === 'Unselected') return undefined;
   const { metadata, spec } = world.sets.get(namespace, set) ?? {};
   const generation = metadata?.generation ?? observedSetGeneration;
-  const isOutdated = !status || status.observedSetGeneration !== generation;
-  return { status, state: ledger?.get(application.name), reason, isOutdated, template: spec?.template.spec };
+  const isOutdated = !status || isUnread || status.observedSetGeneration !== generation;
+  const state = entryOf(world, own, LEDGER, application.name);
+  return { status, state, reason, isOutdated, isUnread, template: spec?.template.spec };
 }
 
 /** An Application whose move waits is still in another lane than its labels say. */
 function laneWith(
   { name, labels }: Labelled,
-  { lanes }: World,
+  world: World,
   { namespace, set }: { namespace: string; set: string },
   by: string[],
   read: Set<string>,
 ): ApplicationSetRollout | undefined {
-  const has = (lane: ApplicationSetRollout | undefined): boolean =>
-    Boolean(lane?.status && decoded(lane.status).reasons.has(name));
+  const { lanes } = world;
+  const has = (lane: ApplicationSetRollout | undefined): boolean => entryOf(world, lane, STANDINGS, name) !== undefined;
   const labelled = laneRolloutNameOf(set, laneOf(labels, by));
   const likely = lanes.get(namespace, labelled);
   const lane = has(likely) ? likely : (lanes.of(namespace, set).find(has) ?? likely);
@@ -74,11 +74,24 @@ function laneWith(
   return lane;
 }
 
-function decoded(status: RolloutStatus): NonNullable<ReturnType<typeof DECODED.get>> {
-  const known = DECODED.get(status) ?? {
-    ledger: decodeLedger(status.ledger),
-    reasons: new Map(decodeStandings(status.standings)?.map(({ name, reason }) => [name, reason])),
-  };
-  DECODED.set(status, known);
-  return known;
+/** Reads the pieces of the set's lists, or of its lanes', that have changed. What can't be read leaves `isUnread` true. */
+export async function loadLists(world: World, namespace: string, set: string, reader: string): Promise<void> {
+  const parent = rolloutOfSet(world, namespace, set);
+  const { lanes, release } = parent?.status ?? {};
+  for (const rollout of lanes && !release ? world.lanes.of(namespace, set) : [parent])
+    if (rollout && isInPieces(rollout.status)) await world.lists.load(world.apiFor(reader), rollout);
+}
+
+/** Until the pieces of this status have been read, the entry is that of an earlier one. */
+function entryOf<V>(
+  world: World,
+  rollout: ApplicationSetRollout | undefined,
+  codec: ListCodec<V>,
+  name: string,
+): V | undefined {
+  const known = listOf(codec, rollout?.status);
+  if (known ?? !rollout) return known?.entries.get(name);
+  if (!isInPieces(rollout.status, [codec.field])) return undefined;
+  world.lists.attach(rollout);
+  return (listOf(codec, rollout.status) ?? world.lists.latest(rollout, codec))?.entries.get(name);
 }

@@ -62,8 +62,8 @@ export class RolloutObject {
     }
   }
 
-  /** Resolves to the status as it was stored. Fails if the object has changed since it was read. */
-  async replaceStatus(rollout: ApplicationSetRollout, status: RolloutStatus): Promise<RolloutStatus | undefined> {
+  /** Resolves to the object as it was stored. Fails if the object has changed since it was read. */
+  async replaceStatus(rollout: ApplicationSetRollout, status: RolloutStatus): Promise<ApplicationSetRollout> {
     const { uid } = rollout.metadata;
     const ref = rolloutRefIn(this.world, rollout.metadata);
     try {
@@ -72,7 +72,7 @@ export class RolloutObject {
         { ...rollout, status },
       );
       this.world.rollouts.accept(stored);
-      return stored.status;
+      return stored;
     } catch (error) {
       // The API server gives the same answer for a missing subresource as for a missing object.
       const live = hasStatus(error, 404) ? await this.api.get(ref) : undefined;
@@ -84,9 +84,10 @@ export class RolloutObject {
   }
 
   /** Refreshes the cache after a failed write. If this read fails too, the watch will update the cache. */
-  async reread({ metadata }: ApplicationSet | ApplicationSetRollout): Promise<void> {
+  async reread({ metadata }: ApplicationSet | ApplicationSetRollout): Promise<ApplicationSetRollout | undefined> {
     const live = await this.api.get<ApplicationSetRollout>(rolloutRefIn(this.world, metadata)).catch(() => undefined);
     if (live) this.world.rollouts.accept(live);
+    return live;
   }
 
   /** Asks the API server, since the cache may be behind. If the object is gone, the cache drops it too. */

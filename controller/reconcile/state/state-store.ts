@@ -7,15 +7,20 @@ import {
   type RolloutSpec,
   type RolloutStatus,
 } from '../../api/rollout.ts';
-import type { Ledger } from '../../api/stored/app-state.ts';
-import { encodeLedger } from '../../api/stored/ledger.ts';
+import { LEDGER } from '../../api/stored/ledger.ts';
+import { isInPieces, listOf } from '../../api/stored/lists.ts';
 import { hasStatus, type KubeApi } from '../../kube/api.ts';
 import { canonical } from '../../lib/json.ts';
 import { mergePatch, sameJson } from '../../lib/merge-patch.ts';
 import { NO_STATE, type RolloutState } from '../../rollout/release/rollout-state.ts';
+import { waitFor } from '../world/waits.ts';
 import type { World } from '../world/world.ts';
+import { ListWriter, type StatusDraft } from './list-writer.ts';
 import { RolloutObject } from './rollout-object.ts';
 import { discardTokenOf, storedStateOf, unreadableRollout, withoutUnreadable } from './stored-state.ts';
+
+const READING = { what: 'the API server to read RolloutPieces' };
+const OTHER_WRITER = 'another writer has changed the ApplicationSetRollout';
 
 /** Keeps the `RolloutState` of one set or lane, which is stored in the status of its ApplicationSetRollout or LaneRollout. */
 export class StateStore {
@@ -27,24 +32,55 @@ export class StateStore {
   private lastKnown?: RolloutStatus;
   /** The two differ if the CRD is of an older version, and drops fields. Sending the same again would change nothing. */
   private lastWrite?: { sent: RolloutStatus; stored: RolloutStatus | undefined };
-  private encoded?: { ledger: Ledger; text: string | undefined };
+  /** Why the pieces of this ledger could not be read. */
+  private broken?: { ledger: string | undefined; problem: string };
   private saving = false;
   /** What people last asked for in the ApplicationSetRollout. */
   private lastSpec?: RolloutSpec;
   /** The ApplicationSetRollout went along with its CRD. Nobody meant to lift its pause or holds, so it gets them back. */
   private lostWithCrd = false;
   private readonly rollouts: RolloutObject;
+  private readonly lists: ListWriter;
 
   constructor(
     private readonly world: World,
     private readonly api: KubeApi,
   ) {
     this.rollouts = new RolloutObject(world, api);
+    this.lists = new ListWriter(world, api);
+  }
+
+  /** `load`, after reading the pieces that the status names and that are not at hand. */
+  async read(set: ApplicationSet): Promise<RolloutState> {
+    const { world } = this;
+    let rollout = this.rollouts.of(set);
+    // The ledger that a person has discarded stays in the status until the next write.
+    const isDiscarded = this.broken && this.broken.ledger === rollout?.status?.ledger && this.unreadable === undefined;
+    while (rollout && isInPieces(rollout.status) && !this.saving && !isDiscarded) {
+      const wasBroken = this.broken !== undefined;
+      const isRead = world.lists.attach(rollout);
+      if (isRead && !wasBroken) break;
+      const { rollout: read, problem } = await waitFor(world, set, READING, world.lists.load(this.api, rollout));
+      if (read !== rollout) world.rollouts.accept(read);
+      // Standings that can't be read are written anew after the next plan.
+      if (problem !== undefined) this.lists.pieces.forget();
+      const isBroken = problem !== undefined && !world.lists.attach(read, ['ledger']);
+      this.broken = isBroken ? { ledger: read.status?.ledger, problem } : undefined;
+      if (this.unreadable !== undefined) this.lastKnown = undefined;
+      rollout = this.rollouts.of(set);
+      if (rollout?.status?.ledger === read.status?.ledger) break;
+    }
+    return this.load(set);
+  }
+
+  /** Has the next write check that the pieces still exist. */
+  refresh(): void {
+    this.lists.pieces.forget();
   }
 
   /**
    * Returns the state to plan from. If the cluster holds a different state from the one that we last wrote, the
-   * cluster's state wins.
+   * cluster's state wins. If that has pieces which have not been read, it fails, and the next reconcile reads them.
    */
   load(set: ApplicationSet): RolloutState {
     const rollout = this.rollouts.of(set);
@@ -60,8 +96,11 @@ export class StateStore {
         canonical([this.lastKnown.release, this.lastKnown.earlierReleases]) &&
       (!status.earlierReleases || canonical(status.stages) === canonical(this.lastKnown.stages));
     if (!ours) {
-      ({ state: this.state, unreadable: this.unreadable } = storedStateOf(status));
-      this.encoded = status.release && { ledger: this.state.ledger, text: status.ledger };
+      const problem = this.broken?.ledger === status.ledger ? this.broken?.problem : undefined;
+      const isAtHand = !isInPieces(status, ['ledger']) || this.world.lists.attach(rollout, ['ledger']);
+      if (!isAtHand && problem === undefined) throw new Error(OTHER_WRITER);
+      ({ state: this.state, unreadable: this.unreadable } = storedStateOf(status, problem));
+      this.lists.startFrom(listOf(LEDGER, status));
     }
     this.lastKnown = status;
     return this.state;
@@ -101,8 +140,7 @@ export class StateStore {
   async save(
     set: ApplicationSet,
     owner: OwnerReference,
-    { release, ledger }: RolloutState,
-    build: (previous: RolloutStatus | undefined, ledger: string | undefined) => RolloutStatus,
+    build: (previous: RolloutStatus | undefined) => StatusDraft,
   ): Promise<{ previous?: RolloutStatus; status: RolloutStatus } | undefined> {
     const { deletionTimestamp } = set.metadata;
     const { lastKnown, lastWrite } = this;
@@ -111,17 +149,19 @@ export class StateStore {
     try {
       const rollout = await this.ensure(set, owner);
       const previous = rollout.status;
-      if (previous && (previous.ledger !== lastKnown?.ledger || previous.release?.id !== lastKnown?.release?.id)) {
-        throw new Error('another writer has changed the ApplicationSetRollout');
-      }
-      const status = build(previous, release && this.encode(ledger));
+      const isKnown = previous?.ledger === lastKnown?.ledger && previous?.release?.id === lastKnown?.release?.id;
+      if (previous && (!isKnown || (!lastKnown && isInPieces(previous)))) throw new Error(OTHER_WRITER);
+      const draft = build(previous);
+      const ledger = this.unreadable === undefined ? draft.ledger : previous?.ledger;
+      const status = await this.lists.encode(rollout, { ...draft, ledger });
       if (previous && !mergePatch(previous, status)) return undefined;
       if (lastWrite && sameJson(status, lastWrite.sent) && sameJson(previous, lastWrite.stored)) return undefined;
-      this.lastWrite = { sent: status, stored: await this.rollouts.replaceStatus(rollout, status) };
-      this.lastKnown = status;
+      const stored = await this.rollouts.replaceStatus(rollout, status);
+      [this.lastWrite, this.lastKnown] = [{ sent: status, stored: stored.status }, status];
+      this.lists.stored(rollout, stored);
       return { previous, status };
     } catch (error) {
-      await this.rollouts.reread(set);
+      await this.lists.failed(error, await this.rollouts.reread(set));
       throw error;
     } finally {
       this.saving = false;
@@ -149,10 +189,5 @@ export class StateStore {
       this.lostWithCrd ||= !this.rollouts.of(set) && hasStatus(error, 403, 404, 405);
       throw error;
     }
-  }
-
-  private encode(ledger: Ledger): string | undefined {
-    if (this.encoded?.ledger !== ledger) this.encoded = { ledger, text: encodeLedger(ledger) };
-    return this.encoded.text;
   }
 }

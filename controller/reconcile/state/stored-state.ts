@@ -9,13 +9,13 @@ import {
   type RolloutReason,
   type RolloutStatus,
 } from '../../api/rollout.ts';
-import { decodeLedger } from '../../api/stored/ledger.ts';
+import { ledgerOf } from '../../api/stored/lists.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { digest } from '../../lib/digest.ts';
 import type { SortedMap } from '../../lib/sorted-map.ts';
 import { formatList } from '../../lib/text.ts';
 import { releasesInFlight } from '../../rollout/release/in-flight.ts';
-import { withRelease, type RolloutState } from '../../rollout/release/rollout-state.ts';
+import { NO_STATE, withRelease, type RolloutState } from '../../rollout/release/rollout-state.ts';
 
 /** The reasons for a halt that concern the whole set, and say nothing about the release. */
 const SET_LEVEL_REASONS: RolloutReason[] = [
@@ -42,13 +42,14 @@ export interface StoredState {
   unreadable?: string;
 }
 
-export function storedStateOf(status: RolloutStatus): StoredState {
+/** `problem` says why the ledger's pieces could not be read. */
+export function storedStateOf(status: RolloutStatus, problem?: string): StoredState {
   const { history, paused, pause, holds, earlierReleases, stages, storedReleases, lanes } = status;
   const release = status.release && withHalt(status.release, status);
-  const ledger = decodeLedger(status.ledger);
+  const ledger = ledgerOf(status);
   const state = {
     release,
-    ledger: ledger ?? new Map(),
+    ledger: ledger ?? NO_STATE.ledger,
     history,
     paused,
     pause,
@@ -69,7 +70,8 @@ export function storedStateOf(status: RolloutStatus): StoredState {
   if (ledger || !release) return { state };
   return {
     state,
-    unreadable: `status.ledger is ${status.ledger ? 'damaged, or in the format of a later version' : 'missing'}`,
+    unreadable:
+      problem ?? `status.ledger is ${status.ledger ? 'damaged, or in the format of a later version' : 'missing'}`,
   };
 }
 
@@ -86,7 +88,7 @@ export function withoutUnreadable(state: RolloutState): RolloutState {
     ...release,
     actions: release.actions?.filter(({ action }) => ACTIONS.includes(action)),
   }));
-  return readable.reduce(withRelease, { ...state, ledger: new Map(state.ledger) });
+  return readable.reduce(withRelease, state);
 }
 
 export function discardTokenOf({ status }: ApplicationSetRollout): string {
@@ -97,7 +99,7 @@ export function unreadableRollout(what: string, rollout: ApplicationSetRollout):
   const { namespace = '', name } = rollout.metadata;
   const kind = (rollout.kind ?? ROLLOUTS.kind).toLowerCase();
   return (
-    `The rollout holds, since its state can't be read: ${what}. Run the version that wrote it, or restore the status from a backup. ` +
+    `The rollout holds, since its state can't be read: ${what}. Run the version that wrote it, or restore the state from a backup. ` +
     `To go on without it, which forgets soaks and syncs by hand but keeps the release and its abort or rollback: ` +
     `kubectl annotate ${kind} -n ${namespace} ${name} --overwrite ${DISCARD_LEDGER_ANNOTATION}=${discardTokenOf(rollout)}`
   );

@@ -1,11 +1,12 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { RolloutStatus } from '../../api/rollout.ts';
-import { encodeStandings } from '../../api/stored/standings.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import { releaseOfStep } from '../../rollout/release/in-flight.ts';
 import { shortRevision, timestamp } from '../../rollout/release/release.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
 import type { Verdict } from '../../rollout/status/verdict.ts';
 import { UNSELECTED } from '../../rollout/topology/steps.ts';
+import type { StatusDraft } from '../state/list-writer.ts';
 import { completedCondition, generationConditions, rolloutConditions, withTransitionTimes } from './conditions.ts';
 import type { StatusInput } from './input.ts';
 
@@ -13,13 +14,12 @@ interface RolloutStatusInputs {
   set: ApplicationSet;
   input: StatusInput & { verdict: Verdict };
   state: RolloutState;
-  ledger: string | undefined;
   previous: RolloutStatus | undefined;
   now: number;
 }
 
 /** If the reconcile made no plan, the steps are copied from the previous status. */
-export function rolloutStatusOf({ set, input, state, ledger, previous, now }: RolloutStatusInputs): RolloutStatus {
+export function rolloutStatusOf({ set, input, state, previous, now }: RolloutStatusInputs): StatusDraft {
   const { verdict, progress, warnings } = input;
   const { release, earlierReleases, stages, storedReleases, history, paused, pause, holds, lanes } = state;
   const kept = (release ?? lanes) && verdict.reason !== 'NothingSelected' ? previous : undefined;
@@ -60,7 +60,7 @@ export function rolloutStatusOf({ set, input, state, ledger, previous, now }: Ro
     setDeleted: set.metadata.deletionTimestamp !== undefined || undefined,
     history,
     conditions: withTransitionTimes(conditions, previous?.conditions, now),
-    standings: progress ? encodeStandings([...progress.standings(), ...unselected]) : kept?.standings,
-    ledger,
+    standings: progress ? SortedMap.byName(progress.standings()).with(SortedMap.byName(unselected)) : kept?.standings,
+    ledger: release && state.ledger,
   };
 }

@@ -93,10 +93,10 @@ export class StatusWriter {
     if (writes === rolloutRefIn(world, set.metadata).resource || !wantsRollout || throttle.writing) return;
     const verdict = { phase: 'Progressing', ...warning } as const;
     const input = { verdict, warnings: [warning], unselected: [], size: 0, children: noChildren };
-    const write = store.save(set, owner, store.state, (previous, ledger) =>
+    const write = store.save(set, owner, (previous) =>
       previous
         ? { ...previous, warnings: [warning, ...previous.warnings.filter(({ reason }) => reason !== warning.reason)] }
-        : rolloutStatusOf({ set, input, state: store.state, ledger, previous, now: world.now() }),
+        : rolloutStatusOf({ set, input, state: store.state, previous, now: world.now() }),
     );
     throttle.forget();
     throttle.inBackground(
@@ -119,8 +119,8 @@ export class StatusWriter {
     await this.idle(set);
     throttle.forget();
     const input = { verdict, warnings: [], unselected: [], size: 0, children: noChildren };
-    const write = store.save(set, owner, state, (previous, ledger) => ({
-      ...rolloutStatusOf({ set, input, state, ledger, previous, now: world.now() }),
+    const write = store.save(set, owner, (previous) => ({
+      ...rolloutStatusOf({ set, input, state, previous, now: world.now() }),
       ...{ policy: previous?.policy, policySteps: previous?.policySteps, controller: world.controller },
       observedSetGeneration: undefined,
     }));
@@ -145,8 +145,8 @@ export class StatusWriter {
         return;
       }
       const invalid = verdict.reason === 'InvalidPolicy' ? input.policy : undefined;
-      const saved = await this.store.save(set, owner, state, (previous, ledger) => ({
-        ...rolloutStatusOf({ set, input: { ...input, verdict }, state, ledger, previous, now: world.now() }),
+      const saved = await this.store.save(set, owner, (previous) => ({
+        ...rolloutStatusOf({ set, input: { ...input, verdict }, state, previous, now: world.now() }),
         revisionInfo: releaseInfo.statusOf(state),
         controller: world.controller,
         invalidPolicy: invalid && { namespace: invalid.namespace, version: invalid.version },

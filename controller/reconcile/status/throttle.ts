@@ -1,7 +1,5 @@
-import { wasRefused } from '../../kube/api.ts';
+import { LATE_WRITE_MS, wasRefused } from '../../kube/api.ts';
 
-/** The API server abandons a request after a minute, so a write without a response can't be applied later than this. */
-const LATE_WRITE_MS = 65_000;
 const RECHECK_MS = 2_000;
 
 /**

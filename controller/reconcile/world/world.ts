@@ -8,6 +8,7 @@ import type { OwnerReference, Resource, Secret } from '../../api/kubernetes.ts';
 import { rolloutRefOf, type LaneRollout } from '../../api/lane.ts';
 import type { RolloutPolicy } from '../../api/policy.ts';
 import type { ApplicationSetRollout, RolloutStatus } from '../../api/rollout.ts';
+import type { ListSizes } from '../../api/stored/split.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import type { ProjectsAndClusters } from '../../argocd/application/validate.ts';
 import type { Comparer } from '../../argocd/manifests/comparer.ts';
@@ -22,6 +23,7 @@ import type { SetOptions } from '../../rollout/topology/set-config.ts';
 import type { Outbound } from '../outbound/outbound.ts';
 import type { Diagnoser } from '../workloads/diagnoser.ts';
 import type { Restarter } from '../workloads/restarter.ts';
+import type { ListCache } from './list-cache.ts';
 import type { Events, RolloutMetrics } from './telemetry.ts';
 
 export interface Settings extends SetOptions {
@@ -163,6 +165,9 @@ export interface World {
   sets: Cache<ApplicationSet>;
   rollouts: Cache<ApplicationSetRollout>;
   lanes: LaneCache;
+  lists: ListCache;
+  /** Absent for the usual ones. */
+  listSizes?: ListSizes;
   /** Present in the narrower World that the reconciler of one lane is given: see `lanes/lane-world.ts`. */
   lane?: LaneScope;
   policies: Pick<Cache<RolloutPolicy>, 'get' | 'missing'>;

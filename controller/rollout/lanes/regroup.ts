@@ -5,7 +5,7 @@
 import type { ApplicationSetRollout, PinnedSource, Release, RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
 import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import { sourceKey } from '../../argocd/application/sources.ts';
-import { decodeStandings } from '../../api/stored/standings.ts';
+import { isInPieces, standingsOf } from '../../api/stored/lists.ts';
 import { reduce } from '../application/reducer.ts';
 import { nextRelease, pastRelease, resolvedAtOf, returnOf, stopOf, timestamp } from '../release/release.ts';
 import { pendingRequests, voidAtStart } from '../release/requests.ts';
@@ -70,9 +70,9 @@ export function whyUnsettled(spec: RolloutSpec, status: RolloutStatus | undefine
   if (status.reason === 'LaneStarting') return status.release.completedAt ? undefined : UNFINISHED;
   if (status.phase !== 'Completed') return UNFINISHED;
   if (status.earlierReleases?.length || pendingRequests(spec, status.release).length > 0) return UNFINISHED;
-  const behind = decodeStandings(status.standings)?.find(
-    ({ reason }) => !['Passed', 'Held', 'Unselected'].includes(reason),
-  );
+  const standings = standingsOf(status);
+  if (!standings && isInPieces(status, ['standings'])) return UNFINISHED;
+  const behind = standings?.list().find(({ reason }) => !['Passed', 'Held', 'Unselected'].includes(reason));
   return behind && `has left ${behind.name} behind`;
 }
 

@@ -5,6 +5,7 @@ import { DIFFS } from '../../api/diff.ts';
 import { apiVersionOf, type Resource } from '../../api/kubernetes.ts';
 import { LANE_ROLLOUT_SCHEMA } from '../../api/lane-schema.ts';
 import { LANE_ROLLOUTS } from '../../api/lane.ts';
+import { PIECE_SCHEMA, PIECES } from '../../api/piece.ts';
 import { POLICY_SCHEMA } from '../../api/policy-schema.ts';
 import { POLICIES } from '../../api/policy.ts';
 import { ROLLOUT_SCHEMA } from '../../api/rollout-schema.ts';
@@ -37,6 +38,7 @@ const KINDS: [Resource, Schema][] = [
   [DELETION_MARKERS, DELETION_MARKER_SCHEMA],
   [DIFFS, ROLLOUT_DIFF_SCHEMA],
   [SNAPSHOTS, SNAPSHOT_SCHEMA],
+  [PIECES, PIECE_SCHEMA],
 ];
 const MAX_FIELDS = 5;
 
@@ -50,11 +52,12 @@ export async function readSchemas(connection: Connection): Promise<Published> {
   }
 }
 
-/** Having none of the CRDs is a failure only if the controller is installed. Only a set with lanes needs the LaneRollout's. */
+/** Having none of the CRDs is a failure only if the controller is installed. Only a set with lanes needs the LaneRollout's, and only a large set the RolloutPiece's. */
 export function judgeCrds(
   { paths = {}, components }: Published,
   controllerIsInstalled: boolean,
   hasLanes = false,
+  hasPieces = false,
 ): InstallationReport {
   const check = 'CRDs';
   const published = components?.schemas ?? {};
@@ -71,11 +74,17 @@ export function judgeCrds(
     if (lacksStatus(resource)) lacking.unshift('the status subresource');
     return lacking.length > 0 ? [`${crd} lacks ${formatList(lacking, MAX_FIELDS)}`] : [];
   };
-  const problems = KINDS.filter(([resource]) => hasLanes || resource !== LANE_ROLLOUTS).flatMap(problemsOf);
+  const isNeeded = (resource: Resource): boolean =>
+    (hasLanes || resource !== LANE_ROLLOUTS) && (hasPieces || resource !== PIECES);
+  const problems = KINDS.filter(([resource]) => isNeeded(resource)).flatMap(problemsOf);
   if (problems.length > 0) return { check, result: 'Failed', message: "Apply this version's CRDs.", problems };
   const [forLanes] = problemsOf([LANE_ROLLOUTS, LANE_ROLLOUT_SCHEMA]);
-  const message = forLanes
-    ? `They have every field that these sets need. Before a policy has lanes, apply this version's CRDs: ${forLanes}.`
+  const [forPieces] = problemsOf([PIECES, PIECE_SCHEMA]);
+  const when = [forLanes && 'a policy has lanes', forPieces && 'a set has thousands of Applications']
+    .filter(Boolean)
+    .join(' or ');
+  const message = when
+    ? `They have every field that these sets need. Before ${when}, apply this version's CRDs: ${[forLanes, forPieces].filter(Boolean).join('; ')}.`
     : 'They have every field of this version.';
   return { check, result: 'OK', message, problems };
 }

@@ -1,4 +1,5 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
+import { LIST_FIELDS } from '../../api/stored/lists.ts';
 import type { KubeApi } from '../../kube/api.ts';
 import { Semaphore } from '../../lib/semaphore.ts';
 import { formatList } from '../../lib/text.ts';
@@ -10,6 +11,7 @@ import type { HandbackReport, SetReport } from '../../runtime/takeover/report.ts
 import { NO_FINDINGS, SourceCheck } from '../../runtime/takeover/sources.ts';
 import { ignored, judgeTakeover } from '../../runtime/takeover/takeover.ts';
 import { listLanes } from '../lookup/lanes.ts';
+import { withPieces } from '../lookup/pieces.ts';
 import { judgeHandback } from './handback.ts';
 import type { Needs } from './needs.ts';
 import { unlessForbidden } from './snapshot.ts';
@@ -45,8 +47,8 @@ export function judgeFleet(
     if (why) return { namespace, name, verdict: 'Ignored', held: [], problems: [why], warnings: [] };
     // Judge a shared set without its create-only policy, since that is removed when the set is handed back.
     const settings = { ...world.settings, onlyManaged: isOptedIn(set) };
-    const rollout = world.rollouts.get(namespace, name);
-    const lanes = rollout ? await listLanes(options.connection, rollout).catch(unlessForbidden) : [];
+    const rollout = await withPieces(options.connection, world.rollouts.get(namespace, name), LIST_FIELDS);
+    const lanes = rollout ? await listLanes(options.connection, rollout, LIST_FIELDS).catch(unlessForbidden) : [];
     return judgeHandback(await new Examiner({ ...world, settings }).examine(set), rollout, lanes);
   };
   return Promise.all(sets.map((set) => slots.run('', () => judge(set))));

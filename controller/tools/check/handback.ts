@@ -5,7 +5,7 @@ import type { ApplicationSet } from '../../api/applicationset.ts';
 import { guardedSetOf } from '../../api/deletion-guard.ts';
 import type { LaneRollout } from '../../api/lane.ts';
 import type { ApplicationSetRollout, Release, RolloutSpec, Signature } from '../../api/rollout.ts';
-import { decodeLedger } from '../../api/stored/ledger.ts';
+import { ledgerOf } from '../../api/stored/lists.ts';
 import { formatList } from '../../lib/text.ts';
 import { isOptedIn } from '../../reconcile/world/sharing.ts';
 import { isLeftAlone, passedVersion } from '../../rollout/application/state.ts';
@@ -113,7 +113,7 @@ function heldRevisions(members: Member[], rollout: ApplicationSetRollout | undef
   const { status } = rollout ?? {};
   const { release: newest } = status ?? {};
   if (!status || !newest) return [];
-  const ledger = decodeLedger(status.ledger);
+  const ledger = ledgerOf(status);
   const byHand: Member[] = [];
   const behind = new Map<Release, Member[]>();
   for (const member of members) {

@@ -5,9 +5,11 @@ import { DELETION_MARKERS } from '../../api/deletion-guard.ts';
 import { DIFFS } from '../../api/diff.ts';
 import { CONFIG_MAPS, SECRETS, type Resource } from '../../api/kubernetes.ts';
 import { LANE_ROLLOUTS } from '../../api/lane.ts';
+import { PIECES } from '../../api/piece.ts';
 import { POLICIES, type PolicySpec, type SecretRef } from '../../api/policy.ts';
 import { ROLLOUTS } from '../../api/rollout.ts';
 import { SNAPSHOTS } from '../../api/snapshot.ts';
+import { LIST_SIZES } from '../../api/stored/split.ts';
 import { IN_CLUSTER } from '../../argocd/clusters.ts';
 import type { GeneratorSources } from '../../generate/sources/sources.ts';
 import type { Examination } from '../../runtime/takeover/examiner.ts';
@@ -56,6 +58,8 @@ const RESTARTED: [Target, string[]][] = [
 export class Needs {
   /** The policy of some set has lanes. */
   hasLanes = false;
+  /** Some set is large enough to store its state in RolloutPieces. */
+  hasPieces = false;
   private readonly needs = new Map<string, Need>();
   private readonly watched: string;
 
@@ -91,6 +95,7 @@ export class Needs {
 
   addSet({ set, policy, diff, world }: Examination): void {
     for (const [target, verbs] of WRITTEN) this.add(target, verbs, set.metadata.namespace ?? '');
+    if (isLarge([...(diff?.members.keys() ?? [])])) this.addPieces(set.metadata.namespace ?? '');
     if (!policy?.spec) return;
     if (policy.spec.lanes) this.addLanes(set.metadata.namespace ?? '');
     if ([...(diff?.gates?.values() ?? [])].some((gates) => gates.diff))
@@ -107,6 +112,11 @@ export class Needs {
     }
   }
 
+  private addPieces(namespace: string): void {
+    this.hasPieces = true;
+    this.add(PIECES, ['get', 'list', 'create', 'delete'], namespace);
+  }
+
   private addLanes(namespace: string): void {
     this.hasLanes = true;
     this.add(LANE_ROLLOUTS, WATCH, this.watched);
@@ -119,6 +129,12 @@ export class Needs {
       this.needs.set(JSON.stringify(need), need);
     }
   }
+}
+
+/** It errs towards yes: the names may compress well, and a set's lanes may each be small. */
+function isLarge(names: string[]): boolean {
+  const { entries, characters } = LIST_SIZES.inline;
+  return names.length > entries || names.join('').length > characters / 2;
 }
 
 function secretsOf({ defaults, steps = [], notify = [] }: PolicySpec): SecretRef[] {

@@ -1,5 +1,6 @@
 /** Asks the API server whether the controller's service account may do what it needs to. */
 import { DIFFS } from '../../api/diff.ts';
+import { PIECES } from '../../api/piece.ts';
 import { SNAPSHOTS } from '../../api/snapshot.ts';
 import type { KubeObject, Resource } from '../../api/kubernetes.ts';
 import { hasStatus, type KubeApi } from '../../kube/api.ts';
@@ -67,7 +68,8 @@ function judge(who: string, { accountExists, mode }: Installed, allowed: Need[],
   // The dry run's manifests empty the roles for writing, which also hold the few reads that only a writer needs.
   const onlyReads = allowed.every(({ verb }) => READ_VERBS.includes(verb));
   const cannotList = denied.some(
-    ({ verb, resource }) => ['list', 'watch'].includes(verb) && ![DIFFS.plural, SNAPSHOTS.plural].includes(resource),
+    ({ verb, resource }) =>
+      ['list', 'watch'].includes(verb) && ![DIFFS.plural, SNAPSHOTS.plural, PIECES.plural].includes(resource),
   );
   if (mode !== 'writing' && onlyReads && !cannotList) {
     const message = `${who} may only read, as in a dry run. Check again once it may write.`;

@@ -101,7 +101,7 @@ async function checkInstallation(
     readSchemas(connection),
     checkPermissions(connection, account, needs.all),
   ]);
-  return [judgeCrds(schemas, controllerIsInstalled, needs.hasLanes), report];
+  return [judgeCrds(schemas, controllerIsInstalled, needs.hasLanes, needs.hasPieces), report];
 }
 
 /** Whether there is a repo-server address to use. The default address works only from inside the cluster. */

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.ts';
 import { rolloutRefOf, type LaneRollout } from '../../api/lane.ts';
 import type { RolloutStatus, StoredRelease } from '../../api/rollout.ts';
+import { changedStatus, LIST_FIELDS } from '../../api/stored/lists.ts';
 import { ownClusterOnly } from '../../argocd/manifests/capabilities.ts';
 import { Renderer } from '../../argocd/manifests/renderer.ts';
 import { hasStatus } from '../../kube/api.ts';
@@ -22,6 +23,7 @@ import { createLog } from '../../runtime/telemetry/logger.ts';
 import { RepoServerCalls } from '../check/repo-server.ts';
 import { readSettings } from '../check/settings.ts';
 import { takeSnapshot } from '../check/snapshot.ts';
+import { withPieces } from '../lookup/pieces.ts';
 import { ledgerIn, standingsIn } from '../lookup/standings.ts';
 import type { ReleaseView, SetView, ShownDiff } from '../view/model.ts';
 import { isPipelined } from '../view/releases.ts';
@@ -53,7 +55,8 @@ export async function renderSteps(
   });
   try {
     const whole = snapshot.world.rollouts.get(namespace, name);
-    const { status } = (view.lane === undefined ? whole : await connection.get<LaneRollout>(rolloutRefOf(view))) ?? {};
+    const own = view.lane === undefined ? whole : await connection.get<LaneRollout>(rolloutRefOf(view));
+    const { status } = (await withPieces(connection, own, LIST_FIELDS)) ?? {};
     const release = status && releaseInFlight(status, shown.id);
     if (!status || release?.startedAt !== shown.startedAt)
       throw new Error(`a newer release of ${name} has just begun; run the command again`);
@@ -64,7 +67,10 @@ export async function renderSteps(
     if (!specs && steps.some((step) => releaseOfStep(status, step) !== release))
       throw new Error(`the specs of release ${release.id} can't be read. That needs "get" on releasesnapshots`);
     const { policySteps } = whole?.status ?? {};
-    const facts = { ...(await factsOf(snapshot.world, set, { ...status, release, policySteps }, view)), specs };
+    const facts = {
+      ...(await factsOf(snapshot.world, set, changedStatus(status, { release, policySteps }), view)),
+      specs,
+    };
     const diffs: ShownDiff[] = [];
     for (const step of steps)
       diffs.push({ ...(await renderStep(renderer, facts, step)).diff, step, source: 'Rendered' });

@@ -17,6 +17,7 @@ import { shortRevision } from '../../rollout/release/release.ts';
 import { refusalOf } from '../../rollout/release/request-rules.ts';
 import { requestId } from '../../rollout/release/requests.ts';
 import { stopsAllLanes } from '../lookup/lanes.ts';
+import { ONLY_STANDINGS, withPieces } from '../lookup/pieces.ts';
 import { hasSeveralReleases, knownReleases, verdictOf, type Verdict } from '../lookup/releases.ts';
 import { lookUpUnattended } from '../lookup/unattended.ts';
 import type { Applied } from './apply.ts';
@@ -44,7 +45,10 @@ export interface ControllerAnswer {
 export async function answerTo(api: Connection, applied: Applied, timeoutMs: number): Promise<ControllerAnswer> {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
-    const answer = answerIn(await api.get<ApplicationSetRollout>(rolloutRefOf(applied.set)), applied);
+    const rollout = await api.get<ApplicationSetRollout>(rolloutRefOf(applied.set));
+    let answer = answerIn(rollout, applied);
+    // Only the explanation needs the standings.
+    if (answer.outcome === 'Void') answer = answerIn(await withPieces(api, rollout, ONLY_STANDINGS), applied);
     if (answer.outcome !== 'Pending') return answer;
     if (Date.now() >= deadline) {
       const [unattended, failure, stop] = await Promise.all([

@@ -7,6 +7,7 @@ import { formatList } from '../../lib/text.ts';
 import { argocdNamespaceOf, clusterNameOf, readClusters } from '../lookup/cluster-names.ts';
 import { listLanes, noneIfForbidden } from '../lookup/lanes.ts';
 import { setNameOf } from '../lookup/ownership.ts';
+import { ONLY_STANDINGS, withPieces } from '../lookup/pieces.ts';
 import { standingsIn } from '../lookup/standings.ts';
 import { refuse, type Control, type SetRef } from './control.ts';
 import type { Destinations } from './edit.ts';
@@ -28,7 +29,8 @@ export async function holdsFor(api: KubeApi, sets: SetRef[], controls: Control[]
     const held = lifts ? await heldClustersIn(api, namespace) : undefined;
     const destinationsOf = lifts ? undefined : await destinationsIn(api, namespace);
     for (const set of sets.filter((one) => one.namespace === namespace)) {
-      const lane = set.lane === undefined ? undefined : await api.get<LaneRollout>(rolloutRefOf(set));
+      const found = set.lane === undefined ? undefined : await api.get<LaneRollout>(rolloutRefOf(set));
+      const lane = await withPieces(api, found, ONLY_STANDINGS);
       const all = destinationsOf?.(set.name);
       const destinations = all && lane?.status ? destinationsInLane(all, lane.status) : all;
       const clusters = held
@@ -51,7 +53,7 @@ async function heldClustersIn(api: KubeApi, namespace: string): Promise<Map<stri
     return { name: rollout.metadata.name, own: heldClustersOf(rollout), split: rollout.status?.lanes && rollout };
   });
   const held = sets.map(async ({ name, own, split }) => {
-    const lanes = split ? await listLanes(api, split).catch(noneIfForbidden) : [];
+    const lanes = split ? await listLanes(api, split, []).catch(noneIfForbidden) : [];
     return [name, [...own, ...lanes.flatMap(heldClustersOf)]] satisfies [string, string[]];
   });
   return new Map(await Promise.all(held));

@@ -3,14 +3,19 @@ import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.
 import { rolloutRefOf, type LaneRollout } from '../../api/lane.ts';
 import { ROLLOUTS, type ApplicationSetRollout, type RolloutSpec, type RolloutStatus } from '../../api/rollout.ts';
 import { reconcileErrorOf } from '../../api/set-report.ts';
+import { changedStatus, type ListField } from '../../api/stored/lists.ts';
 import type { KubeApi } from '../../kube/api.ts';
 import { isLaneOf, listLanes, noneIfForbidden } from '../lookup/lanes.ts';
 import { isOfEarlierSet, setUidOf } from '../lookup/ownership.ts';
+import { ONLY_STANDINGS, withPieces } from '../lookup/pieces.ts';
 import { standingsIn } from '../lookup/standings.ts';
 import { Refusal, refuse, type Control, type SetRef } from './control.ts';
 import { hasHold } from './edit.ts';
 import { isRequest } from './requests.ts';
 import { noSuchLane } from './unknown-lane.ts';
+
+/** These concern no single Application, so they work at once in a large set, even if its pieces can't be read. */
+const STOPS: Control['action'][] = ['pause', 'abort'];
 
 export class NoSuchSet extends Refusal {}
 /** The set exists, and no controller has made its ApplicationSetRollout. */
@@ -37,7 +42,8 @@ export interface Target extends Required<Pick<ApplicationSetRollout, 'metadata' 
 /** The hold of an Application and the approval of a deletion go to the set, even if `ref` has a lane. */
 export async function readTarget(api: KubeApi, ref: SetRef, controls: Control[]): Promise<Target> {
   const { namespace, name, lane } = ref;
-  const whole = await readSet(api, { namespace, name });
+  const lists = controls.every(({ action }) => STOPS.includes(action)) ? [] : ONLY_STANDINGS;
+  const whole = await readSet(api, { namespace, name }, lists);
   const { setDeleted } = whole.status;
   if (lane === undefined) {
     if (whole.status.lanes && controls.some(isRequest)) {
@@ -48,7 +54,7 @@ export async function readTarget(api: KubeApi, ref: SetRef, controls: Control[])
   }
   if (setDeleted)
     refuse('the set has been deleted, and only the controls of the whole set still count; leave --lane out');
-  const rollout = await readLane(api, whole, lane);
+  const rollout = await withPieces(api, await readLane(api, whole, lane), lists);
   const { metadata, spec, status = refuse('the controller has yet to report on this lane') } = rollout;
   for (const { action, application } of controls) {
     const isElsewhere =
@@ -56,7 +62,7 @@ export async function readTarget(api: KubeApi, ref: SetRef, controls: Control[])
     if (isElsewhere) refuse(`${application} is in another lane; leave --lane out to ${action} it there`);
   }
   if (controls.every((control) => isForWholeSet(control, spec))) return { ...whole, lanes: [rollout] };
-  return { ...whole, set: ref, metadata, spec, status: { ...status, setDeleted }, setSpec: whole.spec };
+  return { ...whole, set: ref, metadata, spec, status: changedStatus(status, { setDeleted }), setSpec: whole.spec };
 }
 
 function isForWholeSet(control: Control, laneSpec: RolloutSpec): boolean {
@@ -69,7 +75,7 @@ async function readLane(api: KubeApi, whole: Target, lane: string): Promise<Lane
   if (!whole.status.lanes) throw noSuchLane(lane, undefined);
   const rollout = await api.get<LaneRollout>(rolloutRefOf({ ...whole.set, lane }));
   if (rollout && isLaneOf(whole, rollout)) return rollout;
-  const others = await listLanes(api, whole).catch(noneIfForbidden);
+  const others = await listLanes(api, whole, []).catch(noneIfForbidden);
   throw noSuchLane(
     lane,
     others.map(({ spec }) => spec.lane),
@@ -80,9 +86,9 @@ async function readLane(api: KubeApi, whole: Target, lane: string): Promise<Lane
  * Reads the set too, because the rollout's status may be out of date. A user who may edit the rollout may lack the
  * right to read the set.
  */
-async function readSet(api: KubeApi, ref: SetRef): Promise<Target> {
+async function readSet(api: KubeApi, ref: SetRef, lists: readonly ListField[]): Promise<Target> {
   const [rollout, set] = await Promise.all([
-    api.get<ApplicationSetRollout>({ resource: ROLLOUTS, ...ref }),
+    api.get<ApplicationSetRollout>({ resource: ROLLOUTS, ...ref }).then((found) => withPieces(api, found, lists)),
     api.get<ApplicationSet>({ resource: APPLICATION_SETS, ...ref }).catch(() => 'unknown' as const),
   ]);
   const known = set === 'unknown' ? undefined : set;
@@ -96,7 +102,7 @@ async function readSet(api: KubeApi, ref: SetRef): Promise<Target> {
   const setDeleted =
     set === 'unknown' ? status.setDeleted === true : !set || set.metadata.deletionTimestamp !== undefined;
   const uid = known?.metadata.uid ?? setUidOf(rollout) ?? '';
-  return { set: ref, metadata, spec, status: { ...status, setDeleted }, uid, lanes: [] };
+  return { set: ref, metadata, spec, status: changedStatus(status, { setDeleted }), uid, lanes: [] };
 }
 
 function noRollout(set: ApplicationSet | undefined): Refusal {

@@ -5,6 +5,7 @@ import type { ApplicationSetRollout, RolloutSpec, RolloutStatus } from '../../ap
 import { SET_DIGEST_LABEL } from '../../api/snapshot.ts';
 import { hasStatus, type KubeApi, type ListQuery } from '../../kube/api.ts';
 import { digest } from '../../lib/digest.ts';
+import { ONLY_STANDINGS, withPieces } from './pieces.ts';
 import { standingsIn, unselectedIn } from './standings.ts';
 
 const COLLATOR = new Intl.Collator('en', { numeric: true });
@@ -23,10 +24,15 @@ export function isLaneOf({ metadata }: ApplicationSetRollout, lane: LaneRollout)
 }
 
 /** Sorted by name. It makes no request for a set without lanes, which needs neither the CRD nor rights on it. */
-export async function listLanes(api: KubeApi, rollout: ApplicationSetRollout): Promise<LaneRollout[]> {
+export async function listLanes(
+  api: KubeApi,
+  rollout: ApplicationSetRollout,
+  lists = ONLY_STANDINGS,
+): Promise<LaneRollout[]> {
   if (!rollout.status?.lanes) return [];
   const lanes = await api.list<LaneRollout>(lanesQuery(rollout.metadata));
-  return lanes.filter((lane) => isLaneOf(rollout, lane)).sort((a, b) => compareLaneNames(a.spec.lane, b.spec.lane));
+  const own = lanes.filter((lane) => isLaneOf(rollout, lane)).map((lane) => withPieces(api, lane, lists));
+  return (await Promise.all(own)).sort((a, b) => compareLaneNames(a.spec.lane, b.spec.lane));
 }
 
 /** For a `catch`: someone whose role is older than lanes can still resume the whole set, or hold a cluster. */

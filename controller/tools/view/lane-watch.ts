@@ -10,12 +10,14 @@ import { isLaneOf, lanesQuery } from '../lookup/lanes.ts';
 import { WATCH_SECONDS } from './freshness.ts';
 import { LANES_FORBIDDEN } from './missing-lane.ts';
 import type { SetView } from './model.ts';
+import type { PieceWatch } from './piece-watch.ts';
 
 export interface LaneWatchOptions {
   connection: Connection;
   namespace?: string;
   name?: string;
   log: Log;
+  pieces: PieceWatch;
   onChange: (set: SetRef) => void;
 }
 
@@ -27,13 +29,16 @@ export class LaneWatch {
   private listed = false;
 
   constructor(private readonly options: LaneWatchOptions) {
-    const { connection, log, onChange } = options;
+    const { connection, log, pieces, onChange } = options;
     this.informer = new Informer<LaneRollout, LaneRollout>({
       ...{ connection, log, watchSeconds: WATCH_SECONDS, query: lanesQuery(options) },
       project: (raw) => ({ ...raw, metadata: { ...raw.metadata, managedFields: undefined } }),
       onChange: (previous, next) => {
         const lane = next ?? previous;
-        if (lane) onChange({ namespace: lane.metadata.namespace ?? '', name: lane.spec.applicationSet });
+        if (!lane) return;
+        const tell = (): void => onChange({ namespace: lane.metadata.namespace ?? '', name: lane.spec.applicationSet });
+        pieces.note(previous, next, tell);
+        tell();
       },
     });
   }
@@ -54,7 +59,10 @@ export class LaneWatch {
 
   /** Undefined until the lanes are listed. */
   lanesOf(rollout: ApplicationSetRollout): LaneRollout[] | undefined {
-    return this.listed ? [...this.informer.values()].filter((lane) => isLaneOf(rollout, lane)) : undefined;
+    if (!this.listed) return undefined;
+    return [...this.informer.values()].flatMap((lane) =>
+      isLaneOf(rollout, lane) ? this.options.pieces.shown(lane) : [],
+    );
   }
 
   private async list(): Promise<void> {

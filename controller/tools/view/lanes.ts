@@ -6,11 +6,15 @@ import { laneOf } from '../../rollout/topology/lanes.ts';
 import { withPolicySteps } from '../../rollout/topology/steps.ts';
 import { isRequest } from '../controls/requests.ts';
 import { lanesByApplication, stopsAllLanes } from '../lookup/lanes.ts';
+import { lacksStandings } from '../lookup/standings.ts';
 import { inOrder } from './application.ts';
 import { byAttention, laneRowOf, summedSteps } from './lane-rows.ts';
 import type { SetView, Suggestion } from './model.ts';
 import { releaseViewsOf } from './release.ts';
 import { fromRollout, viewOf, type Body, type SetState } from './set.ts';
+
+/** The warnings about what the reader could not see. */
+const GAPS = ['Forbidden', 'PiecesUnreadable'];
 
 export interface Views {
   set: SetView;
@@ -91,7 +95,7 @@ function laneViewOf(whole: SetView, { set, children }: SetState, rollout: LaneRo
     upToDate: body.upToDate && whole.upToDate,
     pausedBy: pausedBy.length > 0 ? pausedBy : undefined,
     holds: body.holds.map((hold, at) => (isOwn(at) ? { ...hold, lane } : hold)),
-    warnings: [...body.warnings, ...whole.warnings.filter(({ reason }) => reason === 'Forbidden')],
+    warnings: [...body.warnings, ...whole.warnings.filter(({ reason }) => GAPS.includes(reason))],
   };
 }
 
@@ -99,7 +103,8 @@ const bodies = new WeakMap<LaneRollout, { key: string; children: Observed[]; bod
 
 /** A watch builds the views again after every change, which seldom concerns more than a few of 500 lanes. */
 function bodyOf({ set, children }: SetState, rollout: LaneRollout, setSpec: RolloutSpec): Body {
-  const key = JSON.stringify([set.metadata.generation, set.spec.strategy, setSpec.paused, setSpec.holds]);
+  const lacks = rollout.status && lacksStandings(rollout.status);
+  const key = JSON.stringify([set.metadata.generation, set.spec.strategy, setSpec.paused, setSpec.holds, lacks]);
   const known = bodies.get(rollout);
   const hasSameChildren =
     known?.children.length === children.length && children.every((one, at) => one === known.children[at]);

@@ -4,6 +4,7 @@ import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.
 import { deletedSetOf } from '../../api/deletion-guard.ts';
 import type { KubeObject, Resource } from '../../api/kubernetes.ts';
 import { ROLLOUTS, type ApplicationSetRollout } from '../../api/rollout.ts';
+import { LIST_FIELDS } from '../../api/stored/lists.ts';
 import { observe, type Observed } from '../../argocd/application/observed.ts';
 import { hasStatus, type ListQuery } from '../../kube/api.ts';
 import type { Connection } from '../../kube/connection.ts';
@@ -14,12 +15,14 @@ import type { SetRef } from '../controls/control.ts';
 import { argocdNamespaceOf, clusterNameOf, readClusters, type KnownClusters } from '../lookup/cluster-names.ts';
 import { readLeases, type Leases } from '../lookup/leases.ts';
 import { setNameOf } from '../lookup/ownership.ts';
+import { ONLY_STANDINGS } from '../lookup/pieces.ts';
 import { unattendedOf } from '../lookup/unattended.ts';
 import { WATCH_SECONDS, whyOutOfDate } from './freshness.ts';
 import { LaneWatch } from './lane-watch.ts';
 import { viewsOf, type Views } from './lanes.ts';
 import { missingLane } from './missing-lane.ts';
 import type { SetView } from './model.ts';
+import { PieceWatch } from './piece-watch.ts';
 import { Polled } from './polled.ts';
 
 const LEASES_EVERY_MS = 5000;
@@ -56,6 +59,7 @@ export class SetReader {
   private readonly rollouts: Informer<ApplicationSetRollout, ApplicationSetRollout>;
   private readonly applications: Informer<Application, Child>;
   private readonly lanes: LaneWatch;
+  private readonly pieces: PieceWatch;
   private readonly children = new Map<string, Map<string, Child>>();
   private readonly cachedViews = new Map<string, Views>();
   /** Under a label selector: the uid of the last set that it selected, by key. */
@@ -75,6 +79,11 @@ export class SetReader {
     const log = logTo((message) => {
       if (message.startsWith('Cannot list')) this.failStart?.(new Error(message));
     });
+    // The ledger only adds to what a live Application says.
+    const pieces = (this.pieces = new PieceWatch(
+      connection,
+      options.withoutApplications ? ONLY_STANDINGS : LIST_FIELDS,
+    ));
     const named = <T extends KubeObject>(resource: Resource, labels?: string): Informer<T, T> =>
       new Informer<T, T>({
         connection,
@@ -89,13 +98,15 @@ export class SetReader {
         project: (raw) => ({ ...raw, metadata: { ...raw.metadata, managedFields: undefined } }),
         onChange: (previous, next) => {
           if (next && labels) this.selected.set(keyOf(next.metadata), next.metadata.uid);
-          this.changed((next ?? previous)?.metadata);
+          const tell = (): void => this.changed((next ?? previous)?.metadata);
+          if (resource === ROLLOUTS) pieces.note(previous, next, tell);
+          tell();
           if (next && this.rollouts.get(next.metadata.namespace, next.metadata.name)?.status?.lanes) this.needLanes();
         },
       });
     this.sets = named(APPLICATION_SETS, labelSelector);
     this.rollouts = named(ROLLOUTS);
-    this.lanes = new LaneWatch({ connection, namespace, name, log, onChange: (set) => this.changed(set) });
+    this.lanes = new LaneWatch({ connection, namespace, name, log, pieces, onChange: (set) => this.changed(set) });
     this.applications = new Informer({
       connection,
       log,
@@ -125,6 +136,7 @@ export class SetReader {
     );
     const listed = Promise.all(this.started.map((informer) => informer.start())).then(() => this.lanesListed);
     await Promise.race([listed, new Promise((_resolve, reject) => (this.failStart = reject))]);
+    await this.pieces.settled();
     const polled = [this.leases, this.clusters];
     await Promise.all(polled.map((one) => one.start(this.stopping.signal, () => this.reviseViews())));
   }
@@ -136,7 +148,7 @@ export class SetReader {
 
   stop(): void {
     this.stopping.abort();
-    for (const informer of [this.sets, this.rollouts, this.applications, this.lanes]) informer.stop();
+    for (const informer of [this.sets, this.rollouts, this.applications, this.lanes, this.pieces]) informer.stop();
   }
 
   /**
@@ -189,9 +201,14 @@ export class SetReader {
     const { set, rollout } = this.objectsOf({ namespace, name });
     if (!set) return undefined;
     const hasLanes = rollout?.status?.lanes !== undefined;
-    const gaps = hasLanes && this.lanes.gap ? [...this.gaps, this.lanes.gap] : this.gaps;
+    const lanes = hasLanes ? this.lanes.lanesOf(rollout) : undefined;
+    const gaps = [
+      ...this.gaps,
+      ...(hasLanes && this.lanes.gap ? [this.lanes.gap] : []),
+      ...this.pieces.gapsIn(rollout ? [rollout, ...(lanes ?? [])] : []),
+    ];
     const children = this.childrenOf({ namespace, name });
-    const views = viewsOf({ set, rollout, children, gaps }, hasLanes ? this.lanes.lanesOf(rollout) : undefined);
+    const views = viewsOf({ set, rollout, children, gaps }, lanes);
     const unattended = this.unattended(views.set);
     for (const view of [views.set, ...views.lanes.values()]) view.unattended = unattended;
     // The views of the lanes share these objects.
@@ -210,7 +227,8 @@ export class SetReader {
   }
 
   private objectsOf({ namespace, name }: SetRef): { set?: ApplicationSet; rollout?: ApplicationSetRollout } {
-    const rollout = this.rollouts.get(namespace, name);
+    const newest = this.rollouts.get(namespace, name);
+    const rollout = newest && this.pieces.shown(newest);
     return { rollout, set: this.sets.get(namespace, name) ?? (rollout && this.deletedSetOf(rollout)) };
   }
 

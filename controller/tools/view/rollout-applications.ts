@@ -9,7 +9,7 @@ import { HELD } from '../../rollout/deletion/threshold.ts';
 import { releaseOfStep } from '../../rollout/release/in-flight.ts';
 import { stepOf, stepsOf, UNSELECTED } from '../../rollout/topology/steps.ts';
 import { hasSeveralReleases } from '../lookup/releases.ts';
-import { ledgerIn, standingsIn, unselectedIn } from '../lookup/standings.ts';
+import { lacksStandings, ledgerIn, standingsIn, unselectedIn } from '../lookup/standings.ts';
 import { applicationView, type StepAndReason } from './application.ts';
 import type { ApplicationView } from './model.ts';
 import type { Recorded } from './running.ts';
@@ -40,7 +40,8 @@ export function rolloutApplications(
     const explains = view.problem?.reason === reason || reason === 'Tolerated';
     return explains && message === undefined ? { ...view, message: view.problem?.message } : view;
   });
-  const listsAll = status.standings !== undefined && !WITHOUT_NEW_STANDINGS.includes(status.reason);
+  const listsAll =
+    status.standings !== undefined && !lacksStandings(status) && !WITHOUT_NEW_STANDINGS.includes(status.reason);
   // A held Application keeps its old labels, so the controller's word counts first.
   const stepOfOther = ({ name, metadata }: Observed): number =>
     unselectedIn(status).has(name) ? UNSELECTED : stepOf(steps, metadata.labels);

@@ -2,11 +2,12 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { ApplicationSetRollout, RolloutSpec, RolloutStatus, StepStatus } from '../../api/rollout.ts';
 import { reconcileErrorOf } from '../../api/set-report.ts';
+import { changedStatus } from '../../api/stored/lists.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { maxUpdateOf, stepsOf, stepWarnings, withPolicySteps } from '../../rollout/topology/steps.ts';
 import { specInForce } from '../lookup/lanes.ts';
 import { isOfEarlierSet } from '../lookup/ownership.ts';
-import { membersOfStep } from '../lookup/standings.ts';
+import { lacksStandings, membersOfStep } from '../lookup/standings.ts';
 import { inOrder } from './application.ts';
 import { remainingApplications } from './deleted.ts';
 import type { ApplicationView, SetView } from './model.ts';
@@ -73,7 +74,7 @@ function fromDeletedSet(
   children: Observed[],
 ): Body {
   const noticed = status.setDeleted === true || status.reason === 'Deleting';
-  const body = fromRollout(set, rollout, { ...status, setDeleted: true }, []);
+  const body = fromRollout(set, rollout, changedStatus(status, { setDeleted: true }), []);
   const unnoticed = {
     phase: 'Unknown',
     reason: 'SetDeleted',
@@ -108,7 +109,7 @@ export function fromRollout(
   const recreated = status.setDeleted && set.metadata.deletionTimestamp === undefined;
   const applications = inOrder(rolloutApplications(set, status, children));
   const live = children.length > 0;
-  const membersOf = (number: number): string => membersOfStep(status, number);
+  const membersOf = lacksStandings(status) ? undefined : (number: number): string => membersOfStep(status, number);
   const steps = stepViews(stepsOf(set.spec), { ...status, applications, live, membersOf });
   const held = applications.flatMap(({ name, reason: why }) => (why === 'DeletionHeld' ? name : []));
   return {

@@ -71,7 +71,7 @@ describe('what format 1 has stored in a cluster', () => {
   });
 
   it('is written back to a ledger as it was', () => {
-    expect(unpack(encodeLedger(decodeLedger(RELEASED_LEDGER)))).to.eql(unpack(RELEASED_LEDGER));
+    expect(unpack(encodeLedger(decodeLedger(RELEASED_LEDGER)))).to.have.deep.members(unpack(RELEASED_LEDGER));
   });
 
   it("is read whole from an Application's record", () => {

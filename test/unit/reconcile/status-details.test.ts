@@ -38,7 +38,7 @@ function writing({ stored = undefined, drops = [] } = {}) {
   const replace = async (_, { status }) => {
     run.writes++;
     run.status = JSON.parse(JSON.stringify(status, (key, value) => (drops.includes(key) ? undefined : value)));
-    return { status: run.status };
+    return { metadata: {}, status: run.status };
   };
   const store = new StateStore(world, { replace });
   const writer = new StatusWriter(world, {}, store);

@@ -63,6 +63,15 @@ describe('the check of the CRDs', () => {
     expect(judgeCrds(documentOf(published()), true, true).result).to.equal('OK');
   });
 
+  it('needs the RolloutPiece only for a large set', () => {
+    const { ['dev.rollingsync.v1alpha1.RolloutPiece']: _, ...older } = published();
+    const { result, message } = judgeCrds(documentOf(older), true);
+    expect([result, message.includes('Before a set has thousands of Applications')]).to.eql(['OK', true]);
+    expect(judgeCrds(documentOf(older), true, false, true).problems).to.eql([
+      'rolloutpieces.rollingsync.dev is missing',
+    ]);
+  });
+
   it('expects no CRD before the controller is installed', () => {
     expect(judgeCrds({}, false).result).to.equal('Skipped');
     expect(judgeCrds({}, true).result).to.equal('Failed');
@@ -82,7 +91,10 @@ describe('the permissions that the check asks about', () => {
     needs.addSet({
       set: { metadata: { namespace: 'argocd' } },
       policy: { namespace: 'team', spec },
-      diff: { members, gates: new Map([[1, { diff }]]) },
+      diff: {
+        members: new Map(members.map((member, index) => [`app-${index}`, member])),
+        gates: new Map([[1, { diff }]]),
+      },
       world: { installation: () => ({ clusters }) },
     });
     return needs.all;
@@ -92,13 +104,17 @@ describe('the permissions that the check asks about', () => {
 
   it('are those of the base manifests, but for the one that only some clusters ask for', () => {
     expect([
-      ...needed({ lanes: { by: ['addon'] } }).map(inWords),
+      ...needed({ lanes: { by: ['addon'] } }, Array(2001).fill({})).map(inWords),
       'update argoproj.io/applicationsets/finalizers',
     ]).to.have.members(granted('config/base/rbac.yaml'));
   });
 
   it('include LaneRollouts only if a policy has lanes', () => {
     expect(needed({}).filter(({ resource }) => resource === 'lanerollouts')).to.deep.equal([]);
+  });
+
+  it('include RolloutPieces only if a set is large', () => {
+    expect(needed({}, Array(2000).fill({})).filter(({ resource }) => resource === 'rolloutpieces')).to.deep.equal([]);
   });
 
   it('include RolloutDiffs only if a step stores its diff', () => {
