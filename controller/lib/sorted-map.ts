@@ -6,12 +6,13 @@
  * one leaf. That needs two things of a query:
  * - Its function reads nothing but its arguments, and those are never modified.
  * - The function and the arguments are the same each time. If they are not, the answer is right, but takes a whole walk. A plain
- *   object is the same if its fields are, and an `Identified` if its identity is.
+ *   object is the same if its fields are, and a `QueryContext` if its identity is.
  */
-import { answer, type Validity } from './sorted-queries.ts';
+import { answer, type QueryContext } from './sorted-queries.ts';
 import {
   branchOf,
   changedNames,
+  countBefore,
   edit,
   EMPTY,
   find,
@@ -22,17 +23,17 @@ import {
   type Node,
 } from './sorted-tree.ts';
 
-/** What a query reads beyond its arguments. */
-export interface Reading {
-  /** It may look an entry's own name up in these. */
-  reads?: readonly SortedMap<unknown>[];
-  validity?: Validity;
+const FEW_EDITS = 256;
+
+/** As an argument, it lets a query look up the name of the entry at hand in these maps. */
+export function reading(...reads: SortedMap<unknown>[]): QueryContext {
+  return { identity: [], reads };
 }
 
 export class SortedMap<V> implements ReadonlyMap<string, V> {
   private static readonly wrappers = new WeakMap<Node<unknown>, SortedMap<unknown>>();
 
-  private constructor(private readonly root: Node<V>) {}
+  private constructor(readonly root: Node<V>) {}
 
   /** Returns a SortedMap as it is. */
   static from<V>(entries: Iterable<readonly [string, V]> = []): SortedMap<V> {
@@ -67,6 +68,12 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
     return SortedMap.of(edit(this.root, edits));
   }
 
+  /** Like `with`, for names that this map has. Many edits are made by a query, so that `inSlices` can pause them. */
+  overlaid(edits: SortedMap<V>): SortedMap<V> {
+    if (edits.size <= FEW_EDITS) return this.with(edits);
+    return this.transformed(SortedMap, [reading(edits)], (value, name) => edits.get(name) ?? value);
+  }
+
   /** The names whose values are not the same objects in both maps, in order. */
   changedSince(before: SortedMap<V>): string[] {
     return changedNames(before.root, this.root);
@@ -89,30 +96,32 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
     convert: (value: V, other: O | undefined, ...args: A) => W | undefined,
     ...args: A
   ): SortedMap<W> {
-    return this.transformed(convert, args, (value, name) => convert(value, other.get(name), ...args), {
-      reads: [other],
-    });
+    return this.transformed(convert, [reading(other), ...args], (value, name) =>
+      convert(value, other.get(name), ...args),
+    );
+  }
+
+  /** The entries whose names the other map lacks. */
+  without(other: SortedMap<unknown>): SortedMap<V> {
+    return this.joined(other, unlessInOther<V>);
   }
 
   /** The union of maps whose names are all in this one. The last to have a name counts. `key` tells this union from others. */
   unionOf<W>(key: object, maps: SortedMap<W>[]): SortedMap<W> {
     const reads = maps.filter(({ size }) => size > 0);
     if (reads.length <= 1) return reads[0] ?? SortedMap.from();
-    return this.transformed(key, [], (_, name) => reads.findLast((map) => map.has(name))?.get(name), { reads });
+    return this.transformed(key, [reading(...reads)], (_, name) => reads.findLast((map) => map.has(name))?.get(name));
   }
 
-  /** The general form of `mapped`: `key`, `args` and `reading` stand for all that `convert` reads. */
+  /** The general form of `mapped`: `key` and `args` stand for all that `convert` reads. */
   transformed<W>(
     key: object,
     args: readonly unknown[],
     convert: (value: V, name: string) => W | undefined,
-    { reads, validity }: Reading = {},
   ): SortedMap<W> {
     const root = answer<V, Node<W>>(this.root, {
       key,
       args,
-      validity,
-      reads: reads?.map((map) => map.root),
       ofLeaf(leaf, before) {
         const part: Part<W> = { names: [], values: [] };
         leaf.names.forEach((name, index) => addTo(part, name, convert(leaf.values[index] as V, name)));
@@ -155,6 +164,42 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
     return this.where(test, ...args).size > 0;
   }
 
+  /** Calls `act` for the entries that have changed since it was last called for them, or whose context no longer holds. */
+  visit<A extends unknown[]>(act: (value: V, ...args: A) => void, ...args: A): void {
+    this.transformed(act, args, (value): undefined => {
+      act(value, ...args);
+    });
+  }
+
+  /** How often each key comes up. */
+  counted<K, A extends unknown[]>(keysOf: (value: V, ...args: A) => readonly K[], ...args: A): ReadonlyMap<K, number> {
+    return answer<V, Map<K, number>>(this.root, {
+      key: keyFor(COUNTS, keysOf),
+      args,
+      ofLeaf({ values }) {
+        const counts = new Map<K, number>();
+        for (const value of values)
+          for (const key of keysOf(value, ...args)) counts.set(key, (counts.get(key) ?? 0) + 1);
+        return counts;
+      },
+      ofBranch(answers) {
+        const counts = new Map<K, number>();
+        for (const one of answers) for (const [key, count] of one) counts.set(key, (counts.get(key) ?? 0) + count);
+        return counts;
+      },
+    });
+  }
+
+  /** For a result that can't be put together from parts. It is worked out again after any change to the map. */
+  cached<R, A extends unknown[]>(resultOf: (map: SortedMap<V>, ...args: A) => R, ...args: A): R {
+    return answer<V, R>(this.root, { key: resultOf, args, ofLeaf: () => resultOf(this, ...args) });
+  }
+
+  /** How many names come before this one. */
+  countBefore(name: string): number {
+    return countBefore(this.root, name);
+  }
+
   /** The greatest of the numbers, or `-Infinity` if there is none. */
   greatest<A extends unknown[]>(numberOf: (value: V, ...args: A) => number, ...args: A): number {
     return answer<V, number>(this.root, {
@@ -171,6 +216,16 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
     for (const { values } of leavesOf(this.root)) {
       if (list.length >= count) break;
       list.push(...values.slice(0, count - list.length));
+    }
+    return list;
+  }
+
+  /** The first names, or all of them. */
+  names(count = Infinity): string[] {
+    const list: string[] = [];
+    for (const { names } of leavesOf(this.root)) {
+      if (list.length >= count) break;
+      list.push(...names.slice(0, count - list.length));
     }
     return list;
   }
@@ -202,12 +257,18 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
 }
 
 /** One function may serve queries of several kinds, whose answers must be kept apart. */
-const [GROUPINGS, MAXIMA] = [new WeakMap<object, object>(), new WeakMap<object, object>()];
+const GROUPINGS = new WeakMap<object, object>();
+const COUNTS = new WeakMap<object, object>();
+const MAXIMA = new WeakMap<object, object>();
 
 function keyFor(keys: WeakMap<object, object>, query: object): object {
   const key = keys.get(query) ?? {};
   keys.set(query, key);
   return key;
+}
+
+function unlessInOther<V>(value: V, other: unknown): V | undefined {
+  return other === undefined ? value : undefined;
 }
 
 interface Part<V> {

@@ -1,100 +1,125 @@
 /** Answers a query over a `SortedMap`'s tree from the answers that its nodes remember. */
 import { isSame, overlapping, type Node } from './sorted-tree.ts';
 
-/** An argument that is made anew each time. Two with the same `identity` give a query the same answer. */
-export interface Identified {
+/** An argument of a query that is made anew each time, and so says itself what an answer depends on. */
+export interface QueryContext {
+  /** Two contexts with the same values here give the same answers. */
   readonly identity: readonly unknown[];
+  /** Sorted maps in which the query may look up the name of the entry at hand, and no other. */
+  readonly reads?: readonly { readonly root: Node<unknown> }[];
+  readonly validity?: Validity;
 }
 
-/** Lets a query read more than its arguments, such as the time. It says how long each answer may be reused. */
-export interface Validity {
-  readonly time: number;
-  /** Runs `work`, and returns the time until which it would do the same again. */
-  validUntil(work: () => void): number;
-  /** An answer that is valid until then has been reused. */
-  reuse(until: number): void;
+/** Lets a query read more than its arguments, such as the time, by putting conditions on its answers. */
+export interface Validity<Conditions = unknown> {
+  /** Runs `work`, and returns the conditions under which it would do the same again. */
+  watch(work: () => void): Conditions;
+  /** Whether these still hold. If so, they also apply to the work that is being watched. */
+  reuse(conditions: Conditions): boolean;
 }
 
 export interface Query<V, R> {
   /** With `args`, it identifies the query. */
   key: object;
   args: readonly unknown[];
-  /** Other trees, in which the query looks up the names of this one. */
-  reads?: readonly Node<unknown>[];
-  validity?: Validity;
   /** `before` is the last answer for the node, or for the node that it has replaced. */
   ofLeaf(leaf: Node<V>, before: R | undefined): R;
-  ofBranch(answers: R[], branch: Node<V>, before: R | undefined): R;
+  /** Without it, the root is asked as a whole. */
+  ofBranch?(answers: R[], branch: Node<V>, before: R | undefined): R;
+}
+
+interface Dependencies {
+  identity: unknown[];
+  reads: Node<unknown>[];
+  validity?: Validity;
 }
 
 interface Answer<R> {
-  args: readonly unknown[];
-  read: readonly unknown[];
+  identity: readonly unknown[];
+  read: readonly number[];
+  conditions: unknown;
   result: R;
-  from: number;
-  until: number;
 }
 
 const NOTHING_READ: readonly never[] = [];
 
-class BudgetSpent extends Error {}
+/** Long work that pauses at each `yield`, so that its caller can let other work run. */
+export type Sliced<T> = Generator<undefined, T>;
+
+/** Tests lower this. */
+export const SLICE = { leaves: 400 };
+/** About as many queries follow from a leaf that has come out differently. */
+const QUERIES_PER_LEAF = 30;
+
+class SliceIsOver extends Error {}
 
 let leavesLeft = Infinity;
 
 /**
- * Returns nothing if the queries in `work` have to go through more than so many leaves. Their answers so far are remembered, so the
- * caller can let other work run, and then call again to get further. `work` must change nothing.
+ * Stops `work` when its queries have gone through a slice's worth of leaves, and starts it again after a pause. It then gets
+ * further, since the answers so far are remembered. So `work` must be safe to repeat.
  */
-export function withinLeaves<T>(leaves: number, work: () => T): T | undefined {
-  leavesLeft = leaves;
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof BudgetSpent) return undefined;
-    throw error;
-  } finally {
-    leavesLeft = Infinity;
+export function* inSlices<T>(work: () => T): Sliced<T> {
+  // The slices grow a little, so that work which repeats itself ends too.
+  for (let leaves = SLICE.leaves; ; leaves = Math.ceil(leaves * 1.01)) {
+    try {
+      leavesLeft = leaves;
+      return work();
+    } catch (error) {
+      if (!(error instanceof SliceIsOver)) throw error;
+    } finally {
+      leavesLeft = Infinity;
+    }
+    yield;
   }
 }
 
+/** A map of one leaf remembers nothing, since that would cost more than it saves. */
 export function answer<V, R>(root: Node<V>, query: Query<V, R>): R {
-  if (root.size === 0) return query.ofLeaf(root, undefined);
-  const args: unknown[] = [];
-  for (const arg of query.args) addIdentity(arg, args);
-  return answerOf(root, query, args).result;
+  if (root.height === 0) return query.ofLeaf(root, undefined);
+  const dependencies: Dependencies = { identity: [], reads: [] };
+  for (const arg of query.args) addDependencies(arg, dependencies);
+  return answerOf(root, query, dependencies);
 }
 
 /** A plain object counts by its fields, and anything else by being the same. */
-function addIdentity(arg: unknown, to: unknown[]): void {
-  if (Object(arg) !== arg) to.push(arg);
-  else if ('identity' in (arg as object)) to.push(...(arg as Identified).identity);
-  else if (Object.getPrototypeOf(arg) === Object.prototype) to.push(...Object.entries(arg as Record<string, unknown>).flat());
-  else to.push(arg);
+function addDependencies(arg: unknown, to: Dependencies): void {
+  if (Object(arg) !== arg) to.identity.push(arg);
+  else if ('identity' in (arg as object)) {
+    const { identity, reads = [], validity = to.validity } = arg as QueryContext;
+    to.identity.push(...identity);
+    to.reads.push(...reads.map(({ root }) => root));
+    to.validity = validity;
+  } else if (Object.getPrototypeOf(arg) !== Object.prototype) to.identity.push(arg);
+  else to.identity.push(...Object.entries(arg as Record<string, unknown>).flat());
 }
 
-function answerOf<V, R>(node: Node<V>, query: Query<V, R>, args: readonly unknown[]): Answer<R> {
-  const { key, reads, validity } = query;
-  const now = validity?.time ?? 0;
-  const read = reads ? overlapping(reads, node) : NOTHING_READ;
+function answerOf<V, R>(node: Node<V>, query: Query<V, R>, dependencies: Dependencies): R {
+  const { key } = query;
+  const { identity, reads, validity } = dependencies;
+  const read = reads.length > 0 ? overlapping(reads, node) : NOTHING_READ;
   const last = node.answers?.get(key) as Answer<R> | undefined;
-  if (last && last.from <= now && now < last.until && isSame(last.args, args) && isSame(last.read, read)) {
-    validity?.reuse(last.until);
-    return last;
-  }
+  const isSameQuery = last && isSame(last.identity, identity) && isSame(last.read, read);
+  if (isSameQuery && (validity?.reuse(last.conditions) ?? true)) return last.result;
+
   const before = (last ?? (node.earlierAnswers?.get(key) as Answer<R> | undefined))?.result;
-  let [result, until] = [before as R, Infinity];
-  if (node.height > 0) {
-    const answers = node.children.map((child) => answerOf(child, query, args));
-    for (const one of answers) until = Math.min(until, one.until);
-    const results = answers.map((one) => one.result);
-    result = query.ofBranch(results, node, before);
-  } else {
-    if (leavesLeft-- <= 0) throw new BudgetSpent();
-    if (validity) until = validity.validUntil(() => void (result = query.ofLeaf(node, before)));
-    else result = query.ofLeaf(node, before);
-  }
-  const next = { args, read, result, from: now, until };
+  const isLeaf = node.height === 0 || !query.ofBranch;
+  if (isLeaf && leavesLeft-- <= 0) throw new SliceIsOver();
+  let result = before;
+  const work = (): void => {
+    if (isLeaf) result = query.ofLeaf(node, before);
+    else
+      result = query.ofBranch?.(
+        node.children.map((child) => answerOf(child, query, dependencies)),
+        node,
+        before,
+      );
+  };
+  const conditions = validity?.watch(work);
+  if (!validity) work();
+  // The next slice would only repeat an answer that can't be reused, and all that follows from it.
+  if (isLeaf && validity && !validity.reuse(conditions)) leavesLeft += result === before ? 1 : QUERIES_PER_LEAF;
   node.earlierAnswers?.delete(key);
-  (node.answers ??= new WeakMap()).set(key, next);
-  return next;
+  (node.answers ??= new WeakMap()).set(key, { identity, read, conditions, result });
+  return result as R;
 }

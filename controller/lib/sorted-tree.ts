@@ -1,9 +1,10 @@
 /** The tree behind a `SortedMap`: a B-tree that is copied on write. Nodes split as they grow, and go when they are empty. */
 
-const LEAF_SIZE = 32;
-const BRANCH_SIZE = 16;
+/** Tests lower these, so that a few entries make a deep tree. */
+export const NODE_SIZES = { leaf: 32, branch: 16 };
 
 export interface Node<V> {
+  readonly id: number;
   readonly size: number;
   /** A leaf has 0. All children of a node have the same. */
   readonly height: number;
@@ -16,13 +17,15 @@ export interface Node<V> {
   /** By query: its last answer for this node. */
   answers?: WeakMap<object, unknown>;
   /** Those of the node that this one has replaced. If a query comes to the same answer again, it returns the same object. */
-  readonly earlierAnswers?: WeakMap<object, unknown>;
+  earlierAnswers?: WeakMap<object, unknown>;
 }
 
 export type Edit<V> = readonly [name: string, value: V | undefined];
 
 const NONE: readonly never[] = [];
-export const EMPTY: Node<never> = { size: 0, height: 0, names: NONE, values: NONE, children: NONE, last: '' };
+export const EMPTY: Node<never> = { id: 0, size: 0, height: 0, names: NONE, values: NONE, children: NONE, last: '' };
+
+let lastId = 0;
 
 /** Returns `before` itself if it has that content. */
 export function leafOf<V>(names: readonly string[], values: readonly V[], before?: Node<V>): Node<V> {
@@ -52,21 +55,24 @@ function nodeOf<V>(
   last: string,
   before: Node<V> | undefined,
 ): Node<V> {
-  return { size, height, names, values, children, last, answers: undefined, earlierAnswers: before?.answers };
+  const earlierAnswers = before?.answers ?? before?.earlierAnswers;
+  // Otherwise each node would keep all of its predecessors alive.
+  if (before) before.earlierAnswers = undefined;
+  return { id: ++lastId, size, height, names, values, children, last, answers: undefined, earlierAnswers };
 }
 
-/** The nodes of those trees that hold all they have in the range of this node's names. They are of its height, or lower. */
-export function overlapping(roots: readonly Node<unknown>[], { names, last, height }: Node<unknown>): unknown[] {
-  const found: unknown[] = [];
+/** The ids of the nodes of those trees that hold all they have in the range of this node's names. They are of its height, or lower. */
+export function overlapping(roots: readonly Node<unknown>[], { names, last, height }: Node<unknown>): number[] {
+  const found: number[] = [];
   const first = names[0] ?? '';
   const add = (node: Node<unknown>): void => {
     if (node.last < first || (node.names[0] ?? '') > last) return;
-    if (node.height <= height) found.push(node);
+    if (node.height <= height) found.push(node.id);
     else node.children.slice(lastUpTo(node.names, first), lastUpTo(node.names, last) + 1).forEach(add);
   };
   for (const root of roots) {
     add(root);
-    found.push(undefined);
+    found.push(EMPTY.id);
   }
   return found;
 }
@@ -78,6 +84,13 @@ export function find<V>(root: Node<V>, name: string): V | undefined {
     node = node.children[index];
   }
   return undefined;
+}
+
+export function countBefore({ height, names, children }: Node<unknown>, name: string): number {
+  const index = lastUpTo(names, name);
+  const child = children[index];
+  if (height === 0 || !child) return (names[index] ?? name) < name ? index + 1 : index;
+  return children.slice(0, index).reduce((sum, { size }) => sum + size, countBefore(child, name));
 }
 
 /** The index of the last name that is not after `name`, or 0. */
@@ -129,13 +142,13 @@ function editedLeaf<V>(leaf: Node<V>, edits: Edit<V>[]): Node<V>[] {
     add(name, value);
   }
   for (; at < leaf.size; at++) add(leaf.names[at] ?? '', leaf.values[at]);
-  return evenRanges(names.length, LEAF_SIZE).map((range) =>
+  return evenRanges(names.length, NODE_SIZES.leaf).map((range) =>
     leafOf(names.slice(...range), values.slice(...range), leaf),
   );
 }
 
 function branchesOf<V>(children: Node<V>[], before?: Node<V>): Node<V>[] {
-  return evenRanges(children.length, BRANCH_SIZE).map((range) => branchOf(children.slice(...range), before));
+  return evenRanges(children.length, NODE_SIZES.branch).map((range) => branchOf(children.slice(...range), before));
 }
 
 function evenRanges(length: number, most: number): [start: number, end: number][] {

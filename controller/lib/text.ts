@@ -20,6 +20,11 @@ export function formatList(names: string[], most = 3, count = names.length): str
   return count > most ? `${shown} and ${count - most} more` : shown;
 }
 
+/** The first few names of a map that may be large. */
+export function formatNames(map: { size: number; names(count: number): string[] }): string {
+  return formatList(map.names(3), 3, map.size);
+}
+
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { SortedMap } from './sorted-map.ts';
+import type { Sliced } from './sorted-queries.ts';
 import type { Edit } from './sorted-tree.ts';
 
 const SLICE_MS = 10;
@@ -31,6 +32,13 @@ export async function mapInSlices<Item, Result>(
     results.push(make(item, results.length));
   }
   return results;
+}
+
+export async function runInSlices<T>(work: Sliced<T>, pause = timeSlices()): Promise<T> {
+  for (let slice = work.next(); ; slice = work.next()) {
+    if (slice.done) return slice.value;
+    await pause();
+  }
 }
 
 /** `map.with(edits)`, during which other work can run. */

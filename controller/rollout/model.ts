@@ -5,7 +5,6 @@ import type { RolloutSpec } from '../api/rollout.ts';
 import type { Observed } from '../argocd/application/observed.ts';
 import type { Clusters } from '../argocd/clusters.ts';
 import { SortedMap } from '../lib/sorted-map.ts';
-import type { Classifications } from './application/classify.ts';
 import type { StaleComparisons } from './application/comparison.ts';
 import type { RenderResults } from './application/rendering.ts';
 import type { TaskResults } from './application/tasks.ts';
@@ -32,7 +31,6 @@ import type { Candidate } from './transitions/candidate.ts';
 export interface Model {
   stored: RolloutState;
   members: SortedMap<Member>;
-  classifications: Classifications;
   sources: SourceState;
   staleComparisons: StaleComparisons;
   /** The newest revisions, while they are being compared with the release or are held back. */
@@ -45,9 +43,8 @@ export interface Model {
 export const EMPTY_MODEL: Model = {
   stored: NO_STATE,
   members: SortedMap.from(),
-  classifications: new Map(),
   sources: NEVER_RESOLVED,
-  staleComparisons: new Map(),
+  staleComparisons: SortedMap.from(),
   reminders: NO_REMINDERS,
 };
 
@@ -103,6 +100,8 @@ export interface PlanInput {
   unconfirmed: ReadonlySet<string>;
   /** How many refreshes may be asked for. */
   refreshes: number;
+  /** How many writes of each sort are of use. The plan that follows them makes the next. */
+  writeLimit: number;
   now: number;
 }
 

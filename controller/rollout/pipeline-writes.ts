@@ -47,13 +47,9 @@ export function withDeletionsInTurn(dropped: DroppedPlan, lane: LanePlan | undef
 }
 
 /** The set's own spec and the head of its branch may belong to a newer release than the stage's. */
-export function withCreationsAtGoals(writes: Write[], lane: LanePlan | undefined): Write[] {
-  if (!lane?.isPipeline || lane.creations.size === 0) return writes;
-  const goals = new Map(lane.apps.map(({ name, goal }) => [name, goal]));
-  return writes.map((write) => {
-    const goal = write.kind === 'create' ? goals.get(write.application.metadata.name) : undefined;
-    return write.kind === 'create' && goal ? { ...write, application: atGoal(write.application, goal) } : write;
-  });
+export function withCreationAtGoal(write: Write, lane: LanePlan | undefined): Write {
+  const goal = write.kind === 'create' && lane?.isPipeline && lane.apps.get(write.application.metadata.name)?.goal;
+  return goal ? { ...write, application: atGoal(write.application, goal) } : write;
 }
 
 function atGoal({ metadata, ...rest }: Application, { spec, version }: Goal): Application {

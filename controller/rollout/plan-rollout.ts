@@ -1,6 +1,7 @@
 /** Plans the release of a RollingSync set, or says why it is halted, or asks for its sources to be resolved first. */
 import { syncWindowOf } from '../argocd/sync-windows.ts';
-import { Classifier } from './application/classify.ts';
+import { SortedMap } from '../lib/sorted-map.ts';
+import { inSlices, type Sliced } from '../lib/sorted-queries.ts';
 import type { Model, PlanInput } from './model.ts';
 import { withPendingSpecs } from './prerequisites/pending-specs.ts';
 import {
@@ -21,8 +22,8 @@ import {
 import { withGatesOfDropped } from './pipeline-writes.ts';
 import { halted, NOTHING_SELECTED, sourceUnresolved } from './status/report.ts';
 import type { Verdict } from './status/verdict.ts';
-import type { Member } from './topology/member.ts';
-import { stepOf, UNSELECTED } from './topology/steps.ts';
+import { isSelected, type Members } from './topology/member.ts';
+import { stepOf } from './topology/steps.ts';
 import { advance, type Advanced } from './transitions/advance.ts';
 import { isCurrent } from './transitions/candidate.ts';
 import { withFailedChecks } from './transitions/progress.ts';
@@ -48,11 +49,11 @@ export type RolloutPlan =
   | { is: 'advanced'; model: Model; advanced: Advanced; releaseRequest?: ReleaseRequest; wakeAt: number };
 
 /** `resolution` is the answer to the last plan's question, if this plan follows one. */
-export function planRollout(
+export function* planRollout(
   given: Model,
   input: PlanInput,
   resolution: Resolution | undefined,
-): RolloutPlan | NeedsRevisions {
+): Sliced<RolloutPlan | NeedsRevisions> {
   const { now } = input;
   const halt = haltBeforeRelease(given, input);
   if (halt) return { is: 'halted', ...whileHalted(given, input), ...halt };
@@ -63,13 +64,12 @@ export function planRollout(
   const { failure } = model.sources;
   if (failure && !resolution && now >= failure.retryAt) return { is: 'needsRevisions', model };
 
-  const classifier = new Classifier(model.classifications);
-  const roundInput = roundInputOf(model, input, resolution);
-  const advanced = advance({ ...roundInput, dependency, classifier });
+  const roundInput = yield* inSlices(() => roundInputOf(model, input, resolution));
+  const advanced = yield* advance({ ...roundInput, dependency });
   if (advanced === 'needsRevisions') {
     if (!failure?.total) return { is: 'needsRevisions', model, skip: failure?.unresolved };
     const [cause = ''] = failure.unresolved.values();
-    const kept = whileHalted(model, input, withFailedChecks({ ...roundInput, dependency, classifier }));
+    const kept = whileHalted(model, input, withFailedChecks({ ...roundInput, dependency }));
     return { is: 'halted', ...kept, verdict: sourceUnresolved(cause), wakeAt: failure.retryAt };
   }
   const wantsHeads = advanced.lane.prerequisites?.wantsHeads && !resolution;
@@ -84,7 +84,6 @@ export function planRollout(
   const next = {
     ...model,
     stored: advanced.state,
-    classifications: classifier.results,
     staleComparisons: advanced.lane.staleComparisons,
     candidate: advanced.candidate,
     sources: isUnused ? { ...model.sources, unused: true as const } : model.sources,
@@ -110,13 +109,18 @@ function haltBeforeRelease(
     const message = `RolloutPolicy ${policy?.name} can't be followed, so the rollout holds: ${impossibleOrder}.`;
     return { verdict: halted('InvalidPolicy', message), wakeAt: Infinity };
   }
-  if (lane || members.size === 0 || [...members.values()].some(({ step }) => step !== UNSELECTED)) return undefined;
+  if (lane || members.size === 0 || members.some(isSelected)) return undefined;
   return { verdict: NOTHING_SELECTED, wakeAt: Infinity };
 }
 
 /** No release can start, but those that require these Applications must still learn that the set has new specs for them. */
 function whileHalted(model: Model, input: PlanInput, stored = model.stored): { model: Model; storeFirst: boolean } {
-  const ledger = withPendingSpecs(stored.ledger, membersInSteps(model, input), [], input.diff.changedAfter ?? 0);
+  const ledger = withPendingSpecs(
+    stored.ledger,
+    membersInSteps(model, input),
+    SortedMap.from(),
+    input.diff.changedAfter ?? 0,
+  );
   const storeFirst = stored !== model.stored || ledger !== stored.ledger;
   return { model: storeFirst ? { ...model, stored: { ...stored, ledger } } : model, storeFirst };
 }
@@ -129,18 +133,14 @@ function withOvertaking(model: Model, dependency: Dependency | undefined, now: n
   return { ...model, sources, overtakenBy: theirs && { startedAt: theirs.startedAt, seenAt: now } };
 }
 
-function roundInputOf(
-  model: Model,
-  input: PlanInput,
-  resolution: Resolution | undefined,
-): Omit<RoundInput, 'classifier'> {
+function roundInputOf(model: Model, input: PlanInput, resolution: Resolution | undefined): RoundInput {
   const { stored, sources } = model;
-  const { config, diff, argocd, spec, taskResults, renderResults, unconfirmed, refreshes, now } = input;
+  const { config, diff, argocd, spec, taskResults, renderResults, unconfirmed, refreshes, writeLimit, now } = input;
   const members = membersInSteps(model, input);
   const earlier = model.candidate && isCurrent(model.candidate, members) ? model.candidate : undefined;
   const generationError = diff.errors[0]?.message;
   return {
-    ...{ spec, members, taskResults, renderResults, unconfirmed, refreshes, now, generationError },
+    ...{ spec, members, taskResults, renderResults, unconfirmed, refreshes, writeLimit, now, generationError },
     state: stored,
     hasOtherLanes: input.lane !== undefined,
     snapshots: input.snapshots,
@@ -165,7 +165,7 @@ function roundInputOf(
       !resolution &&
       (earlier !== model.candidate || now >= nextPinnedPollAt(sources, argocd.pollMs)) &&
       !sources.failure?.total,
-    staleComparisons: now < sources.resolvedAt + STALE_COMPARISON_MS ? model.staleComparisons : new Map(),
+    staleComparisons: now < sources.resolvedAt + STALE_COMPARISON_MS ? model.staleComparisons : SortedMap.from(),
     // A time in the future would start one release after another.
     awaitedSince: (input.awaitedSince ?? Infinity) <= now ? input.awaitedSince : undefined,
     clusters: argocd.clusters,
@@ -181,23 +181,20 @@ function prerequisiteInputOf({ sources }: Model, { config, neighbours }: PlanInp
 }
 
 /** After a generation error, an Application that is neither generated nor live may still belong to the set, so it keeps its place. */
-function membersInSteps({ members, stored }: Model, { diff, config }: PlanInput): Member[] {
-  const selected = [...members.values()].filter(({ step }) => step !== UNSELECTED);
+function membersInSteps({ members, stored }: Model, { diff, config }: PlanInput): Members {
+  const selected = members.where(isSelected);
   const problem = diff.errors[0]?.message;
   if (problem === undefined) return selected;
-  const missing = [...stored.ledger]
-    .filter(([name]) => !members.has(name))
-    .map(([name, { place }]) => ({
-      name,
-      step: Math.min(place?.step ?? 1, config.steps.length),
-      problem,
-      notGenerated: true,
-    }));
-  return [...selected, ...missing].sort((a, b) => (a.name < b.name ? -1 : 1));
+  const last = config.steps.length;
+  const missing = stored.ledger.without(members).transformed(membersInSteps, [problem, last], ({ place }, name) => ({
+    ...{ name, problem, notGenerated: true },
+    step: Math.min(place?.step ?? 1, last),
+  }));
+  return selected.with(missing);
 }
 
 function waitsFor({ awaited }: Advanced, reason: 'Dependency' | 'SyncWindow'): boolean {
-  return awaited.some((application) => application.reason === reason);
+  return awaited.some((group) => group.reason === reason);
 }
 
 function wakeAtOf(

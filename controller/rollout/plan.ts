@@ -1,6 +1,9 @@
 /** The planner. It makes every decision about a set's Applications, reads nothing but its arguments, and changes nothing. */
 import type { Warning } from '../api/rollout.ts';
+import type { Observed } from '../argocd/application/observed.ts';
 import type { Write } from '../argocd/application/writes.ts';
+import { SortedMap } from '../lib/sorted-map.ts';
+import { inSlices, type Sliced } from '../lib/sorted-queries.ts';
 import type { RenderRequest } from './application/rendering.ts';
 import type { Task } from './application/tasks.ts';
 import { planDropped, planDroppedInLane } from './deletion/dropped.ts';
@@ -15,11 +18,10 @@ import { NO_STATE, type RolloutState } from './release/rollout-state.ts';
 import type { Snapshot, Snapshots } from './release/snapshot.ts';
 import { snapshotsNeeded } from './release/stored-releases.ts';
 import { planReminders } from './reminders.ts';
-import type { LanePlan } from './stage/lane.ts';
 import { rolloutProgressOf } from './status/rollout-progress.ts';
 import type { Findings } from './status/report.ts';
 import { warningsAbout } from './status/warnings.ts';
-import type { Member } from './topology/member.ts';
+import { isSelected, namesByStep, type Member, type Members } from './topology/member.ts';
 import { UNSELECTED } from './topology/steps.ts';
 import { orderWrites } from './writes.ts';
 
@@ -48,40 +50,47 @@ export interface Plan {
   findings: Findings;
 }
 
-export function plan(before: Model, changes: Change[], input: PlanInput): Plan | NeedsRevisions {
+/** It pauses only if it has many Applications to look at, as when a release begins in a large set. */
+export function* plan(before: Model, changes: Change[], input: PlanInput): Sliced<Plan | NeedsRevisions> {
   const { config, diff, now } = input;
   const sources = changes.reduce((state, change) => applyChange(state, change, now), before.sources);
   const changed = { ...before, sources, members: diff.members };
   const resolution = changes.find((change) => change.is === 'sourcesResolved')?.resolution;
-  const rollout = config.steps.length > 0 ? planRollout(changed, input, resolution) : undefined;
+  const rollout = config.steps.length > 0 ? yield* planRollout(changed, input, resolution) : undefined;
   if (rollout?.is === 'needsRevisions') return rollout;
 
   const model = rollout?.model ?? { ...changed, stored: NO_STATE };
-  const { advanced, releaseRequest } = rollout?.is === 'advanced' ? rollout : {};
-  const { lane } = advanced ?? {};
-  const members = [...model.members.values()];
-  const deletions = input.lane
-    ? planDroppedInLane(input, input.lane.deletion, diff.dropped)
-    : planDropped(input, { ...diff, members }, model.stored.ledger);
-  const dropped = withDeletionsInTurn(deletions, lane, config);
   // The Applications were read before Git was asked, so that none of them reports a revision newer than Git's answer. Git may have
   // been slow, so they may be stale by now. This plan therefore only stores the release, and the next one, at once, makes its writes.
   // Terminations can't wait, or they would come after this plan's other writes, such as a change of labels.
   // A release that starts from an earlier answer waits for the next plan too, since `dependsOn` was judged for its predecessor.
   const onlyStores = resolution?.newest !== undefined || model.stored.release?.id !== before.stored.release?.id;
+  return yield* inSlices(() => planOf(model, rollout, onlyStores, input));
+}
+
+function planOf(model: Model, rollout: RolloutPlan | undefined, onlyStores: boolean, input: PlanInput): Plan {
+  const { config, diff, now } = input;
+  const { advanced, releaseRequest } = rollout?.is === 'advanced' ? rollout : {};
+  const { lane } = advanced ?? {};
+  const selected = model.members.where(isSelected);
+  const members = diff.dropped.length > 0 ? model.members.list() : [];
+  const deletions = input.lane
+    ? planDroppedInLane(input, input.lane.deletion, diff.dropped)
+    : planDropped(input, { ...diff, members }, model.stored.ledger);
+  const dropped = withDeletionsInTurn(deletions, lane, config);
   const ofRelease = [...(lane?.builder.writes.values() ?? [])].filter(
     ({ kind }) => !onlyStores || kind === 'terminate',
   );
   const proposed = { deletions: dropped, rollout: ofRelease, lane };
   const isHeld = holdsOf(input.spec, input.argocd.clusters);
-  const watched = rollout ? input.children.list().filter((live) => !isHeld({ name: live.name, live })) : [];
-  const reminders = planReminders(model.reminders, watched, advanced?.awaited ?? [], now);
+  const watched = rollout ? input.children : SortedMap.from<Observed>();
+  const reminders = planReminders(model.reminders, watched, isHeld, advanced?.awaited ?? [], now);
   return {
     is: 'plan',
     model: { ...model, reminders: reminders.state },
     storeFirst: (rollout?.is === 'halted' ? rollout : advanced)?.storeFirst ?? false,
     snapshots: snapshotsToKeep(model.stored, advanced?.snapshots ?? input.snapshots, input),
-    outgoing: lane?.isPipeline ? lane.members.filter(({ name }) => !model.members.has(name)) : [],
+    outgoing: lane?.isPipeline ? lane.members.without(model.members).list() : [],
     writes: [...orderWrites(proposed, model, input), ...reminders.writes],
     tasks: lane?.builder.tasks ?? [],
     renderings: [...(lane?.builder.renderings.values() ?? [])],
@@ -95,10 +104,10 @@ export function plan(before: Model, changes: Change[], input: PlanInput): Plan |
       warnings: [
         ...diff.warnings,
         ...dropped.warnings,
-        ...notPipelinedWarning(model, input),
+        ...notPipelinedWarning(selected, model.stored, input),
         ...(advanced ? warningsAbout(advanced.lane, advanced.state.release) : []),
       ],
-      unselected: rollout ? members.flatMap(({ name, step }) => (step === UNSELECTED ? name : [])) : [],
+      unselected: (rollout && namesByStep(model.members).get(UNSELECTED)) ?? [],
     },
   };
 }
@@ -108,13 +117,7 @@ function findingsOf(rollout: RolloutPlan | undefined): Pick<Findings, 'halted' |
   const { advanced } = rollout;
   const { lane, state } = advanced;
   const [unresolved] = rollout.model.sources.failure?.unresolved.values() ?? [];
-  return { progress: rolloutProgressOf(lane, advanced, state, upcomingIn(lane, rollout.model)), unresolved };
-}
-
-function upcomingIn({ isPipeline, members: planned }: LanePlan, { members }: Model): Member[] {
-  if (!isPipeline) return [];
-  const names = new Set(planned.map(({ name }) => name));
-  return [...members.values()].filter(({ name, step }) => step !== UNSELECTED && !names.has(name));
+  return { progress: rolloutProgressOf(lane, advanced, state, rollout.model.members.where(isSelected)), unresolved };
 }
 
 function snapshotsToKeep(state: RolloutState, snapshots: Snapshots, { spec, config }: PlanInput): Snapshot[] {
@@ -124,13 +127,9 @@ function snapshotsToKeep(state: RolloutState, snapshots: Snapshots, { spec, conf
   );
 }
 
-function notPipelinedWarning({ members, stored: state }: Model, { config: { policy, steps } }: PlanInput): Warning[] {
-  if (policy?.onNewRelease !== 'Pipeline') return [];
-  const cause = whyNotPipelined({
-    state,
-    steps,
-    members: [...members.values()].filter(({ step }) => step !== UNSELECTED),
-  });
+function notPipelinedWarning(members: Members, state: RolloutState, { config }: PlanInput): Warning[] {
+  if (config.policy?.onNewRelease !== 'Pipeline') return [];
+  const cause = whyNotPipelined({ state, steps: config.steps, members });
   if (cause === undefined) return [];
   const message = `onNewRelease: Pipeline has no effect, since ${cause}. Each release finishes before the next commit starts one.`;
   return [{ reason: 'NotPipelined', message }];

@@ -42,7 +42,7 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'proof-at-the-revision': {
     file: 'rollout/stage/proof.ts',
-    from: 'if (doubtful.length === 0) return [];',
+    from: 'if (doubtful.size === 0) return [];',
     to: 'return [];',
   },
   'slots-across-releases': {
@@ -77,8 +77,8 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'prune-guard': {
     file: 'rollout/application/prune.ts',
-    from: 'live.comparison.version !== goal.version ?',
-    to: 'false ?',
+    from: '&& live.comparison.version !== goal.version;',
+    to: '&& false;',
   },
   'deletion-guard': {
     file: 'rollout/deletion/threshold.ts',
@@ -127,8 +127,8 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'withdrawing-a-pass': {
     file: 'rollout/stage/passes.ts',
-    from: ' || hasRelapsed(app)) unfinished',
-    to: ') unfinished',
+    from: '...stepsIn(position.apps.where(hasRelapsed)).keys(),',
+    to: '',
   },
   'stored-specs': {
     file: 'rollout/release/pipeline.ts',
@@ -162,8 +162,8 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'returning-last-step-first': {
     file: 'rollout/stage/open-stage.ts',
-    from: 'stages.findLast((one) => unfinished.has(one))',
-    to: 'stages.find((one) => unfinished.has(one))',
+    from: 'stages.findLast(({ step }) => unfinished.has(step))',
+    to: 'stages.find(({ step }) => unfinished.has(step))',
   },
   'returning-to-the-named-release': {
     file: 'rollout/stage/position.ts',
@@ -177,8 +177,8 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   waves: {
     file: 'rollout/stage/open-stage.ts',
-    from: 'app.wave === wave || wasGiven(app) ||',
-    to: 'app.name ||',
+    from: 'isInWave(app, turn) || wasGiven(app) ||',
+    to: 'true ||',
   },
   'pausing-all-lanes': {
     file: 'rollout/lanes/controls.ts',

@@ -1,4 +1,5 @@
 /** Plays a script from beginning to end. */
+import { setSizes, SMALL } from '../node-sizes.ts';
 import { SECOND } from './clock.ts';
 import type { Setup } from './design.ts';
 import { make, fixEverything, MILESTONES, type Move } from './moves.ts';
@@ -19,7 +20,13 @@ export interface Script {
   order?: number;
 }
 
-export async function play({ setup, early, moves, order = 0 }: Script) {
+/** A set that is taken for a large one is planned as one is, from remembered answers. Slices would depend on the real time. */
+export async function play(script: Script) {
+  const sizes = script.setup.scale && setSizes({ ...SMALL, slice: Infinity });
+  return playMoves(script).finally(() => sizes && setSizes(sizes));
+}
+
+async function playMoves({ setup, early, moves, order = 0 }: Script) {
   const simulation = new Simulation(setup);
   const { guarantees, clock } = simulation;
   if (!early) await finish(simulation, 0, false);

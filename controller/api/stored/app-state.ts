@@ -1,4 +1,5 @@
 /** A spec's fingerprint and one revision for each of its sources. Together they decide what an Application runs. */
+import type { SortedMap } from '../../lib/sorted-map.ts';
 export type Version = string;
 
 /**
@@ -102,4 +103,4 @@ export interface AppState {
 }
 
 /** The state of each Application, by its name. */
-export type Ledger = ReadonlyMap<string, AppState>;
+export type Ledger = SortedMap<AppState>;

@@ -67,6 +67,11 @@ export class ApplicationWriter {
     return new Set(this.unanswered.keys());
   }
 
+  /** How many writes a plan should list, so that those which keep failing take no other's place. */
+  get writeLimit(): number {
+    return MAX_WRITES_PER_RECONCILE + this.failures.size;
+  }
+
   /** The first failure that should be reported in the status. */
   get failure(): WriteFailure | undefined {
     return [...this.failures.values()].find(({ lasting }) => lasting);

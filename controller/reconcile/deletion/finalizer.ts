@@ -11,9 +11,11 @@ import {
 import type { ApplicationSetRollout } from '../../api/rollout.ts';
 import { controllerOf, type Observed } from '../../argocd/application/observed.ts';
 import type { KubeApi } from '../../kube/api.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import { disowning, planSetDeletion, stateOfDeletedSet, tokenOf } from '../../rollout/deletion/deleted-set.ts';
 import { specOf } from '../../rollout/release/pause-and-holds.ts';
 import { confirmationsIn } from '../../rollout/deletion/threshold.ts';
+import { holdsOf } from '../../rollout/release/controls.ts';
 import { NO_REMINDERS, planReminders } from '../../rollout/reminders.ts';
 import { setConfigOf, type SetConfig } from '../../rollout/topology/set-config.ts';
 import type { ApplicationWriter } from '../applications/writer.ts';
@@ -154,7 +156,8 @@ export class Finalizer {
     neighbours.follow();
     const reminders = planReminders(
       this.reminders,
-      children.filter(({ deleting }) => deleting),
+      SortedMap.byName(children.filter(({ deleting }) => deleting)),
+      holdsOf({}, input.argocd.clusters),
       [],
       this.world.now(),
     );

@@ -19,14 +19,14 @@ import { previousSpecOf } from '../../rollout/application/previous.ts';
 import { passedVersion } from '../../rollout/application/state.ts';
 import { activeReleaseOf, revisionsFor, startOf, type Revisions } from '../../rollout/release/release.ts';
 import type { Specs, StoredSpec } from '../../rollout/release/snapshot.ts';
-import type { Member } from '../../rollout/topology/member.ts';
+import type { Member, Members } from '../../rollout/topology/member.ts';
 
 /** A set at one moment. */
 export interface ReleaseFacts {
   namespace: string;
   release: Release;
   ledger: Ledger;
-  members: ReadonlyMap<string, Member>;
+  members: Members;
   /** In a pipeline: the Applications that the release has, and their specs. The set may have others by now. */
   specs?: Specs;
   /** The Applications that the set no longer generates and deletes, each with the step that its labels select. */

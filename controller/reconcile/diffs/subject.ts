@@ -17,7 +17,7 @@ export function subjectOf(facts: ReleaseFacts, step: number): Subject {
     release: facts.release.id,
     releaseStartedAt: facts.release.startedAt,
     step,
-    members: digestOfStep(step, [...facts.members.values()]),
+    members: digestOfStep(step, facts.members),
     inputs: pack(inputs.map(digest)),
   };
 }
@@ -45,7 +45,7 @@ export function standingOf(subject: Subject, facts: ReleaseFacts): 'current' | '
   if (!isOfRelease(subject, facts.release)) return 'outdated';
   const toCome = changesIn(facts, step).filter(({ taken }) => !taken);
   const waits = toCome.some(({ dropped }) => !dropped);
-  const sameMembers = subject.members === digestOfStep(step, [...facts.members.values()]);
+  const sameMembers = subject.members === digestOfStep(step, facts.members);
   const finished = hasFinished(facts.release, step);
   // An Application that joins a finished step may need an approval. One that leaves it changes nothing in the record.
   if (!waits) return sameMembers || finished ? 'final' : 'outdated';

@@ -21,7 +21,7 @@ export interface Wanted {
 export function wantedBy(plan: Plan, namespace: string, config: SetConfig, before: Wanted | undefined): Wanted {
   const { members: generated, stored: state } = plan.model;
   const outgoing = plan.outgoing.map((member) => [member.name, member] as const);
-  const members = outgoing.length > 0 ? new Map([...generated, ...outgoing]) : generated;
+  const members = generated.with(outgoing);
   const { diff } = plan.findings;
   const isPipeline = config.policy?.onNewRelease === 'Pipeline';
   const releases = releasesInFlight(state).map((release): ReleaseFacts => {

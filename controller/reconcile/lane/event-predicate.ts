@@ -1,6 +1,9 @@
+import type { ApplicationProgress } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import type { RolloutProgress } from '../../rollout/status/rollout-progress.ts';
 import { statusWith } from '../../rollout/status/reasons.ts';
+import { inStep } from '../../rollout/topology/member.ts';
 
 /**
  * Decides whether a change of an Application needs a reconcile at once, because the rollout is waiting for it, or is
@@ -9,9 +12,11 @@ import { statusWith } from '../../rollout/status/reasons.ts';
  */
 export class EventPredicate {
   /** The Applications of the open step that Argo CD is working on. */
-  private readonly updating = new Set<string>();
+  private readonly updating: SortedMap<unknown>;
+  /** Those among them that have come to rest since the plan. */
+  private readonly finished = new Set<string>();
   /** At least one Application is waiting for others of its step. */
-  private readonly queued: boolean = false;
+  private readonly queued: boolean;
   /** At least one Application of the open step is waiting for one that it requires. */
   readonly waitsForOthers: boolean;
   private readonly phase: RolloutProgress['verdict']['phase'];
@@ -25,10 +30,10 @@ export class EventPredicate {
     this.waitsForOthers = progress?.blockers?.some(({ reason }) => reason.startsWith('Prerequisite')) ?? false;
     // With several releases, more than one step is open, so any Application that comes to rest may be the last of its step.
     this.phase = progress?.severalReleases ? 'Waiting' : (progress?.verdict.phase ?? 'Completed');
-    for (const { name, step, reason } of progress && this.phase === 'Progressing' ? progress.standings() : []) {
-      if (step === progress?.step && statusWith(reason).is === 'updating') this.updating.add(name);
-      this.queued ||= reason === 'MaxUpdate' || reason === 'BrokenFirst';
-    }
+    const standings =
+      progress && this.phase === 'Progressing' ? progress.standings() : SortedMap.from<ApplicationProgress>();
+    this.updating = inStep(standings.where(isUpdating), progress?.step);
+    this.queued = standings.some(waitsForASlot);
   }
 
   /** Whether this change calls for a reconcile at once. */
@@ -39,6 +44,10 @@ export class EventPredicate {
     if (health === 'Degraded' || operation?.failing) return true;
     if (next.refreshing || operation?.running || comparison.status === '' || health === 'Progressing') return false;
     if (this.phase !== 'Progressing') return this.phase !== 'Completed' || comparison.status !== 'Synced';
-    return this.updating.delete(name) && (this.queued || this.updating.size === 0);
+    if (!this.updating.has(name) || this.finished.has(name)) return false;
+    return this.finished.add(name).size === this.updating.size || this.queued;
   }
 }
+
+const isUpdating = ({ reason }: ApplicationProgress): boolean => statusWith(reason).is === 'updating';
+const waitsForASlot = ({ reason }: ApplicationProgress): boolean => reason === 'MaxUpdate' || reason === 'BrokenFirst';

@@ -168,6 +168,7 @@ export class LaneReconciler {
       taskResults: tasks.results,
       renderResults: this.renderings.results,
       unconfirmed: this.writer.unconfirmed(namespace),
+      writeLimit: this.writer.writeLimit,
       requestsMayBeOld: !this.problems.followsRequests,
     });
     return { plan, rollout };

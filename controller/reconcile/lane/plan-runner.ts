@@ -1,8 +1,10 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { Generation } from '../../api/generation.ts';
 import type { ApplicationSetRollout } from '../../api/rollout.ts';
+import { runInSlices } from '../../lib/time-slices.ts';
 import type { SetWideDeletion } from '../../rollout/deletion/dropped.ts';
 import { EMPTY_MODEL, type Change, type PlanInput } from '../../rollout/model.ts';
+import type { NeedsRevisions } from '../../rollout/plan-rollout.ts';
 import { plan, type Plan } from '../../rollout/plan.ts';
 import { frozenGeneratorSources } from '../../rollout/release/on-new-release.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
@@ -28,6 +30,7 @@ export interface PlanRequest extends Pick<
   | 'renderResults'
   | 'snapshots'
   | 'unconfirmed'
+  | 'writeLimit'
   | 'requestsMayBeOld'
 > {
   set: ApplicationSet;
@@ -83,7 +86,7 @@ export class PlanRunner {
     this.planningMs = 0;
     generators.freezeAt(frozenGeneratorSources(stored.release, config.policy, spec));
     await prepareOtherSets(config.policy?.dependsOn ?? [], set.metadata.namespace ?? '', world);
-    let result = this.plan(request, await this.diff(request, await generators.current(set)));
+    let result = await this.plan(request, await this.diff(request, await generators.current(set)));
     while (result.is === 'needsRevisions') {
       if (result.unfreezeGenerators) generators.freezeAt(undefined);
       const generated = await generators.atNewest(set);
@@ -93,25 +96,27 @@ export class PlanRunner {
         resolution = await withHeads(resolution, generated.pins, resolve);
       // If no source resolved, the plan continues the old release. Resolving took time, so it needs a fresh diff.
       const diff = resolution.newest ? before : await this.diff(request, generated);
-      result = this.plan(request, diff, { is: 'sourcesResolved', resolution });
+      result = await this.plan(request, diff, { is: 'sourcesResolved', resolution });
     }
     return result;
   }
 
-  private plan(request: PlanRequest, diff: SetDiff, ...answers: Change[]): ReturnType<typeof plan> {
+  private async plan(request: PlanRequest, diff: SetDiff, ...answers: Change[]): Promise<Plan | NeedsRevisions> {
     const { world } = this;
     const { set, config, policy, rollout, stored, taskResults, renderResults, snapshots, unconfirmed } = request;
     const [argocd, now] = [world.installation(), world.now()];
     if (argocd !== this.installation) this.changes.push({ is: 'argocdChanged' });
-    const changes = [...answers, ...this.changes];
+    const taken = this.changes.splice(0);
+    const changes = [...answers, ...taken];
     const lane = request.amongLanes?.();
     const own = lane ?? (this.generation && { generation: this.generation });
     const neighbours = new NeighbourLookup(world, set, own);
     const orders = own && impossibleOrdersIn(own.generation, config, argocd.clusters, lane?.placement);
-    const result = plan({ ...this.model, stored }, changes, {
+    const planning = plan({ ...this.model, stored }, changes, {
       ...{ set, config, policy, diff, argocd, taskResults, renderResults, snapshots, unconfirmed },
       deletionThreshold: Number(deletionThresholdOf(set, world.settings)),
       spec: request.spec,
+      writeLimit: request.writeLimit,
       ...{ lane, neighbours, impossibleOrder: orders?.get(world.lane?.name) },
       requestsMayBeOld: request.requestsMayBeOld,
       rollbackWasReported: rollout?.status?.reason === 'RolledBack',
@@ -122,9 +127,13 @@ export class PlanRunner {
       refreshes: world.refreshes.available(keyOf(set.metadata)),
       now,
     });
+    const result = await runInSlices(planning).catch((error: unknown) => {
+      this.changes.unshift(...taken);
+      throw error;
+    });
     this.planningMs += world.now() - now;
     neighbours.follow();
-    [this.model, this.changes, this.installation] = [result.model, [], argocd];
+    [this.model, this.installation] = [result.model, argocd];
     return result;
   }
 

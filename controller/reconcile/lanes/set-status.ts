@@ -37,8 +37,9 @@ export function reportOfLanes(
   const { verdict, step, steps, blockers, heldDeletion, revision, degraded } = summary;
   const progress: RolloutProgress = {
     ...{ verdict, step, steps, blockers, severalReleases: false },
-    standings: () => statuses.flatMap(({ name, status }) => (status ? standingsIn(status).filter(isIn(name)) : [])),
-    applications: () => [...planned].flatMap(([name, one]) => one?.applications().filter(isIn(name)) ?? []),
+    standings: () =>
+      SortedMap.byName(statuses.flatMap(({ name, status }) => (status ? standingsIn(status).filter(isIn(name)) : []))),
+    explain: (name) => planned.get(layout.laneOf(name) ?? '')?.explain(name),
   };
   const report = reportOf(
     {

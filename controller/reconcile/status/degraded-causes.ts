@@ -62,7 +62,10 @@ export class DegradedCauses {
       progress: {
         ...progress,
         blockers: progress.blockers.map(explained),
-        applications: () => progress.applications().map(explained),
+        explain: (name) => {
+          const one = progress.explain(name);
+          return one && explained(one);
+        },
       },
     };
   }

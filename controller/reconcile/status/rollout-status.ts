@@ -60,7 +60,7 @@ export function rolloutStatusOf({ set, input, state, previous, now }: RolloutSta
     setDeleted: set.metadata.deletionTimestamp !== undefined || undefined,
     history,
     conditions: withTransitionTimes(conditions, previous?.conditions, now),
-    standings: progress ? SortedMap.byName(progress.standings()).with(SortedMap.byName(unselected)) : kept?.standings,
+    standings: progress ? progress.standings().with(SortedMap.byName(unselected)) : kept?.standings,
     ledger: release && state.ledger,
   };
 }

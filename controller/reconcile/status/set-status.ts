@@ -82,7 +82,10 @@ function applicationEntries(set: ApplicationSet, input: StatusInput, now: number
   const before = new Map(previous.map((entry) => [entry.application, entry]));
   const left = { step: UNSELECTED, reason: 'Unselected', wanted: '' } as const;
   const all = [
-    ...(progress?.applications() ?? []),
+    ...(progress
+      ?.standings()
+      .names()
+      .flatMap((name) => progress.explain(name) ?? []) ?? []),
     ...unselected.map((name) => ({ ...left, name, message: `${name} is in no step, so it is never synced.` })),
   ];
   const entries = all.map(({ name, step, reason, message, wanted }): ApplicationStatusEntry => {

@@ -2,6 +2,7 @@
 import type { AppState, Version } from '../../api/stored/app-state.ts';
 import { pinnedVersion, type Observed } from '../../argocd/application/observed.ts';
 import type { Target } from '../../argocd/application/target.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
 import type { TargetRelease } from '../release/release.ts';
 import type { Member } from '../topology/member.ts';
 import { reduce, type AppEvent } from './reducer.ts';
@@ -68,6 +69,8 @@ interface Common {
   overdue?: string;
   /** It has passed with a change that its stage's soak and checks have yet to verify. */
   soaking?: boolean;
+  /** A rollback concerns it, and has nothing to return it to. */
+  stranded?: true;
   /** The last result of the task that restarts its workloads. */
   restart?: { failed: boolean; message: string };
 }
@@ -83,6 +86,8 @@ export type App =
   | LiveApp
   | (Common & { progress: 'creating'; live?: undefined; goal: Goal })
   | (Common & { progress: 'invalid'; live?: Observed; goal?: undefined });
+
+export type Apps = SortedMap<App>;
 
 export type Progress = App['progress'];
 

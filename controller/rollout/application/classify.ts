@@ -83,29 +83,3 @@ function hasRecovered(facts: Facts): boolean {
   const unsettled = operation && (operation.running || operation.failing || operation.byHand);
   return !unsettled && health === 'Healthy' && isFresh(facts);
 }
-
-/** The last classification of each Application, by name. */
-export type Classifications = ReadonlyMap<string, { input: ClassifyInput; app: App }>;
-
-/** Classifies only the Applications for which something has changed since the last plan. */
-export class Classifier {
-  readonly results = new Map<string, { input: ClassifyInput; app: App }>();
-
-  constructor(private readonly previous: Classifications) {}
-
-  classify(input: ClassifyInput): App {
-    const { name } = input.member;
-    const last = this.results.get(name) ?? this.previous.get(name);
-    const result = last && isSame(last.input, input) ? last : { input, app: classify(input) };
-    this.results.set(name, result);
-    return result.app;
-  }
-}
-
-function isSame(a: ClassifyInput, b: ClassifyInput): boolean {
-  const sameRelease =
-    a.release.key === b.release.key &&
-    a.release.revisions === b.release.revisions &&
-    a.release.complete === b.release.complete;
-  return sameRelease && a.member === b.member && a.state === b.state && a.staleComparison === b.staleComparison;
-}

@@ -3,6 +3,7 @@ import type { ResourceRef } from '../../api/application.ts';
 import type { AppState } from '../../api/stored/app-state.ts';
 import { SETTLING_MS, type Observed } from '../../argocd/application/observed.ts';
 import { digest } from '../../lib/digest.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
 import type { Goal } from './app.ts';
 import { runs } from './state.ts';
 
@@ -10,7 +11,7 @@ import { runs } from './state.ts';
  * By Application: a comparison, as `comparisonId` names it, that reported a newer revision which the repository does not have.
  * It came from a stale cache, or from before a force-push.
  */
-export type StaleComparisons = ReadonlyMap<string, string>;
+export type StaleComparisons = SortedMap<string>;
 
 export function comparisonId({ comparison, record }: Observed): string {
   return `${comparison.status} ${comparison.pins.join()} ${record.refresh?.at ?? ''}`;

@@ -8,22 +8,17 @@ import { renderRequest, type RenderRequest } from './rendering.ts';
 
 /** Returns nothing until the rendering has come. If it fails, the sync goes ahead and does not prune. */
 export function prunes(app: LiveApp, builder: PlanBuilder): boolean | undefined {
-  const request = renderingFor(app);
-  if (!request) return app.goal.automation.prune;
-  const result = builder.render(request);
+  if (!needsRendering(app)) return app.goal.automation.prune;
+  const result = builder.render(renderingFor(app));
   return result && result.is !== 'failed' && result.resourcesAfter > 0;
 }
 
 /** Stops a sync to a version that is known to have no resources. An Application that was never synced has nothing to lose. */
-export function withPruneGuard(app: App, { renderResults }: PlanBuilder): App {
+export function withPruneGuard(app: App, builder: PlanBuilder): App {
   if (app.progress === 'wouldPruneAll' && isLive(app)) return knownToBeEmpty(app);
-  if (app.progress !== 'needsSync' || !isLive(app)) return app;
-  const request = renderResults.size > 0 || app.state.manifests ? renderingFor(app) : undefined;
-  if (!request) return app;
-  const { version } = app.goal;
-  const result = renderResults.get(request.key);
-  const known = app.state.manifests?.is === 'empty' && app.state.manifests.version === version;
-  const rendersEmpty = result && result.is !== 'failed' && result.resourcesAfter === 0;
+  if (app.progress !== 'needsSync' || !isLive(app) || !needsRendering(app)) return app;
+  const known = app.state.manifests?.is === 'empty' && app.state.manifests.version === app.goal.version;
+  const rendersEmpty = builder.rendersEmpty(() => renderingFor(app));
   return known || (rendersEmpty && (app.live.history ?? app.live.operation)) ? knownToBeEmpty(app) : app;
 }
 
@@ -35,7 +30,10 @@ function knownToBeEmpty(app: LiveApp): App {
   };
 }
 
-function renderingFor({ member, live, goal }: LiveApp): RenderRequest | undefined {
-  const guarded = goal.automation.prune && !goal.automation.allowEmpty;
-  return guarded && live.comparison.version !== goal.version ? renderRequest(member, undefined, goal) : undefined;
+function needsRendering({ live, goal }: LiveApp): boolean {
+  return goal.automation.prune && !goal.automation.allowEmpty && live.comparison.version !== goal.version;
+}
+
+function renderingFor({ member, goal }: LiveApp): RenderRequest {
+  return renderRequest(member, undefined, goal);
 }

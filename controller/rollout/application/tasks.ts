@@ -37,19 +37,23 @@ export type TaskResults = ReadonlyMap<string, TaskResult>;
 const RESTART_POLL_MS = 1_000;
 const RESTART_RETRY_MS = 30_000;
 
-export function restartTask({ live, goal }: LiveApp, results: TaskResults): Task | undefined {
+interface Results {
+  resultOf(key: string): TaskResult | undefined;
+}
+
+export function restartTask({ live, goal }: LiveApp, results: Results): Task | undefined {
   if (!live.record.restart) return undefined;
   const { changed, token, since, before } = live.record.restart;
   const key = `restart ${live.name} ${token}`;
-  const { result, startedAt = -Infinity, repeats = 1 } = results.get(key) ?? {};
+  const { result, startedAt = -Infinity, repeats = 1 } = results.resultOf(key) ?? {};
   const delay = Math.min(RESTART_POLL_MS * (result === 'Failed' ? 2 ** repeats : 1 + repeats / 20), RESTART_RETRY_MS);
   const rerunJobs = goal.treatment?.recreate?.kinds.includes('Job') ?? false;
   const request = { application: live, changed, token, since, before, rerunJobs };
   return { kind: 'restart', key, request, dueAt: result === 'Passed' ? Infinity : startedAt + delay };
 }
 
-export function withRestartResult(app: App, results: TaskResults): App {
+export function withRestartResult(app: App, results: Results): App {
   const task = app.progress === 'restarting' ? restartTask(app, results) : undefined;
-  const last = task && results.get(task.key);
+  const last = task && results.resultOf(task.key);
   return last ? { ...app, restart: { failed: last.result === 'Failed', message: last.message } } : app;
 }

@@ -6,6 +6,7 @@ import type { ApplicationSetRollout, PinnedSource, Release, RolloutSpec, Rollout
 import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import { sourceKey } from '../../argocd/application/sources.ts';
 import { isInPieces, standingsOf } from '../../api/stored/lists.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import { reduce } from '../application/reducer.ts';
 import { nextRelease, pastRelease, resolvedAtOf, returnOf, stopOf, timestamp } from '../release/release.ts';
 import { pendingRequests, voidAtStart } from '../release/requests.ts';
@@ -103,7 +104,7 @@ export function afterArrivals(state: RolloutState, arrivals: Arrival[], spec: Ro
     voidRequests: voidAtStart(spec, id),
   };
   const entries = [...state.ledger, ...arrivals.flatMap(({ from, names }) => [...entriesOf(from.ledger, names)])];
-  const ledger = new Map(entries.map(([name, one]) => [name, onNewRelease(one)]));
+  const ledger = SortedMap.from(entries.map(([name, one]) => [name, onNewRelease(one)]));
   const past = state.release ? [pastRelease(state.release, undefined, now)] : [];
   return withHistory({ ...state, release, ledger }, past);
 }
@@ -114,9 +115,9 @@ function onNewRelease(state: AppState): AppState {
 }
 
 function entriesOf(ledger: Ledger, names: Iterable<string>): Ledger {
-  const entries = [...names].sort().flatMap((name) => {
+  const entries = [...names].flatMap((name) => {
     const state = ledger.get(name);
     return state ? [[name, state] as const] : [];
   });
-  return new Map(entries);
+  return SortedMap.from(entries);
 }

@@ -29,7 +29,7 @@ export interface Viewpoint {
   /** The newest revisions, if they were resolved no earlier than the release's. */
   heads?: Revisions;
   /** The changes that an earlier rendering has shown to be lacking. */
-  awaited: ReadonlySet<string | undefined>;
+  awaited: ReadonlyMap<string, unknown>;
   builder: PlanBuilder;
 }
 

@@ -1,7 +1,7 @@
 /** Whether an Application must wait for those that it requires, and for those that they require. */
 import type { Prerequisite } from '../../api/policy.ts';
 import type { ApplicationReason } from '../../api/rollout.ts';
-import type { Ledger } from '../../api/stored/app-state.ts';
+import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { problemOf } from '../../argocd/application/problem.ts';
 import type { Clusters } from '../../argocd/clusters.ts';
@@ -68,7 +68,7 @@ type Judge = (required: Neighbour) => Blocker | undefined;
 export class PrerequisiteCheck {
   /** Some Application waits for a change that a newer commit may undo. */
   wantsHeads = false;
-  private readonly awaited: ReadonlySet<string | undefined>;
+  private readonly awaited: ReadonlyMap<string, number>;
   private readonly searches = new Map<string, Search>();
 
   constructor(
@@ -77,7 +77,11 @@ export class PrerequisiteCheck {
     private readonly builder: PlanBuilder,
     ledger: Ledger,
   ) {
-    this.awaited = new Set([...ledger.values()].map(({ awaitedChange }) => awaitedChange));
+    this.awaited = ledger.counted(awaitedChangesOf);
+  }
+
+  get rules(): Prerequisite[] {
+    return this.input.rules;
   }
 
   /** This is asked of Applications whose turn has yet to come too, so it renders nothing unless one that they require is stuck. */
@@ -134,6 +138,7 @@ export class PrerequisiteCheck {
 
   private neighbourFor({ name, member: { target, live } }: App): Neighbour {
     const { metadata, spec } = target ?? live ?? {};
+    if (rulesFor(metadata?.labels ?? {}, this.input.rules).length > 0) this.builder.dontReuse();
     return {
       name,
       labels: metadata?.labels ?? {},
@@ -164,6 +169,10 @@ export class PrerequisiteCheck {
     const isApplied = live.comparison.status === 'Synced' || hasOnlyLeftovers(live);
     return isApplied ? undefined : { why: 'has not been refreshed since its sync' };
   }
+}
+
+function awaitedChangesOf({ awaitedChange }: AppState): string[] {
+  return awaitedChange === undefined ? [] : [awaitedChange];
 }
 
 /** The failures that the Application's own status does not show. */

@@ -2,12 +2,13 @@
 import type { PolicySpec } from '../../api/policy.ts';
 import type { Release } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
-import type { Member } from '../topology/member.ts';
+import type { QueryContext } from '../../lib/sorted-queries.ts';
+import { inStep, type Member, type Members } from '../topology/member.ts';
 import type { Step } from '../topology/steps.ts';
 import { releaseOfStep, releasesInFlight, type Releases } from './in-flight.ts';
 import type { ActiveStage } from './on-new-release.ts';
-import { returnOf, revisionsIn } from './release.ts';
-import { targetFrom, withStoredSpec, type Snapshot, type Snapshots } from './snapshot.ts';
+import { digestOfRevisions, returnOf, revisionsIn } from './release.ts';
+import { targetFrom, withStoredSpec, type Snapshot, type Snapshots, type Specs } from './snapshot.ts';
 import type { Unresolved } from './sources.ts';
 import { snapshotOfRelease } from './stored-releases.ts';
 
@@ -19,7 +20,7 @@ export interface PipelineInput {
   policy?: PolicySpec;
   steps: Step[];
   /** As the set generates them now. */
-  members: Member[];
+  members: Members;
   /** The Applications that the set no longer generates, and that are yet to be deleted. */
   dropped: (Member & { live: Observed })[];
   state: Releases;
@@ -35,13 +36,16 @@ export function queueLimitOf({ state, steps }: Pick<PipelineInput, 'state' | 'st
 
 /** Completes "The set is not pipelined, since ...". */
 export function whyNotPipelined(input: Pick<PipelineInput, 'members' | 'state' | 'steps'>): string | undefined {
-  const unpinned = input.members.find(({ target }) => target && !target.pinned);
+  const unpinned = input.members.where(isUnpinned).first();
   if (unpinned) return `${unpinned.name} can't be pinned`;
-  const shared = input.members.find(({ target }) => target?.keepsIgnoredField);
+  const shared = input.members.where(keepsIgnoredField).first();
   if (shared) return `a stored spec would undo what another writer has set in an ignored field of ${shared.name}`;
   if (queueLimitOf(input) > 0) return undefined;
   return `its sources, counted twice for each step and once more, are over ${SOURCES_IN_FLIGHT}`;
 }
+
+const isUnpinned = ({ target }: Member): boolean => target !== undefined && !target.pinned;
+const keepsIgnoredField = ({ target }: Member): boolean => target?.keepsIgnoredField === true;
 
 /** Returns nothing unless the set is pipelined now. That also takes the snapshot of every release in flight. */
 export function newestSnapshotInPipeline(input: PipelineInput): Snapshot | undefined {
@@ -51,35 +55,64 @@ export function newestSnapshotInPipeline(input: PipelineInput): Snapshot | undef
   return all.includes(undefined) ? undefined : all[0];
 }
 
-/** Sorted by name. */
-export function membersOnTheirReleases(input: PipelineInput): Member[] {
-  const members = input.steps.flatMap(({ number }) => {
-    const release = releaseOfStep(input.state, number);
-    return release ? membersOfStepIn(release, number, input) : [];
-  });
-  return members.sort((a, b) => (a.name < b.name ? -1 : 1));
+/** What a step's release has for its Applications. */
+interface StepRelease {
+  release: Release;
+  specs?: Specs;
+  /** A step that was empty for the release has not tried it. Now that it has Applications, it must not let the release through. */
+  keepsUnknown: boolean;
+}
+
+/** `onSteps` has an entry for each step, or none for one that is left out. */
+interface OnReleases extends QueryContext {
+  onSteps: (StepRelease | undefined)[];
+  unresolved?: Unresolved;
+}
+
+export function membersOnTheirReleases(input: PipelineInput): Members {
+  return membersOn((step) => releaseOfStep(input.state, step), input.members, input);
 }
 
 /** The step's Applications that the release has, with its specs. */
-export function membersOfStepIn(release: Release, step: number, input: PipelineInput): Member[] {
-  const { specs } = snapshotOfRelease(input.state, release.id, input.snapshots) ?? {};
-  const all = input.members.filter((member) => member.step === step);
-  if (!specs) return all;
-  const known = all.filter(({ name }) => specs.has(name));
-  // A step that was empty for the release has not tried it. Now that it has Applications, it must not let the release through.
-  const members = known.length === 0 && !release.completedAt ? all : known;
-  const revisions = revisionsIn(release.sources);
-  const generated = members.map((member) => {
-    const stored = specs.get(member.name);
-    if (!member.target) return member;
-    if (!stored) return { ...member, target: undefined, problem: `release ${release.id} has no spec for it` };
-    const inRelease = withStoredSpec(member, stored);
-    const key = inRelease.target?.sourceKeys.find((one) => !revisions.has(one));
-    if (key === undefined) return inRelease;
-    const problem = input.unresolved?.get(key) ?? `release ${release.id} has no revision for it`;
-    return { ...member, target: undefined, problem, unresolved: true };
+export function membersOfStepIn(release: Release, step: number, input: PipelineInput): Members {
+  return membersOn((other) => (other === step ? release : undefined), inStep(input.members, step), input);
+}
+
+function membersOn(releaseOf: (step: number) => Release | undefined, members: Members, input: PipelineInput): Members {
+  const { steps, state, snapshots, unresolved } = input;
+  const onSteps = steps.map(({ number }): StepRelease | undefined => {
+    const release = releaseOf(number);
+    if (!release) return undefined;
+    const { specs } = snapshotOfRelease(state, release.id, snapshots) ?? {};
+    return { release, specs, keepsUnknown: !release.completedAt && !hasAnyOf(inStep(members, number), specs) };
   });
-  return [...generated, ...droppedButStillIn(release, step, input)];
+  const identity = onSteps.flatMap((one) => [
+    ...[one?.release.id, one?.specs, one?.keepsUnknown],
+    one && digestOfRevisions(revisionsIn(one.release.sources)),
+  ]);
+  const dropped = onSteps.flatMap((one, index) => (one ? droppedButStillIn(one.release, index + 1, input) : []));
+  return members
+    .mapped(onItsRelease, { identity: [...identity, unresolved], onSteps, unresolved })
+    .with(dropped.map((member) => [member.name, member]));
+}
+
+function hasAnyOf(members: Members, specs: Specs | undefined): boolean {
+  for (const name of members.keys()) if (specs?.has(name)) return true;
+  return false;
+}
+
+function onItsRelease(member: Member, { onSteps, unresolved }: OnReleases): Member | undefined {
+  const { release, specs, keepsUnknown } = onSteps[member.step - 1] ?? {};
+  if (!release || (specs && !specs.has(member.name) && !keepsUnknown)) return undefined;
+  if (!specs || !member.target) return member;
+  const stored = specs.get(member.name);
+  if (!stored) return { ...member, target: undefined, problem: `release ${release.id} has no spec for it` };
+  const inRelease = withStoredSpec(member, stored);
+  const revisions = revisionsIn(release.sources);
+  const key = inRelease.target?.sourceKeys.find((one) => !revisions.has(one));
+  if (key === undefined) return inRelease;
+  const problem = unresolved?.get(key) ?? `release ${release.id} has no revision for it`;
+  return { ...member, target: undefined, problem, unresolved: true };
 }
 
 /** A dropped Application belongs to its step for as long as the step's release has it, or the release that the step returns to. */

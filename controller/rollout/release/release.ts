@@ -4,6 +4,7 @@ import type { AppState } from '../../api/stored/app-state.ts';
 import { sourceKey } from '../../argocd/application/sources.ts';
 import type { Target } from '../../argocd/application/target.ts';
 import { versionOf, type Version } from '../../argocd/application/version.ts';
+import { digest } from '../../lib/digest.ts';
 
 /** One revision for each source, by the source's key. */
 export type Revisions = ReadonlyMap<string, PinnedSource>;
@@ -20,11 +21,11 @@ export interface TargetRelease {
   complete: boolean;
   /** A rollback undoes what Applications were given since this time. */
   undoesFrom: number;
+  mode: 'forward' | 'aborted' | 'rollingBack';
 }
 
 export interface ActiveRelease extends TargetRelease {
   stored: Release;
-  mode: 'forward' | 'aborted' | 'rollingBack';
 }
 
 export const HISTORY_LIMIT = 10;
@@ -37,13 +38,22 @@ export function timestamp(now: number): string {
   return new Date(now).toISOString();
 }
 
-/** The same sources give the same map, so that an unchanged Application need not be classified again. */
 const REVISIONS = new WeakMap<Release['sources'], Revisions>();
 
 export function revisionsIn(sources: PinnedSource[]): Revisions {
   const revisions = REVISIONS.get(sources) ?? new Map(sources.map((source) => [sourceKey(source), source]));
   REVISIONS.set(sources, revisions);
   return revisions;
+}
+
+const DIGESTS = new WeakMap<Revisions, string>();
+
+/** Stands for the revisions in the identity of a query. */
+export function digestOfRevisions(revisions: Revisions): string {
+  const known =
+    DIGESTS.get(revisions) ?? digest([...revisions].map(([key, { revision }]) => `${key} ${revision}`).join());
+  DIGESTS.set(revisions, known);
+  return known;
 }
 
 const SYNCING_AGAIN: Action['action'][] = ['Retry', 'Rollback', 'RetryRollback', 'Redeploy'];

@@ -1,7 +1,9 @@
 /** How what people ask for in the ApplicationSetRollout's spec gets into the release's list of actions. */
 import type { Action, PinnedSource, Release, Request, RolloutSpec } from '../../api/rollout.ts';
-import type { Ledger } from '../../api/stored/app-state.ts';
+import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import { digest } from '../../lib/digest.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
+import { namesByStep } from '../topology/member.ts';
 import { timestamp, withoutActions, type TargetRelease } from './release.ts';
 import { namesRevision } from './request-rules.ts';
 
@@ -47,11 +49,6 @@ export function areAmong(named: string[], sources: PinnedSource[]): boolean {
   return named.every((name) => sources.some(({ revision }) => namesRevision(name, revision)));
 }
 
-export interface Placed {
-  name: string;
-  step?: number;
-}
-
 /**
  * An approval or a promotion of a step is for the Applications that the status has `shown` in that step. In a pipeline nothing is
  * passed for that, since there a release never gains an Application.
@@ -62,15 +59,19 @@ export function actionOf(request: Request, shown: Ledger | undefined, now: numbe
   const members =
     step === undefined || !shown || request.action === 'Rollback'
       ? undefined
-      : digestOfStep(
-          step,
-          [...shown].map(([name, { place }]) => ({ name, step: place?.step })),
-        );
+      : digestOfStep(step, shown.mapped(placeOf));
   return { ...rest, at: timestamp(now), id: requestId(request), members };
 }
 
-export function digestOfStep(step: number | undefined, members: Placed[]): string {
-  return digest(members.flatMap((member) => (member.step === step ? [member.name] : [])).sort());
+const placeOf = ({ place }: AppState): { step: number } | undefined => place;
+
+const DIGESTS = new WeakMap<string[], string>();
+
+export function digestOfStep(step: number | undefined, members: SortedMap<{ step: number }>): string {
+  const names = namesByStep(members).get(step ?? NaN) ?? [];
+  const known = DIGESTS.get(names) ?? digest(names);
+  DIGESTS.set(names, known);
+  return known;
 }
 
 export function withActions(release: Release, added: Action[]): Release {

@@ -1,5 +1,6 @@
 import type { PastRelease, Pause, Release, RolloutStatus, StageState } from '../../api/rollout.ts';
 import type { Ledger } from '../../api/stored/app-state.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import type { Releases } from './in-flight.ts';
 import type { PauseAndHolds } from './pause-and-holds.ts';
 import { HISTORY_LIMIT } from './release.ts';
@@ -13,7 +14,7 @@ export interface RolloutState extends PauseAndHolds, Releases {
   lanes?: RolloutStatus['lanes'];
 }
 
-export const NO_STATE: RolloutState = { ledger: new Map(), history: [] };
+export const NO_STATE: RolloutState = { ledger: SortedMap.from(), history: [] };
 
 /** Replaces the release in flight that has the same id. */
 export function withRelease(state: RolloutState, release: Release): RolloutState {

@@ -6,7 +6,7 @@ import type { Observed } from '../../argocd/application/observed.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
 import type { Target } from '../../argocd/application/target.ts';
 import { digest } from '../../lib/digest.ts';
-import type { Member } from '../topology/member.ts';
+import type { Member, Members } from '../topology/member.ts';
 
 export interface StoredSpec {
   spec: ApplicationSpec;
@@ -27,15 +27,18 @@ export interface Snapshot {
 export type Snapshots = ReadonlyMap<string, Snapshot>;
 
 /** It shares the specs of `earlier` if they are the same, and is `earlier` itself if the revisions are too. */
-export function snapshotOf(sources: PinnedSource[], members: Member[], earlier: Snapshot | undefined): Snapshot {
-  const same = earlier?.specs.size === members.length && members.every((member) => hasSpecOf(earlier.specs, member));
+export function snapshotOf(sources: PinnedSource[], members: Members, earlier: Snapshot | undefined): Snapshot {
+  const same = earlier?.specs.size === members.size && !members.some(hasOtherSpec, earlier.specs);
   if (same && earlier.sources === sources) return earlier;
-  const specs = same
-    ? earlier.specs
-    : new Map(
-        members.map(({ name, target }) => [name, target && { spec: target.spec, fingerprint: target.fingerprint }]),
-      );
+  const specs = same ? earlier.specs : members.cached(specsOf);
   return { id: snapshotIdOf(sources, specs), sources, specs };
+}
+
+function specsOf(members: Members): Specs {
+  const specs = new Map<string, StoredSpec | undefined>();
+  for (const { name, target } of members.values())
+    specs.set(name, target && { spec: target.spec, fingerprint: target.fingerprint });
+  return specs;
 }
 
 export function snapshotIdOf(sources: PinnedSource[], specs: Specs): string {
@@ -43,18 +46,27 @@ export function snapshotIdOf(sources: PinnedSource[], specs: Specs): string {
   return digest([revisions.sort(), specsIdOf(specs)]);
 }
 
+const SPECS_IDS = new WeakMap<Specs, string>();
+
 export function specsIdOf(specs: Specs): string {
-  return digest([...specs].map(([name, stored]) => `${name} ${stored?.fingerprint ?? ''}`).join('\n'));
+  const id =
+    SPECS_IDS.get(specs) ??
+    digest([...specs].map(([name, stored]) => `${name} ${stored?.fingerprint ?? ''}`).join('\n'));
+  SPECS_IDS.set(specs, id);
+  return id;
 }
 
-function hasSpecOf(specs: Specs, { name, target }: Member): boolean {
-  return specs.has(name) && specs.get(name)?.fingerprint === target?.fingerprint;
+function hasOtherSpec({ name, target }: Member, specs: Specs): boolean {
+  return !specs.has(name) || specs.get(name)?.fingerprint !== target?.fingerprint;
 }
 
 /** Whether the set has gained or lost an Application, or has another spec for one. One that has only become invalid is no change. */
-export function differsFrom({ specs }: Snapshot, members: Member[]): boolean {
-  const isKnown = (member: Member): boolean => (member.target ? hasSpecOf(specs, member) : specs.has(member.name));
-  return specs.size !== members.length || !members.every(isKnown);
+export function differsFrom({ specs }: Snapshot, members: Members): boolean {
+  return specs.size !== members.size || members.some(isUnknownTo, specs);
+}
+
+function isUnknownTo(member: Member, specs: Specs): boolean {
+  return member.target ? hasOtherSpec(member, specs) : !specs.has(member.name);
 }
 
 /** The stored spec, with the `automated` of `current`. A change of that never waits for a release. */
@@ -73,19 +85,12 @@ export function targetFrom(stored: StoredSpec, live: Observed, treatment: Target
   };
 }
 
-/** The same member gives the same object, so that it need not be classified again. */
-const WITH_STORED_SPEC = new WeakMap<Member, Member>();
-
 /** The Application as the release has it. */
 export function withStoredSpec(member: Member, stored: StoredSpec): Member {
   const { target } = member;
   const { fingerprint } = stored;
   if (!target || target.fingerprint === fingerprint) return member;
-  const known = WITH_STORED_SPEC.get(member);
-  if (known?.target?.fingerprint === fingerprint) return known;
   const spec = specFrom(stored, target.spec);
   const sourceKeys = trackedSources(spec).map(sourceKey);
-  const inRelease = { ...member, target: { ...target, spec, fingerprint, sourceKeys } };
-  WITH_STORED_SPEC.set(member, inRelease);
-  return inRelease;
+  return { ...member, target: { ...target, spec, fingerprint, sourceKeys } };
 }

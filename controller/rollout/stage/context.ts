@@ -1,23 +1,22 @@
 /** What the rules of a lane read, and where they put their decisions. */
 import type { Ledger } from '../../api/stored/app-state.ts';
-import type { Observed } from '../../argocd/application/observed.ts';
-import type { syncWindowOf } from '../../argocd/sync-windows.ts';
-import type { Classifier } from '../application/classify.ts';
+import { digest } from '../../lib/digest.ts';
+import type { QueryContext } from '../../lib/sorted-queries.ts';
 import type { StaleComparisons } from '../application/comparison.ts';
 import type { PlanBuilder } from '../application/plan-builder.ts';
-import type { TaskResults } from '../application/tasks.ts';
 import type { PrerequisiteCheck } from '../prerequisites/check.ts';
 import type { Controls } from '../release/controls.ts';
 import type { Dependency } from '../release/dependencies.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
-import type { Member } from '../topology/member.ts';
+import { digestOfRevisions, returnOf } from '../release/release.ts';
+import type { Members } from '../topology/member.ts';
 
 export interface LaneInput {
   stages: ActiveStage[];
   /** Each stage moves to newer releases by itself. Otherwise all are on one. */
   isPipeline: boolean;
-  /** The Applications of those stages, sorted by name. */
-  members: Member[];
+  /** The Applications of those stages. */
+  members: Members;
   ledger: Ledger;
   controls: Controls;
   /** The release may give way to a newer commit that an earlier stage is already in sync with. */
@@ -27,14 +26,32 @@ export interface LaneInput {
   /** A generator or the template has failed, so there may be more Applications than `members`. */
   generationError?: string;
   staleComparisons: StaleComparisons;
-  taskResults: TaskResults;
   /** The Applications for which a write got no answer, and may still land. */
   unconfirmed: ReadonlySet<string>;
-  syncWindowOf: (live: Observed) => ReturnType<typeof syncWindowOf>;
-  classifier: Classifier;
   /** Absent if the policy has none. */
   prerequisites?: PrerequisiteCheck;
   builder: PlanBuilder;
+}
+
+export type Lane = LaneInput & QueryContext;
+
+/**
+ * A rule's answer for an Application is reused until that Application changes, or anything that is listed here. So a rule that
+ * takes one Application may read nothing else of the lane, unless it does so through the builder.
+ */
+export function laneOf(input: LaneInput): Lane {
+  const { controls, builder, staleComparisons, prerequisites } = input;
+  const stages = input.stages.map(({ release, gates, undoesFrom, returnsTo }) => {
+    const { key, mode, complete, revisions, stored } = release;
+    const ofRelease = [key, mode, complete, digestOfRevisions(revisions), release.undoesFrom, stored.cause];
+    return [...ofRelease, returnOf(stored), gates, undoesFrom, returnsTo && (returnsTo.snapshot?.id ?? '')];
+  });
+  return {
+    ...input,
+    identity: [digest(JSON.stringify([stages, prerequisites?.rules])), ...controls.identity, ...builder.identity],
+    reads: [staleComparisons, ...controls.reads],
+    validity: builder,
+  };
 }
 
 /** Why an Application whose turn has come is not given the release. */
@@ -52,12 +69,3 @@ export type Wait =
   | { on: 'rendering' }
   /** Argo CD has not answered a refresh in time. */
   | { on: 'comparison' };
-
-export interface LaneContext extends LaneInput {
-  /** By Application. */
-  waits: Map<string, Wait>;
-  /** The Applications that this plan has given a slot under `maxUpdate`. */
-  started: Set<string>;
-  /** The missing Applications whose turn has come. */
-  creations: Set<string>;
-}

@@ -1,8 +1,9 @@
 /** The Applications that no stage waits for: held, skipped, or failed within `maxFailures`. */
-import { isAwaited, withEvent, type App, type Exemption } from '../application/app.ts';
+import { isAwaited, withEvent, type App, type Apps, type Exemption } from '../application/app.ts';
 import { failureOf } from '../application/failure.ts';
 import type { Controls } from '../release/controls.ts';
-import { stageOf, type Stage } from '../topology/stages.ts';
+import { inStep, stepsIn } from '../topology/member.ts';
+import type { Stage } from '../topology/stages.ts';
 
 /** A held or tolerated Application catches up later, even if the release is complete by then. A skipped one does not. */
 function exempt(app: App, exemption: Exemption): App {
@@ -16,14 +17,16 @@ export function exemptByControls(app: App, controls: Controls): App {
 }
 
 /** The failures of a stage are tolerated all together or not at all. */
-export function exemptToleratedFailures(all: App[], stages: Stage[]): App[] {
-  const failures = new Map(
-    stages.filter(({ gates }) => gates.maxFailures > 0).map((stage): [Stage, App[]] => [stage, []]),
+export function exemptToleratedFailures(all: Apps, stages: Stage[]): Apps {
+  if (stages.every(({ gates }) => gates.maxFailures === 0)) return all;
+  const failed = all.where(isAwaitedFailure);
+  const counts = stepsIn(failed);
+  const tolerated = stages.flatMap(({ step, gates }) =>
+    (counts.get(step) ?? Infinity) <= gates.maxFailures ? inStep(failed, step).mapped(exempt, 'Tolerated') : [],
   );
-  if (failures.size === 0) return all;
-  for (const app of all) if (isAwaited(app) && failureOf(app)) failures.get(stageOf(stages, app))?.push(app);
-  const tolerated = new Set(
-    [...failures].flatMap(([stage, apps]) => (apps.length <= stage.gates.maxFailures ? apps : [])),
-  );
-  return all.map((app) => (tolerated.has(app) ? exempt(app, 'Tolerated') : app));
+  return tolerated.reduce((apps, inOneStep) => apps.overlaid(inOneStep), all);
+}
+
+function isAwaitedFailure(app: App): boolean {
+  return isAwaited(app) && failureOf(app) !== undefined;
 }

@@ -1,5 +1,5 @@
 /** What is done for an Application whether or not its turn has come: terminations, follow-ups to a sync, refreshes and self-heal. */
-import { isPending, isReturning, type LiveApp } from '../application/app.ts';
+import { isLive, isPending, isReturning, type App, type LiveApp } from '../application/app.ts';
 import { isFresh, reportsAnotherVersion } from '../application/comparison.ts';
 import { finishRestart, recreate, restoreSpec, sync } from '../application/patches.ts';
 import { keepPins } from '../application/pins.ts';
@@ -10,7 +10,7 @@ import { restartTask } from '../application/tasks.ts';
 import { terminateStopped, terminateSuperseded } from '../application/terminate.ts';
 import { stageOf } from '../topology/stages.ts';
 import type { LaneInput } from './context.ts';
-import { comesAfter, hasTurn, type OpenStage } from './open-stage.ts';
+import { comesAfter, hasTurn, type Turn } from './open-stage.ts';
 import type { SelfHeal } from './self-heal.ts';
 
 /** A sync window whose end is not in sight is looked at again after this long. */
@@ -18,20 +18,21 @@ const WINDOW_MS = 300_000;
 
 interface Maintenance {
   lane: LaneInput;
-  open: OpenStage | undefined;
+  turn: Turn | undefined;
   selfHeal: SelfHeal;
 }
 
-export function maintain(app: LiveApp, maintenance: Maintenance): void {
-  const { stages, controls } = maintenance.lane;
-  if (app.live.deleting || app.exemption === 'Held') return;
+export function maintain(app: App, turn: Turn | undefined, lane: LaneInput, selfHeal: SelfHeal): void {
+  const { stages, controls } = lane;
+  const maintenance = { lane, turn, selfHeal };
+  if (!isLive(app) || app.live.deleting || app.exemption === 'Held') return;
   const { mode } = stageOf(stages, app).release;
   if (mode === 'forward') maintainGoingForward(app, maintenance);
-  else if (controls.promotes(app)) maintainGoingForward(app, { ...maintenance, open: undefined });
+  else if (controls.promotes(app)) maintainGoingForward(app, { ...maintenance, turn: undefined });
   else maintainStopped(app, mode, maintenance);
 }
 
-function maintainGoingForward(app: LiveApp, { lane, open, selfHeal }: Maintenance): void {
+function maintainGoingForward(app: LiveApp, { lane, turn, selfHeal }: Maintenance): void {
   const { builder, stages } = lane;
   const { paused } = lane.controls;
   const { deadlineFrom } = app.state;
@@ -41,15 +42,15 @@ function maintainGoingForward(app: LiveApp, { lane, open, selfHeal }: Maintenanc
     followUp(app, lane);
     keepPins(app, true, builder);
   }
-  keepCompared(app, open, lane);
+  keepCompared(app, turn, lane);
   if (!isPending(app) && !app.exemption) keepRelease(app, lane);
   if (!paused) selfHeal.run(app);
 }
 
-function maintainStopped(app: LiveApp, mode: 'aborted' | 'rollingBack', { lane, open, selfHeal }: Maintenance): void {
+function maintainStopped(app: LiveApp, mode: 'aborted' | 'rollingBack', { lane, turn, selfHeal }: Maintenance): void {
   const returning = isReturning(app);
   terminateStopped(app, mode, lane.builder);
-  if (returning && hasTurn(app, open)) requestComparison(app, lane.builder);
+  if (returning && hasTurn(app, turn)) requestComparison(app, lane.builder);
   if (lane.controls.paused) return;
   if (app.exemption !== 'Skipped') keepPins(app, returning, lane.builder);
   const { record } = app.live;
@@ -66,10 +67,10 @@ function requestComparison(app: LiveApp, builder: PlanBuilder): void {
 }
 
 /** Applications whose turn is yet to come are not refreshed, which spreads the load on the repo-server. */
-function keepCompared(app: LiveApp, open: OpenStage | undefined, { stages, controls, builder }: LaneInput): void {
+function keepCompared(app: LiveApp, turn: Turn | undefined, { stages, controls, builder }: LaneInput): void {
   const stage = stageOf(stages, app);
-  const exemptAndLater = app.exemption !== undefined && open !== undefined && comesAfter(app, open, stages);
-  const notYet = (isPending(app) || exemptAndLater) && !hasTurn(app, open) && !controls.promotes(app);
+  const exemptAndLater = app.exemption !== undefined && turn !== undefined && comesAfter(app, turn);
+  const notYet = (isPending(app) || exemptAndLater) && !hasTurn(app, turn) && !controls.promotes(app);
   // A release that has moved up must find every stage at its revision before the next commit comes.
   if (!notYet || stage.release.stored.cause === 'MovedUp') requestComparison(app, builder);
 
@@ -91,9 +92,9 @@ function keepRelease(app: LiveApp, { controls, builder, staleComparisons }: Lane
 }
 
 /** Carries on with the recreation or the restart that our sync has called for. */
-function followUp(app: LiveApp, { builder, syncWindowOf, taskResults }: LaneInput): void {
+function followUp(app: LiveApp, { builder }: LaneInput): void {
   if (app.progress !== 'recreating' && app.progress !== 'restarting') return;
-  const window = syncWindowOf(app.live);
+  const window = builder.syncWindowOf(app.live);
   if (!window.open) {
     builder.wakeUpAt(window.opensAt ?? builder.now + WINDOW_MS);
     return;
@@ -103,10 +104,10 @@ function followUp(app: LiveApp, { builder, syncWindowOf, taskResults }: LaneInpu
     const prune = prunes(app, builder);
     if (prune !== undefined) builder.add(app, sync(app, prune, builder.now));
   } else if (next && next.move !== 'wait') builder.add(app, recreate(app, next));
-  const task = next ? undefined : restartTask(app, taskResults);
+  const task = next ? undefined : restartTask(app, builder);
   if (!task) return;
   builder.run(task);
-  const last = taskResults.get(task.key);
+  const last = builder.resultOf(task.key);
   if (last?.result === 'Passed' && builder.takeRefresh(app))
     builder.add(app, finishRestart(app, last.jobs ?? [], builder.now));
 }

@@ -3,14 +3,14 @@
  * passed. An Application that an earlier release left unwell keeps its slot, so a series of bad releases can't break more
  * Applications than one can.
  */
+import type { SortedMap } from '../../lib/sorted-map.ts';
 import { wasGiven, type App, type LiveApp } from '../application/app.ts';
 import { isFresh } from '../application/comparison.ts';
 import { hadItsSync } from '../application/progress.ts';
 import { lastSyncFailed } from '../application/state.ts';
-import type { LaneContext } from './context.ts';
 
 /** An Application's claim to a slot. */
-type Claim =
+export type Claim =
   /** It has been given the release. */
   | 'updating'
   /** It has been given the release's spec, and no sync yet. There can be more of these than slots, if `maxUpdate` is lowered. */
@@ -21,73 +21,85 @@ type Claim =
   | 'unwellSyncedByHand'
   | 'none';
 
+/** An Application that takes a slot, or queues for one. */
+export interface Claimant {
+  app: LiveApp;
+  claim: Claim;
+  /** `ready` may be started. `reserved` keeps its place in the queue, so that the order doesn't depend on which one Argo CD compares first. */
+  queues?: 'ready' | 'reserved';
+}
+
+type Claimants = SortedMap<Claimant>;
+
+/** Those with a claim go first. */
 const PRIORITY: Record<Claim, number> = { updating: 0, specOnly: 0, unwell: 1, unwellSyncedByHand: 2, none: 3 };
 
 export class Slots {
-  private readonly claims = new Map<LiveApp, Claim>();
-  private readonly counts: Record<Claim, number> = {
-    updating: 0,
-    specOnly: 0,
-    unwell: 0,
-    unwellSyncedByHand: 0,
-    none: 0,
-  };
-  /** Slots that are kept for Applications which are ahead in the queue and still being compared. */
+  private readonly claimants: Claimants;
+  private readonly counts: Record<Claim, number>;
+  /** Those without a claim for which a slot is kept while they are being compared. */
+  private readonly reserving: Claimants;
+  /** The slots that are kept for Applications which have had their turn in this plan. */
   private reserved = 0;
   /** More are broken than `maxFailures` allows. Until those have passed, nobody knows whether this release has the same fault. */
-  private readonly onlyBroken: boolean;
+  readonly onlyBroken: boolean;
 
   constructor(
-    pending: LiveApp[],
+    all: Claimants,
     private readonly limit: number,
     maxFailures: number,
-    private readonly lane: LaneContext,
+    private readonly unconfirmed: ReadonlySet<string>,
   ) {
-    const claims = pending.map((app) => [app, claimOf(app, lane)] as const);
-    // A spec alone deploys nothing, so a healthy Application that has only its spec gives way to unwell ones that wait for a sync.
-    const unwellWait = claims.some(([app, claim]) => claim !== 'updating' && mayBeUnwell(app));
-    for (const [app, claim] of claims)
-      this.set(app, claim === 'specOnly' && unwellWait && !mayBeUnwell(app) ? 'none' : claim);
-    this.onlyBroken = this.countBrokenToWaitFor(pending) > maxFailures;
+    this.claimants = all.some(isUnwellAndWaits) ? all.mapped(givingWayToUnwell) : all;
+    const counts = Object.fromEntries(this.claimants.counted(claimsOf));
+    this.counts = { updating: 0, specOnly: 0, unwell: 0, unwellSyncedByHand: 0, none: 0, ...counts };
+    this.reserving = this.claimants.where(reserves);
+    this.onlyBroken = this.countBrokenToWaitFor() > maxFailures;
   }
 
   /**
    * Say there is one slot. A is Progressing from an earlier release, and so keeps the slot. B is broken, and a person has synced it
    * since, so it queues behind A. If A had to wait for B to be fixed, neither could start. So B does not count here.
    */
-  private countBrokenToWaitFor(pending: LiveApp[]): number {
-    const unwell = pending.filter((app) => this.claimOf(app) === 'unwell');
-    const slotsAreFull = unwell.length >= this.limit && unwell.every(({ state }) => !state.broken);
-    return pending.filter((app) => app.state.broken && !(slotsAreFull && this.claimOf(app) === 'unwellSyncedByHand'))
-      .length;
+  private countBrokenToWaitFor(): number {
+    const broken = this.claimants.where(isBroken);
+    const counts = broken.counted(claimsOf);
+    const slotsAreFull = this.counts.unwell >= this.limit && !counts.has('unwell');
+    return broken.size - (slotsAreFull ? (counts.get('unwellSyncedByHand') ?? 0) : 0);
   }
 
-  /** Those with a claim go first, and the rest keep their order. */
-  inOrder(queue: LiveApp[]): LiveApp[] {
-    return queue.toSorted((a, b) => PRIORITY[this.claimOf(a)] - PRIORITY[this.claimOf(b)]);
+  /** Those that are ready: by their claims, and then by name. */
+  *queue(): Iterable<Claimant> {
+    for (const [, claimants] of [...this.claimants.groupedBy(priorityIfReady)].sort(([a], [b]) => a - b))
+      yield* claimants.values();
   }
 
-  /** Keeps the Application's place in the queue, so that the order doesn't depend on which one Argo CD compares first. */
-  reserve(app: LiveApp): void {
-    if (this.claimOf(app) === 'none') this.reserved++;
+  /** No Application has to wait for another. */
+  get areEnoughForAll(): boolean {
+    return this.claimants.size <= this.limit && !this.onlyBroken;
+  }
+
+  reserve({ claim }: Claimant): void {
+    if (claim === 'none') this.reserved++;
   }
 
   waitsForBroken({ state }: LiveApp): boolean {
     return this.onlyBroken && !state.broken;
   }
 
-  hasOneFor(app: LiveApp): boolean {
+  hasOneFor({ app, claim }: Claimant): boolean {
     const { updating, specOnly } = this.counts;
-    const claim = this.claimOf(app);
     const waitsForBroken = this.waitsForBroken(app);
-    if (waitsForBroken && this.lane.unconfirmed.has(app.name)) return false;
+    if (waitsForBroken && this.unconfirmed.has(app.name)) return false;
     if (claim === 'updating') return true;
     if (claim === 'specOnly') return updating < this.limit;
-    return !waitsForBroken && updating + specOnly + this.reserved + this.unwellAheadOf(app, claim) < this.limit;
+    const reserved = claim === 'none' ? this.reserved + this.reserving.countBefore(app.name) : 0;
+    return !waitsForBroken && updating + specOnly + reserved + this.unwellAheadOf(app, claim) < this.limit;
   }
 
-  take(app: LiveApp): void {
-    this.set(app, 'updating');
+  take({ claim }: Claimant): void {
+    this.counts[claim]--;
+    this.counts.updating++;
   }
 
   private unwellAheadOf(app: LiveApp, claim: Claim): number {
@@ -97,21 +109,23 @@ export class Slots {
     if (hasOutdatedStatus(app)) return unwell + unwellSyncedByHand - 1;
     return claim === 'unwell' ? 0 : unwell;
   }
-
-  private claimOf(app: LiveApp): Claim {
-    return this.claims.get(app) ?? 'none';
-  }
-
-  private set(app: LiveApp, claim: Claim): void {
-    const before = this.claims.get(app);
-    if (before) this.counts[before]--;
-    this.counts[claim]++;
-    this.claims.set(app, claim);
-  }
 }
 
-function claimOf(app: LiveApp, { unconfirmed, started }: LaneContext): Claim {
-  if (unconfirmed.has(app.name) || started.has(app.name)) return 'updating';
+const claimsOf = ({ claim }: Claimant): Claim[] => [claim];
+const isBroken = ({ app }: Claimant): boolean => app.state.broken === true;
+const reserves = ({ claim, queues }: Claimant): boolean => queues === 'reserved' && claim === 'none';
+const isUnwellAndWaits = ({ app, claim }: Claimant): boolean => claim !== 'updating' && mayBeUnwell(app);
+
+function priorityIfReady({ claim, queues }: Claimant): number | undefined {
+  return queues === 'ready' ? PRIORITY[claim] : undefined;
+}
+
+/** A spec alone deploys nothing, so a healthy Application that has only its spec gives way to unwell ones that wait for a sync. */
+function givingWayToUnwell(claimant: Claimant): Claimant {
+  return claimant.claim === 'specOnly' && !mayBeUnwell(claimant.app) ? { ...claimant, claim: 'none' } : claimant;
+}
+
+export function claimOf(app: LiveApp): Claim {
   if (isUpdating(app)) return needsASlot(app) && !hadItsSync(app) ? 'specOnly' : 'updating';
   if (!mayBeUnwell(app)) return 'none';
   const { operation } = app.live;

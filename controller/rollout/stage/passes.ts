@@ -1,24 +1,27 @@
 /** Which stages have passed the release that they are on. */
-import { isPending, type App } from '../application/app.ts';
+import type { Apps } from '../application/app.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
+import { inStep, stepsIn } from '../topology/member.ts';
 import { isBefore } from '../topology/stages.ts';
 import type { LaneInput } from './context.ts';
 import { closedGateOf } from './entry-gates.ts';
-import { awaitsApprovalToDelete, hasBegun, hasRelapsed } from './open-stage.ts';
+import { awaitsApprovalToDelete, hasBegun, hasRelapsed, unfinishedSteps } from './open-stage.ts';
 import type { ReleasePosition } from './position.ts';
 
 export function stagesOn({ release }: ReleasePosition, { stages }: LaneInput): ActiveStage[] {
   return stages.filter((stage) => stage.release === release);
 }
 
-export function appsIn({ step }: ActiveStage, { apps }: ReleasePosition): App[] {
-  return apps.filter((app) => app.step === step);
+export function appsIn({ step }: ActiveStage, { apps }: ReleasePosition): Apps {
+  return inStep(apps, step);
 }
 
 /** The steps on a release that goes forward whose own Applications have all passed, are verified, and are not Degraded now. */
 export function passedSteps(position: ReleasePosition, lane: LaneInput): number[] {
-  const unfinished = new Set<number>();
-  for (const app of position.apps) if (app.soaking || isPending(app) || hasRelapsed(app)) unfinished.add(app.step);
+  const unfinished = new Set([
+    ...unfinishedSteps(position.apps).keys(),
+    ...stepsIn(position.apps.where(hasRelapsed)).keys(),
+  ]);
   const isKnown = ({ problem, members }: ActiveStage): boolean =>
     problem === undefined && (members.length > 0 || lane.generationError === undefined);
   return stagesOn(position, lane)
@@ -33,7 +36,7 @@ export function hasPassedLastStage(position: ReleasePosition, lane: LaneInput): 
   if (release.complete) return true;
   if (last?.release !== release) return false;
   if (last.waitsForStep === undefined) return true;
-  return hasBegun(release, appsIn(last, position), lane) && !apps.some((app) => app.soaking === true || isPending(app));
+  return hasBegun(release, appsIn(last, position), lane) && unfinishedSteps(apps).size === 0;
 }
 
 /** In a pipeline: the dropped Applications whose stage has taken the release that drops them. */
@@ -42,7 +45,7 @@ export function dueDeletions(position: ReleasePosition, lane: LaneInput): string
   if (release.mode !== 'forward' || unknownStage) return [];
   const isReached = (stage: ActiveStage): boolean =>
     stage === open?.stage
-      ? open.stoppedBy.length === 0
+      ? open.stoppedBy.size === 0
       : (release.complete || stage.waitsForStep === undefined) && (!open || isBefore(stage, open.stage));
   return stagesOn(position, lane).flatMap((stage) =>
     stage.dropped && isReached(stage) && !closedGateOf(stage, lane) ? stage.dropped : [],

@@ -1,21 +1,24 @@
 /** Where a release stands in the stages that are on it: classifies their Applications, and finds the stage whose turn it is. */
+import type { AppState } from '../../api/stored/app-state.ts';
 import { revisionsOfVersion, versionOf } from '../../argocd/application/version.ts';
-import { isLive, withEvent, type App, type Goal } from '../application/app.ts';
-import type { ClassifyInput } from '../application/classify.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
+import { isLive, withEvent, type App, type Apps, type Goal } from '../application/app.ts';
+import { classify, type ClassifyInput } from '../application/classify.ts';
 import { changeOf, wasReached } from '../application/previous.ts';
 import { withPruneGuard } from '../application/prune.ts';
 import { classifyReturning, previousGoal, storedGoal, wasPromotedDuringRollback } from '../application/rollback.ts';
 import { isLeftAlone } from '../application/state.ts';
 import { withRestartResult } from '../application/tasks.ts';
 import { returnOf, type ActiveRelease } from '../release/release.ts';
-import type { Member } from '../topology/member.ts';
+import type { Member, Members } from '../topology/member.ts';
 import { stageOf } from '../topology/stages.ts';
-import type { LaneInput } from './context.ts';
-import { markIfOverdue, startOrStopDeadline } from './deadlines.ts';
+import type { Lane, LaneInput } from './context.ts';
+import { markIfOverdue, withDeadlines } from './deadlines.ts';
 import { exemptByControls, exemptToleratedFailures } from './exemptions.ts';
 import {
   firstUnfinishedStage,
   lastStageToRollBack,
+  turnOf,
   unknownStageUpTo,
   type OpenStage,
   type UnknownStage,
@@ -28,98 +31,104 @@ import { withWaves } from './waves.ts';
 
 export interface ReleasePosition {
   release: ActiveRelease;
-  /** The Applications of the stages that are on the release, sorted by name. */
-  apps: App[];
+  /** The Applications of the stages that are on the release. */
+  apps: Apps;
   /** Absent when the release has passed all of those stages, waits for a stage that is on another, is aborted, or is rolled back. */
   open?: OpenStage;
   /** What the open stage waits for, if all of its Applications have passed. */
   verification?: Verification;
   unknownStage?: UnknownStage;
-  /** The Applications that a rollback has nothing to return to. */
-  stranded?: string[];
 }
 
 type Position = Omit<ReleasePosition, 'release'>;
 
-export function findPosition(release: ActiveRelease, lane: LaneInput): ReleasePosition {
-  const members = lane.members.filter((member) => stageOf(lane.stages, member).release === release);
+export function findPosition(release: ActiveRelease, lane: Lane): ReleasePosition {
+  const { members: all, stages } = lane;
+  const isOnlyRelease = stages.every((stage) => stage.release === release);
+  const members = isOnlyRelease ? all : (all.groupedBy(releaseKeyOf, lane).get(release.key) ?? SortedMap.from());
   return {
     release,
     ...(release.mode === 'forward' ? positionGoingForward : positionWhenStopped)(members, lane, release),
   };
 }
 
-function classifyInputOf(member: Member, { stages, ledger, staleComparisons }: LaneInput): ClassifyInput {
-  const { release, undoesFrom } = stageOf(stages, member);
+function releaseKeyOf(member: Member, { stages }: LaneInput): string {
+  return stageOf(stages, member).release.key;
+}
+
+function classifyInputOf(member: Member, state: AppState | undefined, lane: LaneInput): ClassifyInput {
+  const { release, undoesFrom } = stageOf(lane.stages, member);
   return {
-    member,
-    state: ledger.get(member.name),
+    ...{ member, state },
     release: undoesFrom === undefined ? release : { ...release, undoesFrom },
-    staleComparison: staleComparisons.get(member.name),
+    staleComparison: lane.staleComparisons.get(member.name),
   };
 }
 
-function positionGoingForward(members: Member[], lane: LaneInput, release: ActiveRelease): Position {
-  const { apps, open, verification } = findOpenStage(
-    release,
-    withWaves(
-      members.map((member) => lane.classifier.classify(classifyInputOf(member, lane))),
-      lane,
-    ),
-    lane,
-  );
+function classifyGoingForward(member: Member, state: AppState | undefined, lane: LaneInput): App {
+  return classify(classifyInputOf(member, state, lane));
+}
+
+function positionGoingForward(members: Members, lane: Lane, release: ActiveRelease): Position {
+  const classified = withWaves(members.joined(lane.ledger, classifyGoingForward, lane), lane);
+  const { apps, open, verification } = findOpenStage(release, classified, lane);
   // After a failed check, the soak begins anew.
-  const unsoaked =
-    verification?.is === 'checkFailed' ? apps.map((app) => withEvent(app, { is: 'soakSet', soak: undefined })) : apps;
+  const unsoaked = verification?.is === 'checkFailed' ? apps.mapped(withoutSoak) : apps;
   return {
-    apps: unsoaked.map((app) => startOrStopDeadline(app, open, lane)),
+    apps: withDeadlines(unsoaked, turnOf(open), lane),
     open,
     verification,
     unknownStage: unknownStageUpTo(release, open, lane),
   };
 }
 
+const withoutSoak = (app: App): App => withEvent(app, { is: 'soakSet', soak: undefined });
+
 /**
  * A stage that turns out to be verified passes the turn to the next, and an unproven pass returns it to an earlier one. So this
  * looks again until nothing changes. It ends, since each repeat marks Applications as verified, or settles a doubt about them.
  */
-function findOpenStage(release: ActiveRelease, initial: App[], lane: LaneInput): Position {
+function findOpenStage(release: ActiveRelease, initial: Apps, lane: Lane): Position {
   for (let classified = initial; ;) {
-    const apps = applyPolicy(classified, release, lane);
+    const apps = applyPolicy(classified, lane);
     const open = firstUnfinishedStage(release, apps, lane);
     if (!open) return { apps };
     let changed = settleUnchanged(open, lane);
-    if (changed.length === 0) changed = settleDoubts(open, apps, lane);
-    if (changed.length === 0) {
-      if (open.pending.length > 0 || open.stoppedBy.length > 0) return { apps, open };
+    if (changed.size === 0) changed = SortedMap.byName(settleDoubts(open, apps, lane));
+    if (changed.size === 0) {
+      if (open.pending.size > 0 || open.stoppedBy.size > 0) return { apps, open };
       const verification = verify(open, lane);
       if (verification) return { apps, open, verification };
-      changed = open.soaking.map((app) => markVerified(app, app.live && changeOf(app.live)));
+      changed = open.soaking.mapped(asVerified);
     }
-    const byName = new Map(changed.map((app) => [app.name, app]));
-    classified = classified.map(
-      (app, index) => byName.get(app.name) ?? { ...app, state: apps[index]?.state ?? app.state },
-    );
+    classified = classified.joined(apps, withStateOf).overlaid(changed);
   }
 }
 
-function withResultsAndControls(app: App, { taskResults, builder, controls }: LaneInput): App {
-  return exemptByControls(withPruneGuard(withRestartResult(app, taskResults), builder), controls);
+const asVerified = (app: App): App => markVerified(app, app.live && changeOf(app.live));
+
+function withStateOf(app: App, { state }: App = app): App {
+  return state === app.state ? app : { ...app, state };
 }
 
-function applyPolicy(classified: App[], release: ActiveRelease, lane: LaneInput): App[] {
-  const timed = classified.map((app) =>
-    markIfPrerequisiteFailed(markIfOverdue(withResultsAndControls(app, lane), lane), release, lane),
-  );
-  return exemptToleratedFailures(timed, lane.stages).map((app) => updateSoak(app, lane));
+function withResultsAndControls(app: App, { builder, controls }: LaneInput): App {
+  return exemptByControls(withPruneGuard(withRestartResult(app, builder), builder), controls);
+}
+
+function applyPolicy(classified: Apps, lane: Lane): Apps {
+  return exemptToleratedFailures(classified.mapped(withFailures, lane), lane.stages).mapped(updateSoak, lane);
+}
+
+function withFailures(app: App, lane: LaneInput): App {
+  return markIfPrerequisiteFailed(markIfOverdue(withResultsAndControls(app, lane), lane), lane);
 }
 
 /** Returns the Applications of earlier stages whose pass is proven now, or that must be waited for again. */
-function settleDoubts(open: OpenStage, apps: App[], lane: LaneInput): App[] {
-  const lapsed = open.stage.release.complete ? lapsedBefore(open, apps, lane) : [];
+function settleDoubts(open: OpenStage, apps: Apps, lane: LaneInput): App[] {
+  const lapsed = open.stage.release.complete ? lapsedBefore(open, apps) : [];
   if (lapsed.length > 0)
     return lapsed.map((app) => ({ ...withEvent(app, { is: 'passWithdrawn', catchUp: true }), soaking: false }));
-  const unproven = unprovenBefore(open, apps, lane);
+  const unproven = unprovenBefore(open, apps);
   const proven = unproven.filter((app) => hasSameManifests(app, lane));
   if (proven.length > 0) return proven.map((app) => withEvent(app, { is: 'passProven', version: app.goal.version }));
   const behind = disproven(unproven, lane);
@@ -127,22 +136,29 @@ function settleDoubts(open: OpenStage, apps: App[], lane: LaneInput): App[] {
 }
 
 /** After an abort nothing is given. In a rollback, each Application that the release reached gets its previous version as its goal. */
-function positionWhenStopped(members: Member[], lane: LaneInput): Position {
-  const stranded: string[] = [];
-  const apps = members.map((member): App => {
-    const input = classifyInputOf(member, lane);
-    const forward = lane.classifier.classify(input);
-    const returns = mustReturn(forward, input.state, lane);
-    const { returnsTo } = stageOf(lane.stages, member);
-    const goal = !returns ? undefined : returnsTo ? storedGoal(member, returnsTo.snapshot) : previousGoal(member);
-    // With nothing to return to, it keeps its forward state, in which it may just have passed.
-    if (returns && !goal && mustReturn(forward, forward.state, lane)) stranded.push(member.name);
-    const app = withResultsAndControls(goal ? returning(input, goal, lane) : forward, lane);
-    const returned = goal && !app.exemption && (app.progress === 'passed' || app.progress === 'syncedByHand');
-    return returned ? { ...app, exemption: 'RolledBack' } : app;
-  });
-  return { apps, stranded, open: lastStageToRollBack(apps, lane) };
+function positionWhenStopped(members: Members, lane: Lane): Position {
+  const apps = members.joined(lane.ledger, classifyStopped, lane);
+  return { apps, open: lastStageToRollBack(apps, lane) };
 }
+
+function classifyStopped(member: Member, state: AppState | undefined, lane: LaneInput): App {
+  const input = classifyInputOf(member, state, lane);
+  const forward = classify(input);
+  const returns = mustReturn(forward, state, lane);
+  const { returnsTo } = stageOf(lane.stages, member);
+  const goal = !returns ? undefined : returnsTo ? storedGoal(member, returnsTo.snapshot) : previousGoal(member);
+  const app = withResultsAndControls(goal ? returning(input, goal, lane) : forward, lane);
+  // With nothing to return to, it keeps its forward state, in which it may just have passed.
+  if (returns && !goal && mustReturn(forward, forward.state, lane)) return { ...app, stranded: true };
+  const returned = goal && !app.exemption && (app.progress === 'passed' || app.progress === 'syncedByHand');
+  return returned ? { ...app, exemption: 'RolledBack' } : app;
+}
+
+export function strandedIn(apps: Apps): Apps {
+  return apps.where(isStranded);
+}
+
+const isStranded = ({ stranded }: App): boolean => stranded === true;
 
 /** An Application that has the goal's manifests already needs no sync. */
 function returning(input: ClassifyInput, goal: Goal, lane: LaneInput): App {

@@ -1,7 +1,8 @@
 /** What the policy's `prerequisites` mean for a stage. `../prerequisites/check.ts` says whether they are met. */
-import { isLive, isPending, wasGiven, withEvent, type App } from '../application/app.ts';
+import { isLive, isPending, wasGiven, withEvent, type App, type Apps } from '../application/app.ts';
 import type { ActiveRelease } from '../release/release.ts';
-import type { LaneContext, LaneInput, Wait } from './context.ts';
+import { stageOf } from '../topology/stages.ts';
+import type { LaneInput, Wait } from './context.ts';
 import { mayBeUnchanged } from './unchanged.ts';
 
 /** Stored as the awaited change while only a sync by hand is lacking. The renderings after a restart then change no status. */
@@ -18,25 +19,21 @@ function isDue(app: App, { controls }: LaneInput): boolean {
 }
 
 /** A failed prerequisite is a failure of the Application too, so `maxFailures` can let the stage go on without it. */
-export function markIfPrerequisiteFailed(app: App, release: ActiveRelease, lane: LaneInput): App {
+export function markIfPrerequisiteFailed(app: App, lane: LaneInput): App {
+  const { release } = stageOf(lane.stages, app);
   const failedPrerequisite = lane.prerequisites && isDue(app, lane) && lane.prerequisites.failureFor(app, release);
   return failedPrerequisite ? { ...app, failedPrerequisite } : app;
 }
 
 /** The prerequisites of the Applications in one stage whose turn has come. */
 export class StagePrerequisites {
-  private readonly peers: ReadonlyMap<string, App>;
-  private readonly pending: ReadonlySet<string>;
-
+  /** `peers` are the Applications of all stages that are on the release. */
   constructor(
     private readonly release: ActiveRelease,
-    onRelease: App[],
-    pending: App[],
+    private readonly peers: Apps,
+    private readonly pending: Apps,
     private readonly lane: LaneInput,
-  ) {
-    this.peers = new Map(onRelease.map((app) => [app.name, app]));
-    this.pending = new Set(pending.map(({ name }) => name));
-  }
+  ) {}
 
   /** `otherwise` is what it waits for if its prerequisites are met. */
   waitOf(app: App, otherwise?: Wait): Wait | undefined {
@@ -55,9 +52,8 @@ export class StagePrerequisites {
   }
 }
 
-export function withAwaitedChange(app: App, { waits, prerequisites }: LaneContext): App {
-  const wait = waits.get(app.name);
-  const areMet = prerequisites !== undefined && wait?.on === 'person';
+export function withAwaitedChange(app: App, wait: Wait | undefined, hasPrerequisites: boolean): App {
+  const areMet = hasPrerequisites && wait?.on === 'person';
   const change = wait?.on === 'prerequisite' ? wait.change : areMet ? NO_CHANGE : undefined;
   return change === app.state.awaitedChange ? app : withEvent(app, { is: 'changeAwaited', change });
 }

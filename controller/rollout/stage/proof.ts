@@ -6,7 +6,7 @@
  * has X. If they differ or can't be rendered, either the release moves up to Y, or dev is synced to X as proof.
  */
 import { fingerprintIn } from '../../argocd/application/version.ts';
-import { isLive, withEvent, type App, type LiveApp } from '../application/app.ts';
+import { isLive, withEvent, type App, type Apps, type LiveApp } from '../application/app.ts';
 import { classify } from '../application/classify.ts';
 import { renderRequest } from '../application/rendering.ts';
 import { isLeftAlone, isUnproven, wasSyncedByHand } from '../application/state.ts';
@@ -14,11 +14,11 @@ import { TAKEOVER_LIMIT } from '../release/release.ts';
 import type { LaneInput } from './context.ts';
 import { comesBefore, type OpenStage } from './open-stage.ts';
 
-type Lane = Pick<LaneInput, 'stages' | 'mayMoveUp' | 'builder'>;
+type Lane = Pick<LaneInput, 'mayMoveUp' | 'builder'>;
 
 /** The Applications of earlier stages that passed only at a later revision of a source which the open stage is about to sync. */
-export function unprovenBefore(open: OpenStage, all: App[], lane: Lane): LiveApp[] {
-  return doubtfulBefore(open, all, lane).filter(({ progress }) => progress === 'passed');
+export function unprovenBefore(open: OpenStage, all: Apps): LiveApp[] {
+  return doubtfulBefore(open, all).filter(({ progress }) => progress === 'passed');
 }
 
 /** Whether what the Application is in sync with has the release's manifests. Returns nothing until the rendering has come. */
@@ -38,16 +38,27 @@ export function disproven(unproven: LiveApp[], lane: Lane): LiveApp[] {
 }
 
 /** Those that have lost even that pass since the release was complete. Their stage must wait for them again. */
-export function lapsedBefore(open: OpenStage, all: App[], lane: Lane): LiveApp[] {
-  return doubtfulBefore(open, all, lane).filter(({ state }) => state.pass?.is === 'lapsed');
+export function lapsedBefore(open: OpenStage, all: Apps): LiveApp[] {
+  return doubtfulBefore(open, all).filter(({ state }) => state.pass?.is === 'lapsed');
 }
 
-function doubtfulBefore(open: OpenStage, all: App[], { stages }: Lane): LiveApp[] {
-  const doubtful = all.filter((app) => isUnproven(app.state) && !app.exemption && comesBefore(app, open, stages));
-  if (doubtful.length === 0) return [];
-  const sources = new Set(open.pending.flatMap((app) => (app.progress === 'needsSync' ? app.goal.sourceKeys : [])));
-  return doubtful.filter(isLive).filter(({ goal }) => goal.sourceKeys.some((key) => sources.has(key)));
+function doubtfulBefore({ stage: { step }, wave, pending }: OpenStage, all: Apps): LiveApp[] {
+  const doubtful = unprovenIn(all).where(comesBefore, { step, wave });
+  if (doubtful.size === 0) return [];
+  const sources = pending.counted(sourcesToSync);
+  return doubtful
+    .list()
+    .filter(isLive)
+    .filter(({ goal }) => goal.sourceKeys.some((key) => sources.has(key)));
 }
+
+/** Those that passed only at a later revision, and are not exempt. */
+export function unprovenIn(apps: Apps): Apps {
+  return apps.where(isDoubtful);
+}
+
+const isDoubtful = ({ state, exemption }: App): boolean => isUnproven(state) && !exemption;
+const sourcesToSync = (app: App): string[] => (app.progress === 'needsSync' ? app.goal.sourceKeys : []);
 
 /**
  * Whether the doubt is settled by a sync, and not by moving up:

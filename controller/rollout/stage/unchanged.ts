@@ -6,10 +6,10 @@
  */
 import type { Version } from '../../api/stored/app-state.ts';
 import { fingerprintIn } from '../../argocd/application/version.ts';
-import { isLive, withEvent, type App, type LiveApp } from '../application/app.ts';
+import { isLive, withEvent, type App, type Apps, type LiveApp } from '../application/app.ts';
 import { isFresh } from '../application/comparison.ts';
 import { renderRequest } from '../application/rendering.ts';
-import type { LaneInput, Wait } from './context.ts';
+import type { Lane, LaneInput, Wait } from './context.ts';
 import { closedGateOf } from './entry-gates.ts';
 import type { OpenStage } from './open-stage.ts';
 
@@ -26,9 +26,12 @@ export function mayBeUnchanged(app: LiveApp, closedGate: Wait | undefined): bool
 }
 
 /** Returns the open stage's Applications of which it has just become known whether the release changes them. */
-export function settleUnchanged({ stage, pending }: OpenStage, lane: LaneInput): App[] {
-  const closedGate = closedGateOf(stage, lane);
-  return pending.flatMap((app) => (isLive(app) && mayBeUnchanged(app, closedGate) ? (settle(app, lane) ?? []) : []));
+export function settleUnchanged({ stage, pending }: OpenStage, lane: Lane): Apps {
+  return pending.mapped(settledIfUnknown, closedGateOf(stage, lane), lane);
+}
+
+function settledIfUnknown(app: App, closedGate: Wait | undefined, lane: LaneInput): App | undefined {
+  return isLive(app) && mayBeUnchanged(app, closedGate) ? settle(app, lane) : undefined;
 }
 
 /** Returns nothing until the rendering has come. */

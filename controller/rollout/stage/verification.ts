@@ -2,7 +2,9 @@
 import { isPerApplication } from '../../api/placeholders.ts';
 import type { Check } from '../../api/policy.ts';
 import { parseDuration } from '../../lib/duration.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
 import { isAwaited, isLive, withEvent, type App, type LiveApp } from '../application/app.ts';
+import type { Clock } from '../application/clock.ts';
 import { changeOf } from '../application/previous.ts';
 import type { Task } from '../application/tasks.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
@@ -17,13 +19,13 @@ const INTERVAL = { defaultMs: 30_000, leastMs: 1_000, inconclusiveMs: 5_000 };
 export type Verification =
   | { is: 'approvalToDelete'; names: string[] }
   | { is: 'checkFailed'; failure: string }
-  | { is: 'unhealthy'; apps: LiveApp[] }
+  | { is: 'unhealthy'; apps: SortedMap<LiveApp> }
   | { is: 'soaking'; endsAt: number; inconclusive?: string }
   | { is: 'inconclusive'; inconclusive: string }
   | { is: 'measuring'; checks: string[] };
 
 /** Keeps the Application's soak timer. Only a change has to soak. */
-export function updateSoak(app: App, { stages, builder: { now } }: LaneInput): App {
+export function updateSoak(app: App, { stages, builder }: LaneInput): App {
   const { soakMs, checks } = stageOf(stages, app).gates;
   const { state } = app;
   if (soakMs === 0 && checks.length === 0) return state.verified === undefined ? app : markVerified(app, undefined);
@@ -35,11 +37,14 @@ export function updateSoak(app: App, { stages, builder: { now } }: LaneInput): A
   if (neverChanged || !isAwaited(app)) return markVerified(app, change);
 
   const soaking = app.progress === 'passed';
-  const startedAt = state.soak?.change === change ? state.soak.since : now;
+  const since = soaking && live.health === 'Healthy' ? soakStartOf(app, change, builder) : undefined;
+  return { ...withEvent(app, { is: 'soakSet', soak: since === undefined ? undefined : { change, since } }), soaking };
+}
+
+function soakStartOf({ live: { healthSince = 0 }, state: { soak } }: LiveApp, change: string, clock: Clock): number {
+  const startedAt = soak?.change === change ? soak.since : clock.now;
   // Argo CD's own time of the last change in health shows a break that came while the controller was not looking.
-  const healthySince = (live.healthSince ?? 0) <= now ? (live.healthSince ?? 0) : 0;
-  const soak = soaking && live.health === 'Healthy' ? { change, since: Math.max(startedAt, healthySince) } : undefined;
-  return { ...withEvent(app, { is: 'soakSet', soak }), soaking };
+  return clock.hasCome(healthSince) ? Math.max(startedAt, healthSince) : startedAt;
 }
 
 export function markVerified(app: App, change: string | undefined): App {
@@ -52,40 +57,47 @@ export function verify({ stage, soaking: apps }: OpenStage, lane: LaneInput): Ve
   const stored = failedCheckOf(stage.release.stored, stage.step);
   if (stored !== undefined) return { is: 'checkFailed', failure: stored };
 
-  const soaking = apps.filter(isLive);
-  const endsAt =
-    soaking.reduce((latest, { state }) => Math.max(latest, state.soak?.since ?? Infinity), 0) + stage.gates.soakMs;
+  const soaking = apps.where(isLive);
+  const endsAt = Math.max(0, soaking.greatest(soaksSince)) + stage.gates.soakMs;
   const tasks = stage.gates.checks.flatMap((check, index) => tasksOf(check, index, stage, soaking));
   const unfinished = tasks.filter((task) => !runUntilPassed(task, endsAt, lane));
   const describe = (result: 'Failed' | 'Inconclusive', verb: string): string | undefined => {
-    const task = tasks.find(({ key }) => lane.taskResults.get(key)?.result === result);
-    return task && `${nameOf(task)} ${verb}: ${lane.taskResults.get(task.key)?.message ?? ''}`;
+    const task = tasks.find(({ key }) => lane.builder.resultOf(key)?.result === result);
+    return task && `${nameOf(task)} ${verb}: ${lane.builder.resultOf(task.key)?.message ?? ''}`;
   };
 
   const failure = describe('Failed', 'failed');
   if (failure !== undefined) return { is: 'checkFailed', failure };
-  const unhealthy = soaking.filter(({ state }) => !state.soak);
-  if (unhealthy.length > 0) return { is: 'unhealthy', apps: unhealthy };
+  const unhealthy = soaking.where(hasNoSoak);
+  if (unhealthy.size > 0) return { is: 'unhealthy', apps: unhealthy };
   const inconclusive = describe('Inconclusive', 'has no result');
   if (!lane.builder.isDue(endsAt)) return { is: 'soaking', endsAt, inconclusive };
   if (inconclusive !== undefined) return { is: 'inconclusive', inconclusive };
   return unfinished.length > 0 ? { is: 'measuring', checks: unfinished.map(nameOf) } : undefined;
 }
 
+const soaksSince = ({ state }: App): number => state.soak?.since ?? Infinity;
+const hasNoSoak = ({ state }: App): boolean => !state.soak;
+
 type CheckTask = Task & { kind: 'check' };
 
-function tasksOf(check: Check, index: number, { release, step }: ActiveStage, soaking: LiveApp[]): CheckTask[] {
-  const revision = release.revisions.get(soaking[0]?.goal.sourceKeys[0] ?? '')?.revision ?? '';
+function tasksOf(
+  check: Check,
+  index: number,
+  { release, step }: ActiveStage,
+  soaking: SortedMap<LiveApp>,
+): CheckTask[] {
+  const revision = release.revisions.get(soaking.first()?.goal.sourceKeys[0] ?? '')?.revision ?? '';
   const key = `check ${release.key} ${step} ${index} ${JSON.stringify(check)}`;
-  return (isPerApplication(check) ? soaking : [undefined]).map((application) => ({
+  return (isPerApplication(check) ? soaking.list() : [undefined]).map((application) => ({
     ...{ kind: 'check', key: `${key} ${application?.name ?? ''}`, dueAt: 0 },
     ...{ check, release: release.stored.id, step, revision, application },
   }));
 }
 
 /** Whether the check has passed in a measurement that began after the soak's end. Until then it is run again and again. */
-function runUntilPassed(task: CheckTask, endsAt: number, { taskResults, builder }: LaneInput): boolean {
-  const { result, startedAt = -Infinity } = taskResults.get(task.key) ?? {};
+function runUntilPassed(task: CheckTask, endsAt: number, { builder }: LaneInput): boolean {
+  const { result, startedAt = -Infinity } = builder.resultOf(task.key) ?? {};
   const passed = result === 'Passed' && startedAt >= endsAt;
   const { interval } = task.check;
   const usual = Math.max(interval === undefined ? INTERVAL.defaultMs : parseDuration(interval), INTERVAL.leastMs);

@@ -1,33 +1,51 @@
 /** Gives each Application of a step with waves its wave. `open-stage.ts` then opens one wave at a time. */
-import type { AppState } from '../../api/stored/app-state.ts';
-import { withEvent, type App } from '../application/app.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
+import { withEvent, type App, type Apps } from '../application/app.ts';
 import { hasUnverifiedSync } from '../application/previous.ts';
 import { passedVersion, wasSyncedByHand } from '../application/state.ts';
 import type { PrerequisiteCheck } from '../prerequisites/check.ts';
-import type { ActiveStage } from '../release/on-new-release.ts';
 import { startOf } from '../release/release.ts';
-import { groupOf, ranksOf, waveOf, type Waves } from '../topology/waves.ts';
-import type { LaneInput } from './context.ts';
+import { inStep, stepsIn } from '../topology/member.ts';
+import { stageOf } from '../topology/stages.ts';
+import { groupOf, ranksOf, waveOf, type Rank, type Waves } from '../topology/waves.ts';
+import type { Lane, LaneInput } from './context.ts';
 
-export function withWaves(all: App[], { stages, prerequisites }: Pick<LaneInput, 'stages' | 'prerequisites'>): App[] {
-  const placed = new Map<string, App>();
-  for (const stage of stages) {
-    const { waves } = stage.gates;
-    if (!waves) continue;
-    const apps = all.filter(({ step }) => step === stage.step);
-    const rankOf = apps.every(({ state }) => state.rank) ? undefined : ranking(apps, waves, stage);
-    const ranks = new Map(apps.map((app) => [app.name, app.state.rank ?? rankOf?.(app)]));
-    if (prerequisites && rankOf) moveRequiredAhead(apps, ranks, prerequisites);
-    for (const app of apps) {
-      const rank = ranks.get(app.name);
-      placed.set(app.name, { ...withEvent(app, { is: 'ranked', rank }), wave: rank && waveOf(rank, waves) });
-    }
-  }
-  return placed.size === 0 ? all : all.map((app) => placed.get(app.name) ?? app);
+export function withWaves(all: Apps, lane: Lane): Apps {
+  const { stages, prerequisites } = lane;
+  if (!stages.some(({ gates }) => gates.waves)) return all;
+  const unranked = stepsIn(all.where(lacksRank));
+  const ranks = stages.flatMap((stage) => {
+    const { step, gates, maxUpdate, members } = stage;
+    if (!gates.waves || !unranked.has(step)) return [];
+    const hasSlotsForAll = maxUpdate >= members.length;
+    return inStep(all, step).cached(ranksOfStep, gates.waves, hasSlotsForAll, prerequisites);
+  });
+  return all.joined(all.unionOf(withWaves, ranks), withWave, lane);
+}
+
+const lacksRank = ({ state }: App): boolean => !state.rank;
+
+function withWave(app: App, newRank: Rank | undefined, { stages }: LaneInput): App {
+  const { waves } = stageOf(stages, app).gates;
+  const rank = newRank ?? app.state.rank;
+  return waves ? { ...withEvent(app, { is: 'ranked', rank }), wave: rank && waveOf(rank, waves) } : app;
+}
+
+function ranksOfStep(
+  inOneStep: Apps,
+  waves: Waves,
+  hasSlotsForAll: boolean,
+  check?: PrerequisiteCheck,
+): SortedMap<Rank> {
+  const apps = inOneStep.list();
+  const rankOf = ranking(apps, waves, hasSlotsForAll);
+  const ranks = new Map(apps.map((app) => [app.name, app.state.rank ?? rankOf(app)]));
+  if (check) moveRequiredAhead(apps, ranks, check);
+  return SortedMap.from(ranks);
 }
 
 /** An Application would wait for good for one in a later wave, so that one goes in the same wave. */
-function moveRequiredAhead(apps: App[], ranks: Map<string, AppState['rank']>, check: PrerequisiteCheck): void {
+function moveRequiredAhead(apps: App[], ranks: Map<string, Rank>, check: PrerequisiteCheck): void {
   for (const app of apps) {
     const rank = ranks.get(app.name);
     if (!rank) continue;
@@ -37,7 +55,7 @@ function moveRequiredAhead(apps: App[], ranks: Map<string, AppState['rank']>, ch
 }
 
 /** Once a release has ranked a step, a newcomer goes with its group, or else last. */
-function ranking(apps: App[], waves: Waves, stage: ActiveStage): (app: App) => AppState['rank'] {
+function ranking(apps: App[], waves: Waves, hasSlotsForAll: boolean): (app: App) => Rank {
   const labelled = ({ name, member: { target, live } }: App): Parameters<typeof groupOf>[0] => ({
     name,
     labels: (target ?? live)?.metadata.labels ?? {},
@@ -50,14 +68,16 @@ function ranking(apps: App[], waves: Waves, stage: ActiveStage): (app: App) => A
     : ranksOf(apps.map(labelled), waves);
   const of = known[0]?.of ?? ranks.size;
   return (app) =>
-    mustGoFirst(app, stage) ? { before: 0, of } : (ranks.get(groupOf(labelled(app), waves)) ?? { before: of, of });
+    mustGoFirst(app, hasSlotsForAll)
+      ? { before: 0, of }
+      : (ranks.get(groupOf(labelled(app), waves)) ?? { before: of, of });
 }
 
 /** Whether the first wave might never pass, or never get a slot, unless this Application is in it. */
-function mustGoFirst({ live, state, release }: App, { maxUpdate, members }: ActiveStage): boolean {
+function mustGoFirst({ live, state, release }: App, hasSlotsForAll: boolean): boolean {
   if (live?.record.given === undefined) return false;
   // The release comes to mend a halted one. A check that has failed for this Application would fail again.
   const mends = release.undoesFrom < startOf(release.key) && hasUnverifiedSync(live, state);
   const isHalfUpdated = live.operation?.running === true || (!passedVersion(state) && !wasSyncedByHand(state));
-  return state.broken === true || mends || (isHalfUpdated && maxUpdate < members.length);
+  return state.broken === true || mends || (isHalfUpdated && !hasSlotsForAll);
 }

@@ -7,9 +7,8 @@ import { failureOf } from '../application/failure.ts';
 import { passedVersion } from '../application/state.ts';
 import type { Wait } from '../stage/context.ts';
 import { positionOf, type LanePlan } from '../stage/lane.ts';
-import { comesAfter, hasTurn } from '../stage/open-stage.ts';
+import { comesAfter, hasTurn, turnOf } from '../stage/open-stage.ts';
 import { stageOf } from '../topology/stages.ts';
-import { statusWith, type AppStatus } from './reasons.ts';
 
 const REASON_BY_WAIT: Record<Exclude<Wait['on'], 'comparison'>, ApplicationReason> = {
   pause: 'Paused',
@@ -46,11 +45,7 @@ const SHOWN_OUT_OF_TURN: Progress[] = ['syncing', 'invalid', 'syncedByHand'];
 /** An abort leaves these Applications with the release, or with a failed sync to it. */
 const HAS_THE_RELEASE: Progress[] = ['settling', 'recreating', 'restarting', 'syncFailed', 'outOfSync', 'unhealthy'];
 
-export function statusOf(app: App, lane: LanePlan): AppStatus {
-  return statusWith(reasonOf(app, lane));
-}
-
-function reasonOf(app: App, lane: LanePlan): ApplicationReason {
+export function reasonOf(app: App, lane: LanePlan): ApplicationReason {
   const { progress, exemption } = app;
   const { controls } = lane;
   // A rollback leaves a sync by hand alone, so that Application has not gone back to anything.
@@ -65,9 +60,9 @@ function reasonOf(app: App, lane: LanePlan): ApplicationReason {
 
 function reasonAfterPassing(app: App, lane: LanePlan): ApplicationReason {
   const { open } = positionOf(lane, app.release);
-  const stage = stageOf(lane.stages, app);
-  if (app.live?.health === 'Degraded' && open?.stoppedBy.some(({ name }) => name === app.name)) return 'Degraded';
-  const outOfTurn = stage.release.mode !== 'forward' || (open !== undefined && comesAfter(app, open, lane.stages));
+  const [stage, turn] = [stageOf(lane.stages, app), turnOf(open)];
+  if (app.live?.health === 'Degraded' && open?.stoppedBy.has(app.name)) return 'Degraded';
+  const outOfTurn = stage.release.mode !== 'forward' || (turn !== undefined && comesAfter(app, turn));
   return outOfTurn && lane.controls.promotes(app) ? 'Promoted' : app.soaking ? 'Soaking' : 'Passed';
 }
 
@@ -94,8 +89,8 @@ function reasonBeforeItsTurn(app: App, lane: LanePlan): ApplicationReason | unde
     return HAS_THE_RELEASE.includes(progress) ? undefined : 'Stopped';
   }
   if (stage !== open?.stage) return 'EarlierStep';
-  if (!hasTurn(app, open)) return 'EarlierWave';
-  const blocked = open.stoppedBy.length > 0 || unknownStage !== undefined;
+  if (!hasTurn(app, turnOf(open))) return 'EarlierWave';
+  const blocked = open.stoppedBy.size > 0 || unknownStage !== undefined;
   return blocked && (progress === 'needsSpec' || progress === 'needsSync') ? 'Stopped' : undefined;
 }
 

@@ -91,7 +91,10 @@ function faultOf({ errors, invalid }: Findings['diff'], writeFailure: WriteFailu
   if (errors[0])
     return { reason: errors[0].reason, message: firstOf(errors.map(({ message }) => message)), generated: false };
   if (invalid.size > 0) {
-    const message = firstOf(invalid.list().map(({ name, problem = '' }) => `Application ${name}: ${problem}`));
+    const message = firstOf(
+      invalid.list(1).map(({ name, problem = '' }) => `Application ${name}: ${problem}`),
+      invalid.size,
+    );
     return { reason: 'ApplicationValidationError', message, generated: true };
   }
   if (!writeFailure) return undefined;
@@ -128,6 +131,7 @@ export function reportWithoutPlan(config: SetConfig, reason: RolloutReason, mess
   };
 }
 
-export function firstOf([first = '', ...others]: string[]): string {
-  return others.length > 0 ? `${first} (and ${others.length} more)` : first;
+export function firstOf(messages: string[], count = messages.length): string {
+  const [first = ''] = messages;
+  return count > 1 ? `${first} (and ${count - 1} more)` : first;
 }

@@ -1,11 +1,15 @@
 /** What the statuses show of a release's way through the steps. */
 import type { ApplicationProgress, StepStatus } from '../../api/rollout.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
+import type { App } from '../application/app.ts';
 import { queueOf, stageStateOf, type Releases } from '../release/in-flight.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import type { ReleasePosition } from '../stage/position.ts';
-import type { Member } from '../topology/member.ts';
-import { statusOf } from './app-status.ts';
+import type { Member, Members } from '../topology/member.ts';
+import { reasonOf } from './app-status.ts';
 import { countSteps, explained, type ReleaseStatus, type Verdict } from './verdict.ts';
+
+export type Explained = Required<ApplicationProgress> & { wanted: string };
 
 export interface RolloutProgress {
   /** The release's own, which a fault of the whole set may override. */
@@ -16,27 +20,29 @@ export interface RolloutProgress {
   blockers: ApplicationProgress[];
   severalReleases: boolean;
   soakEndsAt?: number;
-  /** Every Application in a step. It is worked out on demand, since few plans are published in full. */
-  applications: () => (Required<ApplicationProgress> & { wanted: string })[];
-  /** The same without the messages, which is cheaper. */
-  standings: () => ApplicationProgress[];
+  /** Every Application in a step, without a message. */
+  standings: () => SortedMap<ApplicationProgress>;
+  /** One of those, with its message and the version that it should have. */
+  explain: (name: string) => Explained | undefined;
 }
 
 export interface ShownRelease extends ReleaseStatus {
   position: ReleasePosition;
 }
 
-/** `shown` is the release that most needs attention. `upcoming` are the Applications that their step's release does not have yet. */
+/** `shown` is the release that most needs attention. `generated` are the set's Applications that a step selects. */
 export function rolloutProgressOf(
   lane: LanePlan,
   { position, verdict, blockers }: ShownRelease,
   state: Releases,
-  upcoming: Member[],
+  generated: Members,
 ): RolloutProgress {
   const { apps } = lane;
   const { open, verification, unknownStage } = position;
-  const later = upcoming.map(({ name, step }) => ({ name, step, reason: 'EarlierStep' as const }));
-  const message = (name: string): string => `${name} waits until its step takes the release that adds it.`;
+  const planned = apps.mapped(standingOf, lane);
+  const standings = lane.isPipeline
+    ? generated.joined(planned, plannedOrUpcoming).with(planned.without(generated))
+    : planned;
   return {
     verdict,
     step: open?.stage.step,
@@ -44,15 +50,23 @@ export function rolloutProgressOf(
     blockers,
     severalReleases: lane.positions.length > 1,
     soakEndsAt: verification?.is === 'soaking' && !unknownStage ? verification.endsAt : undefined,
-    applications: () => [
-      ...apps.map((app) => ({ ...explained(app, lane), wanted: app.goal?.version ?? '' })),
-      ...later.map((one) => ({ ...one, message: message(one.name), wanted: '' })),
-    ],
-    standings: () => [
-      ...apps.map((app) => ({ name: app.name, step: app.step, reason: statusOf(app, lane).reason })),
-      ...later,
-    ],
+    standings: () => standings,
+    explain: (name) => {
+      const [app, member] = [apps.get(name), generated.get(name)];
+      if (app) return { ...explained(app, lane), wanted: app.goal?.version ?? '' };
+      const message = `${name} waits until its step takes the release that adds it.`;
+      return member && { ...plannedOrUpcoming(member), message, wanted: '' };
+    },
   };
+}
+
+function standingOf(app: App, lane: LanePlan): ApplicationProgress {
+  return { name: app.name, step: app.step, reason: reasonOf(app, lane) };
+}
+
+/** In a pipeline, the release of an Application's step may not have it yet. */
+function plannedOrUpcoming({ name, step }: Member, planned?: ApplicationProgress): ApplicationProgress {
+  return planned ?? { name, step, reason: 'EarlierStep' };
 }
 
 function releasesOfStep(

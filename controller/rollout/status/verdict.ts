@@ -8,17 +8,18 @@ import type {
   StepStatus,
 } from '../../api/rollout.ts';
 import { problemOf } from '../../argocd/application/problem.ts';
-import { formatList } from '../../lib/text.ts';
-import { isLeftOutOfRollback, isPending, isReturning, type App } from '../application/app.ts';
+import { formatList, formatNames } from '../../lib/text.ts';
+import { isLeftOutOfRollback, isPending, isReturning, type App, type Apps } from '../application/app.ts';
 import { returnOf, stopOf, timestamp } from '../release/release.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import { isUpdating } from '../stage/max-update.ts';
 import { stageAheadOfItsTurn, type OpenStage, type UnknownStage } from '../stage/open-stage.ts';
 import { hasPassedLastStage, stagesOn } from '../stage/passes.ts';
-import type { ReleasePosition } from '../stage/position.ts';
+import { strandedIn, type ReleasePosition } from '../stage/position.ts';
 import type { Verification } from '../stage/verification.ts';
 import { describeGates } from '../topology/gates.ts';
-import { passedBeforeGenerationFailed, reasonInTurn, statusOf } from './app-status.ts';
+import { inStep } from '../topology/member.ts';
+import { passedBeforeGenerationFailed, reasonInTurn, reasonOf } from './app-status.ts';
 import { explain } from './explain.ts';
 import { PHASE_BY_REASON, statusWith } from './reasons.ts';
 
@@ -33,8 +34,8 @@ export interface Verdict {
 
 export interface ReleaseStatus {
   verdict: Verdict;
-  /** Every Application that the release waits for, without a message. Decisions go by these. */
-  awaited: ApplicationProgress[];
+  /** Every Application that the release waits for, by reason. Decisions go by these. */
+  awaited: { reason: ApplicationReason; apps: Apps }[];
   /** The gravest of them, explained for people. */
   blockers: ApplicationProgress[];
 }
@@ -71,7 +72,7 @@ export function releaseStatusOf(position: ReleasePosition, lane: LanePlan): Rele
 
 export function explained(app: App, lane: LanePlan): Required<ApplicationProgress> {
   const { name, step } = app;
-  const { reason } = statusOf(app, lane);
+  const reason = reasonOf(app, lane);
   return { name, step, reason, message: explain(app, reason, lane.waits.get(name)) };
 }
 
@@ -100,14 +101,14 @@ function withoutOpenStage(position: ReleasePosition, lane: LanePlan): Verdict {
   return { phase: 'Waiting', reason: 'EarlierStep', message };
 }
 
-function stopped(stop: Action, { release, apps, stranded = [] }: ReleasePosition, { stages }: LanePlan): Verdict {
+function stopped(stop: Action, { release, apps }: ReleasePosition, { stages }: LanePlan): Verdict {
   const back = returnOf(release.stored);
   const target = back ? ` to release ${back.to}${back.fromStep > 1 ? ` from step ${back.fromStep} on` : ''}` : '';
   const [reason, done] =
     stop.action === 'Abort' ? (['Aborted', 'aborted'] as const) : (['RolledBack', `rolled back${target}`] as const);
   const signature = `${stop.by ? ` by ${stop.by}` : ''}${stop.reason ? ` (${stop.reason})` : ''}`;
-  const left = [...apps.filter(isLeftOutOfRollback).map(({ name }) => name), ...stranded];
-  const except = left.length > 0 ? `, except for ${formatList(left)}, which may still run it` : '';
+  const left = apps.unionOf(stopped, [apps.where(isLeftOutOfRollback), strandedIn(apps)]);
+  const except = left.size > 0 ? `, except for ${formatNames(left)}, which may still run it` : '';
   const next =
     stages[0]?.release === release
       ? `The next commit that changes the same Applications starts a new release${back ? ', which needs an approval' : ''}.`
@@ -118,12 +119,14 @@ function stopped(stop: Action, { release, apps, stranded = [] }: ReleasePosition
 
 /** As in `Step 3` or `Step 3 (wave 2 of 4)`. */
 function nameOf({ stage, apps, wave }: OpenStage): string {
-  const waves = countWaves(apps);
+  const waves = wave && countWaves(apps);
   return `Step ${stage.step}${wave && waves ? ` (wave ${wave} of ${waves})` : ''}`;
 }
 
-function countWaves(apps: App[]): number | undefined {
-  const last = apps.reduce((highest, { wave = 1 }) => Math.max(highest, wave), 1);
+const waveOf = ({ wave = 1 }: App): number => wave;
+
+function countWaves(apps: Apps): number | undefined {
+  const last = apps.greatest(waveOf);
   return last > 1 ? last : undefined;
 }
 
@@ -144,11 +147,12 @@ function verifying(open: OpenStage, verification: Verification): Verdict {
         message: `${head}: ${verification.failure}. Push a fix or a revert, or measure again with "rollingsync retry".`,
       };
     case 'unhealthy': {
-      const names = verification.apps.map(({ name, live }) => `${name} (${live.health})`);
+      const { apps } = verification;
+      const names = apps.list(3).map(({ name, live }) => `${name} (${live.health})`);
       return {
         phase: 'Waiting',
         reason: 'Soaking',
-        message: `${head} begins its soak when ${formatList(names)} is Healthy again.`,
+        message: `${head} begins its soak when ${formatList(names, 3, apps.size)} is Healthy again.`,
       };
     }
     case 'soaking': {
@@ -169,56 +173,64 @@ function verifying(open: OpenStage, verification: Verification): Verdict {
 
 /** The gravest reason among the Applications names the verdict. The phase is Progressing for as long as any of them moves. */
 function waitingFor(open: OpenStage, lane: LanePlan): ReleaseStatus {
-  const byReason = new Map([...PHASE_BY_REASON.keys()].map((reason): [ApplicationReason, App[]] => [reason, []]));
-  for (const app of open.stoppedBy.length > 0 ? open.stoppedBy : open.pending)
-    byReason.get(statusOf(app, lane).reason)?.push(app);
-  const groups = [...byReason].filter(([, apps]) => apps.length > 0);
-  const blockers = groups
-    .flatMap(([, apps]) => apps.slice(0, BLOCKER_LIMIT))
+  const byReason = (open.stoppedBy.size > 0 ? open.stoppedBy : open.pending).groupedBy(reasonOf, lane);
+  const awaited = [...PHASE_BY_REASON.keys()].flatMap((reason) => {
+    const apps = byReason.get(reason);
+    return apps ? { reason, apps } : [];
+  });
+  const blockers = awaited
+    .flatMap(({ apps }) => apps.list(BLOCKER_LIMIT))
     .slice(0, BLOCKER_LIMIT)
     .map((app) => explained(app, lane));
 
-  const [reason, apps] = groups[0] ?? (['MaxUpdate', open.pending] as const);
-  const moving = groups.some(([one]) => statusWith(one).is === 'updating');
-  const others = apps.slice(1).map(({ name }) => name);
-  const likewise = others.length > 0 ? ` (Likewise ${formatList(others)}.)` : '';
+  const { reason, apps } = awaited[0] ?? ({ reason: 'MaxUpdate', apps: open.pending } as const);
+  const moving = awaited.some((group) => statusWith(group.reason).is === 'updating');
+  const likewise = apps.size > 1 ? ` (Likewise ${formatList(apps.names(4).slice(1), 3, apps.size - 1)}.)` : '';
   const verdict: Verdict = {
     phase: moving ? 'Progressing' : (PHASE_BY_REASON.get(reason) ?? 'Waiting'),
     reason,
     message: `${nameOf(open)}: ${blockers[0]?.message ?? 'no slot is free under maxUpdate.'}${likewise}`,
   };
-  return {
-    verdict,
-    blockers,
-    awaited: groups.flatMap(([why, group]) => group.map(({ name, step }) => ({ name, step, reason: why }))),
-  };
+  return { verdict, blockers, awaited };
 }
 
 export function countSteps({ stages, apps, positions }: LanePlan): StepStatus[] {
-  const counts = stages.map(({ step, members, maxUpdate, gates }): StepStatus => {
+  const counts = apps.counted(cellsOf);
+  return stages.map(({ step, members, maxUpdate, gates }): StepStatus => {
     const described = describeGates(gates);
-    const waves = gates.waves && countWaves(apps.filter((app) => app.step === step));
+    const waves = gates.waves && countWaves(inStep(apps, step));
+    const count = (column: Column): number | undefined => counts.get(cellOf(step, column));
     return {
       step,
       total: members.length,
-      passed: 0,
-      updating: 0,
-      failed: 0,
+      passed: count('passed') ?? 0,
+      updating: count('updating') ?? 0,
+      failed: count('failed') ?? 0,
       maxUpdate,
       waves,
       wave: waves && positions.find(({ open }) => open?.stage.step === step)?.open?.wave,
       gates: described.length > 0 ? described : undefined,
+      ...(count('unhealthy') && { unhealthy: count('unhealthy') }),
     };
   });
-  for (const app of apps) {
-    const [count, column] = [counts[app.step - 1], columnOf(app)];
-    if (count && column) count[column]++;
-    if (count && problemOf(app.live)) count.unhealthy = (count.unhealthy ?? 0) + 1;
-  }
-  return counts;
 }
 
-function columnOf(app: App): 'passed' | 'failed' | 'updating' | undefined {
+const COLUMNS = ['passed', 'failed', 'updating', 'unhealthy'] as const;
+type Column = (typeof COLUMNS)[number];
+
+function cellOf(step: number, column: Column): number {
+  return step * COLUMNS.length + COLUMNS.indexOf(column);
+}
+
+function cellsOf(app: App): number[] {
+  const column = columnOf(app);
+  return [
+    ...(column ? [cellOf(app.step, column)] : []),
+    ...(problemOf(app.live) ? [cellOf(app.step, 'unhealthy')] : []),
+  ];
+}
+
+function columnOf(app: App): Column | undefined {
   if (app.exemption === 'Tolerated') return 'failed';
   if (app.member.notGenerated) return passedBeforeGenerationFailed(app) ? 'passed' : undefined;
   if (app.progress === 'passed') return isReturning(app) ? undefined : 'passed';

@@ -1,13 +1,16 @@
 /** What people should know of Applications that hold nothing up. */
 import { resourceName } from '../../api/application.ts';
 import type { Release, Warning, WarningReason } from '../../api/rollout.ts';
-import { formatList } from '../../lib/text.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
+import { formatList, formatNames } from '../../lib/text.ts';
 import { isLeftOutOfRollback, isLive, isPending, isReturning, type LiveApp } from '../application/app.ts';
 import { isAccepted, isNeverPruned } from '../application/comparison.ts';
 import { failureOf } from '../application/failure.ts';
 import { runs, wasSyncedByHand } from '../application/state.ts';
 import { TAKEOVER_LIMIT } from '../release/release.ts';
 import { positionOf, type LanePlan } from '../stage/lane.ts';
+import { strandedIn } from '../stage/position.ts';
+import { stepsIn } from '../topology/member.ts';
 import { isBefore, stageOf } from '../topology/stages.ts';
 
 const WORDS = {
@@ -24,26 +27,22 @@ const WORDS = {
     `Should ${names} drift, self-heal waits for the rollout, since drift can't be told from the change that is held back.`,
   SelfHealOff: (names) =>
     `Self-heal is off in ${names}, whose spec.syncPolicy.automated has been removed, which the set lets stand. To turn it on, put that back.`,
-  Leftovers: (names, apps) => `Gone from the source but not pruned: ${names}. ${adviceOnLeftovers(apps)}`,
-} satisfies Partial<Record<WarningReason, (names: string, apps: LiveApp[]) => string>>;
+  Leftovers: (names, apps) =>
+    `Gone from the source but not pruned: ${names}. ${[...apps.counted(adviceOnLeftovers).keys()].join(' ')}`,
+} satisfies Partial<Record<WarningReason, (names: string, apps: SortedMap<LiveApp>) => string>>;
 
 type Concern = keyof typeof WORDS;
 
 export function warningsAbout(lane: LanePlan, { takeovers, completedAt }: Release): Warning[] {
-  const { apps, positions, selfHealWaits } = lane;
-  const stranded = positions.flatMap((position) => position.stranded ?? []);
-  const found = new Map<Concern, LiveApp[]>();
-  const note = (concern: Concern | undefined, app: LiveApp): void => {
-    if (concern && !found.get(concern)?.push(app)) found.set(concern, [app]);
-  };
-  for (const app of apps) {
-    if (!isLive(app)) continue;
-    note(concernOf(app, lane), app);
-    if (app.goal.automation.selfHealRemoved) note('SelfHealOff', app);
-  }
-  const warnings = [...found].map(([reason, concerned]): Warning => {
-    const names = concerned.map((app, index) => (index < 3 ? named(app, reason) : ''));
-    return { reason, message: WORDS[reason](formatList(names), concerned) };
+  const { apps, selfHealWaits } = lane;
+  const stranded = strandedIn(apps);
+  const live = apps.where(isLive);
+  const found = [...live.groupedBy(concernOf, lane), ['SelfHealOff', live.where(hasSelfHealRemoved)] as const];
+  const warnings = found.flatMap(([reason, concerned]): Warning[] => {
+    const names = concerned.list(3).map((app) => named(app, reason));
+    return concerned.size > 0
+      ? [{ reason, message: WORDS[reason](formatList(names, 3, concerned.size), concerned) }]
+      : [];
   });
   if (selfHealWaits.size > 0) {
     const message =
@@ -52,27 +51,26 @@ export function warningsAbout(lane: LanePlan, { takeovers, completedAt }: Releas
       'Mend that Application, or "rollingsync hold" it.';
     warnings.push({ reason: 'SelfHealWaiting', message });
   }
-  if (stranded.length > 0) {
-    const message = `Left as they are, since the rollback has nothing to return them to: ${formatList(stranded)}.`;
+  if (stranded.size > 0) {
+    const message = `Left as they are, since the rollback has nothing to return them to: ${formatNames(stranded)}.`;
     warnings.push({ reason: 'NotRolledBack', message });
   }
-  const starved = takeovers >= TAKEOVER_LIMIT && !completedAt ? apps.filter(isPending) : [];
+  const starved = takeovers >= TAKEOVER_LIMIT && !completedAt ? [...stepsIn(apps.where(isPending)).keys()] : [];
   if (starved.length > 0) {
-    const last = starved.reduce((highest, { step }) => Math.max(highest, step), 0);
+    const last = Math.max(...starved);
     const message = `Step ${last} is starving: ${takeovers} releases in a row were superseded before it was done. Let one finish.`;
     warnings.push({ reason: 'Starving', message });
   }
   return warnings.sort((a, b) => a.reason.localeCompare(b.reason));
 }
 
-function adviceOnLeftovers(apps: LiveApp[]): string {
-  const advice = apps.map(({ live, goal, state }) => {
-    if (!goal.automation.prune) return 'Set syncPolicy.automated.prune, or prune by hand.';
-    return live.comparison.leftovers.every((resource) => isNeverPruned(resource, state))
-      ? 'Argo CD never prunes a resource with the sync option Prune=false: delete it by hand, or leave it.'
-      : 'The next release prunes there, or prune by hand.';
-  });
-  return [...new Set(advice)].join(' ');
+const hasSelfHealRemoved = ({ goal }: LiveApp): boolean => goal.automation.selfHealRemoved === true;
+
+function adviceOnLeftovers({ live, goal, state }: LiveApp): string[] {
+  if (!goal.automation.prune) return ['Set syncPolicy.automated.prune, or prune by hand.'];
+  return live.comparison.leftovers.every((resource) => isNeverPruned(resource, state))
+    ? ['Argo CD never prunes a resource with the sync option Prune=false: delete it by hand, or leave it.']
+    : ['The next release prunes there, or prune by hand.'];
 }
 
 function concernOf(app: LiveApp, lane: LanePlan): Concern | undefined {
@@ -84,7 +82,7 @@ function concernOf(app: LiveApp, lane: LanePlan): Concern | undefined {
   if (isPending(app)) {
     const { open } = positionOf(lane, app.release);
     const behindFailure =
-      open !== undefined && open.stoppedBy.length > 0 && isBefore(open.stage, stageOf(lane.stages, app));
+      open !== undefined && open.stoppedBy.size > 0 && isBefore(open.stage, stageOf(lane.stages, app));
     const mayHideDrift = version !== undefined && differing.length > 0 && !runs(state, version);
     return behindFailure && mayHideDrift && goal.automation.selfHeal && state.inSync ? 'SelfHealWaiting' : undefined;
   }

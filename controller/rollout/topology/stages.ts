@@ -1,5 +1,7 @@
 /** The shape of a rollout: which stages there are, which Applications each holds, and in what order they go. */
+import type { SortedMap } from '../../lib/sorted-map.ts';
 import { NO_GATES, type Gates, type GatesByStep } from './gates.ts';
+import { namesByStep } from './member.ts';
 import { maxUpdateOf, type Step } from './steps.ts';
 
 /** A group of Applications that takes a release together. A lane has a stage for each step. */
@@ -17,16 +19,10 @@ export interface Stage {
   problem?: string;
 }
 
-/** `members` must be sorted by name. */
-export function stagesOf(
-  steps: Step[],
-  members: { name: string; step: number }[],
-  gates: GatesByStep | undefined,
-): Stage[] {
-  const names = steps.map((): string[] => []);
-  for (const { name, step } of members) names[step - 1]?.push(name);
+export function stagesOf(steps: Step[], members: SortedMap<{ step: number }>, gates: GatesByStep | undefined): Stage[] {
+  const names = namesByStep(members);
   return steps.map((step, index) => {
-    const inStep = names[index] ?? [];
+    const inStep = names.get(step.number) ?? [];
     return {
       step: step.number,
       index,

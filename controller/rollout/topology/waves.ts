@@ -12,7 +12,7 @@ export interface Waves {
   by?: string;
 }
 
-type Rank = NonNullable<AppState['rank']>;
+export type Rank = NonNullable<AppState['rank']>;
 
 /** Applications of one group are in one wave. Without the label, an Application is a group by itself, after the others. */
 export function groupOf({ name, labels }: Labelled, { by }: Waves): string {

@@ -1,5 +1,6 @@
 /** Adds actions to a release. Most act through `Controls` from then on; a few also change the state, once. */
 import type { Action, Release } from '../../api/rollout.ts';
+import type { AppState } from '../../api/stored/app-state.ts';
 import { isReturning, wasGiven, type App } from '../application/app.ts';
 import { isDegraded, isRetriedBySync } from '../application/failure.ts';
 import { reduce, type AppEvent } from '../application/reducer.ts';
@@ -9,7 +10,7 @@ import { withPauseAndHolds } from '../release/pause-and-holds.ts';
 import { NO_EXTRA_APPROVAL, stopOf, type ActiveRelease } from '../release/release.ts';
 import { withActions } from '../release/requests.ts';
 import { withRelease, type RolloutState } from '../release/rollout-state.ts';
-import type { Member } from '../topology/member.ts';
+import type { Members } from '../topology/member.ts';
 import type { Stage } from '../topology/stages.ts';
 import { withStepOn } from './change-release.ts';
 import type { Round, Transition } from './round.ts';
@@ -21,9 +22,7 @@ export function applyActions(actions: Action[], active: ActiveRelease, round: Ro
   for (const action of actions) {
     const before = releasesInFlight(state).find(({ id }) => id === active.stored.id) ?? active.stored;
     const rollingBack = stopOf(before)?.action === 'Rollback';
-    const ledger = new Map(state.ledger);
-    for (const app of apps)
-      ledger.set(app.name, eventsOf(action, app, rollingBack).reduce(reduce, ledger.get(app.name) ?? app.state));
+    const ledger = state.ledger.overlaid(apps.joined(state.ledger, stateAfter, action, rollingBack));
     const release = releaseAfter(action, withActions(before, [action]), rollingBack);
     const joining = stepsThatJoin(action, release, state, lane.stages);
     const [firstStep = firstStepToPass(state, release.id)] = lane.stages.flatMap(({ step, release: own }) =>
@@ -33,6 +32,11 @@ export function applyActions(actions: Action[], active: ActiveRelease, round: Ro
     for (const step of joining) state = withStepOn(release, step, state, input);
   }
   return { state: withPauseAndHolds(state, input.spec, input.now) };
+}
+
+function stateAfter(app: App, before = app.state, action: Action, rollingBack: boolean): AppState | undefined {
+  const after = eventsOf(action, app, rollingBack).reduce(reduce, before);
+  return after === before ? undefined : after;
 }
 
 /** The steps that the action puts on its release, though they may be on another, or be offered one. */
@@ -66,7 +70,7 @@ function withApprovalsAfter(
   { id }: Release,
   firstStep: number,
   state: RolloutState,
-  members: Member[],
+  members: Members,
 ): RolloutState {
   const { to, step = 1 } = action;
   const change = (release: Release): Release => {

@@ -1,18 +1,23 @@
 /** Moves a rollout's state on: applies the rules below until none applies, and then takes the lane's plan. */
 import type { Release } from '../../api/rollout.ts';
-import { isUnproven, mustBeStoredFirst } from '../application/state.ts';
+import type { AppState } from '../../api/stored/app-state.ts';
+import { inSlices, type Sliced } from '../../lib/sorted-queries.ts';
+import { mustBeStoredFirst } from '../application/state.ts';
 import { withPendingSpecs } from '../prerequisites/pending-specs.ts';
+import { withChangedSpec } from '../release/controls.ts';
 import { releaseInFlight } from '../release/in-flight.ts';
 import { commitsWaitFor } from '../release/on-new-release.ts';
-import { specHasChanged, type ActiveRelease } from '../release/release.ts';
+import type { ActiveRelease } from '../release/release.ts';
 import { withRelease, type RolloutState } from '../release/rollout-state.ts';
 import { snapshotOf, type Snapshots } from '../release/snapshot.ts';
 import { snapshotOfRelease, withoutOldReleases, withSnapshot } from '../release/stored-releases.ts';
 import type { LanePlan } from '../stage/lane.ts';
+import { unprovenIn } from '../stage/proof.ts';
 import { amongOthers, headlineOf } from '../status/headline.ts';
 import { withHeldBackNotice } from '../status/held-back.ts';
 import type { ShownRelease } from '../status/rollout-progress.ts';
 import type { Verdict } from '../status/verdict.ts';
+import { lacksTarget } from '../topology/member.ts';
 import type { Candidate } from './candidate.ts';
 import { awaitsAFix, effectOnHaltedLane, haltOf, isPromoting, unchangedAtInHaltedLane } from './commits.ts';
 import { settleEarlierApprovals } from './earlier-approvals.ts';
@@ -70,12 +75,13 @@ export interface Advanced extends ShownRelease {
   wakeAt: number;
 }
 
-export function advance(given: RoundInput): Advanced | 'needsRevisions' {
+export function* advance(given: RoundInput): Sliced<Advanced | 'needsRevisions'> {
   for (let input = given; ;) {
-    const round = input.state.release && new Round(input, input.state.release);
-    const transition = round ? firstTransition(round) : firstRelease(input);
+    const { release } = input.state;
+    const round = release && (yield* inSlices(() => new Round(input, release)));
+    const transition = round ? yield* firstTransition(round) : yield* inSlices(() => firstRelease(input));
     if (transition === 'needsRevisions') return transition;
-    if (round && !transition) return conclude(round, input !== given);
+    if (round && !transition) return yield* inSlices(() => conclude(round, input !== given));
     input = { ...input, ...transition };
   }
 }
@@ -86,9 +92,9 @@ function firstRelease(input: RoundInput): Transition {
     : 'needsRevisions';
 }
 
-function firstTransition(round: Round): Transition | undefined {
+function* firstTransition(round: Round): Sliced<Transition | undefined> {
   for (const rule of round.pipeline ? PIPELINE_RULES : RULES) {
-    const transition = rule(round);
+    const transition = yield* inSlices(() => rule(round));
     if (transition) return transition;
   }
   return undefined;
@@ -119,9 +125,7 @@ function conclude(round: Round, transitioned: boolean): Advanced {
   // A commit that has waited for this release may start one now, so the next plan is due at once.
   const commitsMayNowStart = completes || (polls && commitsWaitFor(round.release.stored, input.policy));
   const mayNowPipeline = input.policy?.onNewRelease === 'Pipeline' && stored !== input.state;
-  const decisive =
-    ledger !== input.state.ledger &&
-    [...ledger].some(([name, state]) => mustBeStoredFirst(input.state.ledger.get(name), state));
+  const decisive = ledger !== input.state.ledger && ledger.joined(input.state.ledger, ifDecisive).size > 0;
   return {
     ...{ lane, snapshots, position: shown.position, blockers: shown.blockers },
     polls: polls && effect !== 'rendering',
@@ -135,12 +139,16 @@ function conclude(round: Round, transitioned: boolean): Advanced {
   };
 }
 
+function ifDecisive(after: AppState, before: AppState | undefined): true | undefined {
+  return mustBeStoredFirst(before, after) || undefined;
+}
+
 /** Outside a pipeline, Applications join and leave the release, so its snapshot follows the set while their specs are the release's. */
 function withCurrentSnapshot({ input, release, members, pipeline }: Round): Pick<RoundInput, 'state' | 'snapshots'> {
   const { state, snapshots, generationError } = input;
   const { stored } = release;
   if (pipeline || generationError !== undefined) return input;
-  const isAsReleased = members.every(({ name, target }) => target && !specHasChanged(state.ledger.get(name), target));
+  const isAsReleased = !members.some(lacksTarget) && withChangedSpec(members, state.ledger).size === 0;
   if (!isAsReleased) return input;
   const snapshot = snapshotOf(stored.sources, members, snapshotOfRelease(state, stored.id, snapshots));
   return { state: withSnapshot(state, stored, snapshot), snapshots: withLoaded(snapshots, snapshot) };
@@ -151,7 +159,7 @@ function withStatus(active: ActiveRelease, state: RolloutState, round: Round): R
   const release = releaseInFlight(state, active.stored.id) ?? active.stored;
   const outcome = round.outcomeOf(active);
   const { verdict, position, rollbackTimer } = outcome;
-  const isUnprovenHere = position.apps.some((app) => isUnproven(app.state) && !app.exemption);
+  const isUnprovenHere = unprovenIn(position.apps).size > 0;
   const own: (Verdict & { step?: number }) | false = round.releases.length > 1 && {
     ...verdict,
     step: position.open?.stage.step,

@@ -6,7 +6,8 @@ import { timestamp } from '../release/release.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import type { ReleasePosition } from '../stage/position.ts';
 import type { Verdict } from '../status/verdict.ts';
-import { stageOf, type Stage } from '../topology/stages.ts';
+import { stepsIn } from '../topology/member.ts';
+import type { Stage } from '../topology/stages.ts';
 
 export interface RollbackTimer {
   failingSince: string;
@@ -16,7 +17,7 @@ export interface RollbackTimer {
 
 /** Returns nothing while there is no failure that calls for a rollback. */
 export function rollbackTimerOf(position: ReleasePosition, { stages, builder }: LanePlan): RollbackTimer | undefined {
-  const failing = failingStages(position, stages, isFinal);
+  const failing = failingStages(position, stages, { onlyFinal: true });
   const timed = failing.length > 0 ? failing : stagesBeingCompared(position);
   if (timed.length === 0) return undefined;
   const failingSince = position.release.stored.failingSince ?? timestamp(builder.now);
@@ -26,7 +27,7 @@ export function rollbackTimerOf(position: ReleasePosition, { stages, builder }: 
 
 /** There is a failure that calls for a rollback, or will once Argo CD has run out of retries. */
 export function mayBeRolledBack(position: ReleasePosition, { stages }: LanePlan): boolean {
-  return failingStages(position, stages, () => true).length > 0 || stagesBeingCompared(position).length > 0;
+  return failingStages(position, stages, { onlyFinal: false }).length > 0 || stagesBeingCompared(position).length > 0;
 }
 
 export function withRollbackNotice(verdict: Verdict, timer: RollbackTimer | undefined): Verdict {
@@ -41,19 +42,25 @@ export function withRollbackNotice(verdict: Verdict, timer: RollbackTimer | unde
 function failingStages(
   { open, verification, unknownStage }: ReleasePosition,
   stages: Stage[],
-  counts: (app: App) => boolean,
+  { onlyFinal }: { onlyFinal: boolean },
 ): Stage[] {
   if (open?.stage.release.mode !== 'forward' || open.stage.release.complete) return [];
   if (verification?.is === 'checkFailed' && !unknownStage) return [open.stage];
-  const failed = open.stoppedBy.filter(
-    (app) => app.live && counts(app) && wasReached(app.live, app.state, app.release),
-  );
-  return [...new Set(failed.map((app) => stageOf(stages, app)))];
+  const failed = open.stoppedBy.where(wasReachedByRelease);
+  const steps = stepsIn(onlyFinal ? failed.where(isFinal) : failed);
+  return stages.filter(({ step }) => steps.has(step));
+}
+
+function wasReachedByRelease({ live, state, release }: App): boolean {
+  return live !== undefined && wasReached(live, state, release);
 }
 
 /** After a new commit, a Degraded Application is compared again before it counts as failed. That does not restart the clock. */
 function stagesBeingCompared({ open, release }: ReleasePosition): Stage[] {
   if (!open || release.mode !== 'forward' || !release.stored.failingSince) return [];
-  const compared = open.pending.some(({ progress, live }) => progress === 'needsComparison' && live.health === 'Degraded');
-  return compared ? [open.stage] : [];
+  return open.pending.some(isDegradedAndComparing) ? [open.stage] : [];
+}
+
+function isDegradedAndComparing({ progress, live }: App): boolean {
+  return progress === 'needsComparison' && live.health === 'Degraded';
 }

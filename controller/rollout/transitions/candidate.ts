@@ -8,14 +8,14 @@ import type { PlanBuilder } from '../application/plan-builder.ts';
 import { renderRequest } from '../application/rendering.ts';
 import { hasMoved, movedTo, wantedVersion, type TargetRelease, type Revisions } from '../release/release.ts';
 import type { LanePlan } from '../stage/lane.ts';
-import type { Member } from '../topology/member.ts';
+import type { Member, Members } from '../topology/member.ts';
 
 const MOST_NAMED = 5;
 
 /** What the repositories last answered, and the Applications that were generated at those revisions. */
 export interface Candidate {
   revisions: Revisions;
-  members: Member[];
+  members: Members;
   resolvedAt: number;
   /** It was resolved after the release had gone wrong. */
   heldBack?: true;
@@ -32,22 +32,21 @@ export type CandidateVerdict =
     };
 
 /** A candidate is of no use once the set has other specs, since those may belong to a later commit. */
-export function isCurrent(candidate: Candidate, members: Member[]): boolean {
-  return (
-    candidate.members.length === members.length &&
-    candidate.members.every(({ name, target }, index) => {
-      const member = members[index];
-      return name === member?.name && target?.fingerprint === member.target?.fingerprint;
-    })
-  );
+export function isCurrent(candidate: Candidate, members: Members): boolean {
+  return candidate.members.size === members.size && members.joined(candidate.members, ifSpecDiffers).size === 0;
+}
+
+function ifSpecDiffers({ target }: Member, before: Member | undefined): true | undefined {
+  return !before || before.target?.fingerprint !== target?.fingerprint || undefined;
 }
 
 /** Whether Argo CD reports a revision that was not known when the candidate was resolved. */
-export function reportsNewerThan({ revisions, members: before }: Candidate, members: Member[]): boolean {
-  const pinsOf = ({ live }: Member): string[] => live?.comparison.pins ?? [];
-  const known = new Set([...[...revisions.values()].map(({ revision }) => revision), ...before.flatMap(pinsOf)]);
-  return members.some((member) => pinsOf(member).some((pin) => !known.has(pin)));
+export function reportsNewerThan({ revisions, members: before }: Candidate, members: Members): boolean {
+  const known = new Set([...[...revisions.values()].map(({ revision }) => revision), ...before.counted(pinsOf).keys()]);
+  return [...members.counted(pinsOf).keys()].some((pin) => !known.has(pin));
 }
+
+const pinsOf = ({ live }: Member): string[] => live?.comparison.pins ?? [];
 
 export type CommitEffect = 'changes' | 'rendering' | 'same';
 

@@ -2,15 +2,26 @@
 import type { Action, Release } from '../../api/rollout.ts';
 import type { AppState, Ledger, Version } from '../../api/stored/app-state.ts';
 import { versionOf } from '../../argocd/application/version.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
+import type { QueryContext } from '../../lib/sorted-queries.ts';
 import { readOperations } from '../application/operations.ts';
 import { reduce } from '../application/reducer.ts';
 import { initialState, isLeftAlone } from '../application/state.ts';
 import { concerns } from '../release/controls.ts';
 import { releaseOfStep, stageStateOf, storedRelease } from '../release/in-flight.ts';
 import { membersOfStepIn, type PipelineInput } from '../release/pipeline.ts';
-import { actionsOfAttempt, activeReleaseOf, revisionsFor, stopOf, wantedVersion } from '../release/release.ts';
+import {
+  actionsOfAttempt,
+  activeReleaseOf,
+  digestOfRevisions,
+  revisionsFor,
+  stopOf,
+  wantedVersion,
+  type ActiveRelease,
+  type Revisions,
+} from '../release/release.ts';
 import { withStage, type RolloutState } from '../release/rollout-state.ts';
-import type { Member } from '../topology/member.ts';
+import type { Member, Members } from '../topology/member.ts';
 
 /**
  * The states of these Applications once they have gone from `previous` to `next`. An operation that has ended by now belongs to
@@ -18,33 +29,54 @@ import type { Member } from '../topology/member.ts';
  */
 export function statesOnRelease(
   ledger: Ledger,
-  members: Member[],
-  { previous: stored, next }: { previous: Release | undefined; next: Release },
-  approved?: ReadonlyMap<string, Version>,
-): [string, AppState][] {
-  const previous = stored && activeReleaseOf(stored);
-  const { revisions } = activeReleaseOf(next);
-  const promotions = promotionsOf(next);
-  return members.map((member) => {
-    const { name, live, target } = member;
-    let state = ledger.get(name);
-    if (previous && state && target) {
-      const wanted = versionOf(state.wantedSpec, revisionsFor(target, previous.revisions));
-      state = readOperations(state, live, { key: previous.key, complete: false }, wanted);
-    }
-    const wantedSpec = target?.fingerprint ?? state?.wantedSpec ?? '';
-    const wanted = target && wantedVersion(target, revisions);
-    state = reduce(state ?? initialState(wantedSpec, false), {
-      is: 'releaseStarted',
-      wantedSpec,
-      wanted,
-      approved: approved?.get(name),
-    });
-    // The new release may want the same version of a promoted Application, which by itself would not end a sync by hand.
-    const overrules =
-      wanted !== undefined && isLeftAlone(state, wanted) && promotions.some((one) => concerns(one, member));
-    return [name, overrules ? reduce(state, { is: 'promoted' }) : state];
+  members: Members,
+  releases: { previous: Release | undefined; next: Release },
+  approved: SortedMap<Version> = SortedMap.from(),
+): Ledger {
+  const previous = releases.previous && activeReleaseOf(releases.previous);
+  const { revisions } = activeReleaseOf(releases.next);
+  const promotions = promotionsOf(releases.next);
+  const identity = [
+    ...[previous?.key, previous && digestOfRevisions(previous.revisions)],
+    ...[digestOfRevisions(revisions), JSON.stringify(promotions)],
+  ];
+  return members.joined(ledger, stateOnRelease, {
+    previous,
+    revisions,
+    promotions,
+    approved,
+    identity,
+    reads: [approved],
   });
+}
+
+interface ReleaseChange extends QueryContext {
+  previous?: ActiveRelease;
+  revisions: Revisions;
+  promotions: Action[];
+  approved: SortedMap<Version>;
+}
+
+function stateOnRelease(member: Member, before: AppState | undefined, change: ReleaseChange): AppState {
+  const { previous, revisions, promotions, approved } = change;
+  const { name, live, target } = member;
+  let state = before;
+  if (previous && state && target) {
+    const wanted = versionOf(state.wantedSpec, revisionsFor(target, previous.revisions));
+    state = readOperations(state, live, { key: previous.key, complete: false }, wanted);
+  }
+  const wantedSpec = target?.fingerprint ?? state?.wantedSpec ?? '';
+  const wanted = target && wantedVersion(target, revisions);
+  state = reduce(state ?? initialState(wantedSpec, false), {
+    is: 'releaseStarted',
+    wantedSpec,
+    wanted,
+    approved: approved.get(name),
+  });
+  // The new release may want the same version of a promoted Application, which by itself would not end a sync by hand.
+  const overrules =
+    wanted !== undefined && isLeftAlone(state, wanted) && promotions.some((one) => concerns(one, member));
+  return overrules ? reduce(state, { is: 'promoted' }) : state;
 }
 
 export function promotionsOf(release: Release): Action[] {
@@ -63,7 +95,7 @@ export function withStepOn(
   const members = membersOfStepIn(next, step, { ...input, state });
   const stage = stageStateOf(state, step);
   return withStage(
-    { ...state, ledger: new Map([...state.ledger, ...statesOnRelease(state.ledger, members, { previous, next })]) },
+    { ...state, ledger: state.ledger.with(statesOnRelease(state.ledger, members, { previous, next })) },
     {
       ...stage,
       release: next.id === state.release?.id ? undefined : next.id,

@@ -5,7 +5,7 @@
 import type { ReleaseCause } from '../../api/rollout.ts';
 import { isClusterUnreachable } from '../../argocd/application/unreachable.ts';
 import { revisionsOfVersion } from '../../argocd/application/version.ts';
-import { isHydratedPast, isLive, isPending, type App, type LiveApp } from '../application/app.ts';
+import { isHydratedPast, isLive, isPending, type App, type Apps, type LiveApp } from '../application/app.ts';
 import { comparisonId, isFresh, isInSync, reportsAnotherVersion } from '../application/comparison.ts';
 import type { PlanBuilder } from '../application/plan-builder.ts';
 import { renderRequest } from '../application/rendering.ts';
@@ -15,7 +15,6 @@ import { revisionsFor, type Revisions } from '../release/release.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import type { ReleasePosition } from '../stage/position.ts';
 import { disproven, needsProofBySync, unprovenBefore } from '../stage/proof.ts';
-import { stageOf } from '../topology/stages.ts';
 
 export interface Hint {
   cause: ReleaseCause;
@@ -50,20 +49,15 @@ export function canBeSettled(
   return !goal.sourceKeys.some((key) => unresolved.has(key));
 }
 
-function commitsIn({ apps, stages, builder }: LanePlan, accepts: Accepts): LiveApp[] {
+function commitsIn({ apps, builder }: LanePlan, accepts: Accepts): LiveApp[] {
   if (accepts === 'noCommit') return [];
-  const reporting = apps.filter((app): app is LiveApp => {
-    if (!isLive(app) || app.exemption === 'Held' || app.live.pinnedTo) return false;
-    return stageOf(stages, app).release.mode === 'forward' ? reportsAnotherVersion(app) : reportsOtherRevisions(app);
-  });
-  if (accepts === 'anyCommit') return reporting;
-  const trackedByOthers = reporting.some(({ state }) => wasSyncedByHand(state))
-    ? sourcesNotSyncedByHand(apps)
-    : undefined;
-  const changed = reporting.filter(
-    (app) => isChangedByCommit(app, builder) && !differsOnlyByHand(app, trackedByOthers),
+  const reporting = apps.where(reportsAnotherCommit);
+  if (accepts === 'anyCommit') return reporting.list();
+  const changed = reporting.where(isChangedByCommit, builder).list();
+  return changed.filter(
+    (app) =>
+      !differsOnlyByHand(app, apps) && !(accepts === 'commitsThatChangeTheLane' && mayDifferOnlyBySkip(app, builder)),
   );
-  return accepts === 'commitsThatChangeTheLane' ? changed.filter((app) => !mayDifferOnlyBySkip(app, builder)) : changed;
 }
 
 /**
@@ -76,6 +70,11 @@ function mayDifferOnlyBySkip({ exemption, member, live, goal }: LiveApp, builder
   const { spec } = live;
   const result = builder.render(renderRequest(member, { spec, version: goal.version }, { spec, version }));
   return !result || result.is === 'same';
+}
+
+function reportsAnotherCommit(app: App): app is LiveApp {
+  if (!isLive(app) || app.exemption === 'Held' || app.live.pinnedTo) return false;
+  return app.release.mode === 'forward' ? reportsAnotherVersion(app) : reportsOtherRevisions(app);
 }
 
 /** In a rollback the goal is the previous version, but it is the release's revisions that a new commit differs from. */
@@ -107,19 +106,21 @@ function isChangedByCommit(app: LiveApp, builder: PlanBuilder): boolean {
   return reached && isFresh(app) && !isInSync(app);
 }
 
-function sourcesNotSyncedByHand(apps: App[]): Set<string> {
-  return new Set(apps.flatMap(({ state, goal }) => (wasSyncedByHand(state) ? [] : (goal?.sourceKeys ?? []))));
+function sourcesUnlessSyncedByHand({ state, goal }: App): string[] {
+  return wasSyncedByHand(state) ? [] : (goal?.sourceKeys ?? []);
 }
 
 /** An Application that was synced by hand is OutOfSync at every commit. That is no sign of a change, and is ignored if untouched Applications track the same sources. */
-function differsOnlyByHand({ state, goal }: LiveApp, trackedByOthers: Set<string> | undefined): boolean {
-  return isLeftAlone(state, goal.version) && !state.inSync && goal.sourceKeys.every((key) => trackedByOthers?.has(key));
+function differsOnlyByHand({ state, goal }: LiveApp, all: Apps): boolean {
+  if (!isLeftAlone(state, goal.version) || state.inSync) return false;
+  const trackedByOthers = all.counted(sourcesUnlessSyncedByHand);
+  return goal.sourceKeys.every((key) => trackedByOthers.has(key));
 }
 
 /** The Applications for whose sake the release must move up: see `stage/proof.ts`. */
 function aheadOfRelease({ open, apps }: ReleasePosition, lane: LanePlan): LiveApp[] {
-  if (open?.stage.release.mode !== 'forward' || open.stoppedBy.length > 0) return [];
-  const unproven = disproven(unprovenBefore(open, apps, lane), lane);
-  const hydrated = open.pending.filter(isHydratedPast);
+  if (open?.stage.release.mode !== 'forward' || open.stoppedBy.size > 0) return [];
+  const unproven = disproven(unprovenBefore(open, apps), lane);
+  const hydrated = open.pending.where(isHydratedPast).list();
   return needsProofBySync(unproven, open, lane) ? hydrated : [...unproven, ...hydrated];
 }

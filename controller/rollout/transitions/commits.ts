@@ -1,7 +1,7 @@
 /** The rule that lets a new commit take over from the release. */
 import type { App, Progress } from '../application/app.ts';
 import { comparisonId } from '../application/comparison.ts';
-import { concerns } from '../release/controls.ts';
+import { concernedBy } from '../release/controls.ts';
 import { commitsWaitFor, newReleaseRuleOf } from '../release/on-new-release.ts';
 import { hasMoved } from '../release/release.ts';
 import { effectOfCommits, namedRevisions, reportsNewerThan, type Candidate, type CommitEffect } from './candidate.ts';
@@ -33,7 +33,7 @@ export function followCommits(round: Round): Transition | undefined {
   const confirmed = hints.find((hint) => isConfirmed(hint, newest));
   if (confirmed) return startRelease(round, { cause: confirmed.cause, revisions: newest });
   const contradicted = hints.map(({ app }) => [app.name, comparisonId(app.live)] as const);
-  return { staleComparisons: new Map([...input.staleComparisons, ...contradicted]), pollIsDue: false };
+  return { staleComparisons: input.staleComparisons.with(contradicted), pollIsDue: false };
 }
 
 /**
@@ -48,7 +48,7 @@ export function takesOnlyItsOwnCommits({ input }: Round): boolean {
 export function effectOnHaltedLane(round: Round): CommitEffect | undefined {
   const { input, release, members } = round;
   if (!isHaltedLane(round) || !input.candidate) return undefined;
-  return effectOfCommits(input.candidate, release, () => members, round.lane.builder);
+  return effectOfCommits(input.candidate, release, () => members.list(), round.lane.builder);
 }
 
 /** The newer revisions that change nothing in a halted lane. Those that are stored stay true while no others are known. */
@@ -94,14 +94,15 @@ export function acceptedCommits({ input, release }: Round, halted: boolean): Acc
 
 /** A newer release would end the promotion, and in a halted rollout any commit starts one. */
 export function isPromoting({ outcome: { lane } }: Round): boolean {
-  const isUnderWay = ({ progress, exemption }: App): boolean => !exemption && BEFORE_SYNC_ENDS.includes(progress);
   return lane.controls.promotions.some(
     (promotion) =>
       promotion.revisions !== undefined &&
-      lane.apps.some((app) => concerns(promotion, app) && isUnderWay(app)) &&
+      concernedBy(promotion, lane.apps).some(isUnderWay) &&
       !lane.builder.isDue(Date.parse(promotion.at) + PROMOTION_MS),
   );
 }
+
+const isUnderWay = ({ progress, exemption }: App): boolean => !exemption && BEFORE_SYNC_ENDS.includes(progress);
 
 /** Why the release can't go on. If the set that it depends on has passed over its commit, it is as stuck as if it had failed. */
 export function haltOf({ outcome: { verdict, awaited }, input }: Pick<Round, 'outcome' | 'input'>): string | undefined {

@@ -5,6 +5,7 @@
 import type { Action, Release } from '../../api/rollout.ts';
 import type { AppState, Version } from '../../api/stored/app-state.ts';
 import { fingerprintIn, versionOf } from '../../argocd/application/version.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import type { App } from '../application/app.ts';
 import type { PlanBuilder } from '../application/plan-builder.ts';
 import { renderRequest } from '../application/rendering.ts';
@@ -13,40 +14,42 @@ import { hasSameMembers } from '../release/controls.ts';
 import { actionsOfAttempt, activeReleaseOf, revisionsFor, timestamp } from '../release/release.ts';
 import { withActions } from '../release/requests.ts';
 import type { RolloutState } from '../release/rollout-state.ts';
-import type { Member } from '../topology/member.ts';
+import { inStep, type Members } from '../topology/member.ts';
 import type { Round, Transition } from './round.ts';
 
 export interface UnusedApprovals {
   approvals: Action[];
   /** What was approved, by Application. */
-  versions: ReadonlyMap<string, Version>;
+  versions: SortedMap<Version>;
 }
 
 /**
  * The approvals to keep when the release is replaced. An approval is used up once its step has passed: it must not let a later
  * release undo what a person has done to the Applications since. A stop ends every approval.
  */
-export function unusedApprovals({ release: stored, ledger }: RolloutState, members: Member[]): UnusedApprovals {
+export function unusedApprovals({ release: stored, ledger }: RolloutState, members: Members): UnusedApprovals {
   const approvals = new Map<number | undefined, Action>();
   const versions = new Map<string, Version>();
   const release = stored && activeReleaseOf(stored);
-  if (release?.mode !== 'forward') return { approvals: [], versions };
+  if (release?.mode !== 'forward') return { approvals: [], versions: SortedMap.from() };
 
   const given = actionsOfAttempt(release.stored).filter(({ action }) => action === 'Approve');
   for (const approval of [...(release.stored.earlierApprovals ?? []), ...given]) {
     if (!hasSameMembers(approval, members)) continue;
-    const inStep = members.flatMap(({ name, step, target }) => {
-      const state = step === approval.step ? ledger.get(name) : undefined;
-      if (!state) return [];
-      const wanted = target && versionOf(state.wantedSpec, revisionsFor(target, release.revisions));
-      return { name, state, wanted, approved: given.includes(approval) ? wanted : state.approved };
-    });
+    const concerned = inStep(members, approval.step)
+      .list()
+      .flatMap(({ name, target }) => {
+        const state = ledger.get(name);
+        if (!state) return [];
+        const wanted = target && versionOf(state.wantedSpec, revisionsFor(target, release.revisions));
+        return { name, state, wanted, approved: given.includes(approval) ? wanted : state.approved };
+      });
     const isAwaited = (state: AppState): boolean => !release.complete || state.catchingUp === true;
-    if (!inStep.some(({ state, wanted }) => isAwaited(state) && passedVersion(state) !== wanted)) continue;
+    if (!concerned.some(({ state, wanted }) => isAwaited(state) && passedVersion(state) !== wanted)) continue;
     approvals.set(approval.step, { ...approval, givenFor: approval.givenFor ?? release.stored.id });
-    for (const { name, approved } of inStep) if (approved) versions.set(name, approved);
+    for (const { name, approved } of concerned) if (approved) versions.set(name, approved);
   }
-  return { approvals: [...approvals.values()], versions };
+  return { approvals: [...approvals.values()], versions: SortedMap.from(versions) };
 }
 
 /** The rule that takes an earlier approval into the release, or drops it. */
@@ -56,7 +59,11 @@ export function settleEarlierApprovals(round: Round): Transition | undefined {
     const { apps, builder, controls } = round.outcome.lane;
     const { step = 0 } = approval;
     const wanted = hasSameMembers(approval, members) && !controls.approves(step);
-    const answers = wanted ? apps.filter((app) => app.step === step).map((app) => isAsApproved(app, builder)) : [false];
+    const answers = wanted
+      ? inStep(apps, step)
+          .list()
+          .map((app) => isAsApproved(app, builder))
+      : [false];
     const holds = !answers.includes(false);
     if (holds && answers.includes(undefined)) continue;
     const rest = withoutEarlierApproval(release.stored, approval);

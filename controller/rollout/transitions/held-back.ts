@@ -49,7 +49,7 @@ export function heldBackIn(round: Round): { heldBack?: HeldBack; candidate?: Can
   return {
     heldBack: withoutRepeat(release.stored.heldBack, verdict.heldBack, verdict.isRendering),
     candidate: input.candidate && { ...input.candidate, heldBack: true },
-    ledger: learned.length > 0 ? new Map([...ledger, ...learned]) : ledger,
+    ledger: ledger.with(learned),
   };
 }
 
@@ -78,12 +78,11 @@ function verdictOnCandidate(round: Round): CandidateVerdict | undefined {
 
 /** In a pipeline, the release would also have changed Applications whose stage is still on an older one. */
 function affectedIn({ pipeline, lane, input, release }: Round): Affected[] {
-  if (!pipeline) return lane.apps;
-  const apps = new Map(lane.apps.map((app) => [app.name, app]));
-  return input.members.flatMap((member) => {
+  if (!pipeline) return lane.apps.list();
+  return input.members.list().flatMap((member) => {
     const { name, step, live } = member;
     const storedSpec = pipeline.specs.get(name);
-    const app = apps.get(name);
+    const app = lane.apps.get(name);
     const own = app?.release.key === release.key ? app : undefined;
     const state = app?.state ?? initialState(storedSpec?.fingerprint ?? '', false);
     const affected = { name, step, member, live, state, storedSpec, release: own?.release ?? release, goal: own?.goal };

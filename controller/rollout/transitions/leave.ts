@@ -1,13 +1,15 @@
 /** In a pipeline: when a stage may leave its release for another, and what it leaves behind. */
 import { isPending, wasGiven, type App } from '../application/app.ts';
 import { failureOf } from '../application/failure.ts';
-import { isUnproven } from '../application/state.ts';
+import { isPromoted, type Controls } from '../release/controls.ts';
 import { isApprovedFrom, stageStateOf, storedRelease } from '../release/in-flight.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
 import { withRelease, type RolloutState } from '../release/rollout-state.ts';
 import { withPassed } from '../release/stored-releases.ts';
 import { hasBegun } from '../stage/open-stage.ts';
 import { appsIn, stagesOn } from '../stage/passes.ts';
+import { unprovenIn } from '../stage/proof.ts';
+import { stepsIn } from '../topology/member.ts';
 import { stageOf } from '../topology/stages.ts';
 import { mayBeRolledBack } from './auto-rollback.ts';
 import type { Outcome, Round } from './round.ts';
@@ -27,10 +29,10 @@ export function activityOf(stage: ActiveStage, round: Round): Activity {
   const { runs, returnedFrom } = stageStateOf(input.state, step);
   const halted = verdict.phase === 'Halted';
   const apps = appsIn(stage, position);
-  if (apps.some(({ name }) => input.unconfirmed.has(name))) return 'busy';
+  if ([...input.unconfirmed].some((name) => apps.has(name))) return 'busy';
   if (release.mode !== 'forward') {
     if (position.open && !halted) return 'busy';
-    if (apps.some((app) => lane.controls.promotes(app) && isUnderWay(app))) return 'busy';
+    if (apps.where(isPromoted, lane.controls).some(isUnderWay)) return 'busy';
     const hasReturned = release.mode === 'rollingBack' && !position.open;
     const wasReached = stage.returnsTo !== undefined || [runs, returnedFrom].includes(release.stored.id);
     return wasReached && !hasReturned ? 'failed' : 'idle';
@@ -38,15 +40,19 @@ export function activityOf(stage: ActiveStage, round: Round): Activity {
   if (input.policy?.onFailure === 'Rollback' && mayBeRolledBack(position, lane)) return 'busy';
   if (position.open?.stage === stage) return activityOfOpenStage(runs === release.stored.id, outcome);
   // An earlier stage on the same release is open again, or this one has been promoted.
-  const started = apps.filter((app) => isPending(app) && (wasGiven(app) || lane.controls.promotes(app)));
-  if (started.some((app) => !isUnderWay(app))) return 'failed';
-  return started.length > 0 ? 'busy' : 'idle';
+  const started = apps.where(isStarted, lane.controls);
+  if (started.where(isUnderWay).size < started.size) return 'failed';
+  return started.size > 0 ? 'busy' : 'idle';
 }
+
+const isStarted = (app: App, controls: Controls): boolean =>
+  isPending(app) && (wasGiven(app) || controls.promotes(app));
+const isSyncing = (app: App): boolean => wasGiven(app) && app.live?.operation?.running === true;
 
 function activityOfOpenStage(begun: boolean, { position: { open, verification }, verdict }: Outcome): Activity {
   if (verdict.phase === 'Halted') return begun ? 'failed' : 'idle';
   const waitsToEnter = verdict.reason === 'Approval' || (verdict.phase === 'Waiting' && !begun && !verification);
-  const isUpdating = open?.pending.some((app) => wasGiven(app) && app.live?.operation?.running) === true;
+  const isUpdating = open?.pending.some(isSyncing) === true;
   return waitsToEnter && !isUpdating ? 'idle' : 'busy';
 }
 
@@ -74,7 +80,7 @@ export function afterLeaving(step: number, round: Round): RolloutState {
   const wasOffered = stageStateOf(input.state, step).runs !== stored.id && stage.release.mode === 'forward';
   const steps = wasOffered ? stored.steps.filter((times) => times.step !== step) : stored.steps;
   const state = withRelease({ ...input.state, ledger }, { ...stored, halt, steps });
-  const unproven = appsIn(stage, position).some((app) => isUnproven(app.state) && !app.exemption);
+  const unproven = stepsIn(unprovenIn(position.apps)).has(step);
   // A stage that has begun had the pass of every set in `dependsOn`. A release that changes nothing so far may not have had it.
   const begun = stagesOn(position, lane).some((one) => hasBegun(stage.release, appsIn(one, position), lane));
   const unanswered = step === 1 && input.dependency !== undefined && !begun;

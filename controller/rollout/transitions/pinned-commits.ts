@@ -37,7 +37,7 @@ export function pinnedCommitsIn(round: Round): PinnedCommits {
   // The stored `unchangedAt` is still valid after a restart, but not once the release has reached more Applications.
   const storedIsValid = candidate === undefined || (verdict === 'rendering' && round.ledger === input.state.ledger);
   const stored = storedIsValid ? release.stored.unchangedAt : undefined;
-  const changesNothing = candidate && verdict === 'same' && round.outcome.lane.apps.every(isLive);
+  const changesNothing = candidate && verdict === 'same' && round.lane.apps.where(isLive).size === round.lane.apps.size;
   const unchangedAt = changesNothing ? namedRevisions(release, candidate) : stored;
   return { pollsPinned: verdict !== 'rendering', candidate: verdict && candidate, unchangedAt };
 }
@@ -47,11 +47,13 @@ function pollsForCommits(round: Round): boolean {
   // During a pause, the pins outlast the setting.
   const { policy, state } = round.input;
   if (round.pipeline) return round.release.mode === 'forward' && firstStageIsFree(round) && !manifestsDecide(round);
-  const isPinned = pinsRevisions(policy) || (state.paused && round.members.some(({ live }) => live?.pinnedTo));
+  const isPinned = pinsRevisions(policy) || (state.paused && round.members.some(hasPins));
   if (!isPinned || commitsMustWait(round)) return false;
   const accepts = acceptedCommits(round, haltThatACommitMayFix(round) !== undefined);
   return accepts === 'commitsThatChangeSomething' || accepts === 'commitsThatChangeTheLane';
 }
+
+const hasPins = ({ live }: Member): boolean => live?.pinnedTo !== undefined;
 
 function judge(candidate: Candidate, round: Round): CommitEffect | undefined {
   return effectOfCommits(candidate, round.release, () => judgedIn(round), round.lane.builder);
@@ -59,7 +61,9 @@ function judge(candidate: Candidate, round: Round): CommitEffect | undefined {
 
 /** In a pipeline a new release takes nothing from any stage, so a change to any Application starts one. */
 function judgedIn({ pipeline, input, release, lane }: Round): Member[] {
-  if (pipeline) return input.members.filter((member) => !lane.controls.holds(member));
+  if (pipeline) return input.members.list().filter((member) => !lane.controls.holds(member));
   const isReached = (app: App): boolean => !isPending(app) || wasGiven(app) || release.complete;
-  return lane.apps.flatMap((app) => (isLive(app) && app.exemption !== 'Held' && isReached(app) ? app.member : []));
+  return lane.apps
+    .list()
+    .flatMap((app) => (isLive(app) && app.exemption !== 'Held' && isReached(app) ? app.member : []));
 }

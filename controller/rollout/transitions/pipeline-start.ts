@@ -1,5 +1,6 @@
 /** The rules that start a release in a pipeline. Older releases have their specs stored, so even a change to the set waits for the first stage. */
 import { hasMoved } from '../release/release.ts';
+import { sourceKeysIn } from '../topology/member.ts';
 import { awaitsAFix, commitsMustWait, haltThatACommitMayFix, takesOnlyItsOwnCommits } from './commits.ts';
 import { firstStageIsFree } from './leave.ts';
 import { requestsForNewer } from './requests.ts';
@@ -43,5 +44,5 @@ function isStuckAtTheStart(round: Round): boolean {
 function setHasChanged({ specsHaveChanged, input, release }: Round): boolean {
   const isNew = (key: string): boolean => !release.revisions.has(key) && !input.unresolved?.has(key);
   if (input.generationError !== undefined) return false;
-  return specsHaveChanged || input.members.some(({ target }) => target?.sourceKeys.some(isNew));
+  return specsHaveChanged || sourceKeysIn(input.members).some(isNew);
 }

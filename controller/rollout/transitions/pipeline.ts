@@ -1,5 +1,6 @@
 /** The rules that move a pipeline's stages from release to release. `pipeline-start.ts` starts the releases. */
 import type { Release } from '../../api/rollout.ts';
+import type { AppState } from '../../api/stored/app-state.ts';
 import { reduce } from '../application/reducer.ts';
 import { stepConcerned } from '../release/controls.ts';
 import {
@@ -15,6 +16,7 @@ import { queueLimitOf } from '../release/pipeline.ts';
 import { pastRelease } from '../release/release.ts';
 import { withHistory, type RolloutState } from '../release/rollout-state.ts';
 import { lacksApproval } from '../stage/entry-gates.ts';
+import type { Member } from '../topology/member.ts';
 import { promotionsOf, withStepOn } from './change-release.ts';
 import { activityOf, afterLeaving } from './leave.ts';
 import { withProgress } from './progress.ts';
@@ -31,22 +33,23 @@ export function endPipeline({ input, release, pipeline }: Round): Transition | u
 export function followStepChanges(round: Round): Transition | undefined {
   const { input, release } = round;
   const { state, members, steps, newest } = input;
-  const moved = members.filter(({ name, step }) => (state.ledger.get(name)?.place?.step ?? step) !== step);
-  if (moved.length === 0 && (state.stages ?? steps).length === steps.length) return undefined;
+  const moved = members.joined(state.ledger, placedIfMoved);
+  if (moved.size === 0 && (state.stages ?? steps).length === steps.length) return undefined;
   // Approvals end with the release. A stop has ended them already, and must stay.
   const restarts = release.mode === 'forward';
   if (restarts && !newest) return 'needsRevisions';
 
   const joined = withOnlyRelease(release.stored, input);
-  const ledger = new Map(joined.ledger);
-  for (const { name, step, live } of moved) {
-    const before = ledger.get(name);
-    if (before) ledger.set(name, reduce(before, { is: 'placed', step, given: live?.record.given }));
-  }
+  const ledger = joined.ledger.with(members.joined(joined.ledger, placedIfMoved));
   const next = { ...joined, ledger, stages: steps.map(({ number }) => stageStateOf(joined, number)) };
   if (!restarts || !newest) return { state: next };
   const start = { cause: 'Spec', revisions: newest, halt: release.stored.halt } as const;
   return startOnAllSteps({ input: { ...input, state: next }, members, pipeline: round.pipeline }, start);
+}
+
+function placedIfMoved({ step, live }: Member, state: AppState | undefined): AppState | undefined {
+  const hasMoved = state?.place !== undefined && state.place.step !== step;
+  return hasMoved ? reduce(state, { is: 'placed', step, given: live?.record.given }) : undefined;
 }
 
 function withOnlyRelease(newest: Release, input: RoundInput): RolloutState {

@@ -1,7 +1,8 @@
 /** Records how far each release has come, and which release each step runs. */
 import type { Release, StageState } from '../../api/rollout.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
-import { isReturning, type App } from '../application/app.ts';
+import type { App } from '../application/app.ts';
+import { isPromoted } from '../release/controls.ts';
 import { firstStepToPass, stageStateOf, storedRelease } from '../release/in-flight.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
 import {
@@ -14,6 +15,7 @@ import {
 } from '../release/release.ts';
 import { withRelease, type RolloutState } from '../release/rollout-state.ts';
 import { withPassed } from '../release/stored-releases.ts';
+import { hasYetToReturn } from '../stage/open-stage.ts';
 import { appsIn, passedSteps, stagesOn } from '../stage/passes.ts';
 import type { ReleasePosition } from '../stage/position.ts';
 import { Round, type Outcome, type RoundInput } from './round.ts';
@@ -65,7 +67,7 @@ function releaseAfter({ position, verdict }: Outcome, passed: number[], { genera
   const { stored } = position.release;
   if (verdict.reason === 'EarlierStep') return withStepsFinished(stored, passed, now);
   if (!open) {
-    const nothingWasGenerated = apps.length === 0 && generationError !== undefined;
+    const nothingWasGenerated = apps.size === 0 && generationError !== undefined;
     return verdict.phase === 'Completed' && !nothingWasGenerated ? withStepReached(stored, undefined, now) : stored;
   }
   return releaseAfterFailedCheck(position, now) ?? withStepReached(stored, open.stage.step, now);
@@ -76,27 +78,27 @@ function stageAfter(stage: ActiveStage, { position, lane }: Outcome, state: Roll
   const { id, startedAt } = release.stored;
   const before = stageStateOf(state, step);
   const apps = appsIn(stage, position);
-  const start = Date.parse(startedAt);
-  const wasGiven = ({ live }: App): boolean => live?.record.given !== undefined && startOf(live.record.given) === start;
-  const isPromoted = apps.some((app) => lane.controls.promotes(app));
+  const given = (): string[] => [...apps.counted(givenReleasesOf).keys()];
+  const wasGiven = (): boolean => given().some((key) => startOf(key) === Date.parse(startedAt));
+  const hasPromotion = lane.controls.promotions.length > 0 && apps.some(isPromoted, lane.controls);
   const back = returnOf(release.stored);
 
-  if (release.mode === 'rollingBack' && !isPromoted && (!back || returnsTo)) {
-    if (apps.some((app) => isReturning(app) && !app.exemption)) return before;
+  if (release.mode === 'rollingBack' && !hasPromotion && (!back || returnsTo)) {
+    if (apps.some(hasYetToReturn)) return before;
     const returned = { step, release: before.release, returnedFrom: id };
     if (back) return { ...returned, runs: back.to };
     if (before.returnedFrom === id) return before;
     if (before.runs === id) return { ...returned, runs: before.ranBefore };
-    return apps.some(wasGiven) ? { ...returned, runs: lastPassed(before, state) } : before;
+    return wasGiven() ? { ...returned, runs: lastPassed(before, state) } : before;
   }
-  if (before.runs === id || (before.returnedFrom === id && release.mode !== 'forward' && !isPromoted)) return before;
+  if (before.runs === id || (before.returnedFrom === id && release.mode !== 'forward' && !hasPromotion)) return before;
   const hasPassed = release.mode === 'forward' && firstStepToPass(state, id) > step;
-  const isGiven = apps.some((app) =>
-    before.returnedFrom === id ? app.live?.record.given === release.key : wasGiven(app),
-  );
-  if (!hasPassed && !isPromoted && !isGiven) return before;
+  const isGiven = before.returnedFrom === id ? given().includes(release.key) : wasGiven();
+  if (!hasPassed && !hasPromotion && !isGiven) return before;
   return { ...before, runs: id, ranBefore: lastPassed(before, state), returnedFrom: undefined };
 }
+
+const givenReleasesOf = ({ live }: App): string[] => (live?.record.given === undefined ? [] : [live.record.given]);
 
 function lastPassed({ step, runs, ranBefore }: StageState, state: RolloutState): number | undefined {
   return storedRelease(state, runs)?.passed.includes(step) ? runs : ranBefore;

@@ -1,9 +1,9 @@
 /** The rules that take up what people ask for. A request applies to the state that the person saw, once, or is void for good. */
 import type { Request } from '../../api/rollout.ts';
-import { concerns, holdsOf } from '../release/controls.ts';
+import { concernedBy, holdsOf, withChangedSpec } from '../release/controls.ts';
 import { storedRelease } from '../release/in-flight.ts';
 import { pauseAndHoldActions } from '../release/pause-and-holds.ts';
-import { specHasChanged, timestamp, type ActiveRelease } from '../release/release.ts';
+import { timestamp, type ActiveRelease } from '../release/release.ts';
 import {
   effectOf,
   namesRevision,
@@ -16,7 +16,7 @@ import { actionOf, areAmong, asksForNewer, pendingRequests, withVoided } from '.
 import { withRelease } from '../release/rollout-state.ts';
 import { withoutAdvice } from '../status/explain.ts';
 import { countSteps } from '../status/verdict.ts';
-import type { Member } from '../topology/member.ts';
+import { sourceKeysIn, type Member, type Members } from '../topology/member.ts';
 import { applyActions } from './actions.ts';
 import type { Round, Transition } from './round.ts';
 
@@ -99,35 +99,35 @@ function contextOf(release: ActiveRelease, round: Round): RequestContext {
     ...verdict,
     release: release.stored,
     releases: input.state,
-    stepOf: (name) => [...input.members, ...input.dropped].find((member) => member.name === name)?.step,
+    stepOf: (name) => (input.members.get(name) ?? input.dropped.find((member) => member.name === name))?.step,
     step: position.open?.stage.step,
     steps: countSteps(lane),
     // An Application that is in no step is not among the members, and can be held all the same.
-    isHeld: (name) => isHeld(members.find((member) => member.name === name) ?? { name }),
+    isHeld: (name) => isHeld(members.get(name) ?? { name }),
   };
 }
 
 /** Whether an approval or a promotion would let through a revision or a spec that the person can't have seen. */
 function sendsSomethingUnseen(request: Request, release: ActiveRelease, round: Round): boolean {
   if (request.action !== 'Approve' && request.action !== 'Promote') return false;
-  const members = round.members.filter((member) => concerns(request, member));
+  const members = concernedBy(request, round.members);
   // In a pipeline, a source that the release lacks never becomes part of it.
-  if (!round.pipeline && members.some(({ unresolved }) => unresolved)) return true;
+  if (!round.pipeline && members.some(isUnresolved)) return true;
   if (asksForNewer(request, release)) return release !== round.release || !mayTakeNewest(request, members, round);
   const { ledger } = round.input.state;
-  return request.action === 'Promote' && members.some(({ name, target }) => specHasChanged(ledger.get(name), target));
+  return request.action === 'Promote' && withChangedSpec(members, ledger).size > 0;
 }
 
-function mayTakeNewest({ revisions: named = [] }: Request, members: Member[], round: Round): boolean {
+const isUnresolved = ({ unresolved }: Member): boolean => unresolved === true;
+
+function mayTakeNewest({ revisions: named = [] }: Request, members: Members, round: Round): boolean {
   const { input, release } = round;
   const { newest, unresolved, requestsMayBeOld, state, generatorSources = [] } = input;
-  const keys = [...new Set(members.flatMap(({ target }) => target?.sourceKeys ?? []))];
+  const keys = sourceKeysIn(members);
   if (keys.some((key) => unresolved?.has(key))) return false;
   // A promotion that names no revision means the newest when it was made. If it has waited, nothing says which one that was.
   if (!newest || (named.length === 0 && !requestsMayBeOld)) return true;
-  const edited = round.pipeline
-    ? round.specsHaveChanged
-    : members.some(({ name, target }) => specHasChanged(state.ledger.get(name), target));
+  const edited = round.pipeline ? round.specsHaveChanged : withChangedSpec(members, state.ledger).size > 0;
   if (named.length === 0 && edited) return false;
   const wasSeen = (key: string): boolean => {
     const revision = newest.get(key)?.revision ?? '';

@@ -1,12 +1,13 @@
 /** One look at a rollout in one state. Each transition begins a new round. */
 import type { PolicySpec } from '../../api/policy.ts';
 import type { PinnedSource, Release, RolloutSpec } from '../../api/rollout.ts';
-import type { Ledger } from '../../api/stored/app-state.ts';
+import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import type { Clusters } from '../../argocd/clusters.ts';
-import { PlanBuilder } from '../application/plan-builder.ts';
-import type { RenderResults } from '../application/rendering.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
+import type { App } from '../application/app.ts';
+import { PlanBuilder, type BuilderInput } from '../application/plan-builder.ts';
 import { PrerequisiteCheck, type PrerequisiteInput } from '../prerequisites/check.ts';
-import { Controls } from '../release/controls.ts';
+import { Controls, withChangedSpec } from '../release/controls.ts';
 import { assignReleases, newReleaseRuleOf } from '../release/on-new-release.ts';
 import {
   droppedBy,
@@ -14,7 +15,7 @@ import {
   newestSnapshotInPipeline,
   type PipelineInput,
 } from '../release/pipeline.ts';
-import { activeReleaseOf, specHasChanged, type ActiveRelease, type Revisions } from '../release/release.ts';
+import { activeReleaseOf, type ActiveRelease, type Revisions } from '../release/release.ts';
 import type { RolloutState } from '../release/rollout-state.ts';
 import { differsFrom, type Snapshot, type Snapshots } from '../release/snapshot.ts';
 import type { LaneInput } from '../stage/context.ts';
@@ -22,23 +23,15 @@ import { planLane, type LanePlan } from '../stage/lane.ts';
 import type { ShownRelease } from '../status/rollout-progress.ts';
 import { releaseStatusOf } from '../status/verdict.ts';
 import type { GatesByStep } from '../topology/gates.ts';
-import type { Member } from '../topology/member.ts';
+import type { Members } from '../topology/member.ts';
 import { stagesOf } from '../topology/stages.ts';
 import type { Step } from '../topology/steps.ts';
 import { rollbackTimerOf, withRollbackNotice, type RollbackTimer } from './auto-rollback.ts';
 import type { Candidate } from './candidate.ts';
 
-type ForTheLane =
-  | 'members'
-  | 'dependency'
-  | 'generationError'
-  | 'staleComparisons'
-  | 'taskResults'
-  | 'unconfirmed'
-  | 'syncWindowOf'
-  | 'classifier';
+type ForTheLane = 'members' | 'dependency' | 'generationError' | 'staleComparisons' | 'unconfirmed';
 
-export interface RoundInput extends Pick<LaneInput, ForTheLane>, Pick<PipelineInput, 'dropped'> {
+export interface RoundInput extends BuilderInput, Pick<LaneInput, ForTheLane>, Pick<PipelineInput, 'dropped'> {
   state: RolloutState;
   hasOtherLanes?: boolean;
   prerequisites?: PrerequisiteInput;
@@ -58,7 +51,6 @@ export interface RoundInput extends Pick<LaneInput, ForTheLane>, Pick<PipelineIn
   newest?: Revisions;
   /** The last answer of the repositories, for as long as it is being compared with the release. */
   candidate?: Candidate;
-  renderResults: RenderResults;
   snapshots: Snapshots;
   /** By source: why it could not be resolved when that was last tried. */
   unresolved?: ReadonlyMap<string, string>;
@@ -73,9 +65,6 @@ export interface RoundInput extends Pick<LaneInput, ForTheLane>, Pick<PipelineIn
   generatorsReadAt?: number;
   /** No spec that is new in this plan was made before this time. */
   specsChangedAfter: number;
-  /** How many refreshes may be asked for. */
-  refreshes: number;
-  now: number;
 }
 
 /** What a rule changes for the next round. `needsRevisions` means that it can't decide before the sources are resolved. */
@@ -95,7 +84,7 @@ export class Round {
   /** Under `Pipeline`: the newest release's snapshot, unless the set can't be pipelined. */
   readonly pipeline?: Snapshot;
   /** Each Application as the release of its stage has it. */
-  readonly members: Member[];
+  readonly members: Members;
   private planned?: LanePlan;
   private readonly outcomes = new Map<ActiveRelease, Outcome>();
 
@@ -129,15 +118,15 @@ export class Round {
   get specsHaveChanged(): boolean {
     const { members, state, generationError } = this.input;
     if (this.pipeline) return generationError === undefined && differsFrom(this.pipeline, members);
-    return this.members.some(({ name, target }) => specHasChanged(state.ledger.get(name), target));
+    return withChangedSpec(this.members, state.ledger).size > 0;
   }
 
   /** The ledger after that outcome. It is the same object if nothing in it has changed. */
   get ledger(): Ledger {
     const { ledger } = this.input.state;
     const { apps } = this.lane;
-    const same = apps.length === ledger.size && apps.every(({ name, state }) => ledger.get(name) === state);
-    return same ? ledger : new Map(apps.map(({ name, state }) => [name, state]));
+    const same = apps.size === ledger.size && apps.joined(ledger, ifStateDiffers).size === 0;
+    return same ? ledger : apps.mapped(stateOf);
   }
 
   private plan(): LanePlan {
@@ -145,7 +134,7 @@ export class Round {
     const { state, snapshots } = input;
     const controls = new Controls({ ...state, release: release.stored }, members, input.clusters);
     const stages = assignReleases(stagesOf(input.steps, members, input.gates), state, this.releases, snapshots);
-    const builder = new PlanBuilder(input.now, input.refreshes, input.renderResults);
+    const builder = new PlanBuilder(input);
     return planLane({
       ...input,
       ...{ members, controls, ledger: state.ledger, isPipeline: this.pipeline !== undefined },
@@ -160,20 +149,23 @@ export class Round {
   private judge(release: ActiveRelease): Outcome {
     const { lane, input } = this;
     // No stage is on a release that is only queued.
-    const position = lane.positions.find((one) => one.release === release) ?? { release, apps: [] };
+    const position = lane.positions.find((one) => one.release === release) ?? { release, apps: SortedMap.from<App>() };
     const status = releaseStatusOf(position, lane);
     const rollbackTimer = input.policy?.onFailure === 'Rollback' ? rollbackTimerOf(position, lane) : undefined;
     return { ...status, lane, position, rollbackTimer, verdict: withRollbackNotice(status.verdict, rollbackTimer) };
   }
 }
 
+const stateOf = ({ state }: App): AppState => state;
+const ifStateDiffers = ({ state }: App, stored: AppState | undefined): true | undefined =>
+  state !== stored || undefined;
+
 /** Nothing says what an Application should run while the release lacks one of its sources. The other Applications go on. */
-function withoutUnresolvedTargets({ members, unresolved }: RoundInput, { revisions }: ActiveRelease): Member[] {
-  if (!unresolved?.size) return members;
-  return members.map((member) => {
-    const key = member.target?.sourceKeys.find((one) => unresolved.has(one) && !revisions.has(one));
-    return key === undefined
-      ? member
-      : { ...member, target: undefined, problem: unresolved.get(key), unresolved: true };
+function withoutUnresolvedTargets({ members, unresolved }: RoundInput, { revisions }: ActiveRelease): Members {
+  const lacking = new Map([...(unresolved ?? [])].filter(([key]) => !revisions.has(key)));
+  if (lacking.size === 0) return members;
+  return members.transformed(withoutUnresolvedTargets, [JSON.stringify([...lacking])], (member) => {
+    const key = member.target?.sourceKeys.find((one) => lacking.has(one));
+    return key === undefined ? member : { ...member, target: undefined, problem: lacking.get(key), unresolved: true };
   });
 }

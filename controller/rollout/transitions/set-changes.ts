@@ -1,11 +1,13 @@
 /** The rule for everything but a commit that may call for a new release: a changed set, a person's request, or a set that depends on this one. */
 import type { Action } from '../../api/rollout.ts';
+import type { AppState } from '../../api/stored/app-state.ts';
+import type { QueryContext } from '../../lib/sorted-queries.ts';
 import { reduce } from '../application/reducer.ts';
 import { initialState } from '../application/state.ts';
 import { hasSameMembers } from '../release/controls.ts';
 import { commitsWaitFor } from '../release/on-new-release.ts';
-import { hasMoved, specHasChanged, type Revisions } from '../release/release.ts';
-import type { Member } from '../topology/member.ts';
+import { digestOfRevisions, hasMoved, specHasChanged, type Revisions, type TargetRelease } from '../release/release.ts';
+import { lacksTarget, sourceKeysIn, stepsIn, type Member, type Members } from '../topology/member.ts';
 import { requestsForNewer } from './requests.ts';
 import type { Round, Transition } from './round.ts';
 import { startRelease } from './start-release.ts';
@@ -16,7 +18,7 @@ export function followSetChanges(round: Round): Transition | undefined {
   const requests = requestsForNewer(round);
   // Unless a person asks, it is the manifests that decide what ends a stop: see `held-back.ts`.
   if (release.mode !== 'forward' && requests.length === 0) {
-    if (!round.members.some((member) => isNewcomer(member, round))) return undefined;
+    if (!hasNewcomers(round)) return undefined;
     return newest ? admitNewcomers(round, newest) : 'needsRevisions';
   }
   const change = changeOfSet(round);
@@ -43,38 +45,50 @@ export function followSetChanges(round: Round): Transition | undefined {
 /** Whether the release no longer has the set's specs, or only lacks some new Applications. */
 function changeOfSet(round: Round): 'specChanged' | 'newcomers' | undefined {
   if (round.specsHaveChanged) return 'specChanged';
-  return round.members.some((member) => isNewcomer(member, round)) ? 'newcomers' : undefined;
+  return hasNewcomers(round) ? 'newcomers' : undefined;
 }
 
-function isNewcomer({ name, target }: Member, { release, input }: Round): boolean {
-  const state = input.state.ledger.get(name);
-  if (!target || specHasChanged(state, target)) return false;
-  return !state?.wantedSpec || !target.sourceKeys.every((key) => release.revisions.has(key));
+function hasNewcomers({ members, release: { revisions }, input: { state } }: Round): boolean {
+  const identity = [digestOfRevisions(revisions)];
+  return members.joined(state.ledger, ifNewcomer, { identity, revisions }).size > 0;
+}
+
+function ifNewcomer(
+  { target }: Member,
+  state: AppState | undefined,
+  { revisions }: QueryContext & { revisions: Revisions },
+): true | undefined {
+  if (!target || specHasChanged(state, target)) return undefined;
+  return !state?.wantedSpec || !target.sourceKeys.every((key) => revisions.has(key)) || undefined;
 }
 
 /** New Applications join the release as it is. Their new sources are added to it, and sources that nobody uses are dropped. */
 function admitNewcomers(round: Round, newest: Revisions): Transition {
   const { input, members, release } = round;
-  const ledger = new Map(input.state.ledger);
-  // A release that was stopped before an Application joined is not what went wrong there.
-  const effect = release.mode === 'forward' ? undefined : ({ is: 'none' } as const);
-  for (const { name, target } of members) {
-    if (!target || ledger.get(name)?.wantedSpec) continue;
-    ledger.set(name, reduce(initialState(target.fingerprint, release.complete), { is: 'releaseEffectKnown', effect }));
-  }
+  const newcomers = members.joined(input.state.ledger, ifWithoutState);
+  const ledger = input.state.ledger.with(newcomers.mapped(stateOfNewcomer, release.complete, release.mode));
   const all = [...release.revisions, ...[...newest].filter(([key]) => !release.revisions.has(key))];
-  const used = new Set(members.flatMap(({ target }) => target?.sourceKeys ?? []));
-  const usesAreKnown = members.every(({ target }) => target) && !round.specsHaveChanged;
+  const used = new Set(sourceKeysIn(members));
+  const usesAreKnown = !members.some(lacksTarget) && !round.specsHaveChanged;
   const sources = all.filter(([key]) => used.has(key) || !usesAreKnown).map(([, source]) => source);
-  const newcomers = members.filter(({ name }) => ledger.get(name) !== input.state.ledger.get(name));
   const actions = release.stored.actions?.map((action) =>
     wouldCountAgain(action, newcomers, members) ? { ...action, withdrawn: true } : action,
   );
   return { state: { ...input.state, ledger, release: { ...release.stored, sources, actions } } };
 }
 
+function ifWithoutState(member: Member, state: AppState | undefined): Member | undefined {
+  return member.target && !state?.wantedSpec ? member : undefined;
+}
+
+function stateOfNewcomer({ target }: Member, complete: boolean, mode: TargetRelease['mode']): AppState {
+  // A release that was stopped before an Application joined is not what went wrong there.
+  const effect = mode === 'forward' ? undefined : ({ is: 'none' } as const);
+  return reduce(initialState(target?.fingerprint ?? '', complete), { is: 'releaseEffectKnown', effect });
+}
+
 /** An Application that was dropped may come back with another spec. Its step then has the names that the approver saw, and no more. */
-function wouldCountAgain(action: Action, newcomers: Member[], members: Member[]): boolean {
+function wouldCountAgain(action: Action, newcomers: Members, members: Members): boolean {
   if (action.action !== 'Approve' || action.members === undefined) return false;
-  return newcomers.some(({ step }) => step === action.step) && hasSameMembers(action, members);
+  return stepsIn(newcomers).has(action.step ?? 0) && hasSameMembers(action, members);
 }

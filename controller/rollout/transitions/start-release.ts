@@ -1,6 +1,8 @@
 /** The transition to a new release. */
 import type { Release, ReleaseCause, Request } from '../../api/rollout.ts';
+import type { AppState } from '../../api/stored/app-state.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import { reduce } from '../application/reducer.ts';
 import { releaseOfStep, releasesInFlight } from '../release/in-flight.ts';
 import {
@@ -58,7 +60,7 @@ export function startOnAllSteps(
     ...releaseFor(input, start, input.shownLedger),
     earlierApprovals: approvals.length > 0 ? approvals : undefined,
   };
-  const ledger = new Map(statesOnRelease(state.ledger, members, { previous: state.release, next: release }, versions));
+  const ledger = statesOnRelease(state.ledger, members, { previous: state.release, next: release }, versions);
   const past = state.release ? [pastRelease(state.release, start.halt, now)] : [];
   const started = withHistory({ ...state, release, ledger }, past);
   const next = { ...started, stages: state.stages?.map((stage) => ({ ...stage, continuesFrom: undefined })) };
@@ -103,15 +105,17 @@ export function generatorsIn(
 /** Makes `release` the newest, and leaves every step on the release that it is on. */
 function behind(release: Release, state: RolloutState): RolloutState {
   const ofNewestOnly = { heldBack: undefined, unchangedAt: undefined, earlierApprovals: undefined };
-  const forget = { is: 'releaseEffectKnown', effect: undefined } as const;
   return {
     ...state,
     release,
     earlierReleases: releasesInFlight(state).map((one) => ({ ...one, ...ofNewestOnly, ...withoutOldActions(one) })),
     stages: state.stages?.map((stage) => ({ ...stage, release: releaseOfStep(state, stage.step)?.id })),
-    ledger: new Map([...state.ledger].map(([name, one]) => [name, reduce(one, forget)])),
+    ledger: state.ledger.mapped(withoutReleaseEffect),
   };
 }
+
+const withoutReleaseEffect = (state: AppState): AppState =>
+  reduce(state, { is: 'releaseEffectKnown', effect: undefined });
 
 export function withLoaded(snapshots: Snapshots, snapshot: Snapshot): Snapshots {
   return snapshots.get(snapshot.id) === snapshot ? snapshots : new Map([...snapshots, [snapshot.id, snapshot]]);
@@ -123,7 +127,7 @@ function transitionTo(state: RolloutState, snapshots: Snapshots, input: RoundInp
     snapshots,
     // Whether the other set has overtaken this one was judged for the previous release. The next plan judges again.
     dependency: input.dependency && { why: input.dependency.why },
-    staleComparisons: new Map(),
+    staleComparisons: SortedMap.from(),
     candidate: undefined,
     pollIsDue: false,
     pinnedPollIsDue: false,

@@ -9,6 +9,7 @@ import { Renderer } from '../../argocd/manifests/renderer.ts';
 import { hasStatus } from '../../kube/api.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { readDocument } from '../../kube/discovery.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import type { ReleaseFacts } from '../../reconcile/diffs/release-changes.ts';
 import { renderStep } from '../../reconcile/diffs/render-step.ts';
 import { SnapshotStore } from '../../reconcile/releases/store.ts';
@@ -117,7 +118,7 @@ async function factsOf(
   );
   return {
     ...{ namespace, release, ledger },
-    members: new Map(placed.map((member) => [member.name, { ...member, ...generate?.(member.name) }])),
+    members: SortedMap.from(placed.map((member) => [member.name, { ...member, ...generate?.(member.name) }])),
     dropped: dropped.map((live) => ({ name: live.name, step: stepOf(steps, live.metadata.labels), live })),
   };
 }

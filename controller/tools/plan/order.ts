@@ -1,5 +1,6 @@
 import type { PolicySpec } from '../../api/policy.ts';
 import { groupBy } from '../../lib/group-by.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import { describeGates, gatesOf } from '../../rollout/topology/gates.ts';
 import { laneOf } from '../../rollout/topology/lanes.ts';
 import { batchesOf, stagesOf, type Stage } from '../../rollout/topology/stages.ts';
@@ -49,7 +50,7 @@ function orderInLane(steps: Step[], labelled: Labelled[], policy: PolicySpec, re
   const selectors = steps.map(describeSelector);
   return {
     applications: members.map(({ name }) => name),
-    steps: stagesOf(steps, members, gatesOf(policy, steps, labelled).gates).map((stage) => ({
+    steps: stagesOf(steps, SortedMap.byName(members), gatesOf(policy, steps, labelled).gates).map((stage) => ({
       ...groupsOf(stage, labelled, reorder),
       step: stage.step,
       selector: selectors[stage.step - 1] ?? '',

@@ -4,6 +4,7 @@ import type { PolicySpec } from '../../api/policy.ts';
 import type { Release } from '../../api/rollout.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
 import { groupBy } from '../../lib/group-by.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import { formatList } from '../../lib/text.ts';
 import { whyNotPipelined } from '../../rollout/release/pipeline.ts';
 import { laneOf } from '../../rollout/topology/lanes.ts';
@@ -23,7 +24,7 @@ export function pipelineWarnings(
   const describe = (subject: string, cause: string): string =>
     `${subject} would not be pipelined, since ${cause}. It would have one release at a time, as under Finish.`;
   const causeIn = (applications: Application[]): string | undefined =>
-    whyNotPipelined({ members: [], steps, state: { release: firstReleaseOf(applications) } });
+    whyNotPipelined({ members: SortedMap.from(), steps, state: { release: firstReleaseOf(applications) } });
   if (!allPinned) return [describe(lanes ? 'a lane' : 'the set', 'not every Application can be pinned')];
   if (!lanes) return [causeIn(pinned) ?? []].flat().map((cause) => describe('the set', cause));
   const byLane = groupBy(pinned, ({ metadata }) => laneOf(metadata.labels ?? {}, lanes.by));

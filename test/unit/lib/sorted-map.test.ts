@@ -1,7 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { SortedMap } from '../../../controller/lib/sorted-map.ts';
-import { withinLeaves } from '../../../controller/lib/sorted-queries.ts';
+import { inSlices, SLICE } from '../../../controller/lib/sorted-queries.ts';
+import { Clock } from '../../../controller/rollout/application/clock.ts';
 
 const nameOf = (number: number) => `app-${String(number).padStart(5, '0')}`;
 const numbered = (count: number) => SortedMap.from(Array.from({ length: count }, (_, n) => [nameOf(n), n] as const));
@@ -10,7 +11,7 @@ const sorted = (map: Map<string, number>) => [...map].sort(([a], [b]) => (a < b 
 const isMultiple = (value: number, of: number) => value % of === 0;
 const remainder = (value: number, of: number) => value % of || undefined;
 const sum = (value: number, other = 0) => value + other;
-const negated = (value: number) => -value;
+const negated = (value: number) => 0 - value;
 
 describe('a sorted map', () => {
   it('answers as a plain map does, after any series of edits', () => {
@@ -101,26 +102,51 @@ describe('a sorted map', () => {
   it('takes a plain object for the same argument if its fields are the same', () => {
     let calls = 0;
     const counted = (value: number, { of }: { of: number }) => ++calls > 0 && value % of === 0;
-    const map = numbered(6);
-    expect([2, 2, 3].map((of) => map.where(counted, { of }).size)).to.eql([3, 3, 2]);
-    expect(calls).to.equal(12);
+    const map = numbered(60);
+    expect([2, 2, 3].map((of) => map.where(counted, { of }).size)).to.eql([30, 30, 20]);
+    expect(calls).to.equal(120);
   });
 
   it('asks again once an answer is no longer valid, or the clock has gone back', () => {
-    const [map, key, reused] = [numbered(3), {}, []];
-    const validityAt = (time: number) => ({
-      time,
-      validUntil: (work) => (work(), time + 10),
-      reuse: (until) => reused.push(until),
-    });
-    const at = (time: number) => map.transformed(key, [], () => time, { validity: validityAt(time) }).first();
-    expect([at(100), at(109), at(110), at(105)]).to.eql([100, 100, 110, 105]);
-    expect(reused).to.eql([110]);
+    const map = numbered(60);
+    let calls = 0;
+    const isDue = (_: number, clock: Clock) => ++calls > 0 && clock.isDue(110);
+    const at = (time: number) => {
+      const clock = new Clock(time);
+      return [map.where(isDue, clock).size, clock.wakeAt, calls];
+    };
+    expect([at(100), at(109), at(110), at(500), at(105)]).to.eql([
+      [0, 110, 60],
+      [0, 110, 60],
+      [60, Infinity, 120],
+      [60, Infinity, 120],
+      [0, 110, 180],
+    ]);
   });
 
-  it('gets further with each try within a budget', () => {
-    const map = numbered(32 * 25);
-    const tries = [1, 2, 3].map(() => withinLeaves(10, () => map.mapped(negated).size));
-    expect(tries).to.eql([undefined, undefined, 800]);
+  it('pauses a long query, and repeats nothing of it', () => {
+    const map = numbered(32 * SLICE.leaves * 2.5);
+    let calls = 0;
+    const counted = () => ++calls;
+    expect([...inSlices(() => map.mapped(counted))]).to.have.length(2);
+    expect(calls).to.equal(map.size);
+  });
+
+  it('counts keys, and the names before a name', () => {
+    const map = numbered(2000).where(isMultiple, 2);
+    expect([...map.counted((value) => (value % 4 === 0 ? ['a', 'b'] : ['a']))]).to.eql([
+      ['a', 1000],
+      ['b', 500],
+    ]);
+    const names = ['', nameOf(0), nameOf(1), nameOf(1024), nameOf(1025), 'z'];
+    expect(names.map((name) => map.countBefore(name))).to.eql([0, 0, 1, 512, 513, 1000]);
+  });
+
+  it('takes few edits or many', () => {
+    const map = numbered(2000);
+    for (const of of [2, 100]) {
+      const expected = map.list().map((value) => (value % of === 0 ? negated(value) : value));
+      expect(map.overlaid(map.where(isMultiple, of).mapped(negated)).list()).to.eql(expected);
+    }
   });
 });

@@ -1,11 +1,14 @@
 import { expect } from 'chai';
+import { SortedMap } from '../../../controller/lib/sorted-map.ts';
 import { EventPredicate } from '../../../controller/reconcile/lane/event-predicate.ts';
 
 const planOf = (phase, reasons) => ({
   verdict: { phase },
   step: 1,
   standings: () =>
-    Object.entries(reasons).map(([name, reason]) => ({ name, reason, step: reason === 'EarlierStep' ? 2 : 1 })),
+    SortedMap.byName(
+      Object.entries(reasons).map(([name, reason]) => ({ name, reason, step: reason === 'EarlierStep' ? 2 : 1 })),
+    ),
 });
 const app = (name, more = {}) => ({ name, health: 'Healthy', comparison: { status: 'Synced' }, ...more });
 const noting = (predicate, ...changes) => changes.map((next) => predicate.isUrgent(next, next));

@@ -4,6 +4,7 @@ import { fingerprintOf } from '../../../controller/argocd/application/version.ts
 import { ApiError } from '../../../controller/kube/api.ts';
 import { SnapshotKeeper } from '../../../controller/reconcile/releases/keeper.ts';
 import { snapshotOf } from '../../../controller/rollout/release/snapshot.ts';
+import { SortedMap } from '../../../controller/lib/sorted-map.ts';
 
 const SET = { metadata: { namespace: 'argocd', name: 'shop' } };
 
@@ -16,7 +17,11 @@ function snapshot(revision: string, count: number, valuesOf = (_index: number) =
       target: { spec, fingerprint: fingerprintOf(spec) },
     };
   });
-  return snapshotOf([{ repoURL: 'file:///shop', targetRevision: 'main', revision }], members, undefined);
+  return snapshotOf(
+    [{ repoURL: 'file:///shop', targetRevision: 'main', revision }],
+    SortedMap.byName(members),
+    undefined,
+  );
 }
 
 class Cluster {

@@ -48,7 +48,7 @@ function writing({ stored = undefined, drops = [] } = {}) {
     await writer.writeRollout(SET, OWNER, input, {
       release: release(2, NEW),
       history: [],
-      ledger: new Map(),
+      ledger: SortedMap.from(),
       ...state,
     });
     return run.status;
@@ -73,7 +73,7 @@ function reportOn(degraded: string[], sources = [release(2, NEW).sources[0]]) {
     : { phase: 'Progressing', reason: 'Syncing', message: 'Step 1: well is syncing.' };
   return {
     ...{ verdict, members: SortedMap.from(members), warnings: [], unselected: [], policy: { spec: { notify: [{}] } } },
-    progress: { step: 1, steps: [counts(1)], blockers, standings: () => [], applications: () => blockers },
+    progress: { step: 1, steps: [counts(1)], blockers, standings: () => SortedMap.from() },
   };
 }
 

@@ -70,7 +70,7 @@ const statusOf = (rollout: Rollout) => ({
   ...rollout.model.stored,
   ...rollout.report.verdict,
   step: rollout.report.progress.step,
-  standings: encodeStandings(rollout.report.progress.standings()),
+  standings: encodeStandings(rollout.report.progress.standings().list()),
 });
 
 /** The set goes on as the lane that has these Applications. */

@@ -1,6 +1,8 @@
 import { expect } from 'chai';
 import { RECORD_ANNOTATION } from '../../../controller/api/rollout.ts';
 import { parseRecord } from '../../../controller/api/stored/record.ts';
+import { SortedMap } from '../../../controller/lib/sorted-map.ts';
+import { holdsOf } from '../../../controller/rollout/release/controls.ts';
 import { NO_REMINDERS, planReminders } from '../../../controller/rollout/reminders.ts';
 
 const QUEUED = { operation: { phase: 'Queued', release: '1-a' } };
@@ -12,7 +14,7 @@ const asked = (at) => ({ record: { refresh: { release: '1-a', at, tries: 1 } } }
 function planning() {
   let reminders = NO_REMINDERS;
   return (second: number, ...children) => {
-    const { state, writes } = planReminders(reminders, children, [], second * 1000);
+    const { state, writes } = planReminders(reminders, SortedMap.byName(children), holdsOf({}), [], second * 1000);
     reminders = state;
     return writes.map(({ live, patch }) => {
       const text = patch.metadata.annotations[RECORD_ANNOTATION];

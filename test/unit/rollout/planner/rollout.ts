@@ -13,6 +13,7 @@ import { reportOf } from '../../../../controller/rollout/status/report.ts';
 import { gatesOf } from '../../../../controller/rollout/topology/gates.ts';
 import { setConfigOf } from '../../../../controller/rollout/topology/set-config.ts';
 import { stepOf } from '../../../../controller/rollout/topology/steps.ts';
+import { ONE_LEAF, SMALL, toEnd, withSizes } from '../../../node-sizes.ts';
 import { ArgoCd } from './argocd.ts';
 import { neighboursOf } from './neighbours.ts';
 
@@ -54,6 +55,8 @@ export class Rollout {
   /** These Applications come from a generator that fails. */
   notGenerated: string[] = [];
   justStarted = false;
+  refreshes = 100;
+  writeLimit = 250;
   /** For the next plan. */
   readonly changes: object[] = [];
   readonly otherSets = new Map();
@@ -72,6 +75,8 @@ export class Rollout {
   private readonly set;
   private config;
   private readonly members = new Map();
+  private readonly maps = new Map();
+  private readonly observed = new WeakMap();
 
   /** It begins with release 1, at commit v1, complete. */
   constructor(private readonly description: SetDescription) {
@@ -125,10 +130,11 @@ export class Rollout {
 
   /** Every plan is made twice: from what has changed, and from scratch. The two must agree. */
   private planWith(answers) {
-    const input = this.input();
-    const planFrom = (model) => plan(model, answers, input);
-    const incremental = planFrom(this.model);
-    const full = planFrom({ ...this.model, classifications: new Map() });
+    const [input, incremental] = withSizes(SMALL, () => {
+      const given = this.input();
+      return [given, toEnd(plan(this.model, answers, given))];
+    });
+    const full = withSizes(ONE_LEAF, () => toEnd(plan(anew(this.model), answers, anew(input))));
     expect(outcomeOf(incremental), 'the incremental plan').to.eql(outcomeOf(full));
     this.model = incremental.model;
     return incremental;
@@ -172,38 +178,56 @@ export class Rollout {
     return { is: 'sourcesResolved', resolution };
   }
 
-  private input() {
+  input() {
     const { set, config, spec, otherSets, taskResults, renderResults, argocd } = this;
     const { policy, others = [], isLane } = this.description;
     const errors = this.notGenerated.length > 0 ? [GENERATOR_ERROR] : [];
     const members = this.generated.toSorted().map((name) => this.member(name));
     const children = [...argocd.applications.values()]
-      .map((application) => observe(application))
+      .map((application) => this.observe(application))
       .filter(({ name }) => !others.includes(name));
     const labelled = members.map(({ name }) => ({ name, labels: labelsOf(name) }));
     const diff = {
-      ...{ members: SortedMap.byName(members), invalid: SortedMap.from(), errors, warnings: [], onlyPreviews: false },
+      ...{
+        members: this.shared('members', members),
+        invalid: SortedMap.from(),
+        errors,
+        warnings: [],
+        onlyPreviews: false,
+      },
       dropped: children.filter(({ name }) => !this.generated.includes(name)),
-      writes: SortedMap.byName(members).mapped(({ name, live, target }) => {
-        if (!target) return undefined;
-        const { metadata, spec, patch } = target;
-        if (!live) return { kind: 'create', application: { metadata: { name, ...metadata }, spec } };
-        return patch ? { kind: 'update', live, patch } : undefined;
-      }),
+      writes: this.maps.get('members').mapped(writeOf),
       gates: policy && gatesOf(policy, config.steps, labelled).gates,
       destinationOf: (name) => this.desired(name).spec.destination,
     };
     return {
       ...{ set, config, spec, diff, otherSets, taskResults, renderResults, now: argocd.now },
-      children: SortedMap.byName(children),
+      children: this.shared('children', children),
       snapshots: this.snapshots,
       lane: isLane ? {} : undefined,
       neighbours: neighboursOf(this, set, policy, others),
       policy: policy && { name: 'policy', namespace: 'argocd', spec: policy },
       argocd: { clusters: CLUSTERS, windowsOf: () => this.windows, supportsAutomatedEnabled: true, pollMs: 120_000 },
       requestsMayBeOld: this.justStarted,
-      ...{ deletionThreshold: 3, refreshes: 100, unconfirmed: new Set(), generatorsAreFrozen: false },
+      ...{
+        deletionThreshold: 3,
+        refreshes: this.refreshes,
+        writeLimit: this.writeLimit,
+        unconfirmed: new Set(),
+        generatorsAreFrozen: false,
+      },
     };
+  }
+
+  /** A map of these values that shares what is unchanged with the last one of that kind. */
+  private shared(kind: string, values) {
+    const before = this.maps.get(kind) ?? SortedMap.from();
+    const gone = before.names().map((name) => [name, undefined]);
+    return this.maps.set(kind, before.with([...gone, ...values.map((one) => [one.name, one])])).get(kind);
+  }
+
+  private observe(application) {
+    return this.observed.set(application, this.observed.get(application) ?? observe(application)).get(application);
   }
 
   /** The same object, until the Application or the template changes. */
@@ -256,7 +280,31 @@ export class Rollout {
   }
 }
 
+function writeOf({ name, live, target }) {
+  if (!target) return undefined;
+  const { metadata, spec, patch } = target;
+  if (!live) return { kind: 'create', application: { metadata: { name, ...metadata }, spec } };
+  return patch ? { kind: 'update', live, patch } : undefined;
+}
+
+/** A copy in which every sorted map is replaced. */
+function withMaps(value, replace) {
+  if (value instanceof SortedMap) return replace(value);
+  if (!value || Object.getPrototypeOf(value) !== Object.prototype) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, withMaps(field, replace)]));
+}
+
+const anew = (value) => withMaps(value, (map) => SortedMap.from([...map]));
+
 function outcomeOf({ model, findings, ...decisions }) {
   const { progress, ...report } = findings ? reportOf(findings, undefined) : {};
-  return { ...decisions, ...report, stored: model.stored, applications: progress?.applications() };
+  const { standings, explain, ...shown } = progress ?? {};
+  const applications = standings?.()
+    .list()
+    .map((one) => [one, explain(one.name)]);
+  // A check's task has the Application, whose release may be the record from an earlier plan.
+  const tasks = decisions.tasks?.map(({ application, ...task }) => [task, application?.member]);
+  const { stored, reminders, staleComparisons } = model;
+  const outcome = { ...decisions, ...report, tasks, shown, applications, stored, reminders, staleComparisons };
+  return withMaps(outcome, (map) => [...map]);
 }

@@ -34,7 +34,7 @@ export function rules(topic: string, table: Record<string, Rule>) {
         subject.rendered = [];
         const made = subject.play(when);
         const { verdict, progress, warnings } = subject.report;
-        const standings = (progress?.standings() ?? []).filter(({ name }) => name in reasons);
+        const standings = (progress?.standings().list() ?? []).filter(({ name }) => name in reasons);
         expect({
           writes: made,
           reasons: Object.fromEntries(standings.map(({ name, reason }) => [name, reason])),
