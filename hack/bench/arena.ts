@@ -1,14 +1,16 @@
 import { pathOf } from '../stack/client.ts';
 import { buildCommand } from '../stack/controller.ts';
-import { ETCD_PROGRESS_REPORTS } from '../stack/kubernetes.ts';
 import { Stack } from '../stack/stack.ts';
 import { ours, stock, type Contender } from './contenders.ts';
 import type { Options } from './options.ts';
+import type { Role } from './protocol.ts';
 import { Trial } from './trial.ts';
+import { TUNING } from './tuning.ts';
 import { SYNC_MS, Witness } from './witness.ts';
 
-/** They would take CPU from the controller that is measured, or do the stand-in's work. */
-const UNWANTED = ['argocd-application-controller', 'argocd-server', 'kubelet', 'kube-controller-manager'];
+/** They would only take CPU from the controller that is measured. */
+const UNUSED = ['argocd-server', 'kube-controller-manager'];
+const STOOD_IN_FOR = ['argocd-application-controller', 'kubelet'];
 /** Past this many Applications a new stack is quicker than deleting them, and keeps etcd within its quota. */
 const REUSE_LIMIT = 3000;
 
@@ -23,13 +25,14 @@ export class Arena {
 
   constructor(readonly options: Options) {}
 
-  async trial<T>(who: Contender['name'], play: (trial: Trial) => Promise<T>, syncMs = SYNC_MS): Promise<T> {
-    const stack = (this.#stack ??= await this.#open());
+  async trial<T>(who: Contender['name'], play: (trial: Trial) => Promise<T>, role: Partial<Role> = {}): Promise<T> {
+    if (role.isRealArgoCd) await this.close();
+    const stack = (this.#stack ??= await this.#open(role.isRealArgoCd ? UNUSED : [...UNUSED, ...STOOD_IN_FOR]));
     const name = `bench-${++this.#trials}`;
     const contender = await (who === 'stock'
       ? stock(stack, name)
-      : ours(stack, (this.#command ??= await buildCommand()), name, this.options));
-    const witness = await Witness.start(stack.description.admin, syncMs);
+      : ours(stack, await this.command(), name, this.options));
+    const witness = await Witness.start(stack.description.admin, { syncMs: SYNC_MS, ...role });
     const trial = new Trial(stack, contender, witness, this.options.profile);
     try {
       await contender.start();
@@ -42,20 +45,16 @@ export class Arena {
     } finally {
       witness.stop();
       await contender.stop();
-      await (trial.applications > REUSE_LIMIT || trial.isCostlyToClear ? this.close() : empty(stack));
+      const isSpent = trial.applications > REUSE_LIMIT || trial.isCostlyToClear || role.isRealArgoCd === true;
+      await (isSpent ? this.close() : empty(stack));
     }
   }
 
   /** On a stack of its own, where Argo CD's application controller runs too. */
   async withArgoCd<T>(play: (stack: Stack, contender: Contender) => Promise<T>): Promise<T> {
     await this.close();
-    const stack = (this.#stack = await Stack.start(process.env, ETCD_PROGRESS_REPORTS));
-    const contender = await ours(
-      stack,
-      (this.#command ??= await buildCommand()),
-      `bench-${++this.#trials}`,
-      this.options,
-    );
+    const stack = (this.#stack = await this.#open([]));
+    const contender = await ours(stack, await this.command(), `bench-${++this.#trials}`, this.options);
     try {
       await contender.start();
       return await play(stack, contender);
@@ -65,14 +64,19 @@ export class Arena {
     }
   }
 
+  /** The entry point of the built command. */
+  async command(): Promise<string> {
+    return (this.#command ??= await buildCommand());
+  }
+
   async close(): Promise<void> {
     await this.#stack?.stop();
     this.#stack = undefined;
   }
 
-  async #open(): Promise<Stack> {
-    const stack = await Stack.start(process.env, ETCD_PROGRESS_REPORTS);
-    await Promise.all(UNWANTED.map((name) => stack.daemon(name).stop()));
+  async #open(unwanted: string[]): Promise<Stack> {
+    const stack = await Stack.start(process.env, TUNING);
+    await Promise.all(unwanted.map((name) => stack.daemon(name).stop()));
     this.argocdVersion = stack.description.argocdVersion;
     return stack;
   }

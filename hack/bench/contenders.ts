@@ -10,6 +10,7 @@ import { Daemon } from '../stack/daemon.ts';
 import { freePort, isListening, loopback } from '../stack/ports.ts';
 import type { Stack } from '../stack/stack.ts';
 import { waitFor } from '../stack/wait.ts';
+import { imageEnvironment } from './image.ts';
 import type { Options } from './options.ts';
 import type { ProbeRequest } from './probe.ts';
 
@@ -34,7 +35,9 @@ export async function ours(stack: Stack, command: string, name: string, options:
   const folder = mkdtempSync(join(stack.description.folder, 'probe-'));
   const outfile = join(folder, 'probe.mjs');
   await build({ entryPoints: [fileURLToPath(new URL('probe.ts', import.meta.url))], outfile, format: 'esm' });
-  const env = { NODE_OPTIONS: `--import=${pathToFileURL(outfile).href} ${options.nodeOptions}` };
+  const image = imageEnvironment();
+  const probe = `--import=${pathToFileURL(outfile).href}`;
+  const env = { ...image, NODE_OPTIONS: `${image.NODE_OPTIONS ?? ''} ${probe} ${options.nodeOptions}` };
   return {
     name: 'rollingsync',
     username: controller.user.username,

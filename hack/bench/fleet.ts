@@ -1,11 +1,14 @@
 /** The work: sets of five equal steps with a Go template, and commits that change all their Applications. */
 import { randomUUID } from 'node:crypto';
 import { POLICY_ANNOTATION } from '../../controller/api/policy.ts';
+import type { JsonObject } from '../../controller/lib/json.ts';
 import type { Manifest } from '../stack/client.ts';
 import type { Repository } from '../stack/repository.ts';
 import { STEP_LABEL } from './protocol.ts';
 
 export const STEPS = 5;
+/** The length of a matrix's second list, which gives the last two digits of each id. */
+export const MATRIX_WIDTH = 100;
 
 export interface FleetSet {
   name: string;
@@ -19,6 +22,8 @@ export interface FleetSet {
   addons?: number;
   /** Each add-on is a lane, so the order counts within it. */
   hasLanes?: boolean;
+  /** A matrix gives the Applications, since a list of 50,000 would not fit in etcd. The size is a multiple of 500. */
+  isMatrix?: boolean;
 }
 
 const stepOf = (index: number, size: number): number => Math.floor((index * STEPS) / size) + 1;
@@ -28,6 +33,9 @@ const addonOf = (index: number, addons: number): string => `addon-${index % addo
 
 export const lastApplication = ({ name, size }: FleetSet): string => `${name}-${idOf(size - 1)}`;
 
+export const namespacesOf = ({ size }: FleetSet): string[] =>
+  Array.from({ length: size }, (_, index) => `tenant-${idOf(index)}`);
+
 export function stepSizes({ size }: FleetSet): number[] {
   const steps = Array.from({ length: size }, (_, index) => stepOf(index, size));
   return Array.from({ length: STEPS }, (_, index) => steps.filter((step) => step === index + 1).length);
@@ -35,12 +43,21 @@ export function stepSizes({ size }: FleetSet): number[] {
 
 export function commitChange(repository: Repository): Promise<string> {
   const containers = [{ name: 'service', image: `registry.example.com/service:${randomUUID()}` }];
-  const deployment = { apiVersion: 'apps/v1', kind: 'Deployment', spec: { template: { spec: { containers } } } };
+  const labels = { app: 'service' };
+  const spec = { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: { containers } } };
+  const deployment = { apiVersion: 'apps/v1', kind: 'Deployment', spec };
   return repository.commit({ 'service/deployment.yaml': { ...deployment, metadata: { name: 'service' } } });
 }
 
+function matrixOf(size: number): JsonObject {
+  const blocks = Array.from({ length: size / MATRIX_WIDTH }, (_, block) => block * MATRIX_WIDTH);
+  const first = blocks.map((index) => ({ block: idOf(index).slice(0, -2), step: String(stepOf(index, size)) }));
+  const second = Array.from({ length: MATRIX_WIDTH }, (_, index) => ({ id: `{{ .block }}${idOf(index).slice(-2)}` }));
+  return { matrix: { generators: [{ list: { elements: first } }, { list: { elements: second } }] } };
+}
+
 export function manifestOf(
-  { name, size, repository, helm, ignore, addons }: FleetSet,
+  { name, size, repository, helm, ignore, addons, isMatrix }: FleetSet,
   labels: Record<string, string>,
   repoURL = repository.url,
 ): Manifest {
@@ -57,7 +74,7 @@ export function manifestOf(
     spec: {
       goTemplate: true,
       goTemplateOptions: ['missingkey=error'],
-      generators: [{ list: { elements } }],
+      generators: [isMatrix ? matrixOf(size) : { list: { elements } }],
       strategy: { type: 'RollingSync', rollingSync: { steps } },
       // Without finalizers the Applications of one trial go at once, before the next.
       syncPolicy: { preserveResourcesOnDeletion: true },

@@ -5,14 +5,14 @@ import type { Trial } from './trial.ts';
 
 const HEAVY = { size: 400, valuesLength: 50_000, startMiB: 300 };
 const JQ = { size: 2000, parameters: 20 };
-const STALL_SECONDS = 0.2;
+export const STALL_SECONDS = 0.2;
 
 async function costOf(trial: Trial, what: string, work: () => Promise<unknown>, limitMiB?: number): Promise<Row[]> {
   const { cpuSeconds, peakMiB } = await trial.measure(what.replaceAll(' ', '-'), async () => {
     await work();
     await trial.settle();
   });
-  const stallSeconds = Number(await trial.contender.probe?.('longest-turn')) / 1000;
+  const stallSeconds = await trial.stallSeconds();
   return [
     row(`${what}: CPU`, cpuSeconds, 's'),
     row(`${what}: peak memory`, peakMiB, 'MiB', limitMiB),
@@ -21,7 +21,7 @@ async function costOf(trial: Trial, what: string, work: () => Promise<unknown>, 
 }
 
 /** The CPU is that from being ready on. The peak and the longest turn are those since the process began. */
-async function restart(trial: Trial, limitMiB?: number): Promise<Row[]> {
+export async function restart(trial: Trial, limitMiB?: number): Promise<Row[]> {
   await trial.contender.stop();
   const since = Date.now();
   await trial.contender.start();

@@ -105,5 +105,5 @@ export function releases(arena: Arena): Promise<Table[]> {
     ];
     return [{ title: `${count} releases through ${RELEASES.size} Applications`, rows }];
   };
-  return arena.trial('rollingsync', play, RELEASES.syncMs);
+  return arena.trial('rollingsync', play, { syncMs: RELEASES.syncMs });
 }

@@ -7,15 +7,35 @@ import { messageOf } from '../../controller/lib/errors.ts';
 import { Arena } from './arena.ts';
 import { busy } from './busy.ts';
 import { drawChart } from './chart.ts';
+import { commands } from './commands.ts';
 import { hanging } from './hanging.ts';
 import { heavy, jq } from './heavy.ts';
 import { lanes } from './lanes.ts';
+import { limit } from './limit.ts';
 import { crowd, releases, rest } from './long-run.ts';
-import { huge, oneNotices, versus } from './one-set.ts';
+import { huge, oneNotices, versus, versusReal } from './one-set.ts';
 import { declareOptions, type Options } from './options.ts';
 import { formatTable, type Table } from './table.ts';
 
-const SCENARIOS = { versus, 'one-notices': oneNotices, rest, releases, huge, crowd, heavy, jq, hanging, busy, lanes };
+/** A scenario returns its tables, or shows each as soon as it has the figures. */
+type Play = (arena: Arena, show: (table: Table) => void) => Promise<Table[]>;
+
+const USUAL = {
+  versus,
+  'versus-real': versusReal,
+  'one-notices': oneNotices,
+  commands,
+  rest,
+  releases,
+  huge,
+  crowd,
+  heavy,
+  jq,
+  hanging,
+  busy,
+  lanes,
+};
+const SCENARIOS = { ...USUAL, limit } satisfies Record<string, Play>;
 type Scenario = keyof typeof SCENARIOS;
 
 function save(file: string, text: string): void {
@@ -32,14 +52,24 @@ async function bench(names: Scenario[], options: Options): Promise<boolean> {
   console.log(`${machine}\n`);
   const arena = new Arena(options);
   const tables: Table[] = [];
+  const show = (table: Table): void => {
+    tables.push(table);
+    console.log(`\n${formatTable(table)}`);
+    if (options.json) save(options.json, `${JSON.stringify({ machine, tables }, null, 2)}\n`);
+  };
+  const failed: string[] = [];
   try {
     for (const name of names) {
       console.error(`Running ${name}`);
-      const outcome = await SCENARIOS[name](arena);
-      tables.push(...outcome);
-      console.log(`\n${outcome.map(formatTable).join('\n')}`);
-      if (options.chart && name === 'versus') save(options.chart, drawChart(outcome.at(-1) as Table));
-      if (options.json) save(options.json, `${JSON.stringify({ machine, tables }, null, 2)}\n`);
+      try {
+        const outcome = await SCENARIOS[name](arena, show);
+        outcome.forEach(show);
+        if (options.chart && name === 'versus') save(options.chart, drawChart(outcome.at(-1) as Table));
+      } catch (error) {
+        console.error(messageOf(error));
+        failed.push(name);
+        await arena.close();
+      }
     }
   } finally {
     await arena.close();
@@ -48,13 +78,17 @@ async function bench(names: Scenario[], options: Options): Promise<boolean> {
   const targets = tables.flatMap(({ rows }) => rows.flatMap(({ target }) => target ?? []));
   const held = targets.filter(({ holds }) => holds).length;
   console.log(`${held} of ${targets.length} targets hold.`);
+  if (failed.length > 0) throw new Error(`Did not finish: ${failed.join(', ')}`);
   return held === targets.length && arena.disorder.length === 0;
 }
 
-const all = Object.keys(SCENARIOS);
 const command = declareOptions(new Command('npm run bench --'))
   .description('Measures the controller on a stack of its own. Exits with 1 if a target is missed.')
-  .addArgument(new Argument('[scenario...]', 'what to measure').choices(all).default(all, 'all'))
+  .addArgument(
+    new Argument('[scenario...]', 'what to measure')
+      .choices(Object.keys(SCENARIOS))
+      .default(Object.keys(USUAL), 'all but limit'),
+  )
   .parse();
 try {
   process.exitCode = (await bench(command.processedArgs[0] as Scenario[], command.opts())) ? 0 : 1;

@@ -1,12 +1,15 @@
 /** The scenarios that create one set and roll one commit through it. */
 import type { Arena } from './arena.ts';
 import type { Contender } from './contenders.ts';
-import { lastApplication } from './fleet.ts';
-import { figure, type Row, type Table, type Unit } from './table.ts';
+import { lastApplication, namespacesOf } from './fleet.ts';
+import { STALL_SECONDS } from './heavy.ts';
+import { figure, row, type Row, type Table, type Unit } from './table.ts';
 import type { Timeline } from './timeline.ts';
 import { sum, type Trial } from './trial.ts';
 
-interface Figures {
+const HUGE_MIB = 300;
+
+export interface Figures {
   seconds: number;
   /** The mean over the steps. */
   gapSeconds: number;
@@ -36,7 +39,12 @@ const MEASURES: Record<Measure, [label: string, unit: Unit]> = {
   outOfOrder: ['Syncs out of order', ''],
 };
 
-async function measure(trial: Trial, label: string, size: number, begin: () => Promise<Timeline[]>): Promise<Figures> {
+export async function measure(
+  trial: Trial,
+  label: string,
+  size: number,
+  begin: () => Promise<Timeline[]>,
+): Promise<Figures> {
   const { outcome, ...cost } = await trial.measure(`${label}-${size}`, async () => {
     const [timeline] = await begin();
     await trial.settle();
@@ -76,7 +84,11 @@ async function baseline(arena: Arena): Promise<Run> {
   return figures;
 }
 
-function rows(ours: Figures, other: Figures | undefined, targets: Partial<Record<Measure, [string, boolean]>>): Row[] {
+export function rows(
+  ours: Figures,
+  other: Figures | undefined,
+  targets: Partial<Record<Measure, [string, boolean]>>,
+): Row[] {
   const all: typeof targets = {
     syncs: ['exactly 1', ours.syncedOnce],
     outOfOrder: ['none', !ours.outOfOrder],
@@ -94,43 +106,75 @@ function rows(ours: Figures, other: Figures | undefined, targets: Partial<Record
   });
 }
 
-const applications = (count: number): string => `${figure(count, '')} Applications`;
+export const applications = (count: number): string => `${figure(count, '')} Applications`;
+
+function comparison(
+  arena: Arena,
+  subject: string,
+  ours: Run,
+  stock: Run,
+  targets: Parameters<typeof rows>[2],
+): Table[] {
+  const against = `Stock v${arena.argocdVersion}`;
+  return [
+    { title: `Creating ${subject}`, against, rows: rows(ours.creation, stock.creation, {}) },
+    { title: `A new commit through ${subject}`, against, rows: rows(ours.commit, stock.commit, targets) },
+  ];
+}
 
 /** Its last table is the one that the chart shows. */
 export async function versus(arena: Arena): Promise<Table[]> {
   const size = arena.options.applications;
   const [ours, stock] = [await baseline(arena), await run(arena, 'stock', size)];
   const within = (name: Measure, divisor: number): [string, boolean] => [
-    divisor === 1 ? 'no more' : `1/${divisor} or less`,
+    divisor === 1 ? 'no more' : `${divisor < 2 ? figure(1 / divisor, '') : `1/${divisor}`} or less`,
     ours.commit[name] <= stock.commit[name] / divisor,
   ];
-  const targets = {
-    seconds: within('seconds', 3),
-    gapSeconds: within('gapSeconds', 30),
-    cpuSeconds: within('cpuSeconds', 15),
+  return comparison(arena, applications(size), ours, stock, {
+    seconds: within('seconds', 3.9),
+    gapSeconds: within('gapSeconds', 175),
+    cpuSeconds: within('cpuSeconds', 30),
     writes: within('writes', 1),
-    peakMiB: within('peakMiB', 1),
-  };
-  const against = `Stock v${arena.argocdVersion}`;
-  return [
-    { title: `Creating ${applications(size)}`, against, rows: rows(ours.creation, stock.creation, {}) },
-    { title: `A new commit through ${applications(size)}`, against, rows: rows(ours.commit, stock.commit, targets) },
-  ];
+    peakMiB: within('peakMiB', 1 / 0.67),
+  });
 }
 
-export async function huge(arena: Arena): Promise<Table[]> {
+/** As `versus`, but Argo CD's own application controller deploys each commit. */
+export async function versusReal(arena: Arena): Promise<Table[]> {
+  const size = arena.options.real;
+  const play = async (trial: Trial): Promise<Run> => {
+    const set = await trial.prepareOne('fleet', size);
+    for (const name of namespacesOf(set)) await trial.client.apply({ kind: 'Namespace', metadata: { name } });
+    return {
+      creation: await measure(trial, 'real-creation', size, () => trial.create([set])),
+      commit: await measure(trial, 'real-commit', size, async () => [await trial.release(set)]),
+    };
+  };
+  const ours = await arena.trial('rollingsync', play, { isRealArgoCd: true });
+  const stock = await arena.trial('stock', play, { isRealArgoCd: true });
+  return comparison(arena, `${applications(size)}, with Argo CD’s application controller`, ours, stock, {});
+}
+
+export async function huge(arena: Arena, show: (table: Table) => void): Promise<Table[]> {
   const { applications: base, huge: size } = arena.options;
-  const [small, large] = [await baseline(arena), await run(arena, 'rollingsync', size)];
+  const small = await baseline(arena);
   const limit = (1.2 * size) / base;
-  const table = (title: string, part: keyof Run): Table => ({
-    title: `${title} ${applications(size)}`,
-    against: `At ${figure(base, '')}`,
-    rows: rows(large[part], small[part], {
-      cpuSeconds: [`${figure(limit, '')}× or less`, large[part].cpuSeconds <= limit * small[part].cpuSeconds],
-      peakMiB: ['512 MiB or less', large[part].peakMiB <= 512],
-    }),
+  await arena.trial('rollingsync', async (trial) => {
+    const set = await trial.prepareOne('fleet', size);
+    await trial.contender.probe?.('watch-turns');
+    const part = async (title: string, name: keyof Run, begin: () => Promise<Timeline[]>): Promise<void> => {
+      const large = await measure(trial, name, size, begin);
+      const costs = rows(large, small[name], {
+        cpuSeconds: [`${figure(limit, '')}× or less`, large.cpuSeconds <= limit * small[name].cpuSeconds],
+        peakMiB: [`${HUGE_MIB} MiB or less`, large.peakMiB <= HUGE_MIB],
+      });
+      const stall = row('Longest turn of the event loop', await trial.stallSeconds(), 's', STALL_SECONDS);
+      show({ title: `${title} ${applications(size)}`, against: `At ${figure(base, '')}`, rows: [...costs, stall] });
+    };
+    await part('Creating', 'creation', () => trial.create([set]));
+    await part('A new commit through', 'commit', async () => [await trial.release(set)]);
   });
-  return [table('Creating', 'creation'), table('A new commit through', 'commit')];
+  return [];
 }
 
 export async function oneNotices(arena: Arena): Promise<Table[]> {

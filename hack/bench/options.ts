@@ -4,6 +4,8 @@ import { STEPS } from './fleet.ts';
 export interface Options {
   applications: number;
   huge: number;
+  limit: number;
+  real: number;
   sets: number;
   addons: number;
   clusters: number;
@@ -28,8 +30,15 @@ function atLeast(least: number): (text: string) => number {
 export function declareOptions(command: Command): Command {
   const collect = (flag: string, flags: string[]): string[] => [...flags, flag];
   return command
-    .option('--applications <count>', 'the size of the set in versus, one-notices and rest', atLeast(STEPS), 1000)
+    .option(
+      '--applications <count>',
+      'the size of the set in versus, one-notices, commands and rest',
+      atLeast(STEPS),
+      1000,
+    )
     .option('--huge <count>', 'the size of the huge set in huge and crowd', atLeast(STEPS), 10_000)
+    .option('--limit <count>', 'the size of the set in limit, a multiple of 500', atLeast(STEPS), 50_000)
+    .option('--real <count>', 'the size of the set in versus-real', atLeast(STEPS), 100)
     .option('--sets <count>', 'how many small sets there are in crowd', atLeast(2), 1000)
     .option('--addons <count>', 'how many lanes there are in lanes', atLeast(2), 40)
     .option('--clusters <count>', 'how many clusters there are in lanes, a multiple of 5', atLeast(STEPS), 100)

@@ -2,7 +2,7 @@
  * Loaded into our controller's process. On SIGUSR2 it does what the file `request` in its folder says, and writes the
  * outcome to `answer`. Until then it costs nothing.
  */
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, openSync, readFileSync, readSync, renameSync, writeFileSync } from 'node:fs';
 import type { Session } from 'node:inspector/promises';
 import { isMainThread } from 'node:worker_threads';
 
@@ -18,7 +18,8 @@ let longestTurnMs = 0;
  */
 function watchTurns(): void {
   writeFileSync(file('watching-turns'), '');
-  const cpuMs = (): number => parseInt(readFileSync('/proc/thread-self/schedstat', 'utf8')) / 1e6;
+  const [stat, buffer] = [openSync('/proc/thread-self/schedstat', 'r'), Buffer.alloc(64)];
+  const cpuMs = (): number => parseInt(buffer.toString('latin1', 0, readSync(stat, buffer, 0, buffer.length, 0))) / 1e6;
   let before: number | undefined;
   setInterval(() => {
     const now = cpuMs();

@@ -1,7 +1,7 @@
 /**
  * A program that stands in for Argo CD's application controller: it compares new Applications, answers refreshes and
  * finishes each sync a fixed time after it is asked. It deploys nothing, and takes every commit to change every
- * Application. It tells its parent what it sees.
+ * Application. It tells its parent what it sees. Beside the real application controller, it does only that.
  */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -9,16 +9,20 @@ import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { REFRESH_ANNOTATION, type Application } from '../../controller/api/application.ts';
 import { ApiError, Client, pathOf, type Connection } from '../stack/client.ts';
-import { STEP_LABEL, type Order, type Sighting } from './protocol.ts';
-import { comparison, completion, type PatchItem, type Subject, type Sync } from './statuses.ts';
+import { refresh } from '../stack/sets.ts';
+import { STEP_LABEL, type Order, type Role, type Sighting } from './protocol.ts';
+import { comparison, completion, type Subject, type Sync } from './statuses.ts';
 
 const CONCURRENT_WRITES = 8;
+const REMINDER_MS = 20_000;
 
 interface Tracked extends Subject {
   set: string;
   step: number;
   resourceVersion?: string;
-  hasStatus: boolean;
+  /** The whole Application, less its `managedFields`. As text it takes a fraction of the memory. */
+  json: string;
+  seenAt: number;
   refresh: boolean;
   /** The revision of the last comparison, if that was of the present spec. */
   compared?: string;
@@ -30,13 +34,15 @@ interface Tracked extends Subject {
 }
 
 const client = new Client(JSON.parse(process.env.CONNECTION ?? '') as Connection);
+const role = JSON.parse(process.env.ROLE ?? '') as Role;
 const applications = new Map<string, Tracked>();
 /** By repository, the commit that was last resolved: the repo-server's revision cache. */
 const cached = new Map<string, string>();
 /** Sets take turns, and within a set syncs go before comparisons, as they have workers of their own in Argo CD. */
 const queues = new Map<string, { syncs: Set<string>; comparisons: Set<string> }>();
+/** The Applications whose next refresh is the announcement of a commit, and not the controller's. */
+const announced = new Set<string>();
 let writing = 0;
-let syncMs = 0;
 let fillsHistory = false;
 
 function resolve({ spec }: Subject, fresh: boolean): string {
@@ -47,7 +53,8 @@ function resolve({ spec }: Subject, fresh: boolean): string {
   return revision;
 }
 
-function track({ metadata, spec, operation, status }: Application): void {
+function track(application: Application): void {
+  const { metadata, spec, operation, status } = application;
   // It can read only local repositories.
   if (!spec.source?.repoURL?.startsWith('file:')) return;
   const { name, resourceVersion, annotations = {} } = metadata;
@@ -62,10 +69,11 @@ function track({ metadata, spec, operation, status }: Application): void {
     set: metadata.ownerReferences?.[0]?.name ?? '',
     step: Number(metadata.labels?.[STEP_LABEL]),
     history: status?.history ?? [],
-    hasStatus: status !== undefined,
+    json: JSON.stringify({ ...application, metadata: { ...metadata, managedFields: undefined } }),
+    seenAt: Date.now(),
     refresh: REFRESH_ANNOTATION in annotations,
     noticed: before?.noticed === compared ? undefined : before?.noticed,
-    healthy: !operation && described && status?.sync?.status === 'Synced',
+    healthy: !operation && described && status?.sync?.status === 'Synced' && status.health?.status === 'Healthy',
     sync: operation && before?.sync,
   };
   applications.set(name, app);
@@ -93,10 +101,11 @@ function track({ metadata, spec, operation, status }: Application): void {
     setTimeout(() => {
       sync.due = true;
       enqueue(applications.get(name));
-    }, syncMs);
+    }, role.syncMs);
   }
-  if (app.refresh && !before?.refresh) tell('refresh');
-  if (app.healthy && !before?.healthy) tell('healthy', compared);
+  if (app.refresh && !before?.refresh && !announced.delete(name)) tell('refresh');
+  if (compared !== before?.compared) tell('compared', compared);
+  if (app.healthy && !(before?.healthy && before.compared === compared)) tell('healthy', compared);
   enqueue(app);
 }
 
@@ -106,7 +115,7 @@ function needsWrite(app: Tracked): boolean {
 }
 
 function enqueue(app: Tracked | undefined): void {
-  if (!app || !needsWrite(app)) return;
+  if (!app || role.isRealArgoCd || !needsWrite(app)) return;
   const queue = queues.get(app.set) ?? { syncs: new Set(), comparisons: new Set() };
   queues.set(app.set, queue);
   (app.sync?.due ? queue.syncs : queue.comparisons).add(app.name);
@@ -126,14 +135,20 @@ function drain(): void {
   }
 }
 
-function patchFor(app: Tracked): PatchItem[] {
+/** The whole object, since an update costs the API server less than a patch. Absent `managedFields` stay as they are. */
+function updated(app: Tracked): object {
+  const { metadata, operation, status, ...rest } = JSON.parse(app.json) as Application;
+  const { [REFRESH_ANNOTATION]: _answered, ...annotations } = metadata.annotations ?? {};
   const newest = resolve(app, app.refresh);
-  const patch: PatchItem[] = [{ op: 'replace', path: '/metadata/resourceVersion', value: app.resourceVersion }];
-  if (!app.hasStatus) patch.push({ op: 'add', path: '/status', value: {} });
-  if (app.refresh) patch.push({ op: 'remove', path: `/metadata/annotations/${REFRESH_ANNOTATION.replace('/', '~1')}` });
   if (app.noticed) app.noticed = newest;
+  const ending = app.sync?.due ? app.sync : undefined;
   const now = Date.now();
-  return [...patch, ...(app.sync?.due ? completion(app, app.sync, newest, now) : comparison(app, newest, now))];
+  return {
+    ...rest,
+    metadata: { ...metadata, annotations, managedFields: role.clearsManagedFields ? [{}] : undefined },
+    operation: ending ? undefined : operation,
+    status: { ...status, ...(ending ? completion(app, ending, newest, now) : comparison(app, newest, now)) },
+  };
 }
 
 async function write(app: Tracked): Promise<void> {
@@ -141,7 +156,7 @@ async function write(app: Tracked): Promise<void> {
   writing++;
   try {
     const path = `${pathOf('Application', 'argocd', app.name)}?fieldManager=argocd-application-controller`;
-    await client.request('PATCH', path, patchFor(app), 'application/json-patch+json');
+    await client.request('PUT', path, updated(app));
   } catch (error) {
     // Where the Application has changed or gone, the watch brings the news.
     if (error instanceof ApiError && [404, 409].includes(error.status)) return;
@@ -159,17 +174,35 @@ async function write(app: Tracked): Promise<void> {
 /** Earlier steps notice first, which is the order that suits the stock controller. */
 function notice(set: string, names: string[] | undefined): void {
   const members = [...applications.values()].filter((app) => app.set === set && (names?.includes(app.name) ?? true));
+  members.sort((a, b) => a.step - b.step);
+  if (role.isRealArgoCd) return void announce(members);
   const newest = members[0] && resolve(members[0], true);
-  for (const app of members.sort((a, b) => a.step - b.step)) {
+  for (const app of members) {
     if (app.compared !== newest) app.noticed = newest;
     enqueue(app);
   }
 }
 
+async function announce(members: Tracked[]): Promise<void> {
+  for (const { name } of members) {
+    announced.add(name);
+    await refresh(client, name);
+  }
+}
+
+/** Argo CD's cache can lose a change that closely follows a write of its own, and here no poll makes up for that. */
+function remind(): void {
+  for (const app of applications.values()) {
+    if (!(app.refresh || app.sync) || Date.now() - app.seenAt < REMINDER_MS) continue;
+    const status = { observedAt: new Date().toISOString() };
+    client.patch('Application', 'argocd', app.name, { status }).catch(console.error);
+  }
+}
+
+if (role.isRealArgoCd) setInterval(remind, REMINDER_MS / 4);
 process.on('disconnect', () => process.exit());
 process.on('message', (order: Order) => {
-  if (order.kind === 'pace') syncMs = order.syncMs;
-  else if (order.kind === 'fillHistories') fillsHistory = true;
+  if (order.kind === 'fillHistories') fillsHistory = true;
   else notice(order.set, order.names);
 });
 await client.watch('Application', { namespace: 'argocd' }, (object, change) => {

@@ -1,4 +1,4 @@
-/** What Argo CD's application controller writes on an Application of a dozen resources, as JSON patches. */
+/** What Argo CD's application controller writes on an Application of a dozen resources. */
 import type { ApplicationSpec, ApplicationStatus, Operation } from '../../controller/api/application.ts';
 
 export interface Subject {
@@ -7,11 +7,8 @@ export interface Subject {
   history: NonNullable<ApplicationStatus['history']>;
 }
 
-export interface PatchItem {
-  op: 'add' | 'remove' | 'replace';
-  path: string;
-  value?: unknown;
-}
+/** Fields of the status, each of which replaces the field of that name. */
+type Fields = Record<string, unknown>;
 
 const HISTORY_LIMIT = 10;
 
@@ -33,15 +30,11 @@ const KINDS = [
 
 const wholeSeconds = (time: number): string => new Date(time).toISOString().replace(/\.\d+/, '');
 
-function setting(fields: Record<string, unknown>): PatchItem[] {
-  return Object.entries(fields).map(([name, value]) => ({ op: 'add', path: `/status/${name}`, value }));
-}
-
-export function comparison({ name, spec, history }: Subject, revision: string, now: number): PatchItem[] {
+export function comparison({ name, spec, history }: Subject, revision: string, now: number): Fields {
   const { source, destination } = spec;
   const deployed = history.at(-1)?.revision;
   const synced = deployed === revision;
-  return setting({
+  return {
     controllerNamespace: 'argocd',
     health: { status: deployed ? 'Healthy' : 'Missing' },
     reconciledAt: wholeSeconds(now),
@@ -57,7 +50,7 @@ export function comparison({ name, spec, history }: Subject, revision: string, n
     sourceType: 'Directory',
     summary: deployed ? { images: [`registry.example.com/service:${deployed.slice(0, 7)}`] } : {},
     sync: { status: synced ? 'Synced' : 'OutOfSync', revision, comparedTo: { source, destination } },
-  });
+  };
 }
 
 export interface Sync {
@@ -68,7 +61,7 @@ export interface Sync {
 }
 
 /** The end of a sync, and the comparison with `newest` that follows it. */
-export function completion(subject: Subject, sync: Sync, newest: string, now: number): PatchItem[] {
+export function completion(subject: Subject, sync: Sync, newest: string, now: number): Fields {
   const { name, spec } = subject;
   const { operation, revision } = sync;
   const source = operation.sync?.source ?? spec.source;
@@ -90,9 +83,9 @@ export function completion(subject: Subject, sync: Sync, newest: string, now: nu
     message: `${kind.toLowerCase()}/${name} ${id === 0 ? 'created' : index === 0 ? 'configured' : 'unchanged'}`,
   }));
   const outcome = { phase: 'Succeeded', message: 'successfully synced (all tasks run)', startedAt, finishedAt };
-  return [
-    { op: 'remove', path: '/operation' },
-    ...setting({ history, operationState: { operation, ...outcome, syncResult: { revision, source, resources } } }),
+  return {
+    history,
+    operationState: { operation, ...outcome, syncResult: { revision, source, resources } },
     ...comparison({ name, spec, history }, newest, now),
-  ];
+  };
 }

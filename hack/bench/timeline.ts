@@ -17,6 +17,8 @@ export class Timeline {
   /** By Application. */
   readonly syncs = new Map<string, number>();
   readonly refreshes = new Map<string, number>();
+  /** The Applications that have been compared with the revision. */
+  readonly compared = new Set<string>();
   /** From each step's last Healthy to the next step's first sync. */
   readonly gaps: Gap[] = [];
   /** The syncs that came before their turn, or were of another revision. */
@@ -37,6 +39,7 @@ export class Timeline {
     const steps = this.#stepsOf(sighting);
     const step = steps[sighting.step - 1];
     if (!step) throw new Error(`${name} is in no step`);
+    if (kind === 'compared' && revision === this.revision) this.compared.add(name);
     if (kind === 'refresh') count(this.refreshes, name);
     if (kind === 'sync') {
       count(this.syncs, name);

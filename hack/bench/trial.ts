@@ -7,6 +7,7 @@ import type { Stack } from '../stack/stack.ts';
 import { GiveUp, waitFor } from '../stack/wait.ts';
 import type { Contender } from './contenders.ts';
 import { commitChange, lastApplication, manifestOf, type FleetSet } from './fleet.ts';
+import { figure } from './table.ts';
 import type { Timeline } from './timeline.ts';
 import { cpuSeconds, residentMiB, writesSince } from './usage.ts';
 import type { Witness } from './witness.ts';
@@ -14,6 +15,7 @@ import type { Witness } from './witness.ts';
 /** A controller has settled when it uses less CPU than this, for this long. The profiler samples even an idle process. */
 const QUIET = { cpuSeconds: 0.06, profiledCpuSeconds: 0.45, ms: 3000 };
 const SETTLE_MS = 300_000;
+const PROGRESS_MS = 60_000;
 
 export interface Cost {
   cpuSeconds: number;
@@ -32,7 +34,7 @@ export class Trial {
   isCostlyToClear = false;
 
   constructor(
-    private readonly stack: Stack,
+    readonly stack: Stack,
     readonly contender: Contender,
     readonly witness: Witness,
     private readonly profiles: string | undefined,
@@ -111,13 +113,32 @@ export class Trial {
     const { contender, profiles } = this;
     if (profiles) await contender.probe?.('start-profile');
     const [since, before] = [Date.now(), cpuSeconds(this.pid)];
-    const outcome = await work();
+    const progress = setInterval(() => console.error(`  ${label}: ${this.#progress(since, before)}`), PROGRESS_MS);
+    const outcome = await work().finally(() => clearInterval(progress));
+    console.error(`  ${label}: ${this.#progress(since, before)}`);
     const used = { cpuSeconds: cpuSeconds(this.pid) - before, peakMiB: residentMiB(this.pid).peak };
     if (profiles && contender.probe) {
       mkdirSync(profiles, { recursive: true });
       writeFileSync(join(profiles, `${label}.cpuprofile`), await contender.probe('stop-profile'));
     }
     return { ...used, outcome, writes: await this.writesSince(since, label) };
+  }
+
+  /** The longest turn of the event loop since the last call. The probe must have been told to `watch-turns`. */
+  async stallSeconds(): Promise<number> {
+    return Number(await this.contender.probe?.('longest-turn')) / 1000;
+  }
+
+  #progress(since: number, cpuBefore: number): string {
+    const [pid, server] = [this.contender.pid(), this.stack.daemon('kube-apiserver').pid];
+    if (pid === undefined || server === undefined) return 'the controller or the API server has exited';
+    const { compared, syncs } = this.timelines.at(-1) ?? {};
+    const [cpu, { now, peak }] = [cpuSeconds(pid) - cpuBefore, residentMiB(pid)];
+    return [
+      `after ${figure((Date.now() - since) / 1000, 's')}, ${compared?.size ?? 0} compared and ${syncs?.size ?? 0} synced`,
+      `controller ${figure(cpu, 's')} of CPU, ${figure(now, 'MiB')}, peak ${figure(peak, 'MiB')}`,
+      `API server ${figure(cpuSeconds(server), 's')} of CPU in all, ${figure(residentMiB(server).now, 'MiB')}`,
+    ].join('; ');
   }
 
   async applicationWritesSince(time: number): Promise<number> {

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '../stack/client.ts';
 import { stepSizes, type FleetSet } from './fleet.ts';
-import type { Order, Sighting } from './protocol.ts';
+import type { Order, Role, Sighting } from './protocol.ts';
 import { Timeline } from './timeline.ts';
 
 export const SYNC_MS = 1100;
@@ -16,17 +16,16 @@ export class Witness {
 
   private constructor(private readonly child: ChildProcess) {
     child.on('message', (sighting: Sighting) => {
-      if (sighting.kind === 'healthy') this.#progressAt = Date.now();
+      if (sighting.kind === 'healthy' || sighting.kind === 'compared') this.#progressAt = Date.now();
       this.#timelines.get(sighting.set)?.add(sighting);
     });
   }
 
-  static async start(connection: Connection, syncMs: number): Promise<Witness> {
-    const env = { ...process.env, CONNECTION: JSON.stringify(connection) };
+  static async start(connection: Connection, role: Role): Promise<Witness> {
+    const env = { ...process.env, CONNECTION: JSON.stringify(connection), ROLE: JSON.stringify(role) };
     const child = fork(new URL('stand-in.ts', import.meta.url), { env, execArgv: ['--import=tsx'] });
     const [first] = (await Promise.race([once(child, 'message'), once(child, 'exit')])) as unknown[];
     if (first !== 'ready') throw new Error('The stand-in for the application controller did not start');
-    child.send({ kind: 'pace', syncMs } satisfies Order);
     return new Witness(child);
   }
 
@@ -45,12 +44,12 @@ export class Witness {
     this.child.send({ kind: 'fillHistories' } satisfies Order);
   }
 
-  /** Waits as long as Applications keep turning Healthy, so the time allowed needs no scaling with the size. */
+  /** Waits as long as Applications keep being compared or turning Healthy, so the time allowed needs no scaling with the size. */
   async finished(timelines: Timeline[]): Promise<void> {
     while (timelines.some(({ finishedAt }) => finishedAt === undefined)) {
       if (!this.child.connected) throw new Error('The stand-in for the application controller has exited');
       if (Date.now() - this.#progressAt > STALL_MS) {
-        throw new Error(`The rollout stalled: no Application turned Healthy in ${STALL_MS / 1000} s`);
+        throw new Error(`The rollout stalled: no Application was compared or turned Healthy in ${STALL_MS / 1000} s`);
       }
       await sleep(50);
     }

@@ -38,6 +38,8 @@ const API_VERSIONS = {
 };
 export type Kind = keyof typeof API_VERSIONS;
 
+const PAGE_SIZE = 1000;
+
 export interface Manifest {
   apiVersion?: string;
   kind: Kind;
@@ -131,13 +133,27 @@ export class Client {
     options: { namespace?: string; labelSelector?: string; signal?: AbortSignal },
     report: (object: Manifest, change: Change) => void,
   ): Promise<void> {
-    const { namespace, labelSelector = '', signal } = options;
-    const path = `${pathOf(kind, namespace)}?labelSelector=${encodeURIComponent(labelSelector)}`;
+    await this.watchPath(pathOf(kind, options.namespace), options, (object, change) =>
+      report({ ...object, kind }, change),
+    );
+  }
+
+  /** Like `watch`, for any collection. */
+  async watchPath(
+    collection: string,
+    { labelSelector = '', signal }: { labelSelector?: string; signal?: AbortSignal },
+    report: (object: Manifest, change: Change) => void,
+  ): Promise<void> {
+    const path = `${collection}?labelSelector=${encodeURIComponent(labelSelector)}`;
     let version: string | undefined;
     const list = async (): Promise<void> => {
-      const all = await this.request<Manifest & { items: Manifest[] }>('GET', path);
-      for (const item of all.items) report({ ...item, kind }, 'ADDED');
-      version = all.metadata.resourceVersion;
+      type Page = { items: Manifest[]; metadata: { resourceVersion: string; continue?: string } };
+      let page: Page | undefined;
+      do {
+        page = await this.request<Page>('GET', `${path}&limit=${PAGE_SIZE}&continue=${page?.metadata.continue ?? ''}`);
+        for (const item of page.items) report(item, 'ADDED');
+      } while (page.metadata.continue);
+      version = page.metadata.resourceVersion;
     };
     const follow = async (): Promise<void> => {
       if (!version) await list();

@@ -19,13 +19,7 @@ export function writeKubeconfig(file: string, { server, caFile, token }: Connect
   return file;
 }
 
-/**
- * The API server serves a consistent list from its cache once it knows that cache to be current. It asks a present-day etcd, but
- * conda-forge's is too old for that and must say so unasked. That takes a tenth of a core, so only the benchmark has it.
- */
-export const ETCD_PROGRESS_REPORTS = ['--experimental-watch-progress-notify-interval=250ms'];
-
-export async function startEtcd({ folder }: StackDescription, launch: Launch, flags: string[] = []): Promise<string> {
+export async function startEtcd({ folder }: StackDescription, launch: Launch): Promise<string> {
   const port = await freePort();
   const clients = `http://${loopback(port)}`;
   const peers = `http://${loopback(await freePort())}`;
@@ -40,7 +34,6 @@ export async function startEtcd({ folder }: StackDescription, launch: Launch, fl
       `--initial-cluster=default=${peers}`,
       '--unsafe-no-fsync',
       '--log-level=warn',
-      ...flags,
     ],
     ready: () => isListening(port),
   });

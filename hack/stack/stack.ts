@@ -38,6 +38,9 @@ export interface User extends Connection {
 
 export type Launch = (name: string, spec: Omit<DaemonSpec, 'name' | 'log'>) => Promise<void>;
 
+/** More flags and variables for the stack's programs, by the program's name. */
+export type Tuning = Partial<Record<string, { flags?: string[]; env?: NodeJS.ProcessEnv }>>;
+
 /** Service accounts in this namespace may do anything. */
 const USERS = 'stack-users';
 
@@ -49,6 +52,7 @@ export class Stack {
   private constructor(
     readonly description: StackDescription,
     private readonly goGc?: string,
+    private readonly tuning: Tuning = {},
   ) {}
 
   /** The stack that ROLLINGSYNC_STACK describes, or else a new one. */
@@ -56,10 +60,10 @@ export class Stack {
     return env.ROLLINGSYNC_STACK ? Stack.attach(env.ROLLINGSYNC_STACK) : Stack.start(env);
   }
 
-  static async start(env: NodeJS.ProcessEnv, etcdFlags?: string[]): Promise<Stack> {
-    const stack = new Stack(await describe(env), env.GOGC);
+  static async start(env: NodeJS.ProcessEnv, tuning?: Tuning): Promise<Stack> {
+    const stack = new Stack(await describe(env), env.GOGC, tuning);
     try {
-      await stack.#boot(env.ROLLINGSYNC_ARGOCD_CRDS, etcdFlags);
+      await stack.#boot(env.ROLLINGSYNC_ARGOCD_CRDS);
     } catch (error) {
       await stack.stop();
       throw error;
@@ -116,15 +120,16 @@ export class Stack {
 
   readonly #launch: Launch = (name, spec) => {
     const { folder, path } = this.description;
-    const env = { PATH: path, HOME: folder, GOGC: this.goGc, ...spec.env };
-    const daemon = new Daemon({ name, cwd: folder, log: join(folder, `${name}.log`), ...spec, env });
+    const env = { PATH: path, HOME: folder, GOGC: this.goGc, ...spec.env, ...this.tuning[name]?.env };
+    const command = [...spec.command, ...(this.tuning[name]?.flags ?? [])];
+    const daemon = new Daemon({ name, cwd: folder, log: join(folder, `${name}.log`), ...spec, command, env });
     this.#daemons.set(name, daemon);
     return daemon.start();
   };
 
-  async #boot(officialCrds: string | undefined, etcdFlags: string[] | undefined): Promise<void> {
+  async #boot(officialCrds: string | undefined): Promise<void> {
     const { description } = this;
-    await startApiServer(description, this.#launch, await startEtcd(description, this.#launch, etcdFlags));
+    await startApiServer(description, this.#launch, await startEtcd(description, this.#launch));
     if (officialCrds) await this.#applyFolder(resolve(officialCrds));
     else await Promise.all(smallArgocdCrds(description.argocdVersion).map((crd) => this.client.apply(crd)));
     await this.#installOurCrds();
