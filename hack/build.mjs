@@ -2,7 +2,7 @@
 import { build } from 'esbuild';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 
 const outdir = process.argv[2] ?? 'dist';
 
@@ -41,18 +41,57 @@ const fluentClient = {
   },
 };
 
-/** Bundles KubeConfig and what it needs, less the unused parts. Every other package is loaded from node_modules. */
-const onlyKubeConfig = {
-  name: 'only-kubeconfig',
+/**
+ * What nearly every run loads. As one file, a package loads in a fraction of the time and memory. Every other package is
+ * loaded from node_modules.
+ */
+const BUNDLED = [
+  '@grpc/grpc-js',
+  '@kubernetes/client-node/dist/config.js',
+  'commander',
+  'prom-client',
+  'protobufjs',
+  'string-width',
+  'winston',
+  'wrap-ansi',
+];
+
+// What KubeConfig needs only for some kinds of login or proxy. These load from client-node's own folder, on first use.
+const FROM_CLIENT_NODE = `import { createRequire } from 'node:module';
+const load = (name) => createRequire(import.meta.resolve('@kubernetes/client-node'))(name);`;
+const rareInKubeConfig = {
+  'jsonpath-plus': `${FROM_CLIENT_NODE}
+    export const JSONPath = (options) => load('jsonpath-plus').JSONPath(options);`,
+  'socks-proxy-agent': `${FROM_CLIENT_NODE}
+    export function SocksProxyAgent(...given) { return new (load('socks-proxy-agent').SocksProxyAgent)(...given); }`,
+  'openid-client': `export const discovery = async (...given) => (await import('openid-client')).discovery(...given);
+    export const refreshTokenGrant = async (...given) => (await import('openid-client')).refreshTokenGrant(...given);`,
+};
+
+// gRPC reads .proto files only for services that a server offers.
+const unusedByGrpc = { '@grpc/proto-loader': 'export const loadSync = undefined;' };
+
+/** By the file that imports them, the modules that are replaced. */
+const REPLACED = [
+  [/client-node[\\/]dist[\\/]\w+\.js$/, { ...unusedByKubeConfig, ...rareInKubeConfig }],
+  [/grpc-js[\\/]/, unusedByGrpc],
+];
+
+const packages = {
+  name: 'packages',
   setup(bundler) {
-    bundler.onResolve({ filter: /^/ }, ({ path, importer, kind }) => {
-      const inKubeConfig = /client-node[\\/]dist[\\/]config\.js$/.test(importer);
-      if (inKubeConfig && Object.hasOwn(unusedByKubeConfig, path)) return { path, namespace: 'unused' };
+    bundler.onResolve({ filter: /^/ }, ({ path, importer, kind, namespace }) => {
+      if (isBuiltin(path)) return { path, external: true };
+      if (namespace === 'replaced') return undefined;
+      const [, modules] = REPLACED.find(([from, modules]) => from.test(importer) && Object.hasOwn(modules, path)) ?? [];
+      if (modules) return { path, namespace: 'replaced', pluginData: modules[path] };
       const ours = kind === 'entry-point' || path.startsWith('.');
-      const bundled = ours || path === '@kubernetes/client-node/dist/config.js' || isPackageFile(importer);
-      return bundled && !isBuiltin(path) ? undefined : { path, external: true };
+      return ours || BUNDLED.includes(path) || isPackageFile(importer) ? undefined : { path, external: true };
     });
-    bundler.onLoad({ filter: /^/, namespace: 'unused' }, ({ path }) => ({ contents: unusedByKubeConfig[path] }));
+    bundler.onLoad({ filter: /^/, namespace: 'replaced' }, ({ pluginData }) => ({
+      contents: pluginData,
+      resolveDir: dirname(createRequire(import.meta.url).resolve('@kubernetes/client-node')),
+    }));
   },
 };
 
@@ -81,7 +120,11 @@ const { metafile } = await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
-  plugins: [fluentClient, onlyKubeConfig],
+  // V8 keeps the source in memory, at two bytes a character if one comment is not Latin-1. Names stay, for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 200,
+  legalComments: 'none',
+  plugins: [fluentClient, packages],
   // Bundled CommonJS packages require Node's own modules.
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module';\nconst require = __createRequire(import.meta.url);",

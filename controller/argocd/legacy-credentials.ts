@@ -2,9 +2,9 @@
  * The repositories and credential templates that Argo CD up to 2.14 also reads from `argocd-cm`. An entry there holds no
  * secret itself, but names keys of Secrets in Argo CD's namespace.
  */
-import { parse } from 'yaml';
 import type { ConfigMap, Secret } from '../api/kubernetes.ts';
 import { isObject, type Json, type JsonObject } from '../lib/json.ts';
+import { yaml } from '../lib/on-demand.ts';
 import { longestPrefix, normalizeRepoURL } from './repository-url.ts';
 import { secretText } from './secrets.ts';
 
@@ -119,7 +119,7 @@ function entriesIn(text: string, key: string): Entry[] {
 /** The parser's error is dropped, since it quotes the text, in which a URL may have a password. */
 function parseQuietly(text: string): unknown {
   try {
-    return parse(text, { version: '1.1', uniqueKeys: false, logLevel: 'error' }) ?? [];
+    return yaml().parse(text, { version: '1.1', uniqueKeys: false, logLevel: 'error' }) ?? [];
   } catch {
     return undefined;
   }

@@ -1,9 +1,9 @@
 /** What an AppProject says, together with what it inherits from the `globalProjects` of `argocd-cm`. */
-import { parse } from 'yaml';
 import type { AppProject, SyncWindow } from '../api/application.ts';
 import type { ConfigMap, LabelSelector } from '../api/kubernetes.ts';
 import { labelSelector } from '../api/selector.ts';
 import { isObject } from '../lib/json.ts';
+import { yaml } from '../lib/on-demand.ts';
 
 interface GlobalProject {
   projectName?: string;
@@ -67,7 +67,7 @@ function read(text: string): GlobalProject[] {
     const asText = (_: unknown, value: unknown): unknown =>
       typeof value === 'number' || typeof value === 'boolean' ? String(value) : value;
     const entries: unknown = JSON.parse(
-      JSON.stringify(parse(text, { version: '1.1', uniqueKeys: false, logLevel: 'error' })),
+      JSON.stringify(yaml().parse(text, { version: '1.1', uniqueKeys: false, logLevel: 'error' })),
       asText,
     );
     return Array.isArray(entries) && entries.every(isObject) ? entries : [];

@@ -1,5 +1,5 @@
 /** The globs of a sync window: `*` (which crosses slashes and dots), `?`, `[a-c]`, `[!abc]`, `{a,b}` and `\`. */
-import { RE2JS } from 're2js';
+import { re2 } from './on-demand.ts';
 
 const TOKEN = /\\(.?)|\[(!?)((?:\\.|[^\]\\])+)\]|\*+|./gsu;
 
@@ -8,7 +8,7 @@ export function globOf(pattern: string): (text: string) => boolean {
   if (pattern === '*') return () => true;
   if (!/[*?[{\\]/.test(pattern)) return (text) => text === pattern;
   try {
-    const expression = RE2JS.compile(expressionOf(pattern), RE2JS.DOTALL);
+    const expression = re2().compile(expressionOf(pattern), re2().DOTALL);
     return (text) => expression.matches(text);
   } catch {
     return () => false;

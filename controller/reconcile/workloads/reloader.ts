@@ -2,9 +2,9 @@
  * The annotations that configure Stakater's Reloader, and the traces that Reloader leaves on a workload that it
  * restarts.
  */
-import { RE2JS } from 're2js';
 import type { ResourceRef } from '../../api/application.ts';
 import type { Config, PodTemplate, Workload } from './workload.ts';
+import { re2 } from '../../lib/on-demand.ts';
 
 const DOMAIN = 'reloader.stakater.com';
 export const RELOADED_FROM = `${DOMAIN}/last-reloaded-from`;
@@ -60,7 +60,7 @@ function isTrue(text: string): boolean {
 
 function matches(pattern: string, name: string): boolean {
   try {
-    return RE2JS.matches(pattern, name);
+    return re2().matches(pattern, name);
   } catch {
     return false;
   }

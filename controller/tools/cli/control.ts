@@ -13,7 +13,6 @@ import { NeedsLane, NoRollout, NoSuchSet } from '../controls/target.ts';
 import { NoSuchLane } from '../controls/unknown-lane.ts';
 import { lookUpUnattended } from '../lookup/unattended.ts';
 import type { Scope } from '../view/reader.ts';
-import { confirmApproval } from './approve-prompt.ts';
 import { notFound, scopeOf, setRefOf, whereElse, withCluster } from './cluster.ts';
 import type { ControlOptions } from './control-commands.ts';
 import { complain, EXIT, print } from './output.ts';
@@ -132,7 +131,10 @@ async function steerOne(work: SetControls, run: ControlRun): Promise<number> {
   const { connection, by, timeout, alone, asks } = run;
   try {
     const preview = asks ? await previewControls(connection, set, controls) : undefined;
-    if (preview && !(await confirmApproval(connection, set, preview))) throw new Error('nothing was approved');
+    if (preview) {
+      const { confirmApproval } = await import('./approve-prompt.ts');
+      if (!(await confirmApproval(connection, set, preview))) throw new Error('nothing was approved');
+    }
     const applied = await applyControls(connection, set, preview?.controls ?? controls, {
       by,
       seen: preview?.seen,

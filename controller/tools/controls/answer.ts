@@ -12,6 +12,7 @@ import {
 import { reconcileErrorOf } from '../../api/set-report.ts';
 import type { KubeApi } from '../../kube/api.ts';
 import type { Connection } from '../../kube/connection.ts';
+import { delayAfter, type Backoff } from '../../lib/backoff.ts';
 import { releaseInFlight, releasesInFlight } from '../../rollout/release/in-flight.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import { refusalOf } from '../../rollout/release/request-rules.ts';
@@ -24,7 +25,8 @@ import type { Applied } from './apply.ts';
 import { revisionsOf, revisionsOutside } from './release-choice.ts';
 import { contextOf, type RolloutSpecAndStatus } from './requests.ts';
 
-const POLL_MS = 200;
+/** A controller usually answers within a few round trips, so the first reads follow each other closely. */
+const POLL: Backoff = { firstMs: 10, maxMs: 200 };
 /** With these reasons a controller is running, and leaves requests waiting. */
 const TAKES_NO_REQUESTS: RolloutStatus['reason'][] = [
   'StateUnreadable',
@@ -44,7 +46,7 @@ export interface ControllerAnswer {
 
 export async function answerTo(api: Connection, applied: Applied, timeoutMs: number): Promise<ControllerAnswer> {
   const deadline = Date.now() + timeoutMs;
-  for (;;) {
+  for (let reads = 1; ; reads++) {
     const rollout = await api.get<ApplicationSetRollout>(rolloutRefOf(applied.set));
     let answer = answerIn(rollout, applied);
     // Only the explanation needs the standings.
@@ -58,7 +60,7 @@ export async function answerTo(api: Connection, applied: Applied, timeoutMs: num
       ]);
       return { ...answer, message: unattended?.message ?? failure ?? stop ?? answer.message };
     }
-    await delay(POLL_MS);
+    await delay(delayAfter(reads, POLL));
   }
 }
 
