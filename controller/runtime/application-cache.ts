@@ -7,6 +7,7 @@ import type { Connection } from '../kube/connection.ts';
 import { Informer } from '../kube/informer.ts';
 import type { Log } from '../lib/log.ts';
 import { sameJson } from '../lib/merge-patch.ts';
+import { share } from '../lib/share.ts';
 import { SortedMap } from '../lib/sorted-map.ts';
 import { keyOf, type ApplicationCache, type Listing } from '../reconcile/world/world.ts';
 import { LabelIndex, reusing, type Indexed } from './label-index.ts';
@@ -68,6 +69,8 @@ export class Applications implements ApplicationCache {
   private readonly claims = new RecentNames();
   /** The keys of the Applications that a set wants, but that have another owner. */
   private readonly contested = new Set<string>();
+  /** The Application that was read last, which is likely to have much in common with the next. */
+  private last?: CachedApplication;
 
   constructor(private readonly options: ApplicationCacheOptions) {
     const { connection, namespace, log } = options;
@@ -153,27 +156,32 @@ export class Applications implements ApplicationCache {
   }
 
   private project(raw: Application, previous: CachedApplication | undefined): CachedApplication {
-    const { namespace = '', name, labels = {}, deletionTimestamp } = raw.metadata;
-    const owner = controllerOf(raw.metadata);
+    const { namespace = '', labels = {}, deletionTimestamp } = raw.metadata;
+    const name = share(raw.metadata.name, previous?.name);
+    const { last } = this;
+    const owner = share(controllerOf(raw.metadata), previous?.owner, last?.owner);
     const bySet = owner?.kind === APPLICATION_SETS.kind && owner.apiVersion.startsWith(`${APPLICATION_SETS.group}/`);
     const set = bySet ? owner.name : formerSetOf(raw.metadata);
     const ours = set !== undefined && this.options.isOurs(namespace, set);
-    const observed = ours ? observe(raw, previous?.observed) : undefined;
+    const observed = ours ? share(observe(raw, previous?.observed), previous?.observed, last?.observed) : undefined;
     const listing = {
-      ...{ name, set, deleting: deletionTimestamp !== undefined },
+      name,
+      set,
+      deleting: deletionTimestamp !== undefined,
       labels: observed?.metadata.labels ?? labels,
       destination: (observed ?? raw).spec.destination,
     };
-    return {
+    this.last = {
       namespace,
       name,
       owner,
       listing: reusing(listing, previous?.listing),
       foreign: !ours && this.index.isObserved(namespace, labels) ? observe(raw, previous?.foreign) : undefined,
-      set: set === undefined ? undefined : keyOf({ namespace, name: set }),
+      set: set === undefined ? undefined : share(keyOf({ namespace, name: set }), last?.set),
       stockWrite: lastStockWrite(raw.metadata),
       observed,
     };
+    return this.last;
   }
 
   private changed(previous: CachedApplication | undefined, next: CachedApplication | undefined): void {

@@ -1,8 +1,10 @@
 /** From a set to its Applications. */
+import type { Application } from '../../api/application.ts';
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { GeneratedApplication, Generation, GenerationError } from '../../api/generation.ts';
 import { normalizeApplication } from '../../argocd/application/normalize.ts';
 import type { FieldError } from '../../lib/errors.ts';
+import { share } from '../../lib/share.ts';
 import type { GeneratorSources } from '../sources/sources.ts';
 import { mergeTemplates } from '../template/application.ts';
 import { entriesOf, pollingPeriodMs, type Declared, type Entry } from './entries.ts';
@@ -79,8 +81,10 @@ async function renderBatches(batches: Batch[], run: Scope): Promise<GeneratedApp
   return eachOf(templated, scope, async ({ template, elements, field }) => {
     const render = await work.compile({ is: 'application', set: settings, template });
     const placed = elements.map((element) => ({ ...element, origin: `${element.origin} of ${field}` }));
+    let last: Application | undefined;
+    const keep = (rendered: Application): Application => (last = share(normalizeApplication(rendered), last));
     return eachOf(placed, scope, ({ params, preview = false }) =>
-      whenDone(render(params), ({ result }) => [{ application: normalizeApplication(result), preview }]),
+      whenDone(render(params), ({ result }) => [{ application: keep(result), preview }]),
     );
   });
 }

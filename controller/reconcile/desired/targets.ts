@@ -2,6 +2,7 @@ import type { Observed } from '../../argocd/application/observed.ts';
 import { unknownSourceField } from '../../argocd/application/sources.ts';
 import { targetOf, updateOf, type Target, type WriteRules } from '../../argocd/application/target.ts';
 import { messageOf } from '../../lib/errors.ts';
+import { share } from '../../lib/share.ts';
 import { excerpt } from '../../lib/text.ts';
 import { mapInSlices, timeSlices } from '../../lib/time-slices.ts';
 import { UNSELECTED } from '../../rollout/topology/steps.ts';
@@ -28,11 +29,23 @@ export async function makeTargets(pairs: Pair[], rules: WriteRules, applyUpdates
   const pause = timeSlices();
   const updates = await mapInSlices(pairs, ({ entry, live }) => live && updateOf(entry.desired, live, rules), pause);
   const outcomes = await applyUpdates(updates.flatMap((one) => (one && one.live !== one.desired ? one : [])));
+  let last: Target | undefined;
   const make = (pair: Pair, index: number): MadeTarget => {
     const update = updates[index];
-    return targetFor(pair, rules, update && (outcomes.get(update) ?? update.live));
+    const made = targetFor(pair, rules, update && (outcomes.get(update) ?? update.live));
+    if (made.target) last = made.target = withSharedParts(made.target, pair, last);
+    return made;
   };
   return mapInSlices(pairs, make, pause);
+}
+
+/** A target mostly equals the live Application, and differs little from the target before it. */
+function withSharedParts(target: Target, { entry, live }: Pair, last: Target | undefined): Target {
+  target.metadata = share(target.metadata, live?.metadata, last?.metadata);
+  target.spec = share(target.spec, entry.desired.spec, live?.spec);
+  target.sourceKeys = share(target.sourceKeys, last?.sourceKeys);
+  target.automation = share(target.automation, last?.automation);
+  return target;
 }
 
 function targetFor({ entry, live }: Pair, rules: WriteRules, updated: UpdateOutcome | undefined): MadeTarget {
