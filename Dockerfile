@@ -17,7 +17,9 @@ RUN npm ci --ignore-scripts --omit=dev
 FROM ${NODE_IMAGE}
 ENV NODE_ENV=production
 # By itself Node gives the heap half of the container's memory limit, and at most 4 GiB.
-ENV NODE_OPTIONS=--max-old-space-size-percentage=75
+# Its young generation would take 48 MiB or more, and glibc would keep a pool of free memory for each thread.
+ENV NODE_OPTIONS="--max-old-space-size-percentage=75 --max-semi-space-size=4"
+ENV MALLOC_ARENA_MAX=2
 WORKDIR /app
 COPY --from=dependencies /src/node_modules node_modules
 COPY --from=build /src/dist dist
