@@ -6,6 +6,7 @@ import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { ROLLOUTS } from '../../controller/api/rollout.ts';
+import { localServers } from '../unit/network/servers.ts';
 import { status } from '../unit/tools/view/fixtures.ts';
 import { cli } from './cli-process.ts';
 import { command, stack, waitFor } from './harness/index.ts';
@@ -15,6 +16,7 @@ const PAUSED = { paused: true, notes: [{ action: 'Pause', by: 'admin', generatio
 
 describe("a command's connection", () => {
   const k = kubeFixture();
+  const local = localServers();
   let api, ref;
   const writes = () => k.proxy.requests.filter(({ method }) => method === 'PATCH');
 
@@ -119,6 +121,20 @@ describe("a command's connection", () => {
     const cluster = { 'proxy-url': `http://127.0.0.1:${tunnel.address().port}` };
     expect(await run(['pause', ref.name], undefined, cluster)).to.include({ code: 0, stderr: '' });
     expect(tunnels).to.be.above(0).and.equal(k.proxy.connections);
+  });
+
+  describe('loads a library on first use', () => {
+    it('for a SOCKS proxy', async () => {
+      const cluster = { 'proxy-url': await local.socksProxy(Number(new URL(k.proxy.server).port)) };
+      expect(await run(['pause', ref.name], undefined, cluster)).to.include({ code: 0, stderr: '' });
+    });
+
+    it("for an auth provider's command", async () => {
+      const answer = local.file('answer.json', { token: stack.description.admin.token, expiry: '2100-01-01' });
+      const config = { 'cmd-path': 'cat', 'cmd-args': answer, 'token-key': '{.token}', 'expiry-key': '{.expiry}' };
+      const user = { 'auth-provider': { name: 'gcp', config } };
+      expect(await run(['pause', ref.name], user)).to.include({ code: 0, stderr: '' });
+    });
   });
 
   it('never takes a name for a path or a query', async () => {
