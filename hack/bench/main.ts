@@ -58,22 +58,19 @@ async function bench(names: Scenario[], options: Options): Promise<boolean> {
     if (options.json) save(options.json, `${JSON.stringify({ machine, tables }, null, 2)}\n`);
   };
   const failed: string[] = [];
-  try {
-    for (const name of names) {
-      console.error(`Running ${name}`);
-      try {
-        const outcome = await SCENARIOS[name](arena, show);
-        outcome.forEach(show);
-        if (options.chart && name === 'versus') save(options.chart, drawChart(outcome.at(-1) as Table));
-      } catch (error) {
-        console.error(messageOf(error));
-        failed.push(name);
-        await arena.close();
-      }
+  for (const name of names) {
+    console.error(`Running ${name}`);
+    try {
+      const outcome = await SCENARIOS[name](arena, show);
+      outcome.forEach(show);
+      if (options.chart && name === 'versus') save(options.chart, drawChart(outcome.at(-1) as Table));
+    } catch (error) {
+      console.error(messageOf(error));
+      failed.push(name);
+      await arena.close();
     }
-  } finally {
-    await arena.close();
   }
+  await arena.close();
   for (const breach of arena.disorder.slice(0, 10)) console.log(`Out of order: ${breach}`);
   const targets = tables.flatMap(({ rows }) => rows.flatMap(({ target }) => target ?? []));
   const held = targets.filter(({ holds }) => holds).length;

@@ -12,7 +12,6 @@ import {
 import { reconcileErrorOf } from '../../api/set-report.ts';
 import type { KubeApi } from '../../kube/api.ts';
 import type { Connection } from '../../kube/connection.ts';
-import { delayAfter, type Backoff } from '../../lib/backoff.ts';
 import { releaseInFlight, releasesInFlight } from '../../rollout/release/in-flight.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import { refusalOf } from '../../rollout/release/request-rules.ts';
@@ -25,8 +24,8 @@ import type { Applied } from './apply.ts';
 import { revisionsOf, revisionsOutside } from './release-choice.ts';
 import { contextOf, type RolloutSpecAndStatus } from './requests.ts';
 
-/** A controller usually answers within a few round trips, so the first reads follow each other closely. */
-const POLL: Backoff = { firstMs: 10, maxMs: 200 };
+/** A controller usually answers within a few round trips, so the pause between reads is a share of the wait so far. */
+const POLL = { leastMs: 10, mostMs: 200, share: 0.2 };
 /** With these reasons a controller is running, and leaves requests waiting. */
 const TAKES_NO_REQUESTS: RolloutStatus['reason'][] = [
   'StateUnreadable',
@@ -45,8 +44,9 @@ export interface ControllerAnswer {
 }
 
 export async function answerTo(api: Connection, applied: Applied, timeoutMs: number): Promise<ControllerAnswer> {
-  const deadline = Date.now() + timeoutMs;
-  for (let reads = 1; ; reads++) {
+  const startedAt = Date.now();
+  const deadline = startedAt + timeoutMs;
+  for (;;) {
     const rollout = await api.get<ApplicationSetRollout>(rolloutRefOf(applied.set));
     let answer = answerIn(rollout, applied);
     // Only the explanation needs the standings.
@@ -60,7 +60,7 @@ export async function answerTo(api: Connection, applied: Applied, timeoutMs: num
       ]);
       return { ...answer, message: unattended?.message ?? failure ?? stop ?? answer.message };
     }
-    await delay(delayAfter(reads, POLL));
+    await delay(Math.min(POLL.leastMs + (Date.now() - startedAt) * POLL.share, POLL.mostMs));
   }
 }
 
