@@ -56,6 +56,8 @@ export class Process {
   first?: string;
   /** The reconciles that run while the first waits for an answer. */
   private overlap?: Promise<unknown>;
+  /** Whose write that is, and how to answer it before those reconciles have ended. */
+  private unanswered?: { writer: string; answerNow: () => void };
   /** Says which reconcile makes a call. It slows every promise, so only a set with lanes uses it. */
   private readonly context = new AsyncLocalStorage<string>();
   /** That of the judged set. */
@@ -291,6 +293,13 @@ export class Process {
       const run = generators[method].bind(generators);
       generators[method] = async (set) => this.noteGenerated(await run(set), generators.isFrozen);
     }
+    // The set waits for a lane's last status write before it deletes the LaneRollout, so that answer can't wait for the set.
+    const { statuses } = lane.reconciler;
+    const idle = statuses.idle.bind(statuses);
+    statuses.idle = (set) => {
+      if (this.reconciling === SET && this.unanswered?.writer === `${SET}/${lane.name}`) this.unanswered.answerNow();
+      return idle(set);
+    };
     return {
       get predicate() {
         return lane.predicate;
@@ -375,7 +384,11 @@ export class Process {
       const answer = network.write(this, { verb, plural, name, body: sent }, () => perform(sent));
       if (this.reconciler?.lanes && !this.overlap) {
         this.overlap = Promise.resolve().then(() => this.simulation.overlap());
-        await this.overlap.finally(() => (this.overlap = undefined));
+        const ended = this.overlap.finally(() => (this.overlap = this.unanswered = undefined));
+        await new Promise<void>((answerNow, reject) => {
+          this.unanswered = { writer: this.reconciling, answerNow };
+          ended.then(() => answerNow(), reject);
+        });
       }
       return this.tell(plural, answer);
     };

@@ -314,4 +314,38 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: 'app-a c002',
     rests: 'Completed',
   });
+
+  regression('an empty lane is closed while its last status write is unanswered', {
+    setup: {
+      adopted: true,
+      prune: true,
+      retries: 1,
+      steps: [
+        { size: 2, maxUpdate: 0, deadline: true },
+        { size: 2, maxUpdate: 1, waves: true },
+        { size: 3, soak: true },
+      ],
+      lanes: 2,
+      requires: [
+        [1, 0],
+        [6, 1],
+      ],
+    },
+    moves: [
+      { do: 'leave', app: 4, count: 7 },
+      { do: 'leave', app: 1, count: 3 },
+      { do: 'stall', actor: 'sync', app: 1, runs: 2 },
+      { do: 'rest' },
+      { do: 'confirmDeletion', request: true },
+      { do: 'restore' },
+      { do: 'run', order: 5517 },
+      { do: 'leave', app: 1, count: 7 },
+      { do: 'run' },
+      { do: 'confirmDeletion' },
+      { do: 'run', order: 9165 },
+    ],
+    story: ['app-b is gone', 'app-a is gone'],
+    syncs: '',
+    rests: 'Completed',
+  });
 });
