@@ -29,6 +29,8 @@ type Lists = Partial<Record<ListField, StoredList<unknown>>>;
 
 export class ListWriter {
   readonly pieces: PieceStore;
+  /** The lists in the last status, and the pieces that were created for it. */
+  lastBytes = 0;
   /** Those of the last write. Their entries are the very objects that the next write has, where nothing has changed. */
   private last: Lists = {};
   private batch?: Batch;
@@ -47,8 +49,9 @@ export class ListWriter {
     const { ledger, standings } = draft;
     const changes = [this.changeOf(LEDGER, rollout, ledger), this.changeOf(STANDINGS, rollout, standings)].flat();
     this.batch = undefined;
-    const { lists, warning } = await this.store(rollout, changes, roomBeside(draft));
+    const { lists, warning, bytes = 0 } = await this.store(rollout, changes, roomBeside(draft));
     this.last = lists;
+    this.lastBytes = Object.values(lists).reduce((sum, { text }) => sum + text.length, bytes);
     for (const { codec } of changes) {
       const list = lists[codec.field];
       if (list && (list.pieces.length > 0 || isInPieces(rollout.status)))
@@ -99,7 +102,7 @@ export class ListWriter {
     rollout: ApplicationSetRollout,
     changes: ListChange<unknown>[],
     room: number,
-  ): Promise<{ lists: Lists; warning?: Warning }> {
+  ): Promise<{ lists: Lists; warning?: Warning; bytes?: number }> {
     const usual = this.world.listSizes ?? LIST_SIZES;
     const sizes = { ...usual, inline: { ...usual.inline, characters: Math.min(usual.inline.characters, room / 2) } };
     const lists: Lists = Object.fromEntries(changes.map((one) => [one.codec.field, inlineIfShort(one, sizes)]));
@@ -113,9 +116,9 @@ export class ListWriter {
       try {
         const batch = (this.batch = await this.pieces.begin(rollout));
         for (const change of long) lists[change.codec.field] = await splitList(change, sizes, batch);
-        await batch.finish();
+        const bytes = await batch.finish();
         this.refusal = undefined;
-        return { lists };
+        return { lists, bytes };
       } catch (error) {
         await this.batch?.abandon();
         if (!hasStatus(error, 403, 404)) throw error;

@@ -31,8 +31,8 @@ interface Existing {
 
 /** The pieces of one status write. */
 export interface Batch extends PieceSink {
-  /** Resolves once all of them exist. The status may then be sent. */
-  finish(): Promise<void>;
+  /** Resolves to their size, once all of them exist. The status may then be sent. */
+  finish(): Promise<number>;
   /** The status was not sent, or was refused. */
   abandon(): Promise<void>;
 }
@@ -55,6 +55,7 @@ export class PieceStore {
     const named = idsIn(rollout.status);
     const tag = digest([uid, resourceVersion, this.world.now(), this.batches++]).slice(0, 8);
     const [created, running, errors]: [Existing[], Set<Promise<void>>, unknown[]] = [[], new Set(), []];
+    let bytes = 0;
     const waitForRoom = async (most: number): Promise<void> => {
       while (running.size > most) await Promise.race(running);
       if (errors.length > 0) throw errors[0];
@@ -70,12 +71,14 @@ export class PieceStore {
           )
           .then(() => void running.delete(write));
         running.add(write);
+        bytes += data.length;
         await waitForRoom(CREATES_AT_ONCE - 1);
         return id;
       },
       finish: async () => {
         await waitForRoom(0);
         for (const piece of created) piece.inDoubtUntil = this.world.now() + LATE_WRITE_MS;
+        return bytes;
       },
       abandon: async () => {
         await Promise.all(running);

@@ -73,6 +73,11 @@ export class StateStore {
     return this.load(set);
   }
 
+  /** How much of the ledger and the standings the last write has sent. */
+  get lastWriteBytes(): number {
+    return this.lists.lastBytes;
+  }
+
   /** Has the next write check that the pieces still exist. */
   refresh(): void {
     this.lists.pieces.forget();

@@ -22,6 +22,9 @@ import { StatusThrottle } from './throttle.ts';
 
 const noChildren: StatusInput['children'] = () => SortedMap.from();
 
+/** Mere progress takes about this much of etcd's writes, so the pause after a write follows what had changed. */
+const BYTES_PER_MS = 60;
+
 /** Writes the statuses of a set and of its ApplicationSetRollout: a change of phase or step at once, and mere progress less often. */
 export class StatusWriter {
   /** Set while reconciles end with an error. The ApplicationSet's status shows it until a reconcile succeeds. */
@@ -60,7 +63,7 @@ export class StatusWriter {
     ].join();
     const urgent = throttle.isUrgent(headline);
     if (!urgent && throttle.mustWait()) return setDue;
-    const intervalMs = Math.min(250 + input.size, 10_000);
+    const intervalMs = Math.min(250 + Math.floor(store.lastWriteBytes / BYTES_PER_MS), 10_000);
     const rolloutDue = throttle.defer(headline, intervalMs, now);
     if (rolloutDue === undefined) {
       // Mere progress is written in the background, since the next reconcile may have a stage to open. If that write
