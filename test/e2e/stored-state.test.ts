@@ -1,6 +1,11 @@
 import { expect } from 'chai';
+import { ledgerOf, standingsOf } from '../../controller/api/stored/lists.ts';
+import { LIST_SIZES } from '../../controller/api/stored/split.ts';
+import { connect } from '../../controller/kube/connection.ts';
+import { ListWriter } from '../../controller/reconcile/state/list-writer.ts';
+import { ListCache } from '../../controller/reconcile/world/list-cache.ts';
 import { discardSet } from '../../hack/stack/sets.ts';
-import { cli } from './cli-process.ts';
+import { cli, json } from './cli-process.ts';
 import { DEV_AND_PROD, scenario, waitFor, type Scenario } from './harness/index.ts';
 import { reconciled, request, rolloutObject } from './policy/requests.ts';
 import { running } from './policy/steering.ts';
@@ -11,7 +16,47 @@ const annotate = (s: Scenario, env: string, annotations: object) =>
   s.client.patch('Application', 'argocd', s.nameOf(env), { metadata: { annotations } });
 const annotationsOf = async (s: Scenario, env: string) => (await s.application(env)).metadata.annotations;
 
+/** Stores the state as the controller does for a large set, with the controller's own account. */
+async function moveIntoPieces(s: Scenario) {
+  const api = await connect({ kubeconfig: s.controller.user.kubeconfig });
+  try {
+    const rollout = await rolloutObject(s);
+    const listSizes = { ...LIST_SIZES, inline: { entries: 0, characters: 0 }, pieceBytes: 1 };
+    const writer = new ListWriter({ listSizes, lists: new ListCache(), now: Date.now }, api);
+    const lists = { ledger: ledgerOf(rollout.status), standings: standingsOf(rollout.status) };
+    const status = await writer.encode(rollout, { ...rollout.status, ...lists });
+    await s.client.patch('ApplicationSetRollout', 'argocd', `${s.id}/status`, { status });
+  } finally {
+    api.close();
+  }
+}
+
 describe('what the controller stores', () => {
+  scenario(
+    'a rollout in flight goes on from a state in pieces, which the commands read too',
+    async (s) => {
+      const pieces = async () =>
+        (await s.client.list('RolloutPiece', 'argocd')).filter(({ spec }) => spec.applicationSet === s.id);
+      await s.settle();
+      const revision = await s.push(s.files.deployments('v2-slow'));
+      await s.heldAt('dev', 'v2-slow');
+      await s.controller.stop();
+      const shown = async () =>
+        (await json(`status ${s.id} -n argocd`)).applications.map(({ name, reason }) => [name, reason]);
+      const before = await shown();
+      await moveIntoPieces(s);
+      expect([(await pieces()).length, await shown()]).to.eql([4, before]);
+      expect((await cli(`status ${s.id} -n argocd`)).stdout).to.match(/-dev +Progressing +runs /);
+
+      await s.controller.start();
+      for (const env of ['dev', 'prod']) await s.finish(env, 'v2-slow');
+      await s.completed(revision);
+      expect((await s.history()).syncs).to.eql(['dev', 'prod']);
+      await waitFor('the pieces of a small set to be deleted', async () => (await pieces()).length === 0);
+    },
+    DEV_AND_PROD,
+  );
+
   scenario(
     'a ledger or a record in an unknown format holds the set, and discarding the ledger keeps the rollback',
     async (s) => {

@@ -37,8 +37,10 @@ async function candidates(noun: Noun, { name, lane }: Partial<SetRef>, connectio
   }
   if (name === undefined) return [];
   const ref = { namespace, name, lane: noun === 'lane' ? undefined : lane };
-  const view = await readOnce(connection, { ...ref, withoutApplications: noun === 'lane' }, (reader) =>
-    reader.view(ref),
+  const view = await readOnce(
+    connection,
+    { ...ref, withoutApplications: noun === 'lane', ifLarge: noun === 'cluster' ? undefined : 'readByName' },
+    (reader) => reader.view(ref),
   );
   if (noun === 'lane') return view?.lanes?.map((one) => one.name) ?? [];
   if (noun === 'step') return view?.steps.map(({ step }) => String(step)) ?? [];

@@ -1,10 +1,14 @@
 /** Follows sets as they change, for `status --watch` and `wait`. */
-import { setTimeout as delay } from 'node:timers/promises';
+import { performance } from 'node:perf_hooks';
 import type { Connection } from '../../kube/connection.ts';
+import { pause } from '../../lib/backoff.ts';
 import { SetReader, type Scope } from '../view/reader.ts';
 
 /** Changes that come within this time are shown together. */
 const FRAME_MS = 150;
+/** After an update, there is a pause of this many times as long as it took, so that a large set can't keep the command busy. */
+const PAUSE_FACTOR = 4;
+const LONGEST_PAUSE_MS = 2000;
 const TICK_MS = 1000;
 
 export interface ReaderUpdate {
@@ -25,11 +29,13 @@ export async function* follow(connection: Connection, scope: Scope, stop: AbortS
   try {
     await reader.start();
     for (let shownAt = -Infinity; !stop.aborted;) {
+      const before = performance.eventLoopUtilization();
       if (changed || Date.now() - shownAt >= TICK_MS) {
         [changed, shownAt] = [false, Date.now()];
         yield update();
       }
-      await delay(FRAME_MS);
+      const pauseMs = PAUSE_FACTOR * performance.eventLoopUtilization(before).active;
+      await pause(Math.min(Math.max(FRAME_MS, pauseMs), LONGEST_PAUSE_MS), stop);
     }
     yield update();
   } finally {

@@ -120,6 +120,13 @@ interface Branch {
   applications: ApplicationView[];
 }
 
+/** The Applications that get a row of their own. */
+export function namedInTree({ applications, blockers, laneSummary }: SetView): string[] {
+  const steps = new Set(laneSummary ? [] : applications.map(({ step }) => step));
+  const within = (step: number | undefined): ApplicationView[] => applications.filter((app) => app.step === step);
+  return [...steps].flatMap((step) => fold(within(step), blockers, ROWS_PER_STEP).shown.map(({ name }) => name));
+}
+
 function branches(view: SetView, page: Page): Line[] {
   const within = (step: number | undefined): ApplicationView[] => view.applications.filter((app) => app.step === step);
   const outsideSteps = (title: string, applications: ApplicationView[]): Branch[] =>

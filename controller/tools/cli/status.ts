@@ -8,7 +8,7 @@ import { complain, EXIT, pageWidth, print, printData } from './output.ts';
 import { Screen } from './screen.ts';
 import type { StatusOptions } from './status-command.ts';
 import { statusTable } from './status-table.ts';
-import { ROWS_PER_STEP, statusTree } from './status-tree.ts';
+import { namedInTree, ROWS_PER_STEP, statusTree } from './status-tree.ts';
 import { paint, styled, type Line } from './text.ts';
 
 type StatusQuery = StatusOptions & Scope;
@@ -18,7 +18,9 @@ export function status(name: string | undefined, options: StatusOptions): Promis
   return withCluster(options, async (connection) => {
     // A rollout counts its lanes, which is all that the table shows of them.
     const withoutLanes = name === undefined && !options.output;
-    const query = { ...options, ...scopeOf(connection, name, options), withoutLanes };
+    const early = options.watch ? 'listLater' : name === undefined ? undefined : 'readByName';
+    const ifLarge = (options.output ?? options.expand) ? undefined : early;
+    const query: StatusQuery = { ...options, ...scopeOf(connection, name, options), withoutLanes, ifLarge };
     await (options.watch ? watch(connection, query) : showOnce(connection, query));
     return EXIT.done;
   });
@@ -30,7 +32,7 @@ async function showOnce(connection: Connection, query: StatusQuery): Promise<voi
   const brief =
     name === undefined && !output ? await readViews(connection, { ...query, withoutApplications: true }) : undefined;
   const enough = brief?.every(({ reportedBy }) => reportedBy === 'ApplicationSetRollout');
-  const views = brief && enough ? brief : await readOnce(connection, query, (reader) => viewsIn(reader, query));
+  const views = brief && enough ? brief : await readOnce(connection, query, (reader) => withRowsRead(reader, query));
   if (name !== undefined && !views[0]) throw await notFound(connection, { name, namespace: connection.namespace });
   if (output) return printData(name === undefined ? { items: views } : views[0], output);
   if (views[0]) {
@@ -40,6 +42,12 @@ async function showOnce(connection: Connection, query: StatusQuery): Promise<voi
   const place = namespace === undefined ? '' : ` in namespace ${namespace}`;
   const hint = query.selector ? '' : await whereElse(connection, query);
   print([[`No ApplicationSets found${place}${hint}`]], process.stderr);
+}
+
+async function withRowsRead(reader: SetReader, query: StatusQuery): Promise<SetView[]> {
+  const [view] = reader.isPartial ? viewsIn(reader, query) : [];
+  if (view) await reader.readApplications(view, [...new Set([...namedInTree(view), ...reader.degradedIn(view)])]);
+  return viewsIn(reader, query);
 }
 
 function viewsIn(reader: SetReader, { namespace = '', name, lane }: StatusQuery): SetView[] {

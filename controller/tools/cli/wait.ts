@@ -2,6 +2,7 @@
 import { trackedSources } from '../../argocd/application/sources.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import type { SetView } from '../view/model.ts';
+import { PARTIAL } from '../view/partial.ts';
 import type { SetReader } from '../view/reader.ts';
 import { newestFirst } from '../view/releases.ts';
 import { isProminent } from '../view/warnings.ts';
@@ -21,11 +22,9 @@ const UNKNOWN_HISTORY =
 
 export function wait(name: string, options: WaitOptions): Promise<number> {
   const { timeout, step } = options;
-  const startedAt = Date.now();
+  const say = sayingSince(Date.now());
   return withCluster(options, async (connection) => {
     const set = { name, namespace: connection.namespace };
-    const say = (line: Line): void =>
-      print([[styled('dim', `${elapsed(startedAt, Date.now()).padStart(6)}  `), ...line]]);
     let said: string | undefined;
     let { revision } = options;
     /** The revision while it may still be a name such as HEAD, which only the set's sources can tell. */
@@ -34,7 +33,11 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
     let ancestry: Ancestry | undefined;
     const warn = warnsOnce();
     const judge = new WaitJudge(options.lane);
-    for await (const { reader, trouble } of follow(connection, set, AbortSignal.timeout(timeout))) {
+    for await (const { reader, trouble } of follow(
+      connection,
+      { ...set, ifLarge: 'listLater' },
+      AbortSignal.timeout(timeout),
+    )) {
       const view = reader.view(set);
       if (!view) throw said === undefined ? await notFound(connection, set) : new Error(`${name} was deleted`);
       if (view.setDeleted) {
@@ -45,7 +48,7 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
       warn([...view.warnings.filter(isProminent), ...elsewhere]);
       assertCanBeAwaited(name, view, step);
       const look = lookAt(view, reader);
-      const commit = unresolved === undefined ? undefined : await commitOf(unresolved, look);
+      const commit = unresolved === undefined || reader.isPartial ? undefined : await commitOf(unresolved, look);
       if (commit !== undefined) {
         if (commit !== unresolved) say([`${unresolved} is ${shortRevision(commit)} in this checkout.`]);
         [revision, unresolved] = [commit, undefined];
@@ -57,6 +60,8 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
         await ancestry.lookUp(judge.sourcesToLookUp(look, awaited));
         verdict = judge.verdict(look, awaited);
       }
+      if (reader.isPartial && verdict.end && needsList(view, revision))
+        verdict = { message: PARTIAL.listLater.message };
       // The first look is a list, which is current even for a caller who may not watch.
       const outOfDate = trouble !== undefined && said !== undefined ? `Out of date. ${trouble}` : undefined;
       // That a release has completed or been superseded stays true, whatever becomes of its controller.
@@ -79,9 +84,18 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
   });
 }
 
+/** The stored state tells how a commit has fared. Whether a newer one is about to begin, or concerns a lane, takes the Applications. */
+function needsList({ laneSummary }: SetView, revision: string | undefined): boolean {
+  return revision === undefined || !isCommitOrDigest(revision) || laneSummary !== undefined;
+}
+
 function lookAt(view: SetView, reader: SetReader): Look {
   const lanes = reader.laneViews(view).map((lane) => ({ view: lane, children: reader.childrenOf(lane) }));
   return { view, children: reader.childrenOf(view), lanes };
+}
+
+function sayingSince(startedAt: number): (line: Line) => void {
+  return (line) => print([[styled('dim', `${elapsed(startedAt, Date.now()).padStart(6)}  `), ...line]]);
 }
 
 function warnsOnce(): (warnings: { message: string }[]) => void {

@@ -34,6 +34,7 @@ export async function runDashboard(options: DashboardOptions): Promise<void> {
     connection,
     namespace,
     labelSelector: options.selector,
+    ifLarge: 'listLater',
     onChange: () => feed.changed(),
   });
   try {

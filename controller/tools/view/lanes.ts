@@ -14,7 +14,7 @@ import { releaseViewsOf } from './release.ts';
 import { fromRollout, viewOf, type Body, type SetState } from './set.ts';
 
 /** The warnings about what the reader could not see. */
-const GAPS = ['Forbidden', 'PiecesUnreadable'];
+const GAPS = ['Forbidden', 'PiecesUnreadable', 'ApplicationsNotListed'];
 
 export interface Views {
   set: SetView;
@@ -40,7 +40,7 @@ export function viewsOf(state: SetState, lanes?: LaneRollout[]): Views {
   const set = withPolicySteps(state.set, status.policySteps);
   const children = childrenByLane(state.children, lanes, status.lanes.by);
   const views = lanes.map((lane) =>
-    laneViewOf(whole, { set, children: children.get(lane.spec.lane) ?? [] }, lane, spec),
+    laneViewOf(whole, { set, isPartial: state.isPartial, children: children.get(lane.spec.lane) ?? [] }, lane, spec),
   );
   const sorted = views
     .map((view) => ({ view, row: laneRowOf(view) }))
@@ -79,10 +79,10 @@ function childrenByLane(children: Observed[], lanes: LaneRollout[], by: string[]
   return found;
 }
 
-function laneViewOf(whole: SetView, { set, children }: SetState, rollout: LaneRollout, setSpec: RolloutSpec): SetView {
+function laneViewOf(whole: SetView, state: SetState, rollout: LaneRollout, setSpec: RolloutSpec): SetView {
   const { name, namespace, uid, strategy } = whole;
   const { lane, paused, holds: ownHolds = [] } = rollout.spec;
-  const body = bodyOf({ set, children }, rollout, setSpec);
+  const body = bodyOf(state, rollout, setSpec);
   // The status lists the set's holds first, and both may have a hold on the same cluster.
   const keys = body.holds.map(({ application, cluster }) => JSON.stringify([application, cluster]));
   const ownKeys = new Set(ownHolds.map(({ application, cluster }) => JSON.stringify([application, cluster])));
@@ -102,15 +102,22 @@ function laneViewOf(whole: SetView, { set, children }: SetState, rollout: LaneRo
 const bodies = new WeakMap<LaneRollout, { key: string; children: Observed[]; body: Body }>();
 
 /** A watch builds the views again after every change, which seldom concerns more than a few of 500 lanes. */
-function bodyOf({ set, children }: SetState, rollout: LaneRollout, setSpec: RolloutSpec): Body {
+function bodyOf({ set, children, isPartial }: SetState, rollout: LaneRollout, setSpec: RolloutSpec): Body {
   const lacks = rollout.status && lacksStandings(rollout.status);
-  const key = JSON.stringify([set.metadata.generation, set.spec.strategy, setSpec.paused, setSpec.holds, lacks]);
+  const key = JSON.stringify([
+    set.metadata.generation,
+    set.spec.strategy,
+    setSpec.paused,
+    setSpec.holds,
+    lacks,
+    isPartial,
+  ]);
   const known = bodies.get(rollout);
   const hasSameChildren =
     known?.children.length === children.length && children.every((one, at) => one === known.children[at]);
   if (hasSameChildren && known.key === key) return known.body;
   const status = rollout.status ?? startingStatus(rollout);
-  const body = fromRollout(set, rollout, status, children, { lane: rollout.spec.lane, setSpec });
+  const body = fromRollout(set, rollout, status, { children, isPartial }, { lane: rollout.spec.lane, setSpec });
   bodies.set(rollout, { key, children, body });
   return body;
 }

@@ -22,11 +22,13 @@ import { LaneWatch } from './lane-watch.ts';
 import { viewsOf, type Views } from './lanes.ts';
 import { missingLane } from './missing-lane.ts';
 import type { SetView } from './model.ts';
+import { canBeShownAlone, PARTIAL } from './partial.ts';
 import { PieceWatch } from './piece-watch.ts';
 import { Polled } from './polled.ts';
 
 const LEASES_EVERY_MS = 5000;
 const CLUSTERS_EVERY_MS = 60_000;
+const MOST_DEGRADED = 20;
 
 /**
  * `setName` is kept separately: it may come from our annotation that names a deleted set, which `Observed.metadata`
@@ -44,6 +46,11 @@ export interface Scope {
   withoutApplications?: boolean;
   /** Skips listing the LaneRollouts, for a caller that needs only how many lanes are in each phase. */
   withoutLanes?: boolean;
+  /**
+   * Listing tens of thousands of Applications takes a minute. With this, a large set is shown from its stored state, and the
+   * Applications are listed in the background, or else only read by `readApplications`.
+   */
+  ifLarge?: 'listLater' | 'readByName';
 }
 
 export interface ReaderOptions extends Scope {
@@ -72,6 +79,8 @@ export class SetReader {
   private started: Pick<Informer<never, never>, 'start' | 'freshness'>[] = [];
   /** Present once a set has had lanes. */
   private lanesListed?: Promise<void>;
+  /** The Applications have not been listed: see `Scope.ifLarge`. */
+  isPartial = false;
   private failStart?: (error: Error) => void;
 
   constructor(private readonly options: ReaderOptions) {
@@ -123,7 +132,7 @@ export class SetReader {
 
   /** Resolves once everything is listed. Unlike an informer, it fails at once where the sets can't be read. */
   async start(): Promise<void> {
-    const { namespace, labelSelector } = this.options;
+    const { namespace, labelSelector, ifLarge } = this.options;
     const [, rollouts, applications] = await Promise.all([
       this.probe({ resource: APPLICATION_SETS, namespace, labelSelector }).catch((error: unknown) => {
         throw hasStatus(error, 404) ? new Error('the cluster has no ApplicationSets: is Argo CD installed?') : error;
@@ -134,16 +143,40 @@ export class SetReader {
     this.started = [this.sets, rollouts && this.rollouts, applications && this.applications].filter(
       (one) => one !== false,
     );
-    const listed = Promise.all(this.started.map((informer) => informer.start())).then(() => this.lanesListed);
-    await Promise.race([listed, new Promise((_resolve, reject) => (this.failStart = reject))]);
+    const failed = new Promise<never>((_resolve, reject) => (this.failStart = reject));
+    const list = (informers: typeof this.started): Promise<unknown> =>
+      Promise.race([Promise.all(informers.map((one) => one.start())).then(() => this.lanesListed), failed]);
+    if (applications && ifLarge) {
+      await list(this.started.filter((one) => one !== this.applications));
+      this.isPartial = canBeShownAlone([...this.rollouts.values()]);
+    }
+    if (!this.isPartial) await list(this.started);
     await this.pieces.settled();
-    const polled = [this.leases, this.clusters];
+    const polled = this.isPartial ? [this.leases] : [this.leases, this.clusters];
     await Promise.all(polled.map((one) => one.start(this.stopping.signal, () => this.reviseViews())));
+    // It fails only if the reader is stopped first.
+    if (this.isPartial && ifLarge === 'listLater') this.listLater().catch(() => undefined);
+  }
+
+  /** Some of the Applications that the statuses report as Degraded. One that has passed shows in no other way without the list. */
+  degradedIn(ref: SetRef): string[] {
+    const { set, rollout } = this.objectsOf(ref);
+    const listed = set?.status?.resources?.filter(({ health }) => health?.status === 'Degraded') ?? [];
+    return [...(rollout?.status?.degraded ?? []), ...listed.slice(0, MOST_DEGRADED)].map(({ name }) => name);
+  }
+
+  /** Adds these live Applications to a partial view. */
+  async readApplications({ namespace }: SetRef, names: string[]): Promise<void> {
+    const { connection } = this.options;
+    const read = names.map((name) => connection.get<Application>({ resource: APPLICATIONS, namespace, name }));
+    for (const application of await Promise.all(read)) if (application) this.applications.accept(application);
   }
 
   /** Why the views may be out of date. Undefined while every watch is known to have caught up. */
   outOfDate(): string | undefined {
-    return whyOutOfDate([...this.started.map(({ freshness }) => freshness), ...this.lanes.freshness()], Date.now());
+    // A first list that goes well is no trouble, however long it takes.
+    const watches = this.started.filter((one) => !this.isPartial || one !== this.applications || one.freshness.failure);
+    return whyOutOfDate([...watches.map(({ freshness }) => freshness), ...this.lanes.freshness()], Date.now());
   }
 
   stop(): void {
@@ -204,17 +237,31 @@ export class SetReader {
     const lanes = hasLanes ? this.lanes.lanesOf(rollout) : undefined;
     const gaps = [
       ...this.gaps,
+      ...(this.isPartial ? [PARTIAL[this.options.ifLarge ?? 'listLater']] : []),
       ...(hasLanes && this.lanes.gap ? [this.lanes.gap] : []),
       ...this.pieces.gapsIn(rollout ? [rollout, ...(lanes ?? [])] : []),
     ];
-    const children = this.childrenOf({ namespace, name });
-    const views = viewsOf({ set, rollout, children, gaps }, lanes);
+    const children = this.isListing ? [] : this.childrenOf({ namespace, name });
+    const views = viewsOf({ set, rollout, children, gaps, isPartial: this.isPartial }, lanes);
     const unattended = this.unattended(views.set);
     for (const view of [views.set, ...views.lanes.values()]) view.unattended = unattended;
     // The views of the lanes share these objects.
     for (const application of views.set.applications) application.clusterName = this.clusterName(key, application.name);
     this.cachedViews.set(key, views);
     return views;
+  }
+
+  /** Until the list is whole, no view has any of it. */
+  private get isListing(): boolean {
+    return this.isPartial && this.options.ifLarge === 'listLater';
+  }
+
+  private async listLater(): Promise<void> {
+    await this.applications.start();
+    this.isPartial = false;
+    for (const { metadata } of [...this.sets.values(), ...this.rollouts.values()]) this.changed(metadata);
+    await this.clusters.start(this.stopping.signal, () => this.reviseViews());
+    this.reviseViews();
   }
 
   private needLanes(): void {
@@ -301,7 +348,7 @@ export class SetReader {
       else this.children.delete(keyOf(set));
     }
     for (const live of [previous, next]) {
-      if (live) this.changed({ namespace: live.namespace, name: live.setName });
+      if (live && !this.isListing) this.changed({ namespace: live.namespace, name: live.setName });
     }
   }
 
@@ -315,11 +362,15 @@ export function readViews(connection: Connection, scope: Scope): Promise<SetView
   return readOnce(connection, scope, (reader) => reader.views());
 }
 
-export async function readOnce<T>(connection: Connection, scope: Scope, look: (reader: SetReader) => T): Promise<T> {
+export async function readOnce<T>(
+  connection: Connection,
+  scope: Scope,
+  look: (reader: SetReader) => T | Promise<T>,
+): Promise<T> {
   const reader = new SetReader({ connection, ...scope });
   try {
     await reader.start();
-    return look(reader);
+    return await look(reader);
   } finally {
     reader.stop();
   }

@@ -22,16 +22,18 @@ export interface SetState {
   rollout?: ApplicationSetRollout;
   /** The Applications that the set owns. */
   children: Observed[];
+  /** `children` has only some of them. */
+  isPartial?: boolean;
   /** What the reader could not see. */
   gaps?: SetView['warnings'];
 }
 
-export function viewOf({ set: stored, rollout, children, gaps = [] }: SetState): SetView {
+export function viewOf({ set: stored, rollout, children, isPartial, gaps = [] }: SetState): SetView {
   const set = withPolicySteps(stored, rollout?.status?.policySteps);
   const { name, namespace = '', uid = '', deletionTimestamp } = set.metadata;
   const strategy = stepsOf(set.spec).length > 0 ? 'RollingSync' : 'AllAtOnce';
   const setDeleted = deletionTimestamp === undefined ? undefined : true;
-  const body = bodyOf(set, rollout && !isOfEarlierSet(rollout, set) ? rollout : undefined, children);
+  const body = bodyOf(set, rollout && !isOfEarlierSet(rollout, set) ? rollout : undefined, { children, isPartial });
   return {
     name,
     namespace,
@@ -44,15 +46,17 @@ export function viewOf({ set: stored, rollout, children, gaps = [] }: SetState):
   };
 }
 
+type Live = Pick<SetState, 'children' | 'isPartial'>;
 export type Body = Omit<SetView, 'name' | 'namespace' | 'uid' | 'setDeleted' | 'strategy'>;
 
-function bodyOf(set: ApplicationSet, rollout: ApplicationSetRollout | undefined, children: Observed[]): Body {
+function bodyOf(set: ApplicationSet, rollout: ApplicationSetRollout | undefined, live: Live): Body {
+  const { children } = live;
   const status = rollout?.status;
   if (!status) return fromSet(set, children);
   const { reason, message } = status;
   if (reason === 'ProgressiveSyncsDisabled') return { ...fromSet(set, children), reason, message };
   if (set.metadata.deletionTimestamp !== undefined) return fromDeletedSet(set, rollout, status, children);
-  return stepsOf(set.spec).length > 0 ? fromRollout(set, rollout, status, children) : fromSet(set, children);
+  return stepsOf(set.spec).length > 0 ? fromRollout(set, rollout, status, live) : fromSet(set, children);
 }
 
 /** While reconciles fail, the rollout may be missing or out of date, and no control would be carried out. */
@@ -74,7 +78,7 @@ function fromDeletedSet(
   children: Observed[],
 ): Body {
   const noticed = status.setDeleted === true || status.reason === 'Deleting';
-  const body = fromRollout(set, rollout, changedStatus(status, { setDeleted: true }), []);
+  const body = fromRollout(set, rollout, changedStatus(status, { setDeleted: true }), { children: [] });
   const unnoticed = {
     phase: 'Unknown',
     reason: 'SetDeleted',
@@ -99,7 +103,7 @@ export function fromRollout(
   set: ApplicationSet,
   { metadata, spec = {} }: ApplicationSetRollout,
   status: RolloutStatus,
-  children: Observed[],
+  { children, isPartial }: Live,
   inLane?: { lane: string; setSpec: RolloutSpec },
 ): Body {
   const { lane, setSpec } = inLane ?? {};
@@ -108,7 +112,7 @@ export function fromRollout(
   const taken = (status.observedGeneration ?? 1) >= (metadata.generation ?? 1);
   const recreated = status.setDeleted && set.metadata.deletionTimestamp === undefined;
   const applications = inOrder(rolloutApplications(set, status, children));
-  const live = children.length > 0;
+  const live = children.length > 0 && !isPartial;
   const membersOf = lacksStandings(status) ? undefined : (number: number): string => membersOfStep(status, number);
   const steps = stepViews(stepsOf(set.spec), { ...status, applications, live, membersOf });
   const held = applications.flatMap(({ name, reason: why }) => (why === 'DeletionHeld' ? name : []));

@@ -4,10 +4,14 @@ import type { ApplicationView } from '../../view/model.ts';
 import { CardFacts, lookOfApplication, titleOf } from './facts.tsx';
 import { Mark } from './marks.tsx';
 import { moveFocus } from './roving.ts';
+import { number } from './words.ts';
 
 const MOST_CARDS = 8;
 /** Beside the squares, this many of the Applications that need a look are named. */
 const MOST_NAMED = 3;
+/** A browser takes seconds to lay out tens of thousands. */
+const MOST_SQUARES = 2000;
+const RANKS = ['Failed', 'Updating', 'RolledBack', 'Excused'];
 
 interface ItemProps {
   application: ApplicationView;
@@ -46,6 +50,14 @@ function Group({ applications, square }: { applications: ApplicationView[]; squa
   );
 }
 
+/** Those that need a look are the last to be left out. */
+function squaresAmong(applications: ApplicationView[]): ApplicationView[] {
+  if (applications.length <= MOST_SQUARES) return applications;
+  const notable = RANKS.flatMap((look) => applications.filter((one) => lookOfApplication(one) === look));
+  const others = applications.filter((one) => !RANKS.includes(lookOfApplication(one)));
+  return [...notable, ...others].slice(0, MOST_SQUARES);
+}
+
 export function Cells({ applications, blockers }: { applications: ApplicationView[]; blockers: string[] }): VNode {
   const many = applications.length > MOST_CARDS;
   const failed = (application: ApplicationView): boolean => lookOfApplication(application) === 'Failed';
@@ -53,7 +65,10 @@ export function Cells({ applications, blockers }: { applications: ApplicationVie
   notable.sort((a, b) => Number(failed(b)) - Number(failed(a)));
   return (
     <>
-      <Group applications={applications} square={many} />
+      <Group applications={squaresAmong(applications)} square={many} />
+      {applications.length > MOST_SQUARES && (
+        <p class="muted">{number(applications.length - MOST_SQUARES)} more. Search or filter to see them.</p>
+      )}
       {notable.length > 0 && <Group applications={notable.slice(0, MOST_NAMED)} square={false} />}
     </>
   );
