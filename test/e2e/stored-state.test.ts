@@ -21,7 +21,7 @@ async function moveIntoPieces(s: Scenario) {
   const api = await connect({ kubeconfig: s.controller.user.kubeconfig });
   try {
     const rollout = await rolloutObject(s);
-    const listSizes = { ...LIST_SIZES, inline: { entries: 0, characters: 0 }, pieceBytes: 1 };
+    const listSizes = { ...LIST_SIZES, inline: { ...LIST_SIZES.inline, characters: 0 }, pieceBytes: 1 };
     const writer = new ListWriter({ listSizes, lists: new ListCache(), now: Date.now }, api);
     const lists = { ledger: ledgerOf(rollout.status), standings: standingsOf(rollout.status) };
     const status = await writer.encode(rollout, { ...rollout.status, ...lists });

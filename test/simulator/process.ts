@@ -29,7 +29,7 @@ const LOST_RACES = ['another writer', 'went away while it was read'];
 const LONGEST_DELAY_MS = 10_000;
 /** With these, a set that is taken for a large one also stores its state as one does. */
 const TINY_PIECES = {
-  inline: { entries: 2, characters: Infinity },
+  inline: { entries: { ledger: 2, standings: 2 }, characters: Infinity },
   entries: { ledger: 2, standings: 4 },
   pieceBytes: 600,
 };

@@ -4,17 +4,23 @@ import { timeSlices } from '../../lib/time-slices.ts';
 import { digestOfPiece, encodeInline, textOfPieces, type ListCodec, type Piece, type StoredList } from './list.ts';
 import { packJson } from './packed.ts';
 
+type ByField = Record<ListCodec<unknown>['field'], number>;
+
+/** Names that are longer than this many times the room are not compressed just to see whether they fit. */
+const BEST_COMPRESSION = 6;
+
 export interface ListSizes {
   /** A list goes into pieces above either of these, and comes back at half of both. */
-  inline: { entries: number; characters: number };
+  inline: { entries: ByField; characters: number };
   /** How many entries a piece has on average. Each is a power of two. */
-  entries: Record<ListCodec<unknown>['field'], number>;
+  entries: ByField;
   /** The most JSON that a piece holds. If that can't be compressed at all, the piece is a third larger. */
   pieceBytes: number;
 }
 
 export const LIST_SIZES: ListSizes = {
-  inline: { entries: 2000, characters: 200_000 },
+  // The released commands read the standings only in format 1, so those stay in it for the sizes that the released controller could store.
+  inline: { entries: { ledger: 2000, standings: 30_000 }, characters: 200_000 },
   entries: { ledger: 512, standings: 2048 },
   pieceBytes: 512 * 2 ** 10,
 };
@@ -35,7 +41,10 @@ export interface ListChange<V> {
 /** The list in format 1. Returns undefined if it belongs in pieces. */
 export function inlineIfShort<V>(change: ListChange<V>, { inline }: ListSizes): StoredList<V> | undefined {
   const share = change.before?.pieces.length ? 0.5 : 1;
-  if (change.entries.size > inline.entries * share) return undefined;
+  if (change.entries.size > inline.entries[change.codec.field] * share) return undefined;
+  let length = 0;
+  for (const name of change.entries.keys()) length += name.length;
+  if (length > inline.characters * share * BEST_COMPRESSION) return undefined;
   const list = inlineList(change);
   return list.text.length <= inline.characters * share ? list : undefined;
 }

@@ -134,7 +134,7 @@ export class Needs {
 /** It errs towards yes: the names may compress well, and a set's lanes may each be small. */
 function isLarge(names: string[]): boolean {
   const { entries, characters } = LIST_SIZES.inline;
-  return names.length > entries || names.join('').length > characters / 2;
+  return names.length > entries.ledger || names.join('').length > characters / 2;
 }
 
 function secretsOf({ defaults, steps = [], notify = [] }: PolicySpec): SecretRef[] {

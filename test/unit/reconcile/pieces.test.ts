@@ -6,6 +6,7 @@ import { DISCARD_LEDGER_ANNOTATION } from '../../../controller/api/rollout.ts';
 import { decodeLedger, encodeLedger, toStored } from '../../../controller/api/stored/ledger.ts';
 import { pieceIdsIn } from '../../../controller/api/stored/list.ts';
 import { ledgerOf, standingsOf } from '../../../controller/api/stored/lists.ts';
+import { decodeStandings } from '../../../controller/api/stored/standings.ts';
 import { ApiError } from '../../../controller/kube/api.ts';
 import { SortedMap } from '../../../controller/lib/sorted-map.ts';
 import { StateStore } from '../../../controller/reconcile/state/state-store.ts';
@@ -14,7 +15,11 @@ import { recordingLog } from '../kube/recording-log.ts';
 import { NEW, release, SET } from '../tools/view/fixtures.ts';
 
 const OWNER = { uid: 'set', controller: true };
-const SMALL = { inline: { entries: 10, characters: 10_000 }, entries: { ledger: 8, standings: 16 }, pieceBytes: 2000 };
+const SMALL = {
+  inline: { entries: { ledger: 10, standings: 10 }, characters: 10_000 },
+  entries: { ledger: 8, standings: 16 },
+  pieceBytes: 2000,
+};
 const copy = (value) => value && JSON.parse(JSON.stringify(value));
 const entry = (wantedSpec: string) => ({ wantedSpec, seen: { uid: 'uid' } });
 const ledgerWith = (count: number, spec = 'v1') =>
@@ -130,6 +135,13 @@ describe('state in pieces', () => {
     cluster.message = 'x'.repeat(890_000);
     await cluster.save(ledger);
     expect([cluster.rollout.status.ledger[0], await cluster.read()]).to.eql(['2', plain(ledger)]);
+  });
+
+  it('leaves the standings of 25,000 Applications where the released commands read them', async () => {
+    const cluster = new Cluster(null);
+    await cluster.save(ledgerWith(25_000));
+    const { ledger, standings } = cluster.rollout.status;
+    expect([ledger[0], decodeStandings(standings).length]).to.eql(['2', 25_000]);
   });
 
   it('writes nothing after a restart', async () => {
