@@ -1,10 +1,11 @@
 /** A person who does what the status of a pipeline asks for, once everything is fixed. */
+import { specOf } from '../design.ts';
 import { make } from '../moves.ts';
 import { inFlight, releaseOn } from '../releases/catalog.ts';
 import type { Simulation } from '../simulation.ts';
 
 export function helpPipeline(simulation: Simulation) {
-  const { status, argo, targets } = simulation;
+  const { status, argo, targets, guarantees } = simulation;
   const names = [...argo.applications.keys()].sort();
   for (const { step, queued = [], gates = [], maxUpdate } of status.steps) {
     const { verdict } = releaseOn(status, step);
@@ -20,7 +21,13 @@ export function helpPipeline(simulation: Simulation) {
     else if (phase === 'Progressing' || reason === 'Soaking') make(simulation, { do: 'abort', which });
     else if (reason === 'ManualSync') {
       const members = targets.filter((target) => target.step === step && names.includes(target.name));
-      for (const { name } of members) make(simulation, { do: 'syncByHand', app: names.indexOf(name), to: 'release' });
+      // Nobody is asked to sync one that has yet to get the release's spec, as in a later wave.
+      const lacksSpec = (name: string) => {
+        const due = guarantees.catalog.get(release.id)?.targets.get(name);
+        return due && due.spec !== specOf(argo.applications.get(name).object);
+      };
+      for (const { name } of members.filter((member) => !lacksSpec(member.name)))
+        make(simulation, { do: 'syncByHand', app: names.indexOf(name), to: 'release' });
     }
   });
 }

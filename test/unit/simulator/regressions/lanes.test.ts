@@ -348,4 +348,18 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: '',
     rests: 'Completed',
   });
+
+  regression('in a pipeline, a step with maxUpdate 0 and waves finishes if a person syncs each wave in its turn', {
+    setup: { steps: [{ size: 2, maxUpdate: 0, waves: true }], adopted: true, pipeline: true },
+    moves: [{ do: 'template' }],
+    story: [
+      'everything is fixed',
+      'a person syncs app-a',
+      'gives app-b the spec',
+      'a person syncs app-b',
+      'says Completed',
+    ],
+    syncs: '',
+    rests: 'Waiting (ManualSync), app-a ManualSync',
+  });
 });
