@@ -27,6 +27,7 @@ export interface DesiredInput {
 interface Prepared extends DesiredInput, StepFindings {
   entries: Entries;
   applyUpdates: ApplyUpdates;
+  destinationOf: SetDiff['destinationOf'];
 }
 
 /** What the diff has under one name. */
@@ -51,6 +52,7 @@ export class DesiredApplications {
   private members = SortedMap.from<Member>();
   private writes = SortedMap.from<Write>();
   private dropped = SortedMap.from<Observed>();
+  private droppedList: Observed[] = [];
 
   constructor(private readonly world: World) {}
 
@@ -92,7 +94,8 @@ export class DesiredApplications {
     this.failed.clear();
     this.markStale(this.dropped.keys());
     this.markStale(this.members.where(isNotGenerated).keys());
-    return (this.prepared = { ...input, ...findings, entries, applyUpdates });
+    const destinationOf = destinationsIn(entries);
+    return (this.prepared = { ...input, ...findings, entries, applyUpdates, destinationOf });
   }
 
   private markStale(names: Iterable<string>): void {
@@ -150,7 +153,8 @@ export class DesiredApplications {
     };
     this.members = await edited(this.members, ({ member }) => member, isSameMember);
     this.writes = await edited(this.writes, ({ write }) => write, isSameWrite);
-    this.dropped = await edited(this.dropped, ({ dropped }) => dropped, Object.is);
+    const dropped = await edited(this.dropped, (outcome) => outcome.dropped, Object.is);
+    if (dropped !== this.dropped) [this.dropped, this.droppedList] = [dropped, dropped.list()];
     this.stale.clear();
   }
 
@@ -182,19 +186,22 @@ export class DesiredApplications {
     return { name, write, member: { name, step, live, problem: error.message, notGenerated: true } };
   }
 
-  private diffOf({ generation, gates, warnings, entries: { byName, onlyPreviews } }: Prepared): SetDiff {
+  private diffOf({ generation, gates, warnings, destinationOf, entries: { onlyPreviews } }: Prepared): SetDiff {
     const { members, writes } = this;
     return {
-      ...{ members, writes, gates, warnings, onlyPreviews },
+      ...{ members, writes, gates, warnings, onlyPreviews, destinationOf },
       invalid: members.where(isInvalid),
-      dropped: this.dropped.list(),
+      dropped: this.droppedList,
       errors: generation.errors,
-      destinationOf: (name) => byName.get(name)?.desired.spec.destination,
     };
   }
 }
 
 type IsSame<V> = (a: V, b: V) => boolean;
+
+function destinationsIn({ byName }: Entries): SetDiff['destinationOf'] {
+  return (name) => byName.get(name)?.desired.spec.destination;
+}
 
 function withTarget({ entry, target, problem }: MadeTarget, live: Observed | undefined, entries: Entries): Outcome {
   return withWrite({ name: entry.name, step: entry.step, live, target, problem }, entry, entries);
