@@ -23,6 +23,13 @@ export class Followers {
     return this.keys(namespace, ({ rollouts }) => rollouts.has(name));
   }
 
+  /** Whether the Application or rollout of that name is the last link of a chain that the set or lane waits for. */
+  followsDirectly(key: string, name: string): boolean {
+    const { direct, applications, rollouts } = this.interests.get(key) ?? {};
+    // An Application that was not read has just come to match a selector.
+    return direct?.has(name) === true || !(applications?.has(name) === true || rollouts?.has(name) === true);
+  }
+
   private keys(namespace: string, isConcerned: (interest: Interest) => boolean): string[] {
     const keys: string[] = [];
     for (const [key, interest] of this.interests)

@@ -96,7 +96,7 @@ export class Scheduler {
   }
 
   onNeighbourChange(namespace: string, name: string, listings: Listing[]): void {
-    this.wakeFollowers(this.followers.ofApplication(namespace, name, listings));
+    this.wakeFollowers(this.followers.ofApplication(namespace, name, listings), name);
   }
 
   /** The set's status is summed up from those of its lanes. */
@@ -104,7 +104,7 @@ export class Scheduler {
     const lane = next ?? previous;
     if (!lane) return;
     const key = setKeyOf(lane);
-    this.wakeFollowers(this.followers.ofRollout(lane.metadata.namespace ?? '', lane.metadata.name));
+    this.wakeFollowers(this.followers.ofRollout(lane.metadata.namespace ?? '', lane.metadata.name), lane.metadata.name);
     if (previous && inputsOf(previous) !== inputsOf(next)) this.wake(laneKeyOf(key, lane.spec.lane), 0);
     const isUrgent = headlineOf(previous) !== headlineOf(next);
     this.wake(key, isUrgent ? 0 : this.delayAfterChange(key));
@@ -113,7 +113,7 @@ export class Scheduler {
   onRolloutChange(previous: ApplicationSetRollout | undefined, next: ApplicationSetRollout | undefined): void {
     if (previous && inputsOf(previous) !== inputsOf(next)) this.wake(keyOf(previous.metadata), 0);
     const { namespace = '', name = '' } = (next ?? previous)?.metadata ?? {};
-    this.wakeFollowers(this.followers.ofRollout(namespace, name));
+    this.wakeFollowers(this.followers.ofRollout(namespace, name), name);
     // Its set may have been deleted while no controller was running.
     if (!previous && next && guardedSetOf(next)) this.parts.queue.add(keyOf(next.metadata));
   }
@@ -191,17 +191,27 @@ export class Scheduler {
     return pace?.delayMs(now) ?? 0;
   }
 
-  private wakeFollowers(keys: string[]): void {
+  private wakeFollowers(keys: string[], changed: string): void {
+    // The change counts once for a set, however many of its lanes follow it.
+    const delays = new Map<Pace, number>();
     for (const key of keys) {
-      const { reconciler } = this.scheduled(key) ?? {};
-      if (!reconciler) this.followers.set(key, undefined);
-      else this.wake(key, reconciler.predicate?.waitsForOthers === false ? this.delayAfterChange(key) : 0);
+      const known = this.scheduled(key);
+      if (!known) this.followers.set(key, undefined);
+      else if (known.reconciler.predicate?.waitsForOthers !== false && this.followers.followsDirectly(key, changed))
+        this.wake(key, 0);
+      else {
+        const delayMs = delays.get(known.pace) ?? this.delayAfterChange(key);
+        delays.set(known.pace, delayMs);
+        this.wake(key, delayMs);
+      }
     }
   }
 
   private scheduled(key: string): Scheduled<Reconcilable> | undefined {
+    const known = this.sets.get(key);
+    if (known) return known;
     const { lane: laneName, ...set } = parseKey(key);
-    if (laneName === undefined) return this.sets.get(key);
+    if (laneName === undefined) return undefined;
     const ofSet = this.sets.get(keyOf(set));
     const lane = ofSet?.reconciler.lanes?.get(laneName);
     if (!ofSet || !lane) return undefined;

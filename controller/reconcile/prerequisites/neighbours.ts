@@ -9,7 +9,7 @@ import { clusterOf, rulesFor, scopeOf } from '../../rollout/topology/prerequisit
 import { waitFor } from '../world/waits.ts';
 import { keyOf, type Interest, type Listing, type World } from '../world/world.ts';
 import { loadLists, rolloutOf, rolloutOfSet, rulesOfSet } from './rollouts.ts';
-import { listingsOf, located, requiredIn, type LocatedListing } from './scopes.ts';
+import { listingsOf, located, requiredAmong, requiredIn, type Lists, type LocatedListing } from './scopes.ts';
 
 const READING = { what: 'the API server to read the Applications that are required' };
 const REREAD_MS = 2_000;
@@ -49,11 +49,18 @@ function setsOf(listings: readonly Listing[]): Set<string> {
   return sets;
 }
 
+/** What one rule requires, as far as it has been asked. */
+interface Groups {
+  lists: Lists;
+  scopes: Map<string, Neighbour[]>;
+  isDirect: boolean;
+}
+
 export class NeighbourLookup implements Neighbours {
   private readonly interest: Interest;
   /** A rollout's pieces could not be read, or it has been written since. */
   private hasMetUnread = false;
-  private readonly groups = new Map<Prerequisite, Map<string, Neighbour[]>>();
+  private readonly groups = new Map<Prerequisite, Groups>();
   private readonly rules = new Map<string, Prerequisite[]>();
 
   constructor(
@@ -62,7 +69,13 @@ export class NeighbourLookup implements Neighbours {
     private readonly own?: OwnSet,
   ) {
     const { namespace = '' } = set.metadata;
-    this.interest = { namespace, applications: new Set(), rollouts: new Set(), selectors: new Set() };
+    this.interest = {
+      namespace,
+      applications: new Set(),
+      rollouts: new Set(),
+      direct: new Set(),
+      selectors: new Set(),
+    };
   }
 
   /** Has the set or lane woken when any answer so far changes. It must be called before anything else can run. */
@@ -74,10 +87,19 @@ export class NeighbourLookup implements Neighbours {
   }
 
   requiredBy(rule: Prerequisite, scope: string): Neighbour[] {
-    const scopes = this.groups.get(rule) ?? new Map<string, Neighbour[]>();
-    this.groups.set(rule, scopes);
-    const group = scopes.get(scope) ?? this.listRequired(rule, scope).map((one) => this.neighbourOf(one));
-    scopes.set(scope, group);
+    const known = this.groups.get(rule) ?? this.groupsFor(rule);
+    this.groups.set(rule, known);
+    let group = known.scopes.get(scope);
+    if (group) return group;
+    const read = known.isDirect ? new Set<string>() : this.interest.rollouts;
+    group = requiredAmong(known.lists, rule, scope, this.world.installation().clusters).map((one) =>
+      this.neighbourOf(one, read),
+    );
+    known.scopes.set(scope, group);
+    if (known.isDirect) {
+      for (const name of read) this.interest.rollouts.add(name);
+      for (const name of [...read, ...group.map((one) => one.name)]) this.interest.direct.add(name);
+    }
     return group;
   }
 
@@ -119,21 +141,22 @@ export class NeighbourLookup implements Neighbours {
     return this.world.applications.index.matching(this.interest.namespace, labels);
   }
 
-  private listRequired(rule: Prerequisite, scope: string): LocatedListing[] {
-    const { clusters } = this.world.installation();
+  /** A rule is taken for a further link of a chain if it applies to a neighbour that has been looked up. A mistake costs only time. */
+  private groupsFor(rule: Prerequisite): Groups {
     const generated = this.own ? listingsOf(this.own.generation, this.set.metadata.name) : [];
-    const all = [generated, this.matching(rule.requires)].flatMap((list) => requiredIn(list, rule, scope, clusters));
-    return [...new Map(all.map((one) => [one.name, one])).values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+    const found = [...this.groups.values()].flatMap(({ scopes }) => scopes.values().next().value ?? []);
+    const isDirect = !found.some(({ labels }) => rulesFor(labels, [rule]).length > 0);
+    return { lists: { generated, live: this.matching(rule.requires) }, scopes: new Map(), isDirect };
   }
 
-  private neighbourOf(listing: LocatedListing): Neighbour {
+  private neighbourOf(listing: LocatedListing, read: Set<string>): Neighbour {
     const { world, interest } = this;
     const { namespace } = interest;
     const { name, labels, cluster, set } = listing;
     interest.applications.add(name);
     const live = world.applications.index.observed(namespace, name);
     if (set === undefined) return { name, labels, cluster, live, rules: [] };
-    const stored = rolloutOf(world, { namespace, set }, listing, interest.rollouts);
+    const stored = rolloutOf(world, { namespace, set }, listing, read);
     if (stored?.isUnread) this.hasMetUnread = true;
     const isInOtherSet = set !== this.set.metadata.name;
     const isUnplanned = !isInOtherSet && this.own?.isUnplanned?.(name) === true;

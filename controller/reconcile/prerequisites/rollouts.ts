@@ -7,11 +7,14 @@ import { laneRolloutNameOf } from '../../api/names.ts';
 import type { ListCodec } from '../../api/stored/list.ts';
 import { isInPieces, listOf } from '../../api/stored/lists.ts';
 import { STANDINGS } from '../../api/stored/standings.ts';
+import { areSame } from '../../lib/json.ts';
 import type { NeighboursRollout } from '../../rollout/prerequisites/neighbours.ts';
 import { laneOf } from '../../rollout/topology/lanes.ts';
-import type { Labelled } from '../../rollout/topology/steps.ts';
+import type { Labelled, Labels } from '../../rollout/topology/steps.ts';
 import { policyOf } from '../world/policy.ts';
 import type { World } from '../world/world.ts';
+
+const LANE_NAMES = new WeakMap<Labels, { set: string; by: string[]; name: string }>();
 
 export function rolloutOfSet(
   { lane, rollouts }: World,
@@ -67,11 +70,20 @@ function laneWith(
 ): ApplicationSetRollout | undefined {
   const { lanes } = world;
   const has = (lane: ApplicationSetRollout | undefined): boolean => entryOf(world, lane, STANDINGS, name) !== undefined;
-  const labelled = laneRolloutNameOf(set, laneOf(labels, by));
+  const labelled = labelledLane(labels, set, by);
   const likely = lanes.get(namespace, labelled);
   const lane = has(likely) ? likely : (lanes.of(namespace, set).find(has) ?? likely);
   read.add(labelled).add(lane?.metadata.name ?? labelled);
   return lane;
+}
+
+/** The name of the LaneRollout that the labels point to. It holds a digest, and many plans ask for it. */
+function labelledLane(labels: Labels, set: string, by: string[]): string {
+  const known = LANE_NAMES.get(labels);
+  if (known?.set === set && areSame(by, known.by)) return known.name;
+  const name = laneRolloutNameOf(set, laneOf(labels, by));
+  LANE_NAMES.set(labels, { set, by, name });
+  return name;
 }
 
 /** Reads the pieces of the set's lists, or of its lanes', that have changed. What can't be read leaves `isUnread` true. */

@@ -48,6 +48,19 @@ export function requiredIn(
   return scopes.get(scope) ?? [];
 }
 
+/** What a set generates, and what exists. */
+export interface Lists {
+  generated: readonly Listing[];
+  live: readonly Listing[];
+}
+
+/** Sorted by name. What exists counts as it is, and not as it is generated. */
+export function requiredAmong(lists: Lists, rule: Prerequisite, scope: string, clusters: Clusters): LocatedListing[] {
+  const all = [...requiredIn(lists.generated, rule, scope, clusters), ...requiredIn(lists.live, rule, scope, clusters)];
+  if (all.every(({ name }) => name === all[0]?.name)) return all.slice(-1);
+  return [...new Map(all.map((one) => [one.name, one])).values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
 function sortedOf(listings: readonly Listing[], clusters: Clusters): Sorted {
   const byClusters = SORTED.get(listings) ?? new WeakMap<Clusters, Sorted>();
   const known = byClusters.get(clusters);

@@ -71,6 +71,8 @@ export interface Interest {
   applications: Set<string>;
   /** The names of ApplicationSetRollouts and LaneRollouts. */
   rollouts: Set<string>;
+  /** The names in those two that its own Applications require directly. A change further up a chain is seldom the last that it waits for. */
+  direct: Set<string>;
   /** An Application that comes, goes or gets other labels matters too, if it has all labels of one of these. */
   selectors: Set<Record<string, string>>;
 }
