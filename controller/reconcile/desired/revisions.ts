@@ -3,6 +3,7 @@ import type { PinnedSource } from '../../api/rollout.ts';
 import { targetRevisionOf, trackedSources } from '../../argocd/application/sources.ts';
 import { redactURL } from '../../argocd/repository-url.ts';
 import { messageOf } from '../../lib/errors.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
 import { excerpt } from '../../lib/text.ts';
 import type { Resolution, Unresolved } from '../../rollout/release/sources.ts';
 import type { Member } from '../../rollout/topology/member.ts';
@@ -18,14 +19,13 @@ export const SOURCE_LIMIT = 3_000;
  * gets the same commit. A source in `failed` keeps its error, and is not tried again.
  */
 export async function resolveSources(
-  members: Member[],
+  members: SortedMap<Member>,
   pins: GeneratorOutput['pins'],
   resolve: World['resolve'],
   failed?: Unresolved,
 ): Promise<Resolution> {
   const sources = new Map<string, { source: Source; project: string }>();
-  for (const { target, step } of members) {
-    if (step === UNSELECTED) continue;
+  for (const { target } of withDistinctSources(members)) {
     target?.sourceKeys.forEach((key, index) => {
       if (sources.has(key)) return;
       sources.set(key, { source: trackedSources(target.spec)[index] ?? {}, project: target.spec.project ?? '' });
@@ -58,6 +58,15 @@ export async function resolveSources(
     newest: newest.size > 0 || sources.size === 0 ? newest : undefined,
     unresolved,
   };
+}
+
+/** Of the members in a step that track the same sources, the first. */
+export function withDistinctSources(members: SortedMap<Member>): Member[] {
+  return [...members.groupedBy(sourcesOf).values()].flatMap((group) => group.first() ?? []);
+}
+
+function sourcesOf({ target, step }: Member): string | undefined {
+  return step === UNSELECTED ? undefined : target?.sourceKeys.join('\n');
 }
 
 /** Asks where the refs are now that frozen git generators have read at older commits. A ref that gives no answer keeps its commit. */

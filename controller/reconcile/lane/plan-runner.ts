@@ -91,7 +91,7 @@ export class PlanRunner {
       if (result.unfreezeGenerators) generators.freezeAt(undefined);
       const generated = await generators.atNewest(set);
       const before = await this.diff(request, generated);
-      let resolution = await resolveSources(before.members.list(), generated.pins, resolve, result.skip);
+      let resolution = await resolveSources(before.members, generated.pins, resolve, result.skip);
       if (generators.isFrozen && config.policy?.prerequisites?.length)
         resolution = await withHeads(resolution, generated.pins, resolve);
       // If no source resolved, the plan continues the old release. Resolving took time, so it needs a fresh diff.

@@ -60,7 +60,8 @@ export class Handover {
     const controls = before && hasSameSpec(before.rollout, rollout) ? before.controls : specOf(rollout);
     store.state = withPauseAndHolds(store.state, controls, world.now());
     const annotations = canonical(set.metadata.annotations);
-    const inputs = [config, annotations, generation, layout(), layout().version, controls, request.awaitedSince()];
+    const { version, size } = layout();
+    const inputs = [config, annotations, generation, layout(), version, size, controls, request.awaitedSince()];
     const isNews = !areSame(inputs, this.inputs);
     [this.checked, this.inputs] = [{ request, rollout, controls }, inputs];
     for (const lane of lanes.values()) {

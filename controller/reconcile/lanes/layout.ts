@@ -28,7 +28,7 @@ export function labelledIn(generation: Generation): ReadonlyMap<string, Labelled
 }
 
 export class Layout {
-  /** Changes whenever an Application is placed, moved or forgotten. */
+  /** Changes whenever an Application is placed or moved. One that is forgotten was no longer generated, and changes only `size`. */
   version = 0;
   private readonly laneByName = new Map<string, string>();
   private readonly namesByLane = new Map<string, Set<string>>();
@@ -124,7 +124,7 @@ export class Layout {
   place(name: string, lane: string | undefined): void {
     const before = this.laneByName.get(name);
     if (before === lane) return;
-    this.version++;
+    if (lane !== undefined) this.version++;
     this.moves.push({ name, from: before });
     if (before !== undefined) {
       this.namesByLane.get(before)?.delete(name);

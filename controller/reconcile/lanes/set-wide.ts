@@ -1,16 +1,21 @@
 /** What is judged for a whole set, though its lanes roll out by themselves. */
+import type { Application } from '../../api/application.ts';
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { Generation } from '../../api/generation.ts';
 import type { Warning } from '../../api/rollout.ts';
 import { controllerOf, type Observed } from '../../argocd/application/observed.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import type { SetWideDeletion } from '../../rollout/deletion/dropped.ts';
+import type { Remaining } from '../../rollout/deletion/replacements.ts';
 import { gatesOf } from '../../rollout/topology/gates.ts';
 import { unlabelledWarnings, unorderedWarnings } from '../../rollout/topology/lanes.ts';
 import type { SetConfig } from '../../rollout/topology/set-config.ts';
-import { stepOf, stepWarnings, UNSELECTED } from '../../rollout/topology/steps.ts';
+import { stepOf, stepWarnings, UNSELECTED, type Step } from '../../rollout/topology/steps.ts';
 import { hasOnlyPreviews } from '../desired/entries.ts';
 import type { World } from '../world/world.ts';
 import { labelledIn, type Layout } from './layout.ts';
+
+const SORTED = new WeakMap<Generation, SortedMap<Application>>();
 
 export interface StepFindings {
   warnings: Warning[];
@@ -45,14 +50,26 @@ export function droppedIn(
   const children = applications.childrenOf(set);
   const dropped = children.where(isDropped, generated).list();
   if (dropped.length === 0) return undefined;
-  const members = generation.applications.map(({ application: { metadata, spec } }) => ({
-    name: metadata.name,
-    step: stepOf(config.steps, metadata.labels ?? {}),
-    live: children.get(metadata.name),
-    target: { spec },
-  }));
-  const destinations = new Map(members.map(({ name, target }) => [name, target.spec.destination]));
-  return { dropped, members, onlyPreviews: hasOnlyPreviews(set), destinationOf: (name) => destinations.get(name) };
+  const byName = sortedIn(generation);
+  const members = byName.joined(children, remainingOf, config.steps).list();
+  return {
+    dropped,
+    members,
+    onlyPreviews: hasOnlyPreviews(set),
+    destinationOf: (name) => byName.get(name)?.spec.destination,
+  };
+}
+
+function sortedIn(generation: Generation): SortedMap<Application> {
+  const sorted =
+    SORTED.get(generation) ??
+    SortedMap.from(generation.applications.map(({ application }) => [application.metadata.name, application]));
+  SORTED.set(generation, sorted);
+  return sorted;
+}
+
+function remainingOf({ metadata, spec }: Application, live: Observed | undefined, steps: Step[]): Remaining {
+  return { name: metadata.name, step: stepOf(steps, metadata.labels ?? {}), live, target: { spec } };
 }
 
 function isDropped({ name, metadata }: Observed, generated: ReadonlyMap<string, unknown>): boolean {

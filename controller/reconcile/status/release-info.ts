@@ -9,7 +9,7 @@ import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
 import type { RepositoryRef } from '../../argocd/repositories.ts';
 import { releasesInFlight, storedRelease } from '../../rollout/release/in-flight.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
-import { UNSELECTED } from '../../rollout/topology/steps.ts';
+import { withDistinctSources } from '../desired/revisions.ts';
 import { keyOf, type World } from '../world/world.ts';
 import type { StatusInput } from './input.ts';
 import { Lookup } from './lookup.ts';
@@ -86,8 +86,8 @@ function keysOf(releases: Releases, known: ReadonlyMap<string, DescribedRevision
 /** A release stores neither a source's project nor the credentials in its URL, so an Application supplies them. */
 function refOf(source: PinnedSource, members: StatusInput['members']): RepositoryRef | undefined {
   const key = sourceKey(source);
-  for (const { target, step } of members?.values() ?? []) {
-    if (!target?.sourceKeys.includes(key) || step === UNSELECTED) continue;
+  for (const { target } of members ? withDistinctSources(members) : []) {
+    if (!target?.sourceKeys.includes(key)) continue;
     const { repoURL = '', chart } = trackedSources(target.spec)[target.sourceKeys.indexOf(key)] ?? {};
     return { repoURL, chart, revision: source.revision, project: target.spec.project ?? '' };
   }

@@ -2,6 +2,7 @@
 import { UnreachableError } from '../../argocd/unreachable.ts';
 import { digest } from '../../lib/digest.ts';
 import { formatList } from '../../lib/text.ts';
+import { SortedMap } from '../../lib/sorted-map.ts';
 import { resolveSources } from '../../reconcile/desired/revisions.ts';
 import { repositoryWait, waitFor } from '../../reconcile/world/waits.ts';
 import type { World } from '../../reconcile/world/world.ts';
@@ -58,7 +59,7 @@ async function resolveAll({ set, world, diff }: Examination, users: Map<string, 
       unreached ||= error instanceof UnreachableError;
       throw error;
     });
-  const { unresolved } = await resolveSources(diff?.members.list() ?? [], new Map(), resolve);
+  const { unresolved } = await resolveSources(diff?.members ?? SortedMap.from(), new Map(), resolve);
   const byError = new Map<string, Set<string>>();
   for (const [key, error] of unresolved) {
     const names = byError.get(error) ?? new Set();

@@ -4,6 +4,7 @@ import { observe } from '../../../controller/argocd/application/observed.ts';
 import { sourceKey, unknownSourceField } from '../../../controller/argocd/application/sources.ts';
 import { targetOf } from '../../../controller/argocd/application/target.ts';
 import { createRepoServer } from '../../../controller/argocd/repo-server.ts';
+import { SortedMap } from '../../../controller/lib/sorted-map.ts';
 import { resolveSources } from '../../../controller/reconcile/desired/revisions.ts';
 import { refresh } from '../../../controller/rollout/application/patches.ts';
 import { sharingResolver } from '../../../controller/runtime/resolver.ts';
@@ -30,7 +31,7 @@ describe("a source's tagPrefix", () => {
       const elements = ['cart/', 'shop/', ''].map((prefix, index) => ({ a: `app${index}`, prefix }));
       const targets = (await rendered({ source }, ...elements)).map((one) => targetOf(one, undefined, rules));
       const resolve = sharingResolver(git, () => 0);
-      const members = targets.map((target) => ({ target, step: 1 }));
+      const members = SortedMap.byName(targets.map((target, index) => ({ name: `app${index}`, target, step: 1 })));
       const { newest } = await resolveSources(members, new Map(), (ref) => resolve(ref, Infinity));
 
       const stored = new Map([...newest.values()].map((pinned) => [sourceKey(pinned), pinned.revision]));
