@@ -13,6 +13,7 @@ import { heavy, jq } from './heavy.ts';
 import { lanes } from './lanes.ts';
 import { limit } from './limit.ts';
 import { crowd, releases, rest } from './long-run.ts';
+import { oneChange } from './one-change.ts';
 import { huge, oneNotices, versus, versusReal } from './one-set.ts';
 import { declareOptions, type Options } from './options.ts';
 import { formatTable, type Table } from './table.ts';
@@ -24,6 +25,7 @@ const USUAL = {
   versus,
   'versus-real': versusReal,
   'one-notices': oneNotices,
+  'one-change': oneChange,
   commands,
   rest,
   releases,

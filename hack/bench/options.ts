@@ -37,7 +37,7 @@ export function declareOptions(command: Command): Command {
       1000,
     )
     .option('--huge <count>', 'the size of the huge set in huge and crowd', atLeast(STEPS), 10_000)
-    .option('--limit <count>', 'the size of the set in limit, a multiple of 500', atLeast(STEPS), 50_000)
+    .option('--limit <count>', 'the size of the set in limit and one-change, a multiple of 500', atLeast(STEPS), 50_000)
     .option('--real <count>', 'the size of the set in versus-real', atLeast(STEPS), 100)
     .option('--sets <count>', 'how many small sets there are in crowd', atLeast(2), 1000)
     .option('--addons <count>', 'how many lanes there are in lanes', atLeast(2), 40)

@@ -1,4 +1,4 @@
-export type Unit = 's' | 'MiB' | '%' | '';
+export type Unit = 's' | 'ms' | 'MiB' | '%' | '';
 
 export interface Target {
   text: string;
