@@ -78,7 +78,7 @@ export class NeighbourLookup implements Neighbours {
     };
   }
 
-  /** Has the set or lane woken when any answer so far changes. It must be called before anything else can run. */
+  /** Has the set or lane woken when any answer changes, and for nothing that only an earlier plan has read. */
   follow(): void {
     const { interest } = this;
     const hasRead = interest.selectors.size + interest.rollouts.size > 0;
@@ -137,6 +137,8 @@ export class NeighbourLookup implements Neighbours {
   }
 
   private matching(labels: Record<string, string>): readonly Listing[] {
+    // A plan may pause, and must not miss a change to what it has read by then. Every question begins here.
+    if (this.interest.selectors.size === 0) this.world.follow(keyOf(this.set.metadata), this.interest);
     this.interest.selectors.add(labels);
     return this.world.applications.index.matching(this.interest.namespace, labels);
   }
