@@ -13,6 +13,7 @@ import type { Subject } from '../lane/problems.ts';
 import { rolloutWriteWait, waitFor } from '../world/waits.ts';
 import { parseKey, type World } from '../world/world.ts';
 import { Handover, referenceTo } from './handover.ts';
+import { JoinedStandings } from './joined-standings.ts';
 import { withSharedCalls } from './lane-world.ts';
 import { Lane, type LaneOwner } from './lane.ts';
 import { labelledIn, Layout } from './layout.ts';
@@ -50,6 +51,7 @@ export class Lanes {
   private readonly owner: LaneOwner;
   private layout = new Layout([]);
   private readonly handover: Handover;
+  private readonly standings = new JoinedStandings();
   /** These go through all Applications, and so are kept until their inputs change. */
   private judged?: { inputs: unknown[]; steps: StepFindings; misplaced: ReturnType<Layout['misplaced']> };
   private counted?: { inputs: unknown[]; problem: string | undefined };
@@ -240,7 +242,7 @@ export class Lanes {
     const { layout, whole } = this;
     const { set, config, policy } = request;
     const { steps } = this.judge(generation, config);
-    const all = { lanes: this.sorted(), layout, generation };
+    const all = { lanes: this.sorted(), layout, generation, standings: this.standings };
     const { lanes, ...report } = reportOfLanes(request, all, steps, [...warnings, ...request.warnings()]);
     whole.store.state = { ...whole.store.state, lanes };
     whole.problems.size = layout.size;

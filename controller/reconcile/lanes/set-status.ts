@@ -1,13 +1,13 @@
 /** The input for the two statuses of a set with lanes. */
 import type { Generation } from '../../api/generation.ts';
-import type { ApplicationProgress, RolloutStatus, Warning } from '../../api/rollout.ts';
-import { standingsOf } from '../../api/stored/lists.ts';
+import type { RolloutStatus, Warning } from '../../api/rollout.ts';
 import { SortedMap } from '../../lib/sorted-map.ts';
 import { summaryOf } from '../../rollout/lanes/summary.ts';
 import { NOTHING_SELECTED, reportOf, type Report } from '../../rollout/status/report.ts';
 import type { RolloutProgress } from '../../rollout/status/rollout-progress.ts';
 import type { Subject } from '../lane/problems.ts';
 import type { StatusInput } from '../status/input.ts';
+import type { JoinedStandings } from './joined-standings.ts';
 import type { Lane } from './lane.ts';
 import type { Layout } from './layout.ts';
 import type { StepFindings } from './set-wide.ts';
@@ -19,7 +19,12 @@ export interface LanesReport extends Report, Pick<StatusInput, 'revision' | 'deg
 /** It rests on what the lanes have stored, so it is the same after a restart. Only the messages for Argo CD's UI need a plan. */
 export function reportOfLanes(
   { set, config }: Subject,
-  { lanes, layout, generation }: { lanes: Lane[]; layout: Layout; generation: Generation },
+  {
+    lanes,
+    layout,
+    generation,
+    standings,
+  }: { lanes: Lane[]; layout: Layout; generation: Generation; standings: JoinedStandings },
   { unselected, nothingIsSelected, warnings: ofSteps }: StepFindings,
   warnings: Warning[],
 ): LanesReport {
@@ -30,15 +35,10 @@ export function reportOfLanes(
   }));
   const summary = summaryOf(statuses, layout.by, config.steps.length, set.metadata.generation);
   const planned = new Map(lanes.map(({ name, reconciler }) => [name, reconciler.last?.findings.progress]));
-  const isIn =
-    (lane: string) =>
-    (one: ApplicationProgress): boolean =>
-      layout.laneOf(one.name) === lane;
   const { verdict, step, steps, blockers, heldDeletion, revision, degraded } = summary;
   const progress: RolloutProgress = {
     ...{ verdict, step, steps, blockers, severalReleases: false },
-    standings: () =>
-      SortedMap.byName(statuses.flatMap(({ name, status }) => (status ? standingsIn(status).filter(isIn(name)) : []))),
+    standings: () => standings.of(statuses, layout),
     explain: (name) => planned.get(layout.laneOf(name) ?? '')?.explain(name),
   };
   const report = reportOf(
@@ -54,13 +54,4 @@ export function reportOfLanes(
     fault: report.fault ?? summary.fault,
     isUnplanned: (name) => planned.has(layout.laneOf(name) ?? '') && !planned.get(layout.laneOf(name) ?? ''),
   };
-}
-
-/** Without the Applications that are in no step, which the set lists itself. */
-function standingsIn(status: RolloutStatus): ApplicationProgress[] {
-  return standingsOf(status)?.where(isSelected).list() ?? [];
-}
-
-function isSelected({ reason }: ApplicationProgress): boolean {
-  return reason !== 'Unselected';
 }

@@ -7,15 +7,22 @@ import type {
   ResourceEntry,
 } from '../../api/applicationset.ts';
 import type { Condition } from '../../api/kubernetes.ts';
-import type { ApplicationReason } from '../../api/rollout.ts';
+import type { ApplicationProgress, ApplicationReason } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { revisionsOfVersion } from '../../argocd/application/version.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
+import type { Explained } from '../../rollout/status/rollout-progress.ts';
 import { UNSELECTED } from '../../rollout/topology/steps.ts';
 import { generationConditions, rolloutConditions, withTransitionTimes, wholeSeconds } from './conditions.ts';
 import type { StatusInput } from './input.ts';
 
 /** 1 MiB, less room for the conditions and the managed fields. */
 const OBJECT_BYTES = 2 ** 20 - 64 * 2 ** 10;
+
+/** It is negative once an entry has been left out. */
+interface Room {
+  bytes: number;
+}
 
 const STOCK_STATUS_BY_REASON: Partial<Record<ApplicationReason, ApplicationStatusEntry['status']>> = {
   Passed: 'Healthy',
@@ -54,41 +61,36 @@ export function setStatusOf(
   now: number,
 ): ApplicationSetStatus {
   const room = { bytes: OBJECT_BYTES - bytesOf(set.spec) - bytesOf(set.metadata) };
-  const entries = applicationEntries(set, input, now);
-  const children = input.children().list();
-  const applicationStatus = entriesThatFit(entries, ({ status }) => status === 'Healthy', room);
-  const listed = maxResources > 0 ? children.slice(0, maxResources) : children;
-  const resources = entriesThatFit(listed.map(resourceEntry), ({ health }) => health?.status === 'Healthy', room);
+  const children = input.children();
+  const applicationStatus = applicationEntries(set, input, now, room);
+  const resources = resourceEntries(children, maxResources, room);
 
   const conditions = [...generationConditions(input), ...rolloutConditions(input)];
-  if (applicationStatus.length < entries.length || resources.length < children.length) {
-    const message = `The lists show only some of the ${children.length} Applications, unfinished ones first. The rollout does not depend on them.`;
+  if (room.bytes < 0 || resources.length < children.size) {
+    const message = `The lists show only some of the ${children.size} Applications, unfinished ones first. The rollout does not depend on them.`;
     conditions.push({ type: 'StatusTruncated', status: 'True', reason: 'TooManyApplications', message });
   }
   return {
     conditions: withTransitionTimes(conditions, set.status?.conditions, now),
     applicationStatus: applicationStatus.length > 0 ? applicationStatus : undefined,
     resources: resources.length > 0 ? resources : undefined,
-    resourcesCount: children.length || undefined,
+    resourcesCount: children.size || undefined,
     health: healthOf(conditions, input),
   };
 }
 
-function applicationEntries(set: ApplicationSet, input: StatusInput, now: number): ApplicationStatusEntry[] {
+/** Only the entries that fit are made, so a set of 50,000 costs no more than one of 5,000. */
+function applicationEntries(
+  set: ApplicationSet,
+  input: StatusInput,
+  now: number,
+  room: Room,
+): ApplicationStatusEntry[] {
   const { progress, verdict, unselected, isUnplanned } = input;
   const previous = set.status?.applicationStatus ?? [];
   if (!verdict || verdict.reason === 'ProgressiveSyncsDisabled') return [];
-  if (!progress && unselected.length === 0) return previous;
   const before = new Map(previous.map((entry) => [entry.application, entry]));
-  const left = { step: UNSELECTED, reason: 'Unselected', wanted: '' } as const;
-  const all = [
-    ...(progress
-      ?.standings()
-      .names()
-      .flatMap((name) => progress.explain(name) ?? []) ?? []),
-    ...unselected.map((name) => ({ ...left, name, message: `${name} is in no step, so it is never synced.` })),
-  ];
-  const entries = all.map(({ name, step, reason, message, wanted }): ApplicationStatusEntry => {
+  const entryOf = ({ name, step, reason, message, wanted }: Explained): ApplicationStatusEntry => {
     const status = STOCK_STATUS_BY_REASON[reason] ?? 'Progressing';
     const last = before.get(name);
     return {
@@ -99,10 +101,49 @@ function applicationEntries(set: ApplicationSet, input: StatusInput, now: number
       lastTransitionTime: (last?.status === status ? last.lastTransitionTime : undefined) ?? wholeSeconds(now),
       targetRevisions: revisionsOfVersion(wanted),
     };
-  });
-  if (!isUnplanned) return entries;
-  const standing = previous.filter(({ application, step }) => isUnplanned(application) && step !== String(UNSELECTED));
-  return [...entries, ...standing].sort((a, b) => (a.application < b.application ? -1 : 1));
+  };
+  const hasNoPlan = !progress && unselected.length === 0;
+  const kept = previous.filter((entry) => hasNoPlan || (isUnplanned?.(entry.application) && isInAStep(entry)));
+  const standings = progress?.standings().groupedBy(hasFinished);
+  function* entries(finished: boolean): Iterable<ApplicationStatusEntry> {
+    for (const name of standings?.get(finished)?.keys() ?? []) {
+      const explained = progress?.explain(name);
+      if (explained) yield entryOf(explained);
+    }
+    for (const name of finished ? [] : unselected) {
+      const message = `${name} is in no step, so it is never synced.`;
+      yield entryOf({ name, step: UNSELECTED, reason: 'Unselected', message, wanted: '' });
+    }
+    yield* kept.filter(({ status }) => finished === (status === 'Healthy'));
+  }
+  const fitting = entriesThatFit([entries(false), entries(true)], room);
+  if (hasNoPlan && room.bytes >= 0) return previous;
+  const rankOf = (entry: ApplicationStatusEntry): number => Number(!isUnplanned && !isInAStep(entry));
+  return fitting.sort((a, b) => rankOf(a) - rankOf(b) || (a.application < b.application ? -1 : 1));
+}
+
+function isInAStep({ step }: ApplicationStatusEntry): boolean {
+  return step !== String(UNSELECTED);
+}
+
+function hasFinished({ reason }: ApplicationProgress): boolean {
+  return STOCK_STATUS_BY_REASON[reason] === 'Healthy';
+}
+
+function resourceEntries(children: SortedMap<Observed>, most: number, room: Room): ResourceEntry[] {
+  if (room.bytes < 0) return [];
+  const last = most > 0 ? children.list(most).at(-1)?.name : undefined;
+  function* entries(healthy: boolean): Iterable<ResourceEntry> {
+    for (const live of children.groupedBy(isHealthy).get(healthy)?.values() ?? []) {
+      if (last !== undefined && live.name > last) return;
+      yield resourceEntry(live);
+    }
+  }
+  return entriesThatFit([entries(false), entries(true)], room).sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+function isHealthy({ health }: Observed): boolean {
+  return health === 'Healthy';
 }
 
 function resourceEntry({ name, namespace, comparison, health }: Observed): ResourceEntry {
@@ -111,19 +152,17 @@ function resourceEntry({ name, namespace, comparison, health }: Observed): Resou
   return { group, version, kind, namespace, name, status, health: health ? { status: health } : undefined };
 }
 
-/** As many entries as fit into `room`, in their original order. Finished entries are the first to be left out. */
-function entriesThatFit<Entry>(
-  entries: Entry[],
-  isFinished: (entry: Entry) => boolean,
-  room: { bytes: number },
-): Entry[] {
-  const kept = new Set<Entry>();
-  for (const entry of [...entries.filter((entry) => !isFinished(entry)), ...entries.filter(isFinished)]) {
-    room.bytes -= bytesOf(entry) + 1;
-    if (room.bytes < 0) break;
-    kept.add(entry);
+/** Reads the lists in turn, until `room` is used up. */
+function entriesThatFit<Entry>(lists: Iterable<Entry>[], room: Room): Entry[] {
+  const kept: Entry[] = [];
+  for (const list of lists) {
+    for (const entry of list) {
+      room.bytes -= bytesOf(entry) + 1;
+      if (room.bytes < 0) return kept;
+      kept.push(entry);
+    }
   }
-  return entries.filter((entry) => kept.has(entry));
+  return kept;
 }
 
 function bytesOf(value: unknown): number {
