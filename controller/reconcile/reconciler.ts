@@ -50,10 +50,6 @@ export class Reconciler {
     this.finalizer = new Finalizer(world, api, { guard: this.guard, store, statuses, writer });
   }
 
-  get planningMs(): number {
-    return this.lanes ? 0 : this.whole.planningMs;
-  }
-
   get predicate(): EventPredicate | undefined {
     return this.whole.predicate;
   }

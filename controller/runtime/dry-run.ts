@@ -62,7 +62,7 @@ export class DryRun {
 
 class DryRunReconciler {
   /** How long the last verdict took. It goes through all of the set's Applications. */
-  planningMs = 0;
+  blockingMs = 0;
   private readonly examiner: Examiner;
   private readonly sources = new SourceCheck();
   private announced?: string;
@@ -103,7 +103,7 @@ class DryRunReconciler {
     const sources = await this.sources.run(examination);
     const startedAt = this.world.now();
     const report = judgeTakeover(examination, sources);
-    this.planningMs = this.world.now() - startedAt;
+    this.blockingMs = this.world.now() - startedAt;
     return report;
   }
 }

@@ -12,14 +12,17 @@ import { setKeyOf } from './lane-cache.ts';
 import { Pace, type Batching } from './pace.ts';
 import type { Metrics } from './telemetry/metrics.ts';
 
-/** A plan can't be paused. After a long one, a set rests for this share of its time, so that other sets get their turn. */
-const REST_PER_PLANNING_MS = 0.5;
-/** The time of day may have jumped during the plan. */
+/** After work that can't be paused, a set rests for this share of its time, so that other sets get their turn. */
+const REST_PER_BLOCKING_MS = 0.5;
+/** The time of day may have jumped during that work. */
 const LONGEST_REST_MS = 1_000;
 
 /** The reconciler of a set, or of one of its lanes. */
 type Reconcilable = Pick<Reconciler, 'reconcile'> &
-  Partial<Pick<Reconciler, 'planningMs' | 'predicate' | 'reportWait' | 'lookForCommits'>>;
+  Partial<Pick<Reconciler, 'predicate' | 'reportWait' | 'lookForCommits'>> & {
+    /** How long the last reconcile held the event loop. Only a dry run has such work. */
+    blockingMs?: number;
+  };
 
 export type SetReconciler = Reconcilable &
   Pick<Reconciler, 'uid' | 'refresh' | 'lanes'> &
@@ -175,7 +178,7 @@ export class Scheduler {
     const wakeAt = await known.reconciler.reconcile(set);
     const endedAt = clock.monotonic();
     const forOthersMs = Math.min(
-      Math.floor((known.reconciler.planningMs ?? 0) * REST_PER_PLANNING_MS),
+      Math.floor((known.reconciler.blockingMs ?? 0) * REST_PER_BLOCKING_MS),
       LONGEST_REST_MS,
     );
     known.restUntil = endedAt + Math.max(known.pace.restMs(endedAt), forOthersMs);

@@ -82,11 +82,6 @@ export class LaneReconciler {
     this.snapshots = new SnapshotKeeper(world, key);
   }
 
-  /** How long the planner took in the last reconcile. Nothing else can run meanwhile. */
-  get planningMs(): number {
-    return this.planner.planningMs;
-  }
-
   /** Someone has asked for the set to be refreshed. */
   refresh(): void {
     this.planner.noteSetChange();

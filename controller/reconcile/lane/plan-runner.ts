@@ -48,7 +48,6 @@ export interface AmongLanes extends OwnSet {
 
 /** Gathers what the planner needs for one lane, calls it, and resolves the sources when it asks for that. */
 export class PlanRunner {
-  planningMs = 0;
   private readonly desired: DesiredApplications;
   private generation?: Generation;
   /** Of the generators' last output, and until when the different one before it was valid. */
@@ -83,7 +82,6 @@ export class PlanRunner {
     const { generators, world } = this;
     const resolve: World['resolve'] = (ref, maxAgeMs) =>
       waitFor(world, set, repositoryWait(ref), world.resolve(ref, maxAgeMs));
-    this.planningMs = 0;
     generators.freezeAt(frozenGeneratorSources(stored.release, config.policy, spec));
     await prepareOtherSets(config.policy?.dependsOn ?? [], set.metadata.namespace ?? '', world);
     let result = await this.plan(request, await this.diff(request, await generators.current(set)));
@@ -131,7 +129,6 @@ export class PlanRunner {
       this.changes.unshift(...taken);
       throw error;
     });
-    this.planningMs += world.now() - now;
     neighbours.follow();
     [this.model, this.installation] = [result.model, argocd];
     return result;

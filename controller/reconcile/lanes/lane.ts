@@ -47,10 +47,6 @@ export class Lane {
     this.reconciler = new LaneReconciler(this.world, key, this.generators);
   }
 
-  get planningMs(): number {
-    return this.reconciler.planningMs;
-  }
-
   get predicate(): EventPredicate | undefined {
     return this.reconciler.predicate;
   }
