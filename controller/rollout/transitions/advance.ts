@@ -19,7 +19,7 @@ import type { ShownRelease } from '../status/rollout-progress.ts';
 import type { Verdict } from '../status/verdict.ts';
 import { lacksTarget } from '../topology/member.ts';
 import type { Candidate } from './candidate.ts';
-import { awaitsAFix, effectOnHaltedLane, haltOf, isPromoting, unchangedAtInHaltedLane } from './commits.ts';
+import { awaitsAFix, commitsInHaltedLane, haltOf, isPromoting, unchangedAtInHaltedLane } from './commits.ts';
 import { settleEarlierApprovals } from './earlier-approvals.ts';
 import { followOrHoldBack, heldBackIn, manifestsDecide } from './held-back.ts';
 import { followPinnedCommits, pinnedCommitsIn } from './pinned-commits.ts';
@@ -109,7 +109,8 @@ function conclude(round: Round, transitioned: boolean): Advanced {
   const progressed = withProgress(round, stored);
   const settled = round.releases.reduce((state, one) => withRelease(state, withStatus(one, state, round)), progressed);
   const newest = settled.release ?? round.release.stored;
-  const effect = manifestsDecide(round) ? undefined : effectOnHaltedLane(round);
+  const inHaltedLane = manifestsDecide(round) ? undefined : commitsInHaltedLane(round);
+  const effect = inHaltedLane?.effect;
   const release = {
     ...newest,
     // The generators may have been read at newer commits. Those changed no spec, or the release is stopped, or another would have begun.
@@ -132,7 +133,7 @@ function conclude(round: Round, transitioned: boolean): Advanced {
     awaited: [round.outcome, ...outcomes].flatMap(({ awaited }) => awaited),
     verdict: withHeldBackNotice(verdict, release),
     state: withoutOldReleases({ ...settled, release, ledger }),
-    candidate: candidate ?? pinned.candidate ?? (effect && input.candidate),
+    candidate: candidate ?? pinned.candidate ?? inHaltedLane?.candidate,
     pollsPinned: pinned.pollsPinned,
     storeFirst: transitioned || input.newest !== undefined || decisive || completes,
     wakeAt: commitsMayNowStart || mayNowPipeline ? input.now : lane.builder.wakeAt,

@@ -4,7 +4,7 @@ import { comparisonId } from '../application/comparison.ts';
 import { concernedBy } from '../release/controls.ts';
 import { commitsWaitFor, newReleaseRuleOf } from '../release/on-new-release.ts';
 import { hasMoved } from '../release/release.ts';
-import { effectOfCommits, namedRevisions, reportsNewerThan, type Candidate, type CommitEffect } from './candidate.ts';
+import { judgeCommits, namedRevisions, reportsNewerThan, type CommitEffect, type JudgedCommits } from './candidate.ts';
 import { canBeSettled, hintsIn, isConfirmed, type Accepts } from './commit-hints.ts';
 import type { Round, Transition } from './round.ts';
 import { startRelease } from './start-release.ts';
@@ -19,8 +19,8 @@ export function followCommits(round: Round): Transition | undefined {
   const { lane } = round.outcome;
   const needsFix = awaitsAFix(round);
   const halt = haltThatACommitMayFix(round);
-  const effect = effectOnHaltedLane(round);
-  if (effect && input.candidate) return followInHaltedLane(effect, input.candidate, round);
+  const judged = commitsInHaltedLane(round);
+  if (judged) return followInHaltedLane(judged, round);
   const hints = hintsIn(lane, acceptedCommits(round, halt !== undefined)).filter((hint) =>
     canBeSettled(hint, input.unresolved),
   );
@@ -45,10 +45,10 @@ export function takesOnlyItsOwnCommits({ input }: Round): boolean {
 }
 
 /** Returns nothing unless this is a halted lane, and a newer commit is known. */
-export function effectOnHaltedLane(round: Round): CommitEffect | undefined {
+export function commitsInHaltedLane(round: Round): JudgedCommits | undefined {
   const { input, release, members } = round;
   if (!isHaltedLane(round) || !input.candidate) return undefined;
-  return effectOfCommits(input.candidate, release, () => members.list(), round.lane.builder);
+  return judgeCommits(input.candidate, release, members, round.lane.builder);
 }
 
 /** The newer revisions that change nothing in a halted lane. Those that are stored stay true while no others are known. */
@@ -63,7 +63,7 @@ function isHaltedLane(round: Round): boolean {
   return takesOnlyItsOwnCommits(round) && !round.pipeline && haltThatACommitMayFix(round) !== undefined;
 }
 
-function followInHaltedLane(effect: CommitEffect, candidate: Candidate, round: Round): Transition | undefined {
+function followInHaltedLane({ effect, candidate }: JudgedCommits, round: Round): Transition | undefined {
   const { newest, pollIsDue, members } = round.input;
   if (effect === 'changes')
     return startRelease(round, { cause: 'Commit', revisions: candidate.revisions, halt: haltThatACommitMayFix(round) });

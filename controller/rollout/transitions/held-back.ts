@@ -4,12 +4,16 @@
  * manifests of an Application which it changed or would have changed. All others are held back.
  */
 import type { HeldBack } from '../../api/rollout.ts';
-import type { Ledger } from '../../api/stored/app-state.ts';
+import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
+import type { App } from '../application/app.ts';
 import type { Affected } from '../application/newer-version.ts';
 import { reduce } from '../application/reducer.ts';
 import { initialState } from '../application/state.ts';
-import { hasMoved } from '../release/release.ts';
+import { hasMoved, type TargetRelease } from '../release/release.ts';
+import type { Specs } from '../release/snapshot.ts';
+import type { Member } from '../topology/member.ts';
 import { mayBeRolledBack } from './auto-rollback.ts';
 import { judgeCandidate, reportsNewerThan, type Candidate, type CandidateVerdict } from './candidate.ts';
 import { commitsMustWait, followCommits, haltThatACommitMayFix } from './commits.ts';
@@ -41,16 +45,16 @@ export function heldBackIn(round: Round): { heldBack?: HeldBack; candidate?: Can
   const { input, release, ledger } = round;
   const verdict = manifestsDecide(round) ? verdictOnCandidate(round) : undefined;
   if (verdict?.is !== 'heldBack') return { ledger };
-  const learned = [...verdict.effects].flatMap(([name, effect]) => {
-    const state = ledger.get(name);
-    const next = state && reduce(state, { is: 'releaseEffectKnown', effect });
-    return next && next !== state ? [[name, next] as const] : [];
-  });
   return {
     heldBack: withoutRepeat(release.stored.heldBack, verdict.heldBack, verdict.isRendering),
     candidate: input.candidate && { ...input.candidate, heldBack: true },
-    ledger: ledger.with(learned),
+    ledger: ledger.overlaid(verdict.effects.joined(ledger, ifLearned)),
   };
+}
+
+function ifLearned(effect: AppState['releaseEffect'], state: AppState | undefined): AppState | undefined {
+  const next = state && reduce(state, { is: 'releaseEffectKnown', effect });
+  return next === state ? undefined : next;
 }
 
 /** After a restart, some renderings are made again. Meanwhile the status keeps the reason that they gave last time. */
@@ -77,15 +81,28 @@ function verdictOnCandidate(round: Round): CandidateVerdict | undefined {
 }
 
 /** In a pipeline, the release would also have changed Applications whose stage is still on an older one. */
-function affectedIn({ pipeline, lane, input, release }: Round): Affected[] {
-  if (!pipeline) return lane.apps.list();
-  return input.members.list().flatMap((member) => {
-    const { name, step, live } = member;
-    const storedSpec = pipeline.specs.get(name);
-    const app = lane.apps.get(name);
-    const own = app?.release.key === release.key ? app : undefined;
-    const state = app?.state ?? initialState(storedSpec?.fingerprint ?? '', false);
-    const affected = { name, step, member, live, state, storedSpec, release: own?.release ?? release, goal: own?.goal };
-    return pipeline.specs.has(name) ? affected : [];
+function affectedIn({ pipeline, lane, input, release }: Round): SortedMap<Affected> {
+  if (!pipeline) return lane.apps;
+  const { key, revisions, complete, undoesFrom, mode } = release;
+  return input.members.joined(lane.apps, affectedInPipeline, pipeline.specs, {
+    key,
+    revisions,
+    complete,
+    undoesFrom,
+    mode,
   });
+}
+
+function affectedInPipeline(
+  member: Member,
+  app: App | undefined,
+  specs: Specs,
+  release: TargetRelease,
+): Affected | undefined {
+  const { name, step, live } = member;
+  if (!specs.has(name)) return undefined;
+  const storedSpec = specs.get(name);
+  const own = app?.release.key === release.key ? app : undefined;
+  const state = app?.state ?? initialState(storedSpec?.fingerprint ?? '', false);
+  return { name, step, member, live, state, storedSpec, release: own?.release ?? release, goal: own?.goal };
 }

@@ -4,8 +4,9 @@
  */
 import { pinsRevisions } from '../../api/policy.ts';
 import { isLive, isPending, wasGiven, type App } from '../application/app.ts';
-import type { Member } from '../topology/member.ts';
-import { effectOfCommits, namedRevisions, type Candidate, type CommitEffect } from './candidate.ts';
+import type { IsHeld } from '../release/controls.ts';
+import type { Member, Members } from '../topology/member.ts';
+import { judgeCommits, namedRevisions, type Candidate, type JudgedCommits } from './candidate.ts';
 import { acceptedCommits, commitsMustWait, haltThatACommitMayFix } from './commits.ts';
 import { manifestsDecide } from './held-back.ts';
 import { firstStageIsFree } from './leave.ts';
@@ -15,7 +16,7 @@ import { startRelease } from './start-release.ts';
 export function followPinnedCommits(round: Round): Transition | undefined {
   if (!pollsForCommits(round)) return undefined;
   const { candidate, newest, pinnedPollIsDue } = round.input;
-  const verdict = candidate && judge(candidate, round);
+  const verdict = candidate && judge(candidate, round)?.effect;
   if (candidate && verdict === 'changes')
     return startRelease(round, { cause: 'Commit', revisions: candidate.revisions });
   // Newer commits wait for the renderings to end. Otherwise a busy repository would keep every comparison from its end.
@@ -33,13 +34,14 @@ export function pinnedCommitsIn(round: Round): PinnedCommits {
   if (!pollsForCommits(round)) return { pollsPinned: false };
   const { input, release } = round;
   const { candidate } = input;
-  const verdict = candidate && judge(candidate, round);
+  const judged = candidate && judge(candidate, round);
+  const verdict = judged?.effect;
   // The stored `unchangedAt` is still valid after a restart, but not once the release has reached more Applications.
   const storedIsValid = candidate === undefined || (verdict === 'rendering' && round.ledger === input.state.ledger);
   const stored = storedIsValid ? release.stored.unchangedAt : undefined;
   const changesNothing = candidate && verdict === 'same' && round.lane.apps.where(isLive).size === round.lane.apps.size;
   const unchangedAt = changesNothing ? namedRevisions(release, candidate) : stored;
-  return { pollsPinned: verdict !== 'rendering', candidate: verdict && candidate, unchangedAt };
+  return { pollsPinned: verdict !== 'rendering', candidate: judged?.candidate, unchangedAt };
 }
 
 /** A halted release has a poll of its own, and takes any commit. */
@@ -55,15 +57,18 @@ function pollsForCommits(round: Round): boolean {
 
 const hasPins = ({ live }: Member): boolean => live?.pinnedTo !== undefined;
 
-function judge(candidate: Candidate, round: Round): CommitEffect | undefined {
-  return effectOfCommits(candidate, round.release, () => judgedIn(round), round.lane.builder);
+function judge(candidate: Candidate, round: Round): JudgedCommits | undefined {
+  return judgeCommits(candidate, round.release, judgedIn(round), round.lane.builder);
 }
 
 /** In a pipeline a new release takes nothing from any stage, so a change to any Application starts one. */
-function judgedIn({ pipeline, input, release, lane }: Round): Member[] {
-  if (pipeline) return input.members.list().filter((member) => !lane.controls.holds(member));
-  const isReached = (app: App): boolean => !isPending(app) || wasGiven(app) || release.complete;
-  return lane.apps
-    .list()
-    .flatMap((app) => (isLive(app) && app.exemption !== 'Held' && isReached(app) ? app.member : []));
+function judgedIn({ pipeline, input, lane }: Round): Members {
+  return pipeline ? input.members.where(isNotHeld, lane.controls.holds) : lane.apps.mapped(memberIfReached);
+}
+
+const isNotHeld = (member: Member, isHeld: IsHeld): boolean => !isHeld(member);
+
+function memberIfReached(app: App): Member | undefined {
+  const isReached = !isPending(app) || wasGiven(app) || app.release.complete;
+  return isLive(app) && app.exemption !== 'Held' && isReached ? app.member : undefined;
 }

@@ -60,6 +60,11 @@ describe('a plan that is made from what has changed', () => {
     'while most wait for a slot': [{ maxUpdate: 1 }, [events.commit('v2')]],
     'at an approval': [{ policy: { defaults: { approval: true } } }, [events.commit('v2')]],
     'during a soak': [{ policy: { defaults: { soak: '1h' } } }, [events.commit('v2'), endSyncs(events.synced)]],
+    'in a pipeline': [{ policy: { onNewRelease: 'Pipeline' } }, []],
+    'after a rollback': [
+      {},
+      [events.commit('v2'), endSyncs(events.syncFails), events.request('Rollback'), endSyncs(events.synced)],
+    ],
     'when it has failed': [{}, [events.commit('v2'), endSyncs(events.syncFails)]],
   };
   for (const [title, [description, script]] of Object.entries(SITUATIONS)) {
