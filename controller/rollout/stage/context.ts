@@ -39,7 +39,7 @@ export type Lane = LaneInput & QueryContext;
  * A rule's answer for an Application is reused until that Application changes, or anything that is listed here. So a rule that
  * takes one Application may read nothing else of the lane, unless it does so through the builder.
  */
-export function laneOf(input: LaneInput): Lane {
+export function asQueryContext(input: LaneInput): Lane {
   const { controls, builder, staleComparisons, prerequisites } = input;
   const stages = input.stages.map(({ release, gates, undoesFrom, returnsTo }) => {
     const { key, mode, complete, revisions, stored } = release;

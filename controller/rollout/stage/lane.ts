@@ -5,7 +5,7 @@
 import { SortedMap } from '../../lib/sorted-map.ts';
 import type { App, Apps } from '../application/app.ts';
 import type { TargetRelease } from '../release/release.ts';
-import { laneOf, type Lane, type LaneInput, type Wait } from './context.ts';
+import { asQueryContext, type Lane, type LaneInput, type Wait } from './context.ts';
 import { maintain } from './maintain.ts';
 import { turnOf } from './open-stage.ts';
 import { findPosition, type ReleasePosition } from './position.ts';
@@ -31,7 +31,7 @@ const UNIONS = { apps: {}, waits: {}, creations: {} };
 const RENDERING: Wait = { on: 'rendering' };
 
 export function planLane(input: LaneInput): LanePlan {
-  const lane = laneOf(input);
+  const lane = asQueryContext(input);
   const union = <V>(key: object, maps: SortedMap<V>[]): SortedMap<V> => lane.members.unionOf(key, maps);
   const releases = new Set(lane.stages.map(({ release }) => release));
   const positions = [...releases].map((release) => findPosition(release, lane));

@@ -33,7 +33,7 @@ export function turnOf(open: OpenStage | undefined): Turn | undefined {
   return open && { step: open.stage.step, wave: open.wave };
 }
 
-type Lane = Pick<LaneInput, 'stages' | 'controls'>;
+type StagesAndControls = Pick<LaneInput, 'stages' | 'controls'>;
 
 const NONE: Apps = SortedMap.from();
 
@@ -90,7 +90,7 @@ export function hasTurn(app: App, turn: Turn | undefined): boolean {
 }
 
 /** Whether one of a stage's Applications got the release in the stage's turn. */
-export function hasBegun(release: ActiveRelease, apps: Apps, { controls }: Lane): boolean {
+export function hasBegun(release: ActiveRelease, apps: Apps, { controls }: StagesAndControls): boolean {
   return release.complete || apps.some(gotItInTurn, controls);
 }
 
@@ -108,7 +108,7 @@ export function awaitsApprovalToDelete(stage: ActiveStage, lane: LaneInput): boo
 }
 
 /** In a pipeline, the stages that a relapse stops may still be on other releases. The Degraded stage itself is then the open one. */
-function relapsedStage(release: ActiveRelease, all: Apps, { stages }: Lane): OpenStage | undefined {
+function relapsedStage(release: ActiveRelease, all: Apps, { stages }: StagesAndControls): OpenStage | undefined {
   if (release.complete || stages.at(-1)?.release === release) return undefined;
   const stoppedBy = all.where(hasRelapsed).where(hasPassed);
   const stage = stages.find(({ step }) => stepsIn(stoppedBy).has(step));
@@ -118,7 +118,10 @@ function relapsedStage(release: ActiveRelease, all: Apps, { stages }: Lane): Ope
 const hasPassed = ({ progress }: App): boolean => progress === 'passed';
 
 /** In a pipeline, a promotion can put a stage on a release whose turn never comes. The stage is not free before that has ended. */
-export function stageAheadOfItsTurn({ apps: all }: { apps: Apps }, { stages, controls }: Lane): OpenStage | undefined {
+export function stageAheadOfItsTurn(
+  { apps: all }: { apps: Apps },
+  { stages, controls }: StagesAndControls,
+): OpenStage | undefined {
   const promoted = all.where(isPromotedAndPending, controls);
   const stage = stages.find(({ step }) => stepsIn(promoted).has(step));
   if (!stage) return undefined;
@@ -131,7 +134,7 @@ function isPromotedAndPending(app: App, controls: Controls): boolean {
 }
 
 /** A rollback goes last stage first. Promoted Applications go forward meanwhile, and share their stage's slots. */
-export function lastStageToRollBack(all: Apps, { stages, controls }: Lane): OpenStage | undefined {
+export function lastStageToRollBack(all: Apps, { stages, controls }: StagesAndControls): OpenStage | undefined {
   const unfinished = stepsIn(all.where(hasYetToReturn));
   const stage = stages.findLast(({ step }) => unfinished.has(step));
   if (!stage) return undefined;

@@ -14,7 +14,7 @@ import { TAKEOVER_LIMIT } from '../release/release.ts';
 import type { LaneInput } from './context.ts';
 import { comesBefore, type OpenStage } from './open-stage.ts';
 
-type Lane = Pick<LaneInput, 'mayMoveUp' | 'builder'>;
+type ProofInput = Pick<LaneInput, 'mayMoveUp' | 'builder'>;
 
 /** The Applications of earlier stages that passed only at a later revision of a source which the open stage is about to sync. */
 export function unprovenBefore(open: OpenStage, all: Apps): LiveApp[] {
@@ -22,7 +22,7 @@ export function unprovenBefore(open: OpenStage, all: Apps): LiveApp[] {
 }
 
 /** Whether what the Application is in sync with has the release's manifests. Returns nothing until the rendering has come. */
-export function hasSameManifests({ member, goal, state }: LiveApp, { builder }: Lane): boolean | undefined {
+export function hasSameManifests({ member, goal, state }: LiveApp, { builder }: ProofInput): boolean | undefined {
   const { inSync, seen } = state;
   if (!inSync || fingerprintIn(inSync.version) !== goal.fingerprint) return false;
   const request = renderRequest(member, { spec: goal.spec, version: inSync.version }, goal);
@@ -33,7 +33,7 @@ export function hasSameManifests({ member, goal, state }: LiveApp, { builder }: 
 }
 
 /** Those among `unproven` that no rendering will prove. While there are none, the open stage waits for the renderings. */
-export function disproven(unproven: LiveApp[], lane: Lane): LiveApp[] {
+export function disproven(unproven: LiveApp[], lane: ProofInput): LiveApp[] {
   return unproven.filter((app) => hasSameManifests(app, lane) === false);
 }
 
@@ -66,7 +66,7 @@ const sourcesToSync = (app: App): string[] => (app.progress === 'needsSync' ? ap
  * - otherwise always, if the release may not move up;
  * - and after `TAKEOVER_LIMIT` takeovers in a row, unless one was synced by hand. That one gets no sync, so the rollout would halt.
  */
-export function needsProofBySync(unproven: LiveApp[], { stage }: OpenStage, { mayMoveUp }: Lane): boolean {
+export function needsProofBySync(unproven: LiveApp[], { stage }: OpenStage, { mayMoveUp }: ProofInput): boolean {
   if (unproven.some(({ live }) => live.spec.sourceHydrator)) return false;
   const tooManyTakeovers = stage.release.stored.takeovers >= TAKEOVER_LIMIT;
   return !mayMoveUp || (tooManyTakeovers && !unproven.some(({ state }) => wasSyncedByHand(state)));

@@ -10,7 +10,7 @@ import { closedGateOf, pause } from './entry-gates.ts';
 import { hasOutdatedStatus, Slots, type Claimant } from './max-update.ts';
 import type { OpenStage } from './open-stage.ts';
 import { StagePrerequisites } from './prerequisites.ts';
-import { placeOf, queueOf, type Place, type Terms } from './queue.ts';
+import { placeOf, slotQueueOf, type Place, type Terms } from './slot-queue.ts';
 
 /** So many Applications that have no slot yet are prepared for theirs, by a rendering or a refresh. */
 const LOOKAHEAD = 50;
@@ -65,7 +65,11 @@ export function schedulePromotions(all: Apps, lane: Lane): Schedule[] {
 
 function schedule(stage: ActiveStage, pending: Apps, terms: Terms, promoted: string[], lane: Lane): Schedule {
   const { steps, startedAt } = stage.release.stored;
-  const queue = queueOf(terms, Date.parse(steps.find(({ step }) => step === stage.step)?.startedAt ?? startedAt), lane);
+  const queue = slotQueueOf(
+    terms,
+    Date.parse(steps.find(({ step }) => step === stage.step)?.startedAt ?? startedAt),
+    lane,
+  );
   const ahead = promoted.flatMap((name) => pending.get(name) ?? []);
   const places = pending
     .transformed(terms.admits, [queue, lane], (app) => placeOf(app, queue, lane))

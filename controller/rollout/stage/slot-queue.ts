@@ -25,7 +25,7 @@ export interface Terms {
   prerequisites?: StagePrerequisites;
 }
 
-export interface Queue extends Terms, QueryContext {
+export interface SlotQueue extends Terms, QueryContext {
   /** When the stage's turn came. */
   openedAt: number;
 }
@@ -39,13 +39,13 @@ export interface Place {
   creation?: App;
 }
 
-export function queueOf(terms: Terms, openedAt: number, { unconfirmed }: LaneInput): Queue {
+export function slotQueueOf(terms: Terms, openedAt: number, { unconfirmed }: LaneInput): SlotQueue {
   const identity = [JSON.stringify([terms.closedGate, terms.limit === 0, openedAt, [...unconfirmed]])];
   return { ...terms, openedAt, identity };
 }
 
 /** `wasStarted` says that this plan has already given it a slot, for a promotion. */
-export function placeOf(app: App, queue: Queue, lane: LaneInput, wasStarted = false): Place | undefined {
+export function placeOf(app: App, queue: SlotQueue, lane: LaneInput, wasStarted = false): Place | undefined {
   const { closedGate, prerequisites } = queue;
   const isAdmitted = queue.admits(app, lane);
   if (app.progress === 'creating' && isAdmitted) {
@@ -83,7 +83,7 @@ function canBeStarted(app: App): boolean {
 /** Nothing tells the age of someone else's refresh, so the time counts from the stage's start at the earliest. */
 function comparisonTimedOut(
   { live, progress }: LiveApp,
-  { closedGate, openedAt }: Queue,
+  { closedGate, openedAt }: SlotQueue,
   { builder }: LaneInput,
 ): boolean {
   if (!AWAITING_COMPARISON.includes(progress) || (closedGate && progress === 'needsSpec')) return false;
