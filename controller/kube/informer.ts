@@ -21,6 +21,8 @@ export interface InformerOptions<Raw, View> {
   onChange?: (previous: View | undefined, next: View | undefined) => void;
   /** Given for a resource that the caller can do without: `start` then resolves even if its CRD is missing. */
   onMissingChange?: () => void;
+  /** The caller reads nothing until `start` has resolved, so the first list may enter the store bit by bit. */
+  awaitsStart?: boolean;
   /** How long each watch lasts. Given by a caller that reads `freshness`, which advances as each watch ends. */
   watchSeconds?: number;
   log: Log;
@@ -162,12 +164,14 @@ export class Informer<Raw extends KubeObject, View> {
       version = page.resourceVersion;
       if (this.lists === 0) this.startingAt = performance.now();
     }
+    const fills = this.options.awaitsStart && this.lists === 0 && !this.missing && this.store.size === 0;
+    if (fills) await this.store.fill(snapshot, version);
     this.mustList = false;
     // A list shows the moment at which it began. The first counts from its end, or a long one would be of no use.
     this.freshness = { currentAt: this.lists === 0 ? Date.now() : startedAt };
     this.lists++;
     this.lastContactAt = performance.now();
-    this.store.replace(snapshot, version);
+    if (!fills) this.store.replace(snapshot, version);
     this.setMissing(false);
   }
 

@@ -3,6 +3,7 @@
  * An object is never replaced by an older version.
  */
 import type { KubeObject, ObjectMeta } from '../api/kubernetes.ts';
+import { mapInSlices } from '../lib/time-slices.ts';
 
 interface Entry<View> {
   version: string;
@@ -101,6 +102,17 @@ export class Store<Raw extends KubeObject, View> {
     const key = keyOf(raw.metadata);
     const entry = worthKeeping(this.entryFor(raw, this.entries.get(key)));
     if (entry) snapshot.set(key, entry);
+  }
+
+  /**
+   * Like `replace`, for the first list of an empty store. Every object is then a change, so other work can run between
+   * them. A write that is answered meanwhile is newer than the list, and stays.
+   */
+  async fill(snapshot: Snapshot<View>, version: string): Promise<void> {
+    this.syncedVersion = version;
+    await mapInSlices(snapshot, ([key, entry]) => {
+      if (!this.entries.has(key)) this.put(key, entry);
+    });
   }
 
   /** Swaps the contents at once, and only then reports the differences. What we wrote since the list began stays. */

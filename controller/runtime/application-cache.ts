@@ -78,6 +78,7 @@ export class Applications implements ApplicationCache {
       connection,
       log,
       query: { resource: APPLICATIONS, namespace },
+      awaitsStart: true,
       project: (raw, previous) => this.project(raw, previous),
       onChange: (previous, next) => this.changed(previous, next),
     });

@@ -48,6 +48,23 @@ describe("an informer's store", () => {
     expect(seen).to.deep.equal(['a@1,b@2', 'a@1,b@2']);
   });
 
+  it('lets other work run during its first list, and keeps a write that is answered meanwhile', async () => {
+    const changes = [];
+    const onChange = (previous, next) => {
+      changes.push([previous, next]);
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 15);
+    };
+    const store = new Store({ project: label, onChange });
+    const snapshot = new Map();
+    for (const raw of [object('a', 1), object('b', 2), object('c', 3)]) store.collect(snapshot, raw);
+    const filling = store.fill(snapshot, '3');
+    expect(store.get('ns', 'c')).to.equal(undefined);
+    store.accept(object('c', 4));
+    await filling;
+    expect(changes).to.have.deep.members(['a@1', 'b@2', 'c@4'].map((view) => [undefined, view]));
+    expect(store.resourceVersion).to.equal('3');
+  });
+
   it('does not take the deletion of an earlier object for that of its namesake', () => {
     const { store, views } = storeOf([object('a', 1)], 1);
     store.accept(object('a', 3, { uid: 'second' }));
