@@ -49,7 +49,9 @@ export async function split(parts: Regrouping): Promise<void> {
   // The reason that the split went by must outlast a crash, so the status keeps it.
   const verdict = status ? { phase: status.phase, reason: status.reason, message: status.message } : LANE_STARTING;
   if (state.release && status) {
-    await whole.statuses.replaceState(ofSet.set, ofSet.owner, verdict, { ...state, lanes: noLanesYet(layout.by) });
+    // The split ends the stored releases. This write also drops the warning that one of them was never stored.
+    const marked = { ...state, storedReleases: undefined, lanes: noLanesYet(layout.by) };
+    await whole.statuses.replaceState(ofSet.set, ofSet.owner, verdict, marked);
     for (const lane of lanes) {
       const own = stateOfNewLane(state, status, layout.namesIn(lane.name));
       const { applications, errors } = layout.shareOf(lane.name, generation);

@@ -362,4 +362,33 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: '',
     rests: 'Waiting (ManualSync), app-a ManualSync',
   });
+
+  regression('a set that is being split names no release that it has failed to store', {
+    setup: {
+      adopted: true,
+      retries: 0,
+      steps: [{ size: 2, deadline: true }, { size: 3, maxUpdate: 0, soak: true, check: true }, { size: 2 }],
+      lanes: 3,
+      requires: [[1, 0]],
+    },
+    moves: [
+      { do: 'rollbackTo', lane: 2 },
+      { do: 'switchLanes' },
+      { do: 'refresh', app: 1, how: 'asked' },
+      { do: 'stall', actor: 'lane y' },
+      { do: 'run', until: 'applied', order: 6508 },
+      { do: 'join', step: 1 },
+      { do: 'refresh', app: 0, how: 'asked' },
+      { do: 'retry' },
+      { do: 'fault', fault: 'late', on: 'any', skip: 1 },
+      { do: 'switchLaneLabel' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'leave', app: 0 },
+      { do: 'webhook' },
+      { do: 'run', until: 'queued', order: 1 },
+    ],
+    story: ['FAULT late: create releasesnapshots', 'controller turns lanes on'],
+    syncs: '',
+    rests: 'Completed, warning Deleting',
+  });
 });
