@@ -5,6 +5,8 @@ import { connect } from '../../controller/kube/connection.ts';
 import { ListWriter } from '../../controller/reconcile/state/list-writer.ts';
 import { ListCache } from '../../controller/reconcile/world/list-cache.ts';
 import { discardSet } from '../../hack/stack/sets.ts';
+import { NEW } from '../unit/tools/view/fixtures.ts';
+import { LargeSet } from '../unit/tools/view/large-set.ts';
 import { cli, json } from './cli-process.ts';
 import { DEV_AND_PROD, scenario, waitFor, type Scenario } from './harness/index.ts';
 import { reconciled, request, rolloutObject } from './policy/requests.ts';
@@ -32,6 +34,20 @@ async function moveIntoPieces(s: Scenario) {
 }
 
 describe('what the controller stores', () => {
+  it('lets wait end before a large set is listed only for a commit, since a newer one may be about to begin', async () => {
+    const cluster = await new LargeSet().start(2400);
+    const exitCode = async (flags: string) =>
+      (await cli(`wait shop ${flags}`, { env: { KUBECONFIG: cluster.kubeconfig } })).code;
+    try {
+      Object.assign(cluster.objects.applicationsetrollouts[0].status, { phase: 'Completed', reason: 'Completed' });
+      expect(await exitCode('--timeout 60s')).to.equal(0);
+      cluster.listing = new Promise(() => undefined);
+      expect([await exitCode(`--timeout 60s --revision ${NEW}`), await exitCode('--timeout 2s')]).to.eql([0, 3]);
+    } finally {
+      cluster.stop();
+    }
+  });
+
   scenario(
     'a rollout in flight goes on from a state in pieces, which the commands read too',
     async (s) => {
