@@ -56,17 +56,17 @@ function commitsIn({ apps, builder }: LanePlan, accepts: Accepts): LiveApp[] {
   const changed = reporting.where(isChangedByCommit, builder).list();
   return changed.filter(
     (app) =>
-      !differsOnlyByHand(app, apps) && !(accepts === 'commitsThatChangeTheLane' && mayDifferOnlyBySkip(app, builder)),
+      !differsOnlyByHand(app, apps) && !(accepts === 'commitsThatChangeTheLane' && mayOnlyLackTheRelease(app, builder)),
   );
 }
 
 /**
- * A skipped Application lacks the release, so it is OutOfSync at every later commit. Among lanes most of those are for other lanes,
- * and must not end the skip. A rendering tells.
+ * A skipped or tolerated Application lacks the release, so it is OutOfSync at every later commit. Among lanes most of those are for other lanes,
+ * and must not end the skip or repeat the failure. A rendering tells.
  */
-function mayDifferOnlyBySkip({ exemption, member, live, goal }: LiveApp, builder: PlanBuilder): boolean {
+function mayOnlyLackTheRelease({ exemption, member, live, goal }: LiveApp, builder: PlanBuilder): boolean {
   const { version } = live.comparison;
-  if (exemption !== 'Skipped' || version === undefined || live.comparison.status === 'Unknown') return false;
+  if (!exemption || version === undefined || live.comparison.status === 'Unknown') return false;
   const { spec } = live;
   const result = builder.render(renderRequest(member, { spec, version: goal.version }, { spec, version }));
   return !result || result.is === 'same';

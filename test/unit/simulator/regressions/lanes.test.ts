@@ -363,6 +363,22 @@ describe('the simulator, with lanes and prerequisites', () => {
     rests: 'Waiting (ManualSync), app-a ManualSync',
   });
 
+  regression('a commit for no lane starts no release where an Application is tolerated', {
+    setup: { steps: [{ size: 4 }, { size: 2, maxFailures: 1 }], lanes: 2, requires: [[5, 0]] },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', steps: 1 },
+      { do: 'failSync', app: 0, at: 'apply', times: 6 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'commit', lanes: [] },
+    ],
+    story: ['lane y: controller says Completed: Release 2', 'app-f reports OutOfSync at c002'],
+    never: ['begins release 3'],
+    syncs: 'app-a c001, app-c c001, app-b c001, app-d c001',
+    rests: 'Halted (SyncFailed), app-a SyncFailed, warning LeftBehind',
+  });
+
   regression('a set that is being split names no release that it has failed to store', {
     setup: {
       adopted: true,
