@@ -4,6 +4,7 @@ import { Stack } from '../stack/stack.ts';
 import { ours, stock, type Contender } from './contenders.ts';
 import type { Options } from './options.ts';
 import type { Role } from './protocol.ts';
+import { ownCollections } from './stored-objects.ts';
 import { Trial } from './trial.ts';
 import { TUNING } from './tuning.ts';
 import { SYNC_MS, Witness } from './witness.ts';
@@ -83,7 +84,10 @@ export class Arena {
 }
 
 async function empty({ client }: Stack): Promise<void> {
-  for (const kind of ['ApplicationSet', 'ApplicationSetRollout', 'Application'] as const) {
-    await client.request('DELETE', pathOf(kind, 'argocd'));
-  }
+  const paths = [
+    pathOf('ApplicationSet', 'argocd'),
+    ...(await ownCollections(client)),
+    pathOf('Application', 'argocd'),
+  ];
+  for (const path of paths) await client.request('DELETE', path);
 }
