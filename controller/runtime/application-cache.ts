@@ -192,6 +192,7 @@ export class Applications implements ApplicationCache {
     const isSame = before === after || sameExceptResourceVersion(before, after);
     const listings = previous?.listing === next?.listing ? [] : [previous?.listing ?? [], next?.listing ?? []].flat();
     this.index.update(namespace, previous?.listing, next?.listing);
+    if (next) this.index.noteEntry(next);
     this.regroup(name, previous, next);
     if (!isSame || listings.length > 0) onNeighbourChange(namespace, name, listings);
     if (previous?.set !== undefined && previous.set !== next?.set) {

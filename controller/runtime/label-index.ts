@@ -17,7 +17,8 @@ interface Selection {
   labels: Record<string, string>;
   members: Map<string, Listing>;
   list?: Listing[];
-  /** Present once someone has asked for its Applications to be observed. */
+  /** The members that may lack an `Observed`. Present once someone has asked for its Applications to be observed. */
+  unread?: Set<string>;
   loading?: Promise<void>;
 }
 
@@ -42,17 +43,10 @@ export class LabelIndex implements ApplicationIndex {
 
   observe(namespace: string, labels: Record<string, string>): Promise<void> {
     const selection = this.selectionOf(namespace, labels);
-    const load = async (name: string): Promise<void> => {
-      const entry = this.source.get(namespace, name);
-      if (entry && !entry.observed) entry.foreign ??= await this.source.read(namespace, name);
-    };
-    return (selection.loading ??= Promise.all([...selection.members.keys()].map(load)).then(
-      () => undefined,
-      (error: unknown) => {
-        selection.loading = undefined;
-        throw error;
-      },
-    ));
+    const unread = (selection.unread ??= new Set(selection.members.keys()));
+    if (unread.size > 0)
+      selection.loading ??= this.read(namespace, unread).finally(() => (selection.loading = undefined));
+    return selection.loading ?? Promise.resolve();
   }
 
   observed(namespace: string, name: string): Observed | undefined {
@@ -66,7 +60,7 @@ export class LabelIndex implements ApplicationIndex {
 
   isObserved(namespace: string, labels: Record<string, string>): boolean {
     for (const one of this.selections.values())
-      if (one.loading && one.namespace === namespace && hasLabels(labels, one.labels)) return true;
+      if (one.unread && one.namespace === namespace && hasLabels(labels, one.labels)) return true;
     return false;
   }
 
@@ -78,6 +72,23 @@ export class LabelIndex implements ApplicationIndex {
       if (joins) selection.members.set(next.name, next);
       if (left || joins) selection.list = undefined;
     }
+  }
+
+  /** A list of all Applications takes a while, so it can bring an entry that was made before anyone asked to observe it. */
+  noteEntry({ namespace, listing, observed, foreign }: Indexed): void {
+    if (observed ?? foreign) return;
+    for (const one of this.selections.values())
+      if (one.namespace === namespace && one.members.has(listing.name)) one.unread?.add(listing.name);
+  }
+
+  private async read(namespace: string, unread: Set<string>): Promise<void> {
+    const readOne = async (name: string): Promise<void> => {
+      const entry = this.source.get(namespace, name);
+      if (entry && !entry.observed) entry.foreign ??= await this.source.read(namespace, name);
+      // An entry that has replaced it meanwhile is looked at in the next round.
+      if (this.source.get(namespace, name) === entry) unread.delete(name);
+    };
+    while (unread.size > 0) await Promise.all([...unread].map(readOne));
   }
 
   private selectionOf(namespace: string, labels: Record<string, string>): Selection {

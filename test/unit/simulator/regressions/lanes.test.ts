@@ -407,4 +407,49 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: '',
     rests: 'Completed, warning Deleting',
   });
+
+  regression('a plain prerequisite that changes while it is first read is not taken for missing', {
+    setup: {
+      adopted: true,
+      prune: true,
+      selfHeal: true,
+      retries: 1,
+      layout: 'stable',
+      steps: [
+        { size: 4, maxUpdate: '50%' },
+        { size: 3, check: true },
+        { size: 4, maxUpdate: 1, maxFailures: 1 },
+      ],
+      lanes: 3,
+      rollback: true,
+      plainPlatform: true,
+      requires: [[0, 'platform']],
+    },
+    moves: [
+      { do: 'commit', flaw: 'unrenderable', second: true },
+      { do: 'webhook' },
+      { do: 'run', steps: 13, order: 1 },
+      { do: 'revert', second: true },
+      { do: 'platform' },
+      { do: 'resume', lane: 2 },
+      { do: 'run', steps: 18, order: 4619 },
+      { do: 'template', back: true },
+      { do: 'run', steps: 39, order: 1 },
+      { do: 'template', inert: true },
+      { do: 'commit', only: [0, 3, 1, 5], second: true, extra: true, platform: true },
+      { do: 'refresh', app: 0 },
+      { do: 'platform' },
+      { do: 'kill' },
+      { do: 'run', until: 'ended', order: 3450 },
+    ],
+    story: [
+      'the controller is killed',
+      'controller starts',
+      'platform-app reports Synced',
+      'controller gives app-a the spec',
+    ],
+    never: ['does not exist yet'],
+    syncs: 'app-d c004, app-f c004',
+    rests: 'Completed, warning EmptyStep, warning UnmatchedPolicyStep',
+  });
 });
