@@ -1,4 +1,5 @@
 /** What one changed Application costs in a small set and in one at the limit. It needs no stack. */
+import { readFileSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
@@ -72,33 +73,36 @@ function cpuMs(): number {
   return (user + system) / 1000;
 }
 
-/** The longest time for which the event loop did not turn, less any in which the machine ran other programs instead. */
+/** Unlike wall time, it leaves out the time for which other programs had the processor. */
+function mainThreadMs(): number {
+  return parseInt(readFileSync('/proc/thread-self/schedstat', 'latin1')) / 1e6;
+}
+
+/** The most CPU time that the main thread uses between two firings of a timer. */
 async function stallDuring(work: () => Promise<unknown>): Promise<number> {
-  let [longest, last, lastCpu] = [0, performance.now(), cpuMs()];
+  let [longest, last] = [0, mainThreadMs()];
   const timer = setInterval(() => {
-    longest = Math.max(longest, Math.min(performance.now() - last, cpuMs() - lastCpu));
-    [last, lastCpu] = [performance.now(), cpuMs()];
-  }, 2);
+    const now = mainThreadMs();
+    [longest, last] = [Math.max(longest, now - last), now];
+  }, 10);
   await work().finally(() => clearInterval(timer));
   return longest;
 }
 
-/** Each change is reconciled at once, whatever the scheduler would wait for. */
-async function costOfChanges(
-  run: InProcess,
-  change: (index: number) => void,
-): Promise<{ median: number; cpu: number }> {
+/** The main thread's CPU time for each change, from the write until the set is reconciled. The scheduler's delay is skipped. */
+async function costsOfChanges(run: InProcess, change: (index: number) => void): Promise<number[]> {
   const { reconciles, cluster, operator } = run;
-  const [first, cpuBefore] = [reconciles.length, cpuMs()];
+  const costs: number[] = [];
   for (let index = 0; index < CHANGES; index++) {
+    const before = mainThreadMs();
     change(index);
     while (cluster.undelivered > 0) await nextTurn();
     const count = reconciles.length;
     operator.queue.add(`${NAMESPACE}/${SET}`);
     await run.until(() => reconciles.length > count);
+    costs.push(mainThreadMs() - before);
   }
-  const times = reconciles.slice(first).map(({ ms }) => ms);
-  return { median: times.sort((a, b) => a - b)[times.length >> 1] ?? NaN, cpu: (cpuMs() - cpuBefore) / CHANGES };
+  return costs.sort((a, b) => a - b);
 }
 
 function heapMiB(): number {
@@ -107,7 +111,7 @@ function heapMiB(): number {
   return process.memoryUsage().heapUsed / 2 ** 20;
 }
 
-export async function measure(size: number): Promise<Figures> {
+async function measure(size: number): Promise<Figures> {
   const run = new InProcess();
   const figures: Figures = {};
   const whole = async (what: string, work: () => Promise<unknown>): Promise<void> => {
@@ -120,16 +124,15 @@ export async function measure(size: number): Promise<Figures> {
     figures[`CPU: ${what}`] = { value: (cpuMs() - before) / 1000, unit: 's' };
   };
   const changes = async (when: string, change: (index: number) => void): Promise<void> => {
-    const { median, cpu } = await costOfChanges(run, change);
-    figures[`Median reconcile: one change ${when}`] = { value: median, unit: 'ms' };
-    figures[`Mean CPU with statuses: one change ${when}`] = { value: cpu, unit: 'ms' };
+    const costs = await costsOfChanges(run, change);
+    figures[`Median CPU: one change ${when}`] = { value: costs[CHANGES / 2] ?? NaN, unit: 'ms' };
+    figures[`Mean CPU: one change ${when}`] = { value: costs.reduce((sum, ms) => sum + ms) / CHANGES, unit: 'ms' };
   };
   const reconciled = (count = run.reconciles.length): Promise<void> => run.until(() => run.reconciles.length > count);
   seed(run, size);
-  const emptyMiB = heapMiB();
   try {
     await whole('first start', () => run.start().then(() => run.until(() => run.statusOf(SET)?.phase === 'Completed')));
-    figures['Heap at rest'] = { value: heapMiB() - emptyMiB, unit: 'MiB' };
+    figures['Live heap of the process at rest'] = { value: heapMiB(), unit: 'MiB' };
     await changes('at rest', (index) => {
       const application = run.cluster.read(APPLICATIONS.plural, nameOf((index * 7919) % size)) as
         Application | undefined;
