@@ -2,6 +2,7 @@ import type { Generation } from '../../api/generation.ts';
 import type { ApplicationSetRollout, Warning } from '../../api/rollout.ts';
 import { areSame } from '../../lib/json.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
+import { timeSlices } from '../../lib/time-slices.ts';
 import { whySplitWaits } from '../../rollout/lanes/regroup.ts';
 import { LANE_STARTING } from '../../rollout/lanes/summary.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
@@ -53,7 +54,8 @@ export class Lanes {
   private readonly handover: Handover;
   private readonly standings = new JoinedStandings();
   /** These go through all Applications, and so are kept until their inputs change. */
-  private judged?: { inputs: unknown[]; steps: StepFindings; misplaced: ReturnType<Layout['misplaced']> };
+  private judged?: { inputs: unknown[]; steps: StepFindings };
+  private placed?: { inputs: unknown[]; misplaced: ReturnType<Layout['misplaced']> };
   private counted?: { inputs: unknown[]; problem: string | undefined };
 
   constructor(
@@ -116,6 +118,7 @@ export class Lanes {
     if (policy?.problem !== undefined) return halt(policy.problem, Infinity);
     await waitFor(world, set, LISTING, world.lanes.start());
     const { generation } = await generators.poll(set);
+    const pause = timeSlices();
     const tooMany = this.tooManyLanes(generation, config);
     if (tooMany !== undefined)
       return halt(
@@ -126,9 +129,11 @@ export class Lanes {
     const rollout = await waitFor(world, set, rolloutWriteWait(world, set), whole.store.ensure(set, config.owner));
     await world.applications.load(set, []);
     await this.readLanes(request);
+    await pause();
     const waiting = await this.regroup(request, rollout, generation);
     if (!whole.store.state.lanes) return world.now();
     await this.closeEmptyLanes(request, generation);
+    await pause();
     this.handover.letLanesRun(request, rollout, generation);
     const publishAt = await this.publish(request, rollout, generation, waiting ? [waiting] : []);
     return Math.min(publishAt, generators.dueAt);
@@ -169,7 +174,7 @@ export class Lanes {
       await statuses.replaceState(set, config.owner, LANE_STARTING, { ...store.state, lanes: noLanesYet(by) });
       parts = partsFor(by);
     }
-    return move(parts, this.judge(generation, config).misplaced);
+    return move(parts, this.misplaced(generation));
   }
 
   /** Gives every Application a lane, and every lane a reconciler. */
@@ -233,7 +238,7 @@ export class Lanes {
     }
   }
 
-  private publish(
+  private async publish(
     request: LaneRequest,
     rollout: ApplicationSetRollout,
     generation: Generation,
@@ -241,7 +246,7 @@ export class Lanes {
   ): Promise<number> {
     const { layout, whole } = this;
     const { set, config, policy } = request;
-    const { steps } = this.judge(generation, config);
+    const steps = await this.stepFindings(generation, config);
     const all = { lanes: this.sorted(), layout, generation, standings: this.standings };
     const { lanes, ...report } = reportOfLanes(request, all, steps, [...warnings, ...request.warnings()]);
     whole.store.state = { ...whole.store.state, lanes };
@@ -251,12 +256,20 @@ export class Lanes {
     return whole.statuses.publish(set, config.owner, { ...input, observedGeneration: rollout.metadata.generation });
   }
 
-  private judge(generation: Generation, config: SetConfig): NonNullable<Lanes['judged']> {
-    const { layout, judged } = this;
-    const inputs = [generation, config, layout, layout.version];
-    if (judged && areSame(inputs, judged.inputs)) return judged;
-    const steps = judgeSteps(generation, config, layout.by);
-    return (this.judged = { inputs, steps, misplaced: layout.misplaced(generation) });
+  private async stepFindings(generation: Generation, config: SetConfig): Promise<StepFindings> {
+    const { by } = this.layout;
+    const inputs = [generation, config, by];
+    if (!this.judged || !areSame(inputs, this.judged.inputs))
+      this.judged = { inputs, steps: await judgeSteps(generation, config, by) };
+    return this.judged.steps;
+  }
+
+  private misplaced(generation: Generation): ReturnType<Layout['misplaced']> {
+    const { layout } = this;
+    const inputs = [generation, layout, layout.version];
+    if (!this.placed || !areSame(inputs, this.placed.inputs))
+      this.placed = { inputs, misplaced: layout.misplaced(generation) };
+    return this.placed.misplaced;
   }
 
   private tooManyLanes(generation: Generation, { policy }: SetConfig): string | undefined {

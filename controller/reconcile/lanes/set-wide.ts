@@ -5,6 +5,7 @@ import type { Generation } from '../../api/generation.ts';
 import type { Warning } from '../../api/rollout.ts';
 import { controllerOf, type Observed } from '../../argocd/application/observed.ts';
 import { SortedMap } from '../../lib/sorted-map.ts';
+import { mapInSlices, timeSlices } from '../../lib/time-slices.ts';
 import type { SetWideDeletion } from '../../rollout/deletion/dropped.ts';
 import type { Remaining } from '../../rollout/deletion/replacements.ts';
 import { gatesOf } from '../../rollout/topology/gates.ts';
@@ -23,18 +24,21 @@ export interface StepFindings {
   nothingIsSelected: boolean;
 }
 
-export function judgeSteps(generation: Generation, { steps, policy = {} }: SetConfig, by: string[]): StepFindings {
+export async function judgeSteps(
+  generation: Generation,
+  { steps, policy = {} }: SetConfig,
+  by: string[],
+): Promise<StepFindings> {
+  const pause = timeSlices();
   const all = [...labelledIn(generation).values()];
   const unselected = all.flatMap(({ name, labels }) => (stepOf(steps, labels) === UNSELECTED ? name : [])).sort();
-  const warnings =
-    generation.errors.length > 0
-      ? []
-      : [
-          ...stepWarnings(steps, all),
-          ...gatesOf(policy, steps, all).warnings,
-          ...unlabelledWarnings(all, by),
-          ...unorderedWarnings(all, steps, by),
-        ];
+  const checks: (() => Warning[])[] = [
+    () => stepWarnings(steps, all),
+    () => gatesOf(policy, steps, all).warnings,
+    () => unlabelledWarnings(all, by),
+    () => unorderedWarnings(all, steps, by),
+  ];
+  const warnings = generation.errors.length > 0 ? [] : (await mapInSlices(checks, (check) => check(), pause)).flat();
   return { warnings, unselected, nothingIsSelected: all.length > 0 && unselected.length === all.length };
 }
 
