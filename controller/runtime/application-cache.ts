@@ -58,7 +58,7 @@ export interface ApplicationCacheOptions {
   onRefreshed: (application: { namespace: string; name: string }) => void;
   onStockWrite: (set: string) => void;
   /** For any Application, whichever set it is in. `listings` has the old and the new one, if those differ. */
-  onNeighbourChange: (namespace: string, name: string, listings: Listing[]) => void;
+  onNeighbourChange: (namespace: string, name: string, listings: Listing[], next?: Observed) => void;
 }
 
 /** Caches Applications by their set, trimmed to the fields that a reconcile reads. */
@@ -194,7 +194,7 @@ export class Applications implements ApplicationCache {
     this.index.update(namespace, previous?.listing, next?.listing);
     if (next) this.index.noteEntry(next);
     this.regroup(name, previous, next);
-    if (!isSame || listings.length > 0) onNeighbourChange(namespace, name, listings);
+    if (!isSame || listings.length > 0) onNeighbourChange(namespace, name, listings, after);
     if (previous?.set !== undefined && previous.set !== next?.set) {
       onChange(previous.set, previous.observed);
     }

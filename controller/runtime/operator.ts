@@ -109,7 +109,7 @@ export class Operator {
       ...watching,
       isOurs: (where, name) => this.setOf(where, name) !== undefined,
       onChange: (key, previous, next) => scheduler.onApplicationChange(key, previous, next),
-      onNeighbourChange: (where, name, listings) => scheduler.onNeighbourChange(where, name, listings),
+      onNeighbourChange: (...change) => scheduler.onNeighbourChange(...change),
       onVacated: () => scheduler.wakeAll(),
       onRefreshed: (application) => this.refreshes.release(application),
     });

@@ -73,7 +73,10 @@ export class Scheduler {
   }
 
   onApplicationChange(setKey: string, previous: Observed | undefined, next: Observed | undefined): void {
-    const { lanes } = this.sets.get(setKey)?.reconciler ?? {};
+    // The first list reports every Application before any set has a reconciler.
+    const known = this.sets.get(setKey);
+    if (!known) return;
+    const { lanes } = known.reconciler;
     const delayMs = this.delayAfterChange(setKey);
     const lane = lanes?.laneOf((next ?? previous)?.name ?? '');
     const key = lane === undefined ? setKey : laneKeyOf(setKey, lane);
@@ -98,8 +101,9 @@ export class Scheduler {
     this.followers.set(key, interest);
   }
 
-  onNeighbourChange(namespace: string, name: string, listings: Listing[]): void {
-    this.wakeFollowers(this.followers.ofApplication(namespace, name, listings), name);
+  onNeighbourChange(namespace: string, name: string, listings: Listing[], next?: Observed): void {
+    const isBusy = next && (next.refreshing || next.operation?.running === true || next.comparison.status !== 'Synced');
+    this.wakeFollowers(this.followers.ofApplication(namespace, name, listings), isBusy ? undefined : name);
   }
 
   /** The set's status is summed up from those of its lanes. */
@@ -194,13 +198,18 @@ export class Scheduler {
     return pace?.delayMs(now) ?? 0;
   }
 
-  private wakeFollowers(keys: string[], changed: string): void {
+  /** `changed` is the name of the Application or rollout, if its change may end a wait. */
+  private wakeFollowers(keys: string[], changed: string | undefined): void {
     // The change counts once for a set, however many of its lanes follow it.
     const delays = new Map<Pace, number>();
     for (const key of keys) {
       const known = this.scheduled(key);
       if (!known) this.followers.set(key, undefined);
-      else if (known.reconciler.predicate?.waitsForOthers !== false && this.followers.followsDirectly(key, changed))
+      else if (
+        changed &&
+        known.reconciler.predicate?.waitsForOthers !== false &&
+        this.followers.followsDirectly(key, changed)
+      )
         this.wake(key, 0);
       else {
         const delayMs = delays.get(known.pace) ?? this.delayAfterChange(key);

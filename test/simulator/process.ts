@@ -103,7 +103,7 @@ export class Process {
       isOurs: (namespace, name) =>
         setToReconcile({ sets, rollouts, settings: this.world.settings }, namespace, name) !== undefined,
       onChange: (key, previous, next) => scheduler.onApplicationChange(key, previous, next),
-      onNeighbourChange: (namespace, name, listings) => scheduler.onNeighbourChange(namespace, name, listings),
+      onNeighbourChange: (...change) => scheduler.onNeighbourChange(...change),
       onVacated: () => scheduler.wakeAll(),
       onRefreshed: (application) => refreshes.release(application),
     });

@@ -96,10 +96,7 @@ export class NeighbourLookup implements Neighbours {
       this.neighbourOf(one, read),
     );
     known.scopes.set(scope, group);
-    if (known.isDirect) {
-      for (const name of read) this.interest.rollouts.add(name);
-      for (const name of [...read, ...group.map((one) => one.name)]) this.interest.direct.add(name);
-    }
+    if (known.isDirect) this.noteDirect(group, read);
     return group;
   }
 
@@ -141,6 +138,16 @@ export class NeighbourLookup implements Neighbours {
     if (this.interest.selectors.size === 0) this.world.follow(keyOf(this.set.metadata), this.interest);
     this.interest.selectors.add(labels);
     return this.world.applications.index.matching(this.interest.namespace, labels);
+  }
+
+  private noteDirect(group: Neighbour[], read: Set<string>): void {
+    const { namespace, rollouts, direct } = this.interest;
+    for (const { name } of group) direct.add(name);
+    for (const name of read) {
+      rollouts.add(name);
+      // The status of a set with lanes only sums up theirs.
+      if (!rolloutOfSet(this.world, namespace, name)?.status?.lanes) direct.add(name);
+    }
   }
 
   /** A rule is taken for a further link of a chain if it applies to a neighbour that has been looked up. A mistake costs only time. */
