@@ -28,6 +28,8 @@ interface Prepared extends DesiredInput, StepFindings {
   entries: Entries;
   applyUpdates: ApplyUpdates;
   destinationOf: SetDiff['destinationOf'];
+  /** After a generator error: the children for which the findings hold. */
+  children?: SortedMap<Observed>;
 }
 
 /** What the diff has under one name. */
@@ -65,6 +67,10 @@ export class DesiredApplications {
       await applications.load(input.set, []);
       this.markStale(this.changesInCache(prepared));
       this.markStale(validation.checkAgainst(this.world.installation()));
+      if (!this.findingsHold(prepared)) {
+        Object.assign(prepared, await this.judge(prepared, prepared.entries));
+        continue;
+      }
       if (this.stale.size === 0) return this.diffOf(prepared);
       const wanted = [...this.stale].filter((name) => prepared.entries.byName.has(name));
       await applications.load(input.set, wanted);
@@ -80,9 +86,7 @@ export class DesiredApplications {
 
     const applyUpdates = await prepareIgnoreRules(set.spec.ignoreApplicationDifferences ?? []);
     const entries = await entriesFor(input, world, before?.entries);
-    const children = generation.errors.length > 0 ? world.applications.childrenOf(set).list() : undefined;
-    const notGenerated = children?.filter(({ name }) => !entries.byName.has(name));
-    const findings = await judgeSteps({ entries, config, notGenerated, isLane: world.lane !== undefined }, before);
+    const findings = await this.judge(input, entries);
 
     const old = before?.entries.byName ?? SortedMap.from<Entry>();
     await mapInSlices([...entries.byName.changedSince(old), ...this.failed], (name) => {
@@ -96,6 +100,29 @@ export class DesiredApplications {
     this.markStale(this.members.where(isNotGenerated).keys());
     const destinationOf = destinationsIn(entries);
     return (this.prepared = { ...input, ...findings, entries, applyUpdates, destinationOf });
+  }
+
+  private async judge(
+    { set, config, generation }: DesiredInput,
+    entries: Entries,
+  ): Promise<StepFindings & Pick<Prepared, 'children'>> {
+    const { applications, lane } = this.world;
+    const children = generation.errors.length > 0 ? applications.childrenOf(set) : undefined;
+    const notGenerated = children?.list().filter(({ name }) => !entries.byName.has(name));
+    const findings = await judgeSteps({ entries, config, notGenerated, isLane: lane !== undefined }, this.prepared);
+    return { ...findings, children };
+  }
+
+  /** After a generator error, the gates change when an Application that is not generated comes, goes or gets other labels. */
+  private findingsHold(prepared: Prepared): boolean {
+    const { children: before, entries } = prepared;
+    if (!before) return true;
+    const { children } = this.seen;
+    const isSame = (name: string): boolean =>
+      entries.byName.has(name) || sameJson(before.get(name)?.metadata.labels, children.get(name)?.metadata.labels);
+    if (!children.changedSince(before).every(isSame)) return false;
+    prepared.children = children;
+    return true;
   }
 
   private markStale(names: Iterable<string>): void {

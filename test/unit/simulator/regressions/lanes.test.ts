@@ -452,4 +452,40 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: 'app-d c004, app-f c004',
     rests: 'Completed, warning EmptyStep, warning UnmatchedPolicyStep',
   });
+
+  regression('while a generator fails, the gates follow the Applications that the set has', {
+    setup: {
+      steps: [
+        { size: 2, maxUpdate: 0, approval: true },
+        { size: 2, maxUpdate: 1 },
+      ],
+      adopted: true,
+      hooks: true,
+      retries: 0,
+      reverse: true,
+      scale: 5000,
+      lanes: 3,
+      requires: [
+        [3, 0],
+        [3, 1],
+      ],
+    },
+    moves: [
+      { do: 'midReconcile', calls: 0, move: { do: 'breakGenerator' } },
+      { do: 'deleteSet', cascade: 'foreground' },
+      { do: 'run', steps: 15, order: 944 },
+      { do: 'unhold' },
+      { do: 'confirmDeletion', request: true },
+      { do: 'recreateSet' },
+      { do: 'run', order: 2456 },
+    ],
+    story: [
+      'the generator breaks',
+      'makes the set again',
+      'lane y: controller says Halted',
+      'changes the deletion marks of app-b',
+    ],
+    syncs: '',
+    rests: 'Halted (GenerationFailed)',
+  });
 });
