@@ -103,7 +103,7 @@ describe("the diff of a set's generated and live Applications", () => {
         await run.stop();
       }
     });
-    await fc.assert(property, { numRuns: Number(process.env.RUNS ?? 10) });
+    await fc.assert(property, { numRuns: 10 });
   });
 
   describe('keeps the same objects', () => {
