@@ -47,7 +47,7 @@ const NOTHING_READ: readonly never[] = [];
 export type Sliced<T> = Generator<undefined, T>;
 
 /** Tests lower this. */
-export const SLICE = { leaves: 400 };
+export const SLICE = { leaves: 150 };
 /** About as many queries follow from a leaf that has come out differently. */
 const QUERIES_PER_LEAF = 30;
 
