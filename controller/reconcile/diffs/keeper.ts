@@ -5,6 +5,8 @@ import { DIFFS } from '../../api/diff.ts';
 import type { ApplicationSetRollout, Warning } from '../../api/rollout.ts';
 import { hasStatus, WriteRefusedError } from '../../kube/api.ts';
 import { delayAfter, type Backoff } from '../../lib/backoff.ts';
+import { inSlices } from '../../lib/sorted-queries.ts';
+import { runInSlices } from '../../lib/time-slices.ts';
 import type { Plan } from '../../rollout/plan.ts';
 import type { SetConfig } from '../../rollout/topology/set-config.ts';
 import { whyNotStored } from '../world/storage-errors.ts';
@@ -15,8 +17,8 @@ import { DiffStore } from './store.ts';
 import { isOfRelease, standingOf, subjectOf, type Subject } from './subject.ts';
 import { holds, isKept, wantedBy, type Wanted } from './wanted.ts';
 
-/** A round goes through the Applications of every step with a diff, so the rest before it grows with their number. */
-const REST = { leastMs: 100, msPerApplication: 1 };
+/** A round waits this long, so that one serves several plans. */
+const REST_MS = 100;
 const RENDERING_BACKOFF: Backoff = { firstMs: 5_000, maxMs: 600_000 };
 const API_BACKOFF: Backoff = { firstMs: 1_000, maxMs: 60_000 };
 /** Nothing watches RolloutDiffs. While a step has yet to take the release, they are listed this often. */
@@ -29,6 +31,10 @@ interface Job {
   subject: Subject;
   cancel: AbortController;
   result?: RenderedStep;
+}
+
+function sliced<T>(work: () => T): Promise<T> {
+  return runInSlices(inSlices(work));
 }
 
 export class DiffKeeper {
@@ -120,15 +126,14 @@ export class DiffKeeper {
   private async makeRounds(): Promise<void> {
     this.isWorking = true;
     while (this.hasNews) {
-      await sleep(REST.leastMs + REST.msPerApplication * (this.wanted?.releases[0]?.members.size ?? 0), undefined, {
-        ref: false,
-      });
+      await sleep(REST_MS, undefined, { ref: false });
       this.hasNews = false;
       const { store, wanted } = this;
       this.nextAt = Infinity;
       if (!store || !wanted || this.isOver(store)) break;
       try {
-        if (this.job && !holds(this.job.subject, wanted)) this.dropJob();
+        const { job } = this;
+        if (job && !(await sliced(() => holds(job.subject, wanted)))) this.dropJob();
         this.nextAt = this.failures.retryAt;
         if (this.nextAt > this.world.now()) continue;
         this.nextAt = await this.round(store, wanted);
@@ -152,7 +157,7 @@ export class DiffKeeper {
       this.listedAt = now;
     }
     // An outdated diff goes before its successor is rendered, so that nobody approves by it meanwhile.
-    for (const stored of store.all) if (!isKept(stored.spec, wanted)) await store.delete(stored);
+    for (const stored of store.all) if (!(await sliced(() => isKept(stored.spec, wanted)))) await store.delete(stored);
     if (this.job?.result) await this.finish(store, this.job.subject, this.job.result);
 
     const due = [...wanted.steps].flatMap(([step, facts]) => {
@@ -162,7 +167,7 @@ export class DiffKeeper {
       return mayImprove ? { step, facts, at: this.retries.get(step)?.at ?? now } : [];
     });
     const next = due.find(({ at }) => at <= now);
-    if (next && !this.job) this.job = this.start(store, wanted, next);
+    if (next && !this.job) this.job = await this.start(store, wanted, next);
     if (this.job || wanted.steps.size === 0) return Infinity;
     return Math.min(this.relistAt(wanted), ...due.map(({ at }) => at));
   }
@@ -171,8 +176,12 @@ export class DiffKeeper {
     return releases[0]?.release.completedAt ? Infinity : this.listedAt + RELIST_MS;
   }
 
-  private start(store: DiffStore, wanted: Wanted, { step, facts }: { step: number; facts: ReleaseFacts }): Job {
-    const job: Job = { subject: subjectOf(facts, step), cancel: new AbortController() };
+  private async start(
+    store: DiffStore,
+    wanted: Wanted,
+    { step, facts }: { step: number; facts: ReleaseFacts },
+  ): Promise<Job> {
+    const job: Job = { subject: await subjectOf(facts, step), cancel: new AbortController() };
     const { renderer } = this.world;
     const compare: typeof renderer.compare = (...request) =>
       this.isOver(store) ? Promise.reject(new Error('the rollout is over')) : renderer.compare(...request);

@@ -14,12 +14,15 @@ import {
 } from '../../argocd/application/version.ts';
 import type { Change } from '../../argocd/manifests/comparer.ts';
 import type { RenderInput } from '../../argocd/manifests/requests.ts';
+import { digest } from '../../lib/digest.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
+import { mapInSlices } from '../../lib/time-slices.ts';
 import { deployedIn, stateOf } from '../../rollout/application/deployed.ts';
 import { previousSpecOf } from '../../rollout/application/previous.ts';
 import { passedVersion } from '../../rollout/application/state.ts';
-import { activeReleaseOf, revisionsFor, startOf, type Revisions } from '../../rollout/release/release.ts';
+import { revisionsFor, revisionsIn, startOf, type Revisions } from '../../rollout/release/release.ts';
 import type { Specs, StoredSpec } from '../../rollout/release/snapshot.ts';
-import type { Member, Members } from '../../rollout/topology/member.ts';
+import { inStep, type Member, type Members } from '../../rollout/topology/member.ts';
 
 /** A set at one moment. */
 export interface ReleaseFacts {
@@ -37,7 +40,6 @@ export interface ReleaseFacts {
 export interface ApplicationChange extends Change {
   name: string;
   unknown?: { side: Side; cause: string };
-  dropped?: true;
   /** The release has reached it, so `before` is no longer what it runs. */
   taken: boolean;
   /** Differs once the Application runs something else, or the release has something else for it. */
@@ -47,35 +49,57 @@ export interface ApplicationChange extends Change {
 /** A spec at known revisions, or why those are not known. */
 type Deployable = { spec: ApplicationSpec; fingerprint: string; revisions: string[] } | string;
 
-export function changesIn(facts: ReleaseFacts, step: number): ApplicationChange[] {
-  const { revisions } = activeReleaseOf(facts.release);
-  const startedAt = Date.parse(facts.release.startedAt);
-  const isOfRelease = (key: string | undefined): boolean => key !== undefined && startOf(key) >= startedAt;
-  const inStep = (member: Member): boolean => member.step === step;
-  const isInRelease = ({ name }: Member): boolean => facts.specs?.has(name) ?? true;
-  const kept = [...facts.members.values()]
-    .filter((member) => inStep(member) && isInRelease(member))
-    .map((member): ApplicationChange => {
-      const { name, live } = member;
-      const state = facts.ledger.get(name);
-      const after = wantedBy(revisions, member, state, facts.specs?.get(name));
-      const wanted = typeof after === 'string' ? undefined : versionOf(after.fingerprint, after.revisions);
-      const given = isOfRelease(live?.record.given);
-      const before = given ? ranBefore(member, state, isOfRelease(live?.record.sync?.release)) : runs(member, state);
-      const hasIt = wanted !== undefined && [live?.history?.version, state && passedVersion(state)].includes(wanted);
-      return { ...sidesOf(facts, member, before, after), taken: given || hasIt };
-    });
-  const dropped = facts.dropped
-    .filter((member) => inStep(member) && !facts.specs?.has(member.name))
+/** All that the change to one Application depends on, beside the Application. */
+interface Viewpoint extends Pick<ReleaseFacts, 'namespace' | 'specs'> {
+  revisions: Revisions;
+  startedAt: number;
+}
+
+function viewpointOf({ namespace, release, specs }: ReleaseFacts): Viewpoint {
+  return { namespace, specs, revisions: revisionsIn(release.sources), startedAt: Date.parse(release.startedAt) };
+}
+
+export async function changesIn(facts: ReleaseFacts, step: number): Promise<ApplicationChange[]> {
+  const from = viewpointOf(facts);
+  const kept = await mapInSlices(inStep(facts.members, step).values(), (member) =>
+    changeOf(member, facts.ledger.get(member.name), from),
+  );
+  return [...kept.filter((change) => change !== undefined), ...deletionsIn(facts, step)];
+}
+
+/** By Application that the release has yet to reach: the digest of its change's identity. */
+export function inputsToCome(facts: ReleaseFacts, step: number): SortedMap<string> {
+  return inStep(facts.members, step).joined(facts.ledger, inputIfToCome, viewpointOf(facts));
+}
+
+function inputIfToCome(member: Member, state: AppState | undefined, from: Viewpoint): string | undefined {
+  const change = changeOf(member, state, from);
+  return change && !change.taken ? digest(change.identity) : undefined;
+}
+
+function changeOf(member: Member, state: AppState | undefined, from: Viewpoint): ApplicationChange | undefined {
+  const { name, live } = member;
+  if (from.specs && !from.specs.has(name)) return undefined;
+  const isOfRelease = (key: string | undefined): boolean => key !== undefined && startOf(key) >= from.startedAt;
+  const after = wantedBy(from.revisions, member, state, from.specs?.get(name));
+  const wanted = typeof after === 'string' ? undefined : versionOf(after.fingerprint, after.revisions);
+  const given = isOfRelease(live?.record.given);
+  const before = given ? ranBefore(member, state, isOfRelease(live?.record.sync?.release)) : runs(member, state);
+  const hasIt = wanted !== undefined && [live?.history?.version, state && passedVersion(state)].includes(wanted);
+  return { ...sidesOf(from, member, before, after), taken: given || hasIt };
+}
+
+export function deletionsIn(facts: ReleaseFacts, step: number): ApplicationChange[] {
+  return facts.dropped
+    .filter((member) => member.step === step && !facts.specs?.has(member.name))
     .flatMap((member): ApplicationChange[] => {
       const before = runs(member, facts.ledger.get(member.name));
-      return before ? [{ ...sidesOf(facts, member, before, undefined), dropped: true, taken: false }] : [];
+      return before ? [{ ...sidesOf(facts, member, before, undefined), taken: false }] : [];
     });
-  return [...kept, ...dropped];
 }
 
 function sidesOf(
-  { namespace }: ReleaseFacts,
+  { namespace }: Pick<ReleaseFacts, 'namespace'>,
   { name, live, target }: Member,
   before: Deployable | undefined,
   after: Deployable | undefined,

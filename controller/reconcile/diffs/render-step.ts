@@ -22,8 +22,10 @@ export async function renderStep(
   step: number,
   { caller, signal }: { caller?: string; signal?: AbortSignal } = {},
 ): Promise<RenderedStep> {
-  const own = changesIn(facts, step);
-  const earlier = Array.from({ length: step - 1 }, (_, index) => earlierInput(facts, index + 1, revisionsBefore(own)));
+  const own = await changesIn(facts, step);
+  const since = revisionsBefore(own);
+  const earlier: StepInput[] = [];
+  for (let before = 1; before < step; before++) earlier.push(await earlierInput(facts, before, since));
   const isEarlier = new Set(earlier.flatMap(({ applications }) => applications));
   const failed = new Set<string | undefined>();
   const slots = new Semaphore(AT_ONCE);
@@ -58,8 +60,8 @@ export async function renderStep(
  * for one approval: dev may have lost a resource in release 7 that prod loses in release 9. So the earlier step is also
  * compared from `since`, the revisions that the later step runs.
  */
-function earlierInput(facts: ReleaseFacts, step: number, since: Map<string, string>): StepInput {
-  const applications = changesIn(facts, step).flatMap(({ before, after, unknown }): Change[] => {
+async function earlierInput(facts: ReleaseFacts, step: number, since: Map<string, string>): Promise<StepInput> {
+  const applications = (await changesIn(facts, step)).flatMap(({ before, after, unknown }): Change[] => {
     if (unknown?.side === 'after' || !(before ?? after)) return [];
     if (!before || !after) return [{ before, after }];
     const revisions = trackedSources(before.spec).map(

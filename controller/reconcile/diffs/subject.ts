@@ -3,22 +3,25 @@ import { KEPT_RELEASES, type DiffSubject } from '../../api/diff.ts';
 import type { Release } from '../../api/rollout.ts';
 import { pack, unpack } from '../../api/stored/packed.ts';
 import { digest } from '../../lib/digest.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
+import { mapInSlices } from '../../lib/time-slices.ts';
 import { digestOfStep } from '../../rollout/release/requests.ts';
-import { changesIn, type ReleaseFacts } from './release-changes.ts';
+import { stepsByName } from '../../rollout/topology/member.ts';
+import { changesIn, deletionsIn, inputsToCome, type ReleaseFacts } from './release-changes.ts';
 
 /** The part of a RolloutDiff's `spec` that is known before anything is rendered. */
 export type Subject = Omit<DiffSubject, 'applicationSet' | 'failedRenderings'>;
 
 type ReleaseName = Pick<Release, 'id' | 'startedAt'>;
 
-export function subjectOf(facts: ReleaseFacts, step: number): Subject {
-  const inputs = [earlierMembers(facts, step), ...changesIn(facts, step).map(({ identity }) => identity)];
+export async function subjectOf(facts: ReleaseFacts, step: number): Promise<Subject> {
+  const inputs = await mapInSlices(await changesIn(facts, step), ({ identity }) => digest(identity));
   return {
     release: facts.release.id,
     releaseStartedAt: facts.release.startedAt,
     step,
     members: digestOfStep(step, facts.members),
-    inputs: pack(inputs.map(digest)),
+    inputs: pack([digestOfEarlierMembers(facts, step), ...inputs]),
   };
 }
 
@@ -43,18 +46,24 @@ export function isOfKeptRelease(subject: Subject, history: ReleaseName[]): boole
 export function standingOf(subject: Subject, facts: ReleaseFacts): 'current' | 'final' | 'outdated' {
   const { step } = subject;
   if (!isOfRelease(subject, facts.release)) return 'outdated';
-  const toCome = changesIn(facts, step).filter(({ taken }) => !taken);
-  const waits = toCome.some(({ dropped }) => !dropped);
+  const toCome = inputsToCome(facts, step);
   const sameMembers = subject.members === digestOfStep(step, facts.members);
   const finished = hasFinished(facts.release, step);
   // An Application that joins a finished step may need an approval. One that leaves it changes nothing in the record.
-  if (!waits) return sameMembers || finished ? 'final' : 'outdated';
+  if (toCome.size === 0) return sameMembers || finished ? 'final' : 'outdated';
   if (!sameMembers) return 'outdated';
   if (finished) return 'current';
-  const known = new Set(unpack(subject.inputs));
-  const inputs = [earlierMembers(facts, step), ...toCome.map(({ identity }) => identity)];
-  return inputs.every((input) => known.has(digest(input))) ? 'current' : 'outdated';
+  const known = INPUTS.get(subject) ?? new Set(unpack(subject.inputs));
+  INPUTS.set(subject, known);
+  const others = [
+    digestOfEarlierMembers(facts, step),
+    ...deletionsIn(facts, step).map(({ identity }) => digest(identity)),
+  ];
+  return toCome.some(isUnknown, known) || others.some((input) => isUnknown(input, known)) ? 'outdated' : 'current';
 }
+
+const INPUTS = new WeakMap<Subject, Set<unknown>>();
+const isUnknown = (input: string, known: Set<unknown>): boolean => !known.has(input);
 
 /** A step that the release changes nothing in is never opened, and has no times. */
 export function hasFinished(
@@ -65,6 +74,15 @@ export function hasFinished(
 }
 
 /** They decide what no earlier step has had. */
-function earlierMembers({ members }: ReleaseFacts, step: number): string[] {
-  return [...members.values()].flatMap((member) => (member.step > 0 && member.step < step ? member.name : []));
+function digestOfEarlierMembers({ members }: ReleaseFacts, step: number): string {
+  return stepsByName(members).cached(digestsBeforeEachStep)(step);
+}
+
+function digestsBeforeEachStep(steps: SortedMap<number>): (step: number) => string {
+  const digests = new Map<number, string>();
+  return (step) => {
+    const known = digests.get(step) ?? digest([...steps].flatMap(([name, own]) => (own > 0 && own < step ? name : [])));
+    digests.set(step, known);
+    return known;
+  };
 }

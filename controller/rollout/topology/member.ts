@@ -20,9 +20,14 @@ export interface Member {
 
 export type Members = SortedMap<Member>;
 
+/** It stays the same object until a step gains or loses an Application. */
+export function stepsByName(members: SortedMap<{ step: number }>): SortedMap<number> {
+  return members.mapped(stepOf);
+}
+
 /** The names in each step. A step's list stays the same object until the step gains or loses an Application. */
 export function namesByStep(members: SortedMap<{ step: number }>): Map<number, string[]> {
-  return new Map([...members.mapped(stepOf).groupedBy(Number)].map(([step, names]) => [step, names.cached(namesOf)]));
+  return new Map([...stepsByName(members).groupedBy(Number)].map(([step, names]) => [step, names.cached(namesOf)]));
 }
 
 export function inStep<V extends { step: number }>(all: SortedMap<V>, step: number | undefined): SortedMap<V> {
