@@ -4,7 +4,8 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 
-const outdir = process.argv[2] ?? 'dist';
+// The packages that are named after the folder are left out of the bundle, for a test that watches what is done with them.
+const [outdir = 'dist', ...unbundled] = process.argv.slice(2);
 
 // client-node's KubeConfig imports every generated API class and an HTTP client, for two methods that we don't call.
 const unusedByKubeConfig = {
@@ -54,7 +55,7 @@ const BUNDLED = [
   'string-width',
   'winston',
   'wrap-ansi',
-];
+].filter((name) => !unbundled.includes(name));
 
 // What KubeConfig needs only for some kinds of login or proxy. These load from client-node's own folder, on first use.
 const FROM_CLIENT_NODE = `import { createRequire } from 'node:module';

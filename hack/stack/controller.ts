@@ -32,10 +32,10 @@ export interface AuditEntry {
 }
 
 /** Builds the command into a folder of its own, which no other build disturbs, and gives its entry point. */
-export async function buildCommand(): Promise<string> {
+export async function buildCommand(unbundled: string[] = []): Promise<string> {
   // It must be under the project to find the dependencies.
   const folder = scratchFolder('build', join(PROJECT_ROOT, 'node_modules', '.cache'));
-  await run(process.execPath, ['hack/build.mjs', folder], { cwd: PROJECT_ROOT });
+  await run(process.execPath, ['hack/build.mjs', folder, ...unbundled], { cwd: PROJECT_ROOT });
   return join(folder, 'main.js');
 }
 

@@ -1,9 +1,10 @@
 import { expect } from 'chai';
 import { readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { buildCommand } from '../../hack/stack/controller.ts';
 import { buildCheckout, checkOutRelease } from '../../hack/stack/released.ts';
 import { PROJECT_ROOT, run } from '../../hack/stack/run.ts';
-import { command, stack } from './harness/index.ts';
+import { stack } from './harness/index.ts';
 import * as interfaces from './upgrade/interfaces.ts';
 import { describeWithRelease, released } from './upgrade/release.ts';
 
@@ -121,7 +122,8 @@ describeWithRelease('what the released version offers', () => {
   let release, today, damaged;
   before(async () => {
     [release, damaged] = await Promise.all([released(), buildDamagedRelease()]);
-    today = { root: PROJECT_ROOT, command: await command() };
+    // The spy can watch only packages that are loaded from node_modules.
+    today = { root: PROJECT_ROOT, command: await buildCommand(['commander', 'prom-client']) };
   });
 
   for (const { title, read, breaches } of INTERFACES) {

@@ -15,8 +15,9 @@ const filesIn = (folder: string, pattern: RegExp) =>
 
 const chunksOf = ({ command }: Version) => filesIn(dirname(command), /\.js$/);
 
+/** The build breaks long lines, even within a string. */
 const matchesIn = (files: string[], pattern: RegExp) =>
-  files.flatMap((file) => [...read(file).matchAll(pattern)].map(([, found]) => found));
+  files.flatMap((file) => [...read(file).replaceAll('\\\n', '').matchAll(pattern)].map(([, found]) => found));
 
 function fileThatExports({ root }: Version, name: string) {
   const declaration = new RegExp(`^export (class|interface|type) ${name}\\b`, 'm');
