@@ -209,7 +209,20 @@ export class Prerequisites {
     if (then.branches.every(isLater)) versions.push([synced].flat());
     const has = setup.prune ? sameResources : holds;
     const hasIt = (pins: string[]) => has(deployment.applied, git.render(name, valuesOf(object.spec), pins));
+    if (!hasIt(due) && this.awaitsSyncByHand(name, entry, step)) return true;
     return !versions.some(hasIt) || this.awaitsItsTurn(name, entry, step);
+  }
+
+  /** In the same step it is still to be synced to the release, even if a commit that nobody has noticed reverts the change. */
+  private awaitsSyncByHand(name: string, entry: Entry, step: number) {
+    const { simulation } = this;
+    const { sync } = this.applicationNamed(name).object.status;
+    return (
+      entry.targets.get(name)?.step === step &&
+      simulation.design.maxUpdates[step - 1] === 0 &&
+      sync.status === 'OutOfSync' &&
+      !isHeld(name, simulation)
+    );
   }
 
   /** Argo CD has never synced it and reports it OutOfSync, and no rollout kept track of it while it was in no step. */

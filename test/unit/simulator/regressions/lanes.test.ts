@@ -488,4 +488,35 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: '',
     rests: 'Halted (GenerationFailed)',
   });
+
+  regression('a prerequisite on the same release goes first, until a revert is noticed', {
+    setup: {
+      adopted: true,
+      selfHeal: true,
+      retries: 0,
+      scale: 200,
+      steps: [
+        { size: 2, maxUpdate: 0, soak: true },
+        { size: 4, approval: true },
+      ],
+      requires: [
+        [1, 0],
+        [3, 2],
+        [5, 2],
+      ],
+    },
+    order: 1,
+    moves: [
+      { do: 'commit', platform: true },
+      { do: 'refresh', app: 6 },
+      { do: 'run', steps: 9, order: 2230 },
+      { do: 'revert' },
+      { do: 'fault', fault: 'killedAfter', on: 'lane', skip: 1 },
+      { do: 'run', steps: 64, order: 4056 },
+      { do: 'run', steps: 12, order: 1 },
+    ],
+    story: ['begins release 2', 'c002 reverts', 'the faults stop', 'Argo CD polls Git', 'app-a reports Synced at c002'],
+    syncs: '',
+    rests: 'Completed',
+  });
 });
