@@ -57,19 +57,19 @@ function rowsOf(ours: Figures, other: Figures, mostCpu?: number): Row[] {
   ];
 }
 
-export async function lanes(arena: Arena): Promise<Table[]> {
+export async function lanes(arena: Arena, show: (table: Table) => void): Promise<Table[]> {
   const { addons, clusters } = arena.options;
   const one = await run(arena, 'one-lane', {});
   const many = await run(arena, 'lanes', { lanes: { by: ['addon'] } });
+  const fleet = `${figure(addons, '')} lanes by ${figure(clusters, '')} clusters`;
+  const against = 'One lane';
+  show({ title: `Creating ${fleet}`, against, rows: rowsOf(many.creation, one.creation, MOST_CPU) });
+  show({ title: `A new commit through ${fleet}`, against, rows: rowsOf(many.commit, one.commit, MOST_CPU) });
   const ordered = await run(arena, 'prerequisites', {
     lanes: { by: ['addon'] },
     prerequisites: prerequisitesAmong(addons),
   });
-  const fleet = `${figure(addons, '')} lanes by ${figure(clusters, '')} clusters`;
-  const against = 'One lane';
   return [
-    { title: `Creating ${fleet}`, against, rows: rowsOf(many.creation, one.creation, MOST_CPU) },
-    { title: `A new commit through ${fleet}`, against, rows: rowsOf(many.commit, one.commit, MOST_CPU) },
     { title: 'Creating them, with prerequisites', against, rows: rowsOf(ordered.creation, one.creation) },
     { title: 'A new commit, with prerequisites', against, rows: rowsOf(ordered.commit, one.commit) },
   ];
