@@ -58,7 +58,8 @@ export type AppEvent =
 export function reduce(state: AppState, event: AppEvent): AppState {
   const changes = changesFor(state, event);
   const fields = Object.keys(changes) as (keyof AppState)[];
-  return fields.every((field) => changes[field] === state[field]) ? state : { ...state, ...changes };
+  // On Node 20, a spread that adds a field gives each object a hidden class of its own, which costs memory and time.
+  return fields.every((field) => changes[field] === state[field]) ? state : Object.assign({}, state, changes);
 }
 
 function changesFor(state: AppState, event: AppEvent): Partial<AppState> {

@@ -59,7 +59,8 @@ function releaseKeyOf(member: Member, { stages }: LaneInput): string {
 function classifyInputOf(member: Member, state: AppState | undefined, lane: LaneInput): ClassifyInput {
   const { release, undoesFrom } = stageOf(lane.stages, member);
   return {
-    ...{ member, state },
+    member,
+    state,
     release: undoesFrom === undefined ? release : { ...release, undoesFrom },
     staleComparison: lane.staleComparisons.get(member.name),
   };
