@@ -8,7 +8,7 @@
  * - The function and the arguments are the same each time. If they are not, the answer is right, but takes a whole walk. A plain
  *   object is the same if its fields are, and a `QueryContext` if its identity is.
  */
-import { answer, type QueryContext } from './sorted-queries.ts';
+import { answer, extendSliceFor, type QueryContext } from './sorted-queries.ts';
 import {
   branchOf,
   changedNames,
@@ -65,7 +65,9 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
 
   /** A copy with these entries. `undefined` removes one, and the last entry for a name counts. */
   with(edits: Iterable<Edit<V>>): SortedMap<V> {
-    return SortedMap.of(edit(this.root, edits));
+    const { root, newLeaves } = edit(this.root, edits);
+    extendSliceFor(newLeaves);
+    return SortedMap.of(root);
   }
 
   /** Like `with`, for names that this map has. Many edits are made by a query, so that `inSlices` can pause them. */

@@ -74,6 +74,11 @@ export function* inSlices<T>(work: () => T): Sliced<T> {
   }
 }
 
+/** The next slice would make these leaves anew, and only repeat all queries on them. So those don't count against this slice. */
+export function extendSliceFor(leaves: number): void {
+  leavesLeft += leaves * QUERIES_PER_LEAF;
+}
+
 /** A map of one leaf remembers nothing, since that would cost more than it saves. */
 export function answer<V, R>(root: Node<V>, query: Query<V, R>): R {
   if (root.height === 0) return query.ofLeaf(root, undefined);
@@ -117,8 +122,10 @@ function answerOf<V, R>(node: Node<V>, query: Query<V, R>, dependencies: Depende
   };
   const conditions = validity?.watch(work);
   if (!validity) work();
-  // The next slice would only repeat an answer that can't be reused, and all that follows from it.
-  if (isLeaf && validity && !validity.reuse(conditions)) leavesLeft += result === before ? 1 : QUERIES_PER_LEAF;
+  if (isLeaf && validity && !validity.reuse(conditions)) {
+    leavesLeft++;
+    if (result !== before) extendSliceFor(1);
+  }
   node.earlierAnswers?.delete(key);
   (node.answers ??= new WeakMap()).set(key, { identity, read, conditions, result });
   return result as R;

@@ -110,12 +110,19 @@ export function* leavesOf<V>(node: Node<V>): Iterable<Node<V>> {
 }
 
 /** Returns the same root if the edits change nothing. */
-export function edit<V>(root: Node<V>, edits: Iterable<Edit<V>>): Node<V> {
+export function edit<V>(root: Node<V>, edits: Iterable<Edit<V>>): { root: Node<V>; newLeaves: number } {
+  const newestOld = lastId;
   const sorted = [...edits].sort((a, b) => (a[0] < b[0] ? -1 : a[0] > b[0] ? 1 : 0));
   const last = sorted.filter(([name], index) => name !== sorted[index + 1]?.[0]);
   let nodes = edited(root, last);
   while (nodes.length > 1) nodes = branchesOf(nodes);
-  return nodes[0] ?? EMPTY;
+  const [after = EMPTY] = nodes;
+  return { root: after, newLeaves: countLeavesAfter(newestOld, after) };
+}
+
+function countLeavesAfter(id: number, node: Node<unknown>): number {
+  if (node.id <= id) return 0;
+  return node.height === 0 ? 1 : node.children.reduce((sum, child) => sum + countLeavesAfter(id, child), 0);
 }
 
 /** The nodes, of the same height, that take this one's place. */

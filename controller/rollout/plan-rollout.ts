@@ -158,7 +158,9 @@ function roundInputOf(model: Model, input: PlanInput, resolution: Resolution | u
     specsChangedAfter: diff.changedAfter ?? 0,
     prerequisites: prerequisiteInputOf(model, input),
     newest: resolution?.newest,
-    candidate: resolution?.newest ? { revisions: resolution.newest, members, resolvedAt: now } : earlier,
+    candidate: resolution?.newest
+      ? { revisions: resolution.newest, members, resolvedAt: now, unchanged: model.candidate?.unchanged }
+      : earlier,
     unresolved: sources.failure?.unresolved,
     pollIsDue: resolution ? resolution.newest !== undefined : now >= nextPollAt(sources, stored.release),
     pinnedPollIsDue:

@@ -132,6 +132,12 @@ describe('a sorted map', () => {
     expect(calls).to.equal(map.size);
   });
 
+  it('does not pause for the leaves of an edit, which each slice would make anew', () => {
+    const map = numbered(32 * SLICE.leaves * 2);
+    const edits = map.where(isMultiple, 32).mapped(negated);
+    expect([...inSlices(() => map.with(edits).mapped(negated).where(isMultiple, 3))]).to.eql([]);
+  });
+
   it('counts keys, and the names before a name', () => {
     const map = numbered(2000).where(isMultiple, 2);
     expect([...map.counted((value) => (value % 4 === 0 ? ['a', 'b'] : ['a']))]).to.eql([

@@ -1,3 +1,4 @@
+import { expect } from 'chai';
 import {
   atOnce,
   commit,
@@ -11,6 +12,7 @@ import {
   timePasses,
   unrelatedCommit,
 } from './planner/events.ts';
+import { Rollout } from './planner/rollout.ts';
 import { rules } from './planner/rules.ts';
 
 const policy = { pinRevisions: true };
@@ -112,4 +114,12 @@ rules('pinRevisions', {
     rollout: '2 Halted RolledBack',
     says: 'v3 is held back',
   },
+});
+
+describe('a commit that changes no manifest of a pinned set', () => {
+  it('is rendered once, however often it is polled', () => {
+    const rollout = new Rollout({ policy });
+    rollout.play(unrelatedCommit('v2'), ...Array.from({ length: 4 }, () => timePasses('3m')));
+    expect(rollout.rendered).to.eql(['dev', 'prod']);
+  });
 });
