@@ -194,7 +194,11 @@ export class Gates {
     const last = before.release;
     if (!setup.finish || last.completedAt || before.phase === 'Halted' || !release || !view.targets) return;
     const requested = this.guarantees.requests.live.some((one) => one.release === last.id && one.action !== 'Approve');
-    const edited = view.set.metadata.generation !== this.began.generation;
+    // A regrouping begins a release with the specs that the lanes had, so an edit from before it is still to be taken up.
+    const lacksSpec = ({ name, spec }: Target) => this.guarantees.knowledge.all(name).at(-1)?.spec !== spec;
+    const edited =
+      view.set.metadata.generation !== this.began.generation ||
+      (last.cause === 'Regrouped' && release.cause === 'Spec' && view.targets.some(lacksSpec));
     const failed = monitoring.hasFailed || setup.steps.some(({ deadline }) => deadline) || this.hasHadTrouble(view);
     if (requested || edited || failed || this.simulation.platform.hasSkipped(last)) return;
     const selected = view.targets.filter(({ step }) => step !== Infinity);

@@ -37,7 +37,10 @@ const CLAIMS: Claim[] = [
     const snapshots = guarantees.knowledge.all(name);
     const sinceSync = snapshots.slice(snapshots.findLastIndex(({ applied }) => applied !== deployment.applied) + 1);
     const leftOver = [...named, ...sinceSync.map(({ spec }) => spec ?? '')].some((text) => text.includes('empty'));
-    if (named.length === 0 || real === undefined || leftOver || named.includes(real)) return undefined;
+    // Nothing says what it ran before it was adopted, and a failed sync only may have changed that.
+    const workloads = new Set(snapshots.flatMap(({ applied }) => applied?.workload ?? []));
+    const isAsAdopted = shown.revisions.length === 0 && workloads.size === 1 && !object.status.history?.length;
+    if (named.length === 0 || isAsAdopted || real === undefined || leftOver || named.includes(real)) return undefined;
     return `runs ${real}, and is said to run ${short(shown.revisions)}${shown.partlyApplied ? ` and parts of ${short(shown.partlyApplied)}` : ''}`;
   },
   ({ shown, application: { deployment }, wanted }) =>

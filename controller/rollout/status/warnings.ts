@@ -3,7 +3,7 @@ import { resourceName } from '../../api/application.ts';
 import type { Release, Warning, WarningReason } from '../../api/rollout.ts';
 import type { SortedMap } from '../../lib/sorted-map.ts';
 import { formatList, formatNames } from '../../lib/text.ts';
-import { isLeftOutOfRollback, isLive, isPending, isReturning, type LiveApp } from '../application/app.ts';
+import { isLeftOutOfRollback, isLive, isPending, isReturning, type App, type LiveApp } from '../application/app.ts';
 import { isAccepted, isNeverPruned } from '../application/comparison.ts';
 import { failureOf } from '../application/failure.ts';
 import { runs, wasSyncedByHand } from '../application/state.ts';
@@ -28,16 +28,15 @@ const WORDS = {
   SelfHealOff: (names) =>
     `Self-heal is off in ${names}, whose spec.syncPolicy.automated has been removed, which the set lets stand. To turn it on, put that back.`,
   Leftovers: (names, apps) =>
-    `Gone from the source but not pruned: ${names}. ${[...apps.counted(adviceOnLeftovers).keys()].join(' ')}`,
-} satisfies Partial<Record<WarningReason, (names: string, apps: SortedMap<LiveApp>) => string>>;
+    `Gone from the source but not pruned: ${names}. ${[...apps.where(isLive).counted(adviceOnLeftovers).keys()].join(' ')}`,
+} satisfies Partial<Record<WarningReason, (names: string, apps: SortedMap<App>) => string>>;
 
 type Concern = keyof typeof WORDS;
 
 export function warningsAbout(lane: LanePlan, { takeovers, completedAt }: Release): Warning[] {
   const { apps, selfHealWaits } = lane;
   const stranded = strandedIn(apps);
-  const live = apps.where(isLive);
-  const found = [...live.groupedBy(concernOf, lane), ['SelfHealOff', live.where(hasSelfHealRemoved)] as const];
+  const found = [...apps.groupedBy(concernOf, lane), ['SelfHealOff', apps.where(hasSelfHealRemoved)] as const];
   const warnings = found.flatMap(([reason, concerned]): Warning[] => {
     const names = concerned.list(3).map((app) => named(app, reason));
     return concerned.size > 0
@@ -64,7 +63,7 @@ export function warningsAbout(lane: LanePlan, { takeovers, completedAt }: Releas
   return warnings.sort((a, b) => a.reason.localeCompare(b.reason));
 }
 
-const hasSelfHealRemoved = ({ goal }: LiveApp): boolean => goal.automation.selfHealRemoved === true;
+const hasSelfHealRemoved = (app: App): boolean => isLive(app) && app.goal.automation.selfHealRemoved === true;
 
 function adviceOnLeftovers({ live, goal, state }: LiveApp): string[] {
   if (!goal.automation.prune) return ['Set syncPolicy.automated.prune, or prune by hand.'];
@@ -73,7 +72,9 @@ function adviceOnLeftovers({ live, goal, state }: LiveApp): string[] {
     : ['The next release prunes there, or prune by hand.'];
 }
 
-function concernOf(app: LiveApp, lane: LanePlan): Concern | undefined {
+function concernOf(app: App, lane: LanePlan): Concern | undefined {
+  // A failed prerequisite, for example, may have kept it from being created.
+  if (!isLive(app)) return app.exemption && app.release.mode === 'forward' ? 'LeftBehind' : undefined;
   const { live, goal, state, exemption } = app;
   const { status, version, differing, leftovers } = live.comparison;
   if (wasSyncedByHand(state) && (status !== 'Synced' || live.fingerprint !== goal.fingerprint)) return 'SyncedByHand';
@@ -95,9 +96,10 @@ function concernOf(app: LiveApp, lane: LanePlan): Concern | undefined {
   return live.record.sync?.configOnly && live.record.sync.release === app.release.key ? 'NothingRestarted' : undefined;
 }
 
-function named(app: LiveApp, concern: Concern): string {
-  const { name, comparison } = app.live;
-  if (concern === 'LeftBehind') return `${name} (${whyNotAwaited(app)})`;
+function named(app: App, concern: Concern): string {
+  const { name } = app;
+  if (concern === 'LeftBehind' || !isLive(app)) return `${name} (${whyNotAwaited(app)})`;
+  const { comparison } = app.live;
   const resources = {
     Leftovers: comparison.leftovers,
     Drifted: comparison.differing,
@@ -106,7 +108,7 @@ function named(app: LiveApp, concern: Concern): string {
   return resources ? `${name} (${formatList(resources.map(resourceName))})` : name;
 }
 
-function whyNotAwaited(app: LiveApp): string {
+function whyNotAwaited(app: App): string {
   return app.exemption === 'Tolerated'
     ? `${failureOf(app)}, which maxFailures tolerates`
     : `${app.exemption}`.toLowerCase();
