@@ -17,6 +17,7 @@ export function neighboursOf(rollout: Rollout, set, policy, others: string[]) {
   const statuses = { shop: { ...model.stored, ledger: encodeLedger(model.stored.ledger), policy: 'policy' }, platform };
   const world = {
     installation: () => ({ clusters }),
+    follow: () => {},
     sets: { get: () => undefined },
     rollouts: { get: (_namespace, name) => ({ metadata: { name }, status: statuses[name] }) },
     policies: { get: (_namespace, name) => (name === 'policy' ? { spec: policy } : undefined) },
