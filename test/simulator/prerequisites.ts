@@ -229,7 +229,7 @@ export class Prerequisites {
   private runsUnknownRevision(name: string) {
     const { setup, designs } = this.simulation;
     const { history = [], sync } = this.applicationNamed(name).object.status;
-    const targets = [...designs.values()].flatMap((design) => targetsOf(setup, design, design.elements));
+    const targets = [...designs.values()].flatMap((design) => targetsOf(setup, design, design.elements ?? []));
     const wasUnselected = targets.some((target) => target.name === name && target.step === Infinity);
     return wasUnselected && history.length === 0 && sync.status === 'OutOfSync';
   }

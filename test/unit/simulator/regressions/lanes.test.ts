@@ -634,4 +634,34 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: 'app-a c001, app-g c002',
     rests: 'Halted (ComparisonFailed), app-f ComparisonFailed, warning MissingLaneLabel, warning LeftBehind',
   });
+
+  regression('a pipeline with prerequisites comes to rest while its generator is broken', {
+    setup: {
+      adopted: true,
+      retries: 0,
+      steps: [{ size: 2 }, { size: 3, maxUpdate: 1, soak: true }, { size: 2, approval: true, waves: true }],
+      lanes: 2,
+      pinned: true,
+      pipeline: true,
+      requires: [
+        [2, 0],
+        [3, 2],
+      ],
+    },
+    moves: [
+      { do: 'forcePush' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 16, order: 2959 },
+      { do: 'commit', lanes: [] },
+      { do: 'wait', seconds: 60 },
+      { do: 'rollbackTo' },
+      { do: 'rest' },
+      { do: 'refresh', app: 0 },
+      { do: 'commit', lanes: [], flaw: 'stuck' },
+      { do: 'breakGenerator' },
+    ],
+    story: ['the generator breaks'],
+    syncs: '',
+    rests: 'Halted (GenerationFailed)',
+  });
 });
