@@ -56,7 +56,9 @@ export async function commands(version: Version) {
 /** Those that the controller reads as it starts, and those that the build names for later. */
 export async function variables(version: Version) {
   const atStart = (await spyOn(version)).variables.filter((name) => /^(ARGOCD|ROLLINGSYNC)_/.test(name));
-  return new Contract([...atStart, ...matchesIn(chunksOf(version), /\benv\d*\.([A-Z][A-Z_]+)\b/g)]);
+  const named = matchesIn(chunksOf(version), /\benv\d*\.\s*([A-Z][A-Z_]+)\b/g);
+  // Only the SOCKS library's debug log reads COLORTERM. The release bundled that library, and today's build loads it from node_modules.
+  return new Contract([...atStart, ...named.filter((name) => name !== 'COLORTERM')]);
 }
 
 /** The keys under our domain that the build uses. One that only a message mentions doesn't count. */
