@@ -36,6 +36,11 @@ export class EventPredicate {
     this.queued = standings.some(waitsForASlot);
   }
 
+  /** Takes note of the changes that came while the plan was being made, which the last predicate has judged. Says if any is urgent. */
+  catchUp(before: SortedMap<Observed>, after: SortedMap<Observed>): boolean {
+    return after.changedSince(before).filter((name) => this.isUrgent(before.get(name), after.get(name))).length > 0;
+  }
+
   /** Whether this change calls for a reconcile at once. */
   isUrgent(previous: Observed | undefined, next: Observed | undefined): boolean {
     if (!next) return true;

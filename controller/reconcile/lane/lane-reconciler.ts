@@ -105,6 +105,7 @@ export class LaneReconciler {
   async planAndWrite(request: LaneRequest): Promise<number> {
     const { world, store, writer, statuses, problems, tasks } = this;
     const { set, config, policy, owner } = request;
+    const children = world.applications.childrenOf(set);
     const { plan, rollout } = await this.plan(request);
     if (plan.snapshots.length > 0) {
       const holder = await waitFor(world, set, rolloutWriteWait(world, set), store.ensure(set, owner));
@@ -113,6 +114,7 @@ export class LaneReconciler {
     const { model, findings, followsOtherLanes } = plan;
     problems.size = request.statusCost ?? model.members.size;
     [this.predicate, this.last] = [new EventPredicate(findings.progress), { followsOtherLanes, findings }];
+    if (this.predicate.catchUp(children, world.applications.childrenOf(set))) world.wake(this.key, 0);
     const warnings = [...findings.warnings, ...this.diffs.warnings, ...this.snapshots.warnings];
     const status = (): StatusInput => ({
       ...problems.statusInputOf(

@@ -26,6 +26,14 @@ describe('a change to an Application calls for a reconcile at once', () => {
     expect(noting(predicate, ...changes)).to.eql([false, false, false, false, true]);
   });
 
+  it('when it is the last, and another came to rest while the plan was being made', () => {
+    const before = SortedMap.byName(['a', 'b'].map((name) => app(name, { health: 'Progressing' })));
+    const [one, both] = [1, 2].map(() => new EventPredicate(planOf('Progressing', { a: 'Syncing', b: 'Syncing' })));
+    expect(one.catchUp(before, before.with([['a', app('a')]]))).to.equal(false);
+    expect(noting(one, app('b'))).to.eql([true]);
+    expect(both.catchUp(before, SortedMap.byName([app('a'), app('b')]))).to.equal(true);
+  });
+
   it('when it frees a slot that another waits for', () => {
     expect(
       noting(new EventPredicate(planOf('Progressing', { a: 'Syncing', b: 'Syncing', c: 'MaxUpdate' })), app('a')),
