@@ -38,7 +38,7 @@ const DEAD_ENDS: Partial<Record<ApplicationReason, string>> = {
   SourceUnresolved: "has a source that can't be pinned",
 };
 
-/** Why it has yet to take the change, where a person may have to act. */
+/** Why it has yet to take the change, or the fix for its failure, where a person may have to act. */
 const DELAYS: Partial<Record<ApplicationReason, string>> = {
   Held: 'is held',
   Skipped: 'is skipped',
@@ -89,7 +89,7 @@ export class PrerequisiteCheck {
     const found = this.search(`failed ${release.key}`, app, (required) => {
       const { live, rollout } = required;
       const failure = FAILURES[problemOf(live)?.reason ?? 'Passed'] ?? storedFailureOf(rollout?.reason);
-      if (failure !== undefined) return { why: failure, failed: true };
+      if (failure !== undefined) return { why: withDelay(failure, required), failed: true };
       const deadEnd = DEAD_ENDS[rollout?.reason ?? 'Passed'];
       const lack = deadEnd === undefined ? undefined : this.lackOf(required, release);
       return lack && { ...lack, why: `${deadEnd}, and ${lack.why}`, failed: true };
@@ -155,8 +155,7 @@ export class PrerequisiteCheck {
     const lack =
       this.unhealthy(required) ??
       lackedChange(live, rollout, { release, heads, awaited: this.awaited, builder: this.builder });
-    const delay = DELAYS[rollout?.reason ?? 'Passed'];
-    return lack && delay !== undefined ? { ...lack, why: `${lack.why}, and ${delay}` } : lack;
+    return lack && { ...lack, why: withDelay(lack.why, required) };
   }
 
   private unhealthy({ live, rollout }: Neighbour): Lack | undefined {
@@ -169,6 +168,11 @@ export class PrerequisiteCheck {
     const isApplied = live.comparison.status === 'Synced' || hasOnlyLeftovers(live);
     return isApplied ? undefined : { why: 'has not been refreshed since its sync' };
   }
+}
+
+function withDelay(why: string, { rollout }: Neighbour): string {
+  const delay = DELAYS[rollout?.reason ?? 'Passed'];
+  return delay === undefined ? why : `${why}, and ${delay}`;
 }
 
 function awaitedChangesOf({ awaitedChange }: AppState): string[] {

@@ -30,4 +30,8 @@ export function helpPipeline(simulation: Simulation) {
         make(simulation, { do: 'syncByHand', app: names.indexOf(name), to: 'release' });
     }
   });
+  // The verdict may be that of a dependant, which waits for such a sync.
+  if (status.reason !== 'PrerequisiteFailed') return;
+  for (const { name } of status.blockers.filter(({ reason }) => reason === 'ManualSync'))
+    make(simulation, { do: 'syncByHand', app: names.indexOf(name), to: 'release' });
 }

@@ -332,6 +332,14 @@ rules('a prerequisite in another set', {
     rollout: '2 Waiting Prerequisite',
     says: 'up to v2, and is held.',
   },
+  'the status says what keeps a failed one from its fix': {
+    ...outside(),
+    given: [turns('dev-certs', 'Degraded'), onlyWeb],
+    when: platformHas({ reason: 'ManualSync' }),
+    writes: [],
+    rollout: '2 Halted PrerequisiteFailed',
+    says: 'dev-certs, which is Degraded, and waits to be synced by hand.',
+  },
   'one whose change was rolled back has failed': {
     ...outside(),
     given: [unnoticed],
