@@ -1,6 +1,7 @@
 /** The policy's `onNewRelease`: when a stage moves to a newer release. */
 import type { PolicySpec } from '../../api/policy.ts';
 import type { PinnedSource, Release, RolloutSpec } from '../../api/rollout.ts';
+import { stepsIn, type Members } from '../topology/member.ts';
 import type { Stage } from '../topology/stages.ts';
 import { stageStateOf, storedRelease, type Releases } from './in-flight.ts';
 import { activeReleaseOf, returnOf, stopOf, type ActiveRelease } from './release.ts';
@@ -11,7 +12,9 @@ import { snapshotOfRelease } from './stored-releases.ts';
 /** A stage, with the release that it is on. Its Applications are judged against that release and no other. */
 export interface ActiveStage extends Stage {
   release: ActiveRelease;
-  /** An earlier step that is on another release, and has not passed this one. */
+  /** In a pipeline: its step has Applications, and the release has none of them. So the step can't try the release, and never passes it. */
+  cannotTry?: boolean;
+  /** The first step that holds the release up though it is not open: an earlier one that has left without a pass, or one that `cannotTry`. */
   waitsForStep?: number;
   /** If the stage gave up an unfinished release for this one: a rollback undoes what it was given since this time. */
   undoesFrom?: number;
@@ -59,27 +62,32 @@ export function frozenGeneratorSources(
   return promoting ? undefined : release.generatorSources;
 }
 
-/** Puts each stage on its release. `releases` are those in flight, newest first. */
+/** Puts each stage on its release. `releases` are those in flight, newest first. `generated` are the Applications that the set has now. */
 export function assignReleases(
   stages: Stage[],
   state: Releases,
   releases: [ActiveRelease, ...ActiveRelease[]],
   snapshots: Snapshots,
+  generated: Members,
 ): ActiveStage[] {
   const releaseOf = (step: number): ActiveRelease =>
     releases.find(({ stored }) => stored.id === stageStateOf(state, step).release) ?? releases[0];
+  const cannotTry = ({ step, members }: Stage): boolean =>
+    members.length === 0 && !releaseOf(step).complete && stepsIn(generated).has(step);
   return stages.map((stage) => {
     const { step, gates } = stage;
     const release = releaseOf(step);
     const { id, approvalFrom = Infinity } = release.stored;
     const { passed = [] } = storedRelease(state, id) ?? {};
-    const isUnpassed = (other: Stage): boolean => releaseOf(other.step) !== release && !passed.includes(other.step);
+    const isUnpassed = (other: Stage): boolean =>
+      releaseOf(other.step) === release ? cannotTry(other) : !passed.includes(other.step);
     const { continuesFrom } = stageStateOf(state, step);
     const back = returnOf(release.stored);
     return {
       ...{ ...stage, release },
       gates: release.mode === 'forward' && step >= approvalFrom ? { ...gates, approval: true, diff: true } : gates,
-      waitsForStep: stages.slice(0, stage.index).find(isUnpassed)?.step,
+      cannotTry: cannotTry(stage),
+      waitsForStep: stages.slice(0, stage.index + 1).find(isUnpassed)?.step,
       undoesFrom: continuesFrom === undefined ? undefined : Date.parse(continuesFrom),
       returnsTo: back && step >= back.fromStep ? { snapshot: snapshotOfRelease(state, back.to, snapshots) } : undefined,
     };

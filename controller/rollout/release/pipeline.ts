@@ -59,8 +59,6 @@ export function newestSnapshotInPipeline(input: PipelineInput): Snapshot | undef
 interface StepRelease {
   release: Release;
   specs?: Specs;
-  /** A step that was empty for the release has not tried it. Now that it has Applications, it must not let the release through. */
-  keepsUnknown: boolean;
 }
 
 /** `onSteps` has an entry for each step, or none for one that is left out. */
@@ -84,10 +82,10 @@ function membersOn(releaseOf: (step: number) => Release | undefined, members: Me
     const release = releaseOf(number);
     if (!release) return undefined;
     const { specs } = snapshotOfRelease(state, release.id, snapshots) ?? {};
-    return { release, specs, keepsUnknown: !release.completedAt && !hasAnyOf(inStep(members, number), specs) };
+    return { release, specs };
   });
   const identity = onSteps.flatMap((one) => [
-    ...[one?.release.id, one?.specs, one?.keepsUnknown],
+    ...[one?.release.id, one?.specs],
     one && digestOfRevisions(revisionsIn(one.release.sources)),
   ]);
   const dropped = onSteps.flatMap((one, index) => (one ? droppedButStillIn(one.release, index + 1, input) : []));
@@ -96,14 +94,9 @@ function membersOn(releaseOf: (step: number) => Release | undefined, members: Me
     .with(dropped.map((member) => [member.name, member]));
 }
 
-function hasAnyOf(members: Members, specs: Specs | undefined): boolean {
-  for (const name of members.keys()) if (specs?.has(name)) return true;
-  return false;
-}
-
 function onItsRelease(member: Member, { onSteps, unresolved }: OnReleases): Member | undefined {
-  const { release, specs, keepsUnknown } = onSteps[member.step - 1] ?? {};
-  if (!release || (specs && !specs.has(member.name) && !keepsUnknown)) return undefined;
+  const { release, specs } = onSteps[member.step - 1] ?? {};
+  if (!release || (specs && !specs.has(member.name))) return undefined;
   if (!specs || !member.target) return member;
   const stored = specs.get(member.name);
   if (!stored) return { ...member, target: undefined, problem: `release ${release.id} has no spec for it` };

@@ -22,8 +22,8 @@ export function passedSteps(position: ReleasePosition, lane: LaneInput): number[
     ...unfinishedSteps(position.apps).keys(),
     ...stepsIn(position.apps.where(hasRelapsed)).keys(),
   ]);
-  const isKnown = ({ problem, members }: ActiveStage): boolean =>
-    problem === undefined && (members.length > 0 || lane.generationError === undefined);
+  const isKnown = ({ problem, members, cannotTry }: ActiveStage): boolean =>
+    problem === undefined && !cannotTry && (members.length > 0 || lane.generationError === undefined);
   return stagesOn(position, lane)
     .filter((stage) => !unfinished.has(stage.step) && isKnown(stage) && !awaitsApprovalToDelete(stage, lane))
     .map(({ step }) => step);

@@ -93,12 +93,15 @@ function withoutOpenStage(position: ReleasePosition, lane: LanePlan): Verdict {
   if (stop) return stopped(stop, position, lane);
   if (hasPassedLastStage(position, lane))
     return { phase: 'Completed', reason: 'Completed', message: `Release ${id} has passed every step.` };
-  const unpassed = stagesOn(position, lane).find(({ waitsForStep }) => waitsForStep !== undefined)?.waitsForStep;
-  const message =
-    unpassed === undefined
-      ? `Release ${id} is queued for the next step.`
-      : `Release ${id} goes no further unless step ${unpassed} passes it.`;
-  return { phase: 'Waiting', reason: 'EarlierStep', message };
+  return { phase: 'Waiting', reason: 'EarlierStep', message: `Release ${id} ${betweenSteps(position, lane)}.` };
+}
+
+function betweenSteps(position: ReleasePosition, lane: LanePlan): string {
+  const held = stagesOn(position, lane).find(({ waitsForStep }) => waitsForStep !== undefined);
+  if (!held) return 'is queued for the next step';
+  return held.cannotTry
+    ? `goes no further, since it has none of the Applications of step ${held.step}. A newer release takes its place`
+    : `goes no further unless step ${held.waitsForStep} passes it`;
 }
 
 function stopped(stop: Action, { release, apps }: ReleasePosition, { stages }: LanePlan): Verdict {

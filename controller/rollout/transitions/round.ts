@@ -133,7 +133,13 @@ export class Round {
     const { input, members, release } = this;
     const { state, snapshots } = input;
     const controls = new Controls({ ...state, release: release.stored }, members, input.clusters);
-    const stages = assignReleases(stagesOf(input.steps, members, input.gates), state, this.releases, snapshots);
+    const stages = assignReleases(
+      stagesOf(input.steps, members, input.gates),
+      state,
+      this.releases,
+      snapshots,
+      input.members,
+    );
     const builder = new PlanBuilder(input);
     return planLane({
       ...input,

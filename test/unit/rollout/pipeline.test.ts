@@ -204,6 +204,15 @@ rules('changes to the set in a pipeline', {
     writes: ['create prod-new', 'sync prod-new to v1'],
     rollout: '3 Progressing Syncing',
   },
+  'a step that has gained its first Application lets no older release through, and does not halt': {
+    ...pipeline(approval),
+    given: [generates('dev', 'prod'), ...through('v2', 'dev'), atOnce(generates(...applications), push('v3'))],
+    when: approve(3),
+    writes: [],
+    reasons: { qa: 'EarlierStep' },
+    rollout: '4 Progressing Syncing',
+    says: 'Release 4, step 1',
+  },
   'a dropped Application still gets an older release that has it': {
     ...pipeline(approval),
     applications: [...applications, 'prod-old'],

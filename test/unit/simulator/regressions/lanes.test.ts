@@ -664,4 +664,89 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: '',
     rests: 'Halted (GenerationFailed)',
   });
+
+  regression('a step that gets its only Application back waits for the release that has it, and does not halt', {
+    setup: {
+      adopted: true,
+      hooks: true,
+      retries: 0,
+      layout: 'stable',
+      reverse: true,
+      steps: [
+        { size: 4, approval: true, soak: true, maxFailures: 1, waves: true },
+        { size: 2, maxUpdate: 2, approval: true, maxFailures: 1 },
+        { size: 4, approval: true },
+      ],
+      lanes: 2,
+      finish: true,
+      pipeline: true,
+      requires: [
+        [1, 0],
+        [2, 0],
+      ],
+    },
+    order: 1,
+    moves: [
+      { do: 'leave', app: 1, count: 2 },
+      { do: 'leave', app: 5 },
+      { do: 'run' },
+      { do: 'leave', app: 1, count: 2 },
+      { do: 'run', until: 'hook', app: 3, order: 1 },
+      { do: 'rest', order: 5898 },
+      { do: 'confirmDeletion' },
+      { do: 'run', order: 1 },
+    ],
+    story: [
+      'everything is fixed',
+      'lane y: controller says Waiting: Release 4, step 1',
+      'lane y: controller puts step 2 on release 3',
+      'lane y: controller puts step 2 on release 4',
+    ],
+    syncs: '',
+    rests:
+      'Waiting (Approval), warning EmptyStep, warning UnmatchedPolicyStep, warning StepsNotOrdered, warning Deleting',
+  });
+
+  regression('a required Application that failed an earlier sync is named for a sync by hand', {
+    setup: {
+      adopted: true,
+      hooks: true,
+      selfHeal: true,
+      retries: 0,
+      steps: [
+        { size: 3, maxUpdate: 0, check: true },
+        { size: 2, maxUpdate: 0 },
+      ],
+      lanes: 2,
+      pipeline: true,
+      requires: [
+        [4, 1],
+        [2, 0],
+      ],
+    },
+    moves: [
+      { do: 'template', back: true },
+      { do: 'refresh', app: 1, how: 'asked' },
+      { do: 'run', until: 'applied', order: 4348 },
+      { do: 'webhook' },
+      { do: 'unhold', lane: 2 },
+      { do: 'run', steps: 9 },
+      { do: 'run', steps: 12, order: 1 },
+      { do: 'commit', lanes: [1, 0], flaw: 'badHook' },
+      { do: 'webhook' },
+      { do: 'run', order: 6487 },
+      { do: 'commit', second: true, extra: true, platform: true },
+      { do: 'monitoringOutage', lane: 0 },
+      { do: 'fault', fault: 'unanswered', on: 'lane', skip: 2 },
+      { do: 'run', steps: 18, order: 4083 },
+    ],
+    story: [
+      'app-a ends its sync: Failed',
+      'lane x: controller pins app-a to c003',
+      'a person syncs app-a to c003',
+      'lane x: controller pins app-c to c003',
+    ],
+    syncs: '',
+    rests: 'Waiting (ManualSync), app-a ManualSync, app-c Prerequisite, app-b ManualSync',
+  });
 });
