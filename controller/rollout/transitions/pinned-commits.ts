@@ -3,6 +3,8 @@
  * for Argo CD's comparisons: a commit starts a release if it changes an Application that the current release has reached.
  */
 import { pinsRevisions } from '../../api/policy.ts';
+import type { AppState } from '../../api/stored/app-state.ts';
+import { sameJson } from '../../lib/merge-patch.ts';
 import { isLive, isPending, wasGiven, type App } from '../application/app.ts';
 import type { IsHeld } from '../release/controls.ts';
 import type { Member, Members } from '../topology/member.ts';
@@ -37,12 +39,21 @@ export function pinnedCommitsIn(round: Round): PinnedCommits {
   const judged = candidate && judge(candidate, round);
   const verdict = judged?.effect;
   // The stored `unchangedAt` is still valid after a restart, but not once the release has reached more Applications.
-  const storedIsValid = candidate === undefined || (verdict === 'rendering' && round.ledger === input.state.ledger);
+  const storedIsValid = candidate === undefined || (verdict === 'rendering' && standsStill(round));
   const stored = storedIsValid ? release.stored.unchangedAt : undefined;
   const changesNothing = candidate && verdict === 'same' && round.lane.apps.where(isLive).size === round.lane.apps.size;
   const unchangedAt = changesNothing ? namedRevisions(release, candidate) : stored;
   return { pollsPinned: verdict !== 'rendering', candidate: judged?.candidate, unchangedAt };
 }
+
+/** The states are compared by value, since a plan may change one and change it back, as it does with the soak after a failed check. */
+function standsStill({ ledger, input }: Round): boolean {
+  const before = input.state.ledger;
+  return ledger === before || (ledger.size === before.size && ledger.joined(before, ifChanged).size === 0);
+}
+
+const ifChanged = (state: AppState, before: AppState | undefined): true | undefined =>
+  !sameJson(state, before) || undefined;
 
 /** A halted release has a poll of its own, and takes any commit. */
 function pollsForCommits(round: Round): boolean {

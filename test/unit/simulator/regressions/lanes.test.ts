@@ -749,4 +749,43 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: '',
     rests: 'Waiting (ManualSync), app-a ManualSync, app-c Prerequisite, app-b ManualSync',
   });
+
+  regression('a restart after a failed check keeps the commits that are known to change nothing', {
+    setup: {
+      selfHeal: true,
+      retries: 0,
+      steps: [
+        { size: 2, maxUpdate: 2 },
+        { size: 2, deadline: true },
+        { size: 2, maxUpdate: 1, check: true },
+      ],
+      lanes: 2,
+      rollbackAfter: true,
+      pipeline: true,
+    },
+    moves: [
+      { do: 'commit', flaw: 'badHook' },
+      { do: 'refresh', app: 0, how: 'asked' },
+      { do: 'run', steps: 15, order: 120 },
+      { do: 'relabel', app: 0, to: 1 },
+      { do: 'rest', order: 8454 },
+      { do: 'commit', lanes: [1], flaw: 'errors' },
+      { do: 'webhook' },
+      { do: 'rest', order: 5792 },
+      { do: 'rest', order: 1623 },
+      { do: 'commit', lanes: [], second: true },
+      { do: 'pause' },
+      { do: 'run', steps: 9, order: 925 },
+      { do: 'fault', fault: 'late', on: 'rollout', skip: 2 },
+      { do: 'switchLanes' },
+      { do: 'run', until: 'hook', app: 4, order: 9670 },
+    ],
+    story: [
+      'the check of step 3 is Failed',
+      'commit c003 on main sets the image v3 for []',
+      'the controller is killed',
+    ],
+    syncs: 'app-a c001, app-b c001, app-c c001, app-d c001, app-e c001, app-f c001, app-b c002, app-d c002, app-f c002',
+    rests: 'Halted (CheckFailed), warning LaneChangeWaits',
+  });
 });
