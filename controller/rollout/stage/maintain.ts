@@ -78,6 +78,13 @@ function keepCompared(app: LiveApp, turn: Turn | undefined, { stages, controls, 
   const { operation, record } = app.live;
   const overtaken = operation?.overtaken && operation.version === app.goal.version && reportsAnotherVersion(app);
   if (overtaken && record.refresh?.after !== operation.mark) builder.refreshAfterOperation(app);
+  if (mayHaveAFix(app)) builder.refreshAfterOperation(app);
+}
+
+/** A failure that nothing waits for halts nothing. So a newer commit starts a release only once a comparison has followed the sync. */
+function mayHaveAFix(app: LiveApp): boolean {
+  const hasFailed = app.exemption !== undefined && app.progress === 'syncFailed' && !app.live.operation?.running;
+  return hasFailed && reportsAnotherVersion(app) && !isFresh(app);
 }
 
 /** For an Application that is done with the release: undoes edits to its spec, and replaces a stale comparison. */

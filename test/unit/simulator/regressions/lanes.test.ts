@@ -788,4 +788,44 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: 'app-a c001, app-b c001, app-c c001, app-d c001, app-e c001, app-f c001, app-b c002, app-d c002, app-f c002',
     rests: 'Halted (CheckFailed), warning LaneChangeWaits',
   });
+
+  regression('the fix for a tolerated Application starts a release without waiting for a poll', {
+    setup: {
+      adopted: true,
+      prune: true,
+      retries: 0,
+      steps: [
+        { size: 2, approval: true, check: true, maxFailures: 1, waves: true },
+        { size: 4, maxFailures: 1, waves: true },
+      ],
+      lanes: 3,
+      requires: [
+        [2, 1],
+        [2, 0],
+        [1, 0],
+      ],
+    },
+    moves: [
+      { do: 'commit', platform: true },
+      { do: 'refresh', app: 5, how: 'asked' },
+      { do: 'rest' },
+      { do: 'forcePush' },
+      { do: 'refresh', app: 1 },
+      { do: 'run', steps: 14, order: 4342 },
+      { do: 'commit', lanes: [1], flaw: 'unrenderable' },
+      { do: 'refresh', app: 1 },
+      { do: 'promote', app: 2, attempt: true, revisions: 'release', lane: 1 },
+      { do: 'switchLanes' },
+      { do: 'run', until: 'applied', app: 6 },
+    ],
+    story: [
+      'everything is fixed',
+      'controller syncs app-b at c002',
+      'app-b ends its sync: Error',
+      'lane y: controller begins release 3 (Commit) at c003',
+      'controller syncs app-b at c003',
+    ],
+    syncs: 'app-c c001',
+    rests: 'Completed, warning LeftBehind, warning LaneChangeWaits',
+  });
 });
