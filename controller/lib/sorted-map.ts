@@ -31,8 +31,6 @@ export function reading(...reads: SortedMap<unknown>[]): QueryContext {
 }
 
 export class SortedMap<V> implements ReadonlyMap<string, V> {
-  private static readonly wrappers = new WeakMap<Node<unknown>, SortedMap<unknown>>();
-
   private constructor(readonly root: Node<V>) {}
 
   /** Returns a SortedMap as it is. */
@@ -46,9 +44,7 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
 
   /** Maps with the same root are the same object, so `===` tells that nothing has changed. */
   private static of<V>(root: Node<V>): SortedMap<V> {
-    const map = (SortedMap.wrappers.get(root) as SortedMap<V> | undefined) ?? new SortedMap(root);
-    SortedMap.wrappers.set(root, map);
-    return map;
+    return (root.map ??= new SortedMap(root)) as SortedMap<V>;
   }
 
   get size(): number {

@@ -127,6 +127,6 @@ function answerOf<V, R>(node: Node<V>, query: Query<V, R>, dependencies: Depende
     if (result !== before) extendSliceFor(1);
   }
   node.earlierAnswers?.delete(key);
-  (node.answers ??= new WeakMap()).set(key, { identity, read, conditions, result });
+  (node.answers ??= new Map()).set(key, { identity, read, conditions, result });
   return result as R;
 }

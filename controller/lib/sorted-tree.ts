@@ -14,10 +14,12 @@ export interface Node<V> {
   readonly children: readonly Node<V>[];
   /** The last name below it. */
   readonly last: string;
+  /** The `SortedMap` whose root it is. */
+  map?: unknown;
   /** By query: its last answer for this node. */
-  answers?: WeakMap<object, unknown>;
+  answers?: Map<object, unknown>;
   /** Those of the node that this one has replaced. If a query comes to the same answer again, it returns the same object. */
-  earlierAnswers?: WeakMap<object, unknown>;
+  earlierAnswers?: Map<object, unknown>;
 }
 
 export type Edit<V> = readonly [name: string, value: V | undefined];
@@ -58,7 +60,18 @@ function nodeOf<V>(
   const earlierAnswers = before?.answers ?? before?.earlierAnswers;
   // Otherwise each node would keep all of its predecessors alive.
   if (before) before.earlierAnswers = undefined;
-  return { id: ++lastId, size, height, names, values, children, last, answers: undefined, earlierAnswers };
+  return {
+    id: ++lastId,
+    size,
+    height,
+    names,
+    values,
+    children,
+    last,
+    map: undefined,
+    answers: undefined,
+    earlierAnswers,
+  };
 }
 
 /** The ids of the nodes of those trees that hold all they have in the range of this node's names. They are of its height, or lower. */
@@ -171,18 +184,35 @@ export function isSame(a: readonly unknown[], b: readonly unknown[]): boolean {
   return true;
 }
 
+/** The nodes that are not shared, with each branch of this height replaced by its children. */
+function opened<V>(nodes: Node<V>[], shared: Set<Node<V>>, height: number): Node<V>[] {
+  const found: Node<V>[] = [];
+  for (const node of nodes) {
+    if (shared.has(node)) continue;
+    if (height > 0 && node.height === height) found.push(...node.children);
+    else found.push(node);
+  }
+  return found;
+}
+
+function entriesOf<V>(leaves: Node<V>[]): [names: string[], values: V[]] {
+  const [names, values]: [string[], V[]] = [[], []];
+  for (const leaf of leaves) {
+    names.push(...leaf.names);
+    values.push(...leaf.values);
+  }
+  return [names, values];
+}
+
 /** Goes down both trees a level at a time, and leaves out the nodes that they share. */
 export function changedNames<V>(before: Node<V>, after: Node<V>): string[] {
+  if (before === after) return [];
   let [old, now] = [[before], [after]];
   for (let height = Math.max(before.height, after.height); ; height--) {
-    const [inOld, inNow] = [new Set(old), new Set(now)];
-    const open = (nodes: Node<V>[], shared: Set<Node<V>>): Node<V>[] =>
-      nodes.flatMap((node) => (shared.has(node) ? [] : height > 0 && node.height === height ? node.children : node));
-    [old, now] = [open(old, inNow), open(now, inOld)];
+    [old, now] = [opened(old, new Set(now), height), opened(now, new Set(old), height)];
     if (height === 0) break;
   }
-  const [oldNames, nowNames] = [old, now].map((leaves) => leaves.flatMap(({ names }) => names)) as [string[], string[]];
-  const [oldValues, nowValues] = [old.flatMap(({ values }) => values), now.flatMap(({ values }) => values)];
+  const [[oldNames, oldValues], [nowNames, nowValues]] = [entriesOf(old), entriesOf(now)];
   const changed: string[] = [];
   let at = 0;
   nowNames.forEach((name, index) => {

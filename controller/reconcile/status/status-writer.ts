@@ -63,7 +63,9 @@ export class StatusWriter {
     ].join();
     const urgent = throttle.isUrgent(headline);
     if (!urgent && throttle.mustWait()) return setDue;
-    const intervalMs = Math.min(250 + Math.floor(store.lastWriteBytes / BYTES_PER_MS), 10_000);
+    // Lanes write side by side, so what counts for one is the cost of writing them all.
+    const costMs = this.world.lane ? input.size : Math.floor(store.lastWriteBytes / BYTES_PER_MS);
+    const intervalMs = Math.min(250 + costMs, 10_000);
     const rolloutDue = throttle.defer(headline, intervalMs, now);
     if (rolloutDue === undefined) {
       // Mere progress is written in the background, since the next reconcile may have a stage to open. If that write
