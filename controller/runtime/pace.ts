@@ -38,8 +38,3 @@ export class Pace {
     return this.changes * Math.exp(Math.min(0, this.countedAt - now) / MEMORY_MS);
   }
 }
-
-/** Each lane's reconcile has that fixed cost, so beyond ten lanes the delay grows with their number, up to five times. */
-export function delayAmongLanes(delayMs: number, lanes: number): number {
-  return Math.round(delayMs * Math.min(Math.max(lanes / 10, 1), 5));
-}

@@ -9,7 +9,7 @@ import type { Reconciler } from '../reconcile/reconciler.ts';
 import { keyOf, laneKeyOf, parseKey, type Interest, type Listing, type Wait } from '../reconcile/world/world.ts';
 import { Followers } from './followers.ts';
 import { setKeyOf } from './lane-cache.ts';
-import { delayAmongLanes, Pace, type Batching } from './pace.ts';
+import { Pace, type Batching } from './pace.ts';
 import type { Metrics } from './telemetry/metrics.ts';
 
 /** After work that can't be paused, a set rests for this share of its time, so that other sets get their turn. */
@@ -86,7 +86,7 @@ export class Scheduler {
     const asked = asksForCommits(previous, next);
     if (asked) reconciler?.lookForCommits?.();
     const urgent = asked || (reconciler?.predicate?.isUrgent(previous, next) ?? true);
-    this.wake(key, urgent ? 0 : lanes ? delayAmongLanes(delayMs, lanes.count) : delayMs);
+    this.wake(key, urgent ? 0 : delayMs);
   }
 
   /** One of Argo CD's Secrets, projects or settings has changed. A reconciler that can tell wakes itself, if it uses that. */

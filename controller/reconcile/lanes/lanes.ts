@@ -82,10 +82,6 @@ export class Lanes {
     };
   }
 
-  get count(): number {
-    return this.lanes.size;
-  }
-
   get names(): Iterable<string> {
     return this.lanes.keys();
   }
