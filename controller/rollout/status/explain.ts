@@ -85,7 +85,7 @@ function detail(app: App, live: Observed, reason: Detailed, wait: Wait | undefin
   const { operation, comparison } = live;
   switch (reason) {
     case 'Syncing':
-      return operation?.running && operation.message ? `is syncing: ${operation.message}.` : 'is syncing.';
+      return syncing(live);
     case 'SyncFailed':
       return isClusterUnreachable(operation?.message) ? unreachable(live, operation?.message) : failure(app, live);
     case 'Overdue': {
@@ -121,6 +121,12 @@ function detail(app: App, live: Observed, reason: Detailed, wait: Wait | undefin
     case 'Progressing':
       return `is ${live.health || 'Unknown'}, and passes when it turns Healthy.`;
   }
+}
+
+function syncing({ name, namespace, operation }: Observed): string {
+  const head = operation?.running && operation.message ? `is syncing: ${operation.message}.` : 'is syncing.';
+  if (!operation?.running || !operation.byHand) return head;
+  return `${head} rollingsync never ends a sync by hand. If it is stuck: argocd app terminate-op ${namespace}/${name}`;
 }
 
 function unreachable({ spec: { destination } }: Observed, cause = ''): string {

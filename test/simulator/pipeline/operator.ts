@@ -7,6 +7,9 @@ import type { Simulation } from '../simulation.ts';
 export function helpPipeline(simulation: Simulation) {
   const { status, argo, targets, guarantees } = simulation;
   const names = [...argo.applications.keys()].sort();
+  const stuck = status.blockers.filter(({ message }) => message.includes('argocd app terminate-op'));
+  for (const { name } of stuck) make(simulation, { do: 'terminate', app: names.indexOf(name) });
+  if (stuck.length > 0) return;
   for (const { step, queued = [], gates = [], maxUpdate } of status.steps) {
     const { verdict } = releaseOn(status, step);
     const which = inFlight(status).findIndex(({ id }) => id === queued[0]);

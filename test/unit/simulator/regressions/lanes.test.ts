@@ -828,4 +828,42 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: 'app-c c001',
     rests: 'Completed, warning LeftBehind, warning LaneChangeWaits',
   });
+
+  regression('the status says how to end a sync by hand that is stuck', {
+    setup: {
+      adopted: true,
+      hooks: true,
+      retries: 1,
+      layout: 'stable',
+      steps: [
+        { size: 2, maxUpdate: 1, soak: true },
+        { size: 4, maxUpdate: 0 },
+        { size: 4, maxUpdate: 1, soak: true },
+      ],
+      rollbackAfter: true,
+      pipeline: true,
+      requires: [
+        [1, 0],
+        [2, 1],
+      ],
+    },
+    moves: [
+      { do: 'commit', flaw: 'stuck', second: true, platform: true },
+      { do: 'run', until: 'hook', order: 1 },
+      { do: 'webhook' },
+      { do: 'commit', lanes: [2] },
+      { do: 'refresh', app: 2 },
+      { do: 'run', steps: 57, order: 6043 },
+      { do: 'commit', lanes: [0], second: true },
+      { do: 'run', until: 'queued', app: 3, order: 2674 },
+    ],
+    story: [
+      'everything is fixed',
+      'a person syncs app-c to c002',
+      'a person terminates the sync of app-c',
+      'controller puts step 2 on release 3',
+    ],
+    syncs: '',
+    rests: 'Waiting (ManualSync), app-c ManualSync, app-d ManualSync, app-e ManualSync, app-f ManualSync',
+  });
 });
