@@ -44,7 +44,9 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
 
   /** Maps with the same root are the same object, so `===` tells that nothing has changed. */
   private static of<V>(root: Node<V>): SortedMap<V> {
-    return (root.map ??= new SortedMap(root)) as SortedMap<V>;
+    const map = (root.map as SortedMap<V> | undefined) ?? new SortedMap(root);
+    root.map = map;
+    return map;
   }
 
   get size(): number {
