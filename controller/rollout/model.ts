@@ -100,7 +100,7 @@ export interface PlanInput {
   unconfirmed: ReadonlySet<string>;
   /** How many refreshes may be asked for. */
   refreshes: number;
-  /** How many writes of each sort are of use. The plan that follows them makes the next. */
+  /** The most writes of each sort that one plan lists. Later plans list the rest. */
   writeLimit: number;
   now: number;
 }

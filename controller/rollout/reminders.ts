@@ -17,7 +17,7 @@ import type { ReleaseStatus } from './status/verdict.ts';
 const SILENCE_MS = 3_000;
 /** An older refresh is taken to be someone else's, which matters only if the rollout waits for it. */
 const OUR_REFRESH_MS = 600_000;
-/** A plan makes so many at most. The others follow after the next silence. */
+/** The most reminders in one plan. The rest are sent if Argo CD stays silent. */
 const MOST_REMINDERS = 250;
 const AWAITING_REFRESH: ApplicationReason[] = ['Comparing', 'Hydrating', 'Overdue'];
 

@@ -1,6 +1,6 @@
 import type { Log } from '../../lib/log.ts';
 import { SortedMap } from '../../lib/sorted-map.ts';
-import type { Member } from '../../rollout/topology/member.ts';
+import { inStep, type Member } from '../../rollout/topology/member.ts';
 import type { Step } from '../../rollout/topology/steps.ts';
 
 const LOGGED_MEMBERS = 500;
@@ -20,17 +20,11 @@ export class StepLog {
       const [from, to] = [before.get(name)?.step, members.get(name)?.step];
       for (const step of from === to ? [] : [from, to]) if (step !== undefined) due.add(step);
     }
-    if (due.size === 0) return;
-    const byStep = members.groupedBy(stepOfMember);
     for (const step of due) {
-      const inStep = byStep.get(step) ?? SortedMap.from<Member>();
-      const applications = inStep.list(LOGGED_MEMBERS).map(({ name }) => name);
-      this.log.info('Step members', { applicationset, step, count: inStep.size, applications });
+      const ofStep = inStep(members, step);
+      const applications = ofStep.names(LOGGED_MEMBERS);
+      this.log.info('Step members', { applicationset, step, count: ofStep.size, applications });
       logged.add(step);
     }
   }
-}
-
-function stepOfMember({ step }: Member): number {
-  return step;
 }

@@ -22,7 +22,7 @@ import { StatusThrottle } from './throttle.ts';
 
 const noChildren: StatusInput['children'] = () => SortedMap.from();
 
-/** Mere progress takes about this much of etcd's writes, so the pause after a write follows what had changed. */
+/** The rate at which progress updates may write to etcd: the more a write changed, the longer the pause after it. */
 const BYTES_PER_MS = 60;
 
 /** Writes the statuses of a set and of its ApplicationSetRollout: a change of phase or step at once, and mere progress less often. */

@@ -14,7 +14,7 @@ export interface BuilderInput {
   now: number;
   /** How many refreshes may be asked for. */
   refreshes: number;
-  /** How many writes are of use. The plan that follows them makes the next. */
+  /** The most writes that one plan lists. Later plans list the rest. */
   writeLimit: number;
   renderResults: RenderResults;
   taskResults: TaskResults;
