@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { messageOf } from '../../lib/errors.ts';
 import { declareKubeOptions } from '../../runtime/options/kube-options.ts';
-import { webAddress } from '../dashboard/argocd-url.ts';
+import { webAddress } from '../../argocd/web-address.ts';
 import type { DashboardOptions } from '../dashboard/run.ts';
 
 export function dashboardCommand(): Command {

@@ -1,16 +1,7 @@
 /** Where links into Argo CD's UI lead. */
 import { CONFIG_MAPS, type ConfigMap } from '../../api/kubernetes.ts';
+import { webAddress } from '../../argocd/web-address.ts';
 import type { KubeApi } from '../../kube/api.ts';
-
-/**
- * The URL without credentials, query or trailing slash. Undefined unless it is http or https, so that no link runs a
- * script.
- */
-export function webAddress(text: string): string | undefined {
-  if (!URL.canParse(text)) return undefined;
-  const { protocol, origin, pathname } = new URL(text);
-  return ['http:', 'https:'].includes(protocol) ? origin + pathname.replace(/\/+$/, '') : undefined;
-}
 
 /** Links are a convenience: a caller who may not read argocd-cm goes without. */
 export async function findArgocdUrl(api: KubeApi, namespace: string): Promise<string | undefined> {
