@@ -1,26 +1,13 @@
 /** The page's calls to its server. */
 import type { SetRef } from '../../controls/control.ts';
-import type { DiffLookup } from '../../view/model.ts';
+import type { DiffLookup, StepView } from '../../view/model.ts';
 import type { ControlRequest, DiffQuery, Frame, Reply } from '../protocol.ts';
 
-const KEY = 'rollingsync.key';
-
-export class KeyRefused extends Error {}
-
-/** Moves the key from the address to this origin's storage, where other tabs find it and no screenshot shows it. */
-export function takeKey(): boolean {
-  const key = /^#key=([\w-]+)$/.exec(location.hash)?.[1];
-  if (!key) return false;
-  localStorage.setItem(KEY, key);
-  history.replaceState(null, '', location.pathname);
-  return true;
-}
-
-async function call(path: string, init: RequestInit): Promise<Response> {
-  const response = await fetch(path, { ...init, headers: { Authorization: `Bearer ${localStorage.getItem(KEY)}` } });
-  if (response.ok) return response;
-  const { message } = (await response.json()) as Reply;
-  throw response.status === 401 ? new KeyRefused(message) : new Error(message);
+/** Carries a call to the server. Each method rejects, with a message for the user, unless the server answers with success. */
+export interface Transport {
+  read: (path: string, signal: AbortSignal) => Promise<Response>;
+  /** `gate` is the step that the control approves, or promotes into. */
+  steer: (path: string, body: string, gate: StepView | undefined) => Promise<Response>;
 }
 
 function queryOf(fields: Record<string, string | undefined>): string {
@@ -28,25 +15,34 @@ function queryOf(fields: Record<string, string | undefined>): string {
   return new URLSearchParams(given).toString();
 }
 
-export async function sendControl(request: ControlRequest): Promise<string> {
-  const response = await call('api/control', { method: 'POST', body: JSON.stringify(request) });
+export async function sendControl(
+  transport: Transport,
+  request: ControlRequest,
+  gate: StepView | undefined,
+): Promise<string> {
+  const response = await transport.steer('api/control', JSON.stringify(request), gate);
   return ((await response.json()) as Reply).message;
 }
 
-export async function fetchDiff(query: DiffQuery, signal: AbortSignal): Promise<DiffLookup> {
-  const response = await call(`api/diff?${queryOf({ ...query })}`, { signal });
+export async function fetchDiff(transport: Transport, query: DiffQuery, signal: AbortSignal): Promise<DiffLookup> {
+  const response = await transport.read(`api/diff?${queryOf({ ...query })}`, signal);
   return (await response.json()) as DiffLookup;
 }
 
 /** Fails if the server sends nothing for `silenceMs`. */
-export async function* frames(set: SetRef | undefined, ended: AbortSignal, silenceMs: number): AsyncGenerator<Frame> {
+export async function* frames(
+  transport: Transport,
+  set: SetRef | undefined,
+  ended: AbortSignal,
+  silenceMs: number,
+): AsyncGenerator<Frame> {
   const silence = new AbortController();
   const inTime = <T>(answer: Promise<T> | undefined): Promise<T | undefined> => {
     const timer = setTimeout(() => silence.abort(), silenceMs);
     return Promise.resolve(answer).finally(() => clearTimeout(timer));
   };
   const signal = AbortSignal.any([ended, silence.signal]);
-  const response = await inTime(call(`api/stream?${queryOf({ ...set })}`, { signal }));
+  const response = await inTime(transport.read(`api/stream?${queryOf({ ...set })}`, signal));
   const reader = response?.body?.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = '';
   try {

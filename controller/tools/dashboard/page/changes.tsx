@@ -9,6 +9,7 @@ import * as words from '../../view/diff-words.ts';
 import type { DiffLookup, ReleaseView, ShownDiff } from '../../view/model.ts';
 import type { Detail, DiffQuery } from '../protocol.ts';
 import { fetchDiff } from './api.ts';
+import { useHost } from './host.tsx';
 
 /** A diff that is shown is asked for again too, since it is withdrawn if an Application comes to run something else. */
 const POLL_MS = { pending: 1000, otherwise: 5000 };
@@ -55,12 +56,13 @@ export function Changes({ set, release, step, application }: Props): VNode {
 type Found = DiffLookup | { reason: 'Loading' | 'Failed'; message: string };
 
 function useDiff(query: DiffQuery): Found {
+  const { transport } = useHost();
   const [found, setFound] = useState<Found>({ reason: 'Loading', message: 'Reading the diff…' });
   useEffect(() => {
     const closed = new AbortController();
     let timer: ReturnType<typeof setTimeout> | undefined;
     const ask = async (): Promise<void> => {
-      const answer = await fetchDiff(query, closed.signal).catch((error: unknown): Found => ({
+      const answer = await fetchDiff(transport, query, closed.signal).catch((error: unknown): Found => ({
         reason: 'Failed',
         message: `The diff could not be read: ${messageOf(error)}`,
       }));

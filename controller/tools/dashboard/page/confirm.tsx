@@ -9,7 +9,8 @@ import { newestFirst, releaseBefore, verdictIn } from '../../view/releases.ts';
 import type { ControlRequest, Detail } from '../protocol.ts';
 import { sendControl } from './api.ts';
 import { Changes } from './changes.tsx';
-import { closeDialog, Dialog } from './dialog.tsx';
+import { closeAllDialogs, closeDialog, Dialog } from './dialog.tsx';
+import { useHost } from './host.tsx';
 import { cautionsInLanes } from './lane-cautions.ts';
 import { ReturnChoice } from './return-choice.tsx';
 import { Commits, describedIn } from './revision-info.tsx';
@@ -204,6 +205,7 @@ interface ConfirmProps {
 }
 
 export function Confirm({ question: asked, onDone, onClose }: ConfirmProps): VNode {
+  const { transport, showsCommands } = useHost();
   const [control, setControl] = useState(asked.control);
   const question = { ...asked, control };
   const [reason, setReason] = useState('');
@@ -213,12 +215,13 @@ export function Confirm({ question: asked, onDone, onClose }: ConfirmProps): VNo
   const { action, release } = request.control;
   const [verb] = WORDING[action];
   const step = reviewedStep(question);
+  const gate = asked.set.steps.find((one) => one.step === step);
   const submit = async (form: HTMLFormElement): Promise<void> => {
     setBusy(true);
     try {
-      onDone(await sendControl(request));
+      onDone(await sendControl(transport, request, gate));
       // The outcome shows on the page, so the Application's dialog beneath this one closes too.
-      if (form.isConnected) for (const dialog of [...document.querySelectorAll('dialog')].reverse()) dialog.close();
+      if (form.isConnected) closeAllDialogs(form);
     } catch (error) {
       (form.isConnected ? setFailure : onDone)(messageOf(error));
       setBusy(false);
@@ -243,7 +246,7 @@ export function Confirm({ question: asked, onDone, onClose }: ConfirmProps): VNo
           />
         )}
         <ReasonField required={action === 'promote'} onInput={setReason} />
-        <pre>{commandFor(request.set, request.control)}</pre>
+        {showsCommands && <pre>{commandFor(request.set, request.control)}</pre>}
         {failure && <p role="alert">{failure}</p>}
         {busy && <p class="caution">This has been sent, and closing the dialog does not take it back.</p>}
         <footer>

@@ -54,7 +54,7 @@ export function Steerable({ set, setSteerable, applications, children }: Props):
     origin.current.focus({ preventScroll: true });
   });
   const ask: Steering['ask'] = (what, button) => {
-    origin.current = button.closest<HTMLElement>('section, main');
+    origin.current = button.closest<HTMLElement>('section, .page');
     if (set) setQuestion({ set, applications, ...what });
   };
   return (

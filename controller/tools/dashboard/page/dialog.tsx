@@ -28,3 +28,9 @@ export function Dialog({ title, onClose, children }: Props): VNode {
 export function closeDialog({ currentTarget }: { currentTarget: Element }): void {
   currentTarget.closest('dialog')?.close();
 }
+
+/** Closes those in the same tree as `element`, the topmost first. Inside Argo CD that tree is our shadow root. */
+export function closeAllDialogs(element: Element): void {
+  const root = element.getRootNode() as Document | ShadowRoot;
+  for (const dialog of [...root.querySelectorAll('dialog')].reverse()) dialog.close();
+}

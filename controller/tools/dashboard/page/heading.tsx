@@ -3,8 +3,8 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { lookOf } from '../../view/alerts.ts';
 import type { Detail } from '../protocol.ts';
-import { linkTo } from './address.ts';
 import { ControlButton } from './controls.tsx';
+import { PageLink } from './host.tsx';
 import { ReleaseButtons } from './in-flight.tsx';
 import { Badge } from './marks.tsx';
 import { causeOf, Sources } from './releases.tsx';
@@ -54,9 +54,9 @@ function LaneTitle({ set }: { set: Detail }): VNode {
   }, []);
   return (
     <h1 ref={title} tabIndex={-1}>
-      <a href={linkTo({ ...set, lane: undefined })} title="All lanes">
+      <PageLink to={{ ...set, lane: undefined }} title="All lanes">
         {set.name}
-      </a>
+      </PageLink>
       <span class="muted"> › </span>
       <bdi>{set.lane}</bdi>
     </h1>

@@ -3,7 +3,7 @@ import type { RefObject, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ApplicationView, LaneView } from '../../view/model.ts';
 import { keyOf, type Detail } from '../protocol.ts';
-import { linkTo } from './address.ts';
+import { useHost } from './host.tsx';
 import { LaneRow } from './lane-row.tsx';
 import { kindOf, KINDS, lanesFound, type Kind } from './lane-words.ts';
 import { Mark } from './marks.tsx';
@@ -31,6 +31,7 @@ interface Props {
 }
 
 export function LaneGrid({ set, lanes, applications }: Props): VNode {
+  const { open } = useHost();
   const [choices, setChoices] = useState(remembered.get(keyOf(set)) ?? { search: '' });
   remembered.set(keyOf(set), choices);
   const choose = (more: Partial<Choices>): void => setChoices((before) => ({ ...before, ...more }));
@@ -41,7 +42,7 @@ export function LaneGrid({ set, lanes, applications }: Props): VNode {
   const body = useRef<HTMLTableSectionElement>(null);
   useKeptFocus(body, choices.lane !== undefined);
   const openFirst = ({ key }: KeyboardEvent): void => {
-    if (key === 'Enter' && found[0]) location.assign(linkTo({ ...set, lane: found[0].name }));
+    if (key === 'Enter' && found[0]) open({ ...set, lane: found[0].name });
   };
   return (
     <section aria-label="Lanes">
@@ -64,7 +65,7 @@ export function LaneGrid({ set, lanes, applications }: Props): VNode {
           onFocusIn={({ target }) => choose({ lane: (target as HTMLElement).closest('tr')?.dataset.lane })}
         >
           {shown.map((lane) => (
-            <LaneRow key={lane.name} lane={lane} href={linkTo({ ...set, lane: lane.name })} stop={lane === stop} />
+            <LaneRow key={lane.name} lane={lane} set={set} open={open} stop={lane === stop} />
           ))}
         </tbody>
       </table>
@@ -86,7 +87,8 @@ export function LaneGrid({ set, lanes, applications }: Props): VNode {
  */
 function useKeptFocus(body: RefObject<HTMLElement | null>, isBack: boolean): void {
   const isFirst = useRef(true);
-  const hadFocus = isFirst.current ? isBack : body.current?.closest('section')?.contains(document.activeElement);
+  const root = body.current?.getRootNode() as Document | ShadowRoot | undefined;
+  const hadFocus = isFirst.current ? isBack : body.current?.closest('section')?.contains(root?.activeElement ?? null);
   useLayoutEffect(() => {
     if (hadFocus && document.activeElement === document.body)
       body.current?.querySelector<HTMLElement>('a[tabindex="0"]')?.focus({ preventScroll: !isFirst.current });

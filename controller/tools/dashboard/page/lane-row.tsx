@@ -1,13 +1,16 @@
 /** One lane in the grid. */
 import { Component, type VNode } from 'preact';
+import type { SetRef } from '../../controls/control.ts';
 import type { LaneView } from '../../view/model.ts';
+import { PageLink, type Host } from './host.tsx';
 import { flagsOfLane, kindOf, KINDS } from './lane-words.ts';
 import { Mark, Meter, toneOf } from './marks.tsx';
 import { number, shortRevision, spoken } from './words.ts';
 
 interface Props {
   lane: LaneView;
-  href: string;
+  set: SetRef;
+  open: Host['open'];
   /** It is the grid's stop for Tab. */
   stop: boolean;
 }
@@ -18,20 +21,21 @@ export class LaneRow extends Component<Props> {
     return lane !== this.props.lane || stop !== this.props.stop;
   }
 
-  override render({ lane, href, stop }: Props): VNode {
+  override render({ lane, set, open, stop }: Props): VNode {
     const { name, phase, reason, message, release, revision } = lane;
     const tone = KINDS[kindOf(lane)];
+    const page = { namespace: set.namespace, name: set.name, lane: name };
     // The whole row leads to the lane, unless its text is being selected.
-    const open = ({ target }: MouseEvent): void => {
-      if (!(target as Element).closest('a') && !getSelection()?.toString()) location.assign(href);
+    const onClick = ({ target }: MouseEvent): void => {
+      if (!(target as Element).closest('a') && !getSelection()?.toString()) open(page);
     };
     return (
-      <tr data-lane={name} data-state={tone} onClick={open}>
+      <tr data-lane={name} data-state={tone} onClick={onClick}>
         <th scope="row">
-          <a href={href} tabIndex={stop ? 0 : -1}>
+          <PageLink to={page} tabIndex={stop ? 0 : -1}>
             <Mark state={tone} />
             <bdi>{name}</bdi>
-          </a>
+          </PageLink>
         </th>
         {lane.steps.map((step) => (
           <Cell key={step.step} step={step} phase={phase} />

@@ -1,5 +1,5 @@
 /** The page of a set that has lanes. */
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { ApplicationView, LaneView } from '../../view/model.ts';
 import type { Detail, Session } from '../protocol.ts';
@@ -18,9 +18,10 @@ interface Props {
   lanes: LaneView[];
   order: string[];
   session: Session;
+  children?: ComponentChildren;
 }
 
-export function LanesPage({ set, applications, lanes, order, session }: Props): VNode {
+export function LanesPage({ set, applications, lanes, order, session, children }: Props): VNode {
   const ordered = useMemo(() => {
     const byName = new Map(lanes.map((lane) => [lane.name, lane]));
     return order.flatMap((name) => byName.get(name) ?? []);
@@ -36,6 +37,7 @@ export function LanesPage({ set, applications, lanes, order, session }: Props): 
       <Alerts set={set} applications={untold} />
       <StateSummary set={set} argocdUrl={session.argocdUrl} />
       <Notices set={set} applications={applications} />
+      {children}
       <LaneGrid set={set} lanes={ordered} applications={applications} />
       {outside.length > 0 && <Outside set={set} applications={outside} session={session} />}
       {set.history.length > 0 && <History set={set} />}

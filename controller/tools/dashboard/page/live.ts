@@ -12,7 +12,7 @@ import {
   type Session,
   type Summary,
 } from '../protocol.ts';
-import { frames, KeyRefused } from './api.ts';
+import { frames, type Transport } from './api.ts';
 
 const RETRY_MS = 1500;
 /** A stream that is silent for this long is given up. Its command may be suspended, which closes no connection. */
@@ -24,7 +24,9 @@ const SILENCE_MS = 5 * HEARTBEAT_MS;
 const HIDDEN_MS = 15_000;
 
 export interface Live {
-  link: 'connecting' | 'live' | 'lost' | 'refused';
+  link: 'connecting' | 'live' | 'lost';
+  /** Why the link is lost, unless the stream simply ended. */
+  failure?: unknown;
   session?: Session;
   trouble: string;
   steerable?: boolean;
@@ -60,6 +62,7 @@ function withFrame(before: Live, { sets, applications, lanes, ...rest }: Frame):
     ...base,
     ...rest,
     link: 'live',
+    failure: undefined,
     sets: patched(base.sets, sets, keyOf),
     applications: patched(base.applications, applications, ({ name }) => name),
     lanes: patched(base.lanes, lanes, ({ name }) => name),
@@ -69,8 +72,13 @@ function withFrame(before: Live, { sets, applications, lanes, ...rest }: Frame):
 type Update = (change: (live: Live) => Live) => void;
 
 /** Reads one stream to its end, and resolves to the state of the connection afterwards. */
-async function read(set: SetRef | undefined, signal: AbortSignal, update: Update): Promise<Live['link']> {
-  for await (const frame of frames(set, signal, SILENCE_MS)) {
+async function read(
+  transport: Transport,
+  set: SetRef | undefined,
+  signal: AbortSignal,
+  update: Update,
+): Promise<Live['link']> {
+  for await (const frame of frames(transport, set, signal, SILENCE_MS)) {
     const isHeartbeat = Object.keys(frame).length === 0;
     if (!isHeartbeat) update((live) => ({ ...withFrame(live, frame), about: set && pageKeyOf(set) }));
     if (document.hidden) return 'live';
@@ -78,20 +86,26 @@ async function read(set: SetRef | undefined, signal: AbortSignal, update: Update
   return 'lost';
 }
 
-async function follow(set: SetRef | undefined, signal: AbortSignal, update: Update): Promise<void> {
+async function follow(
+  transport: Transport,
+  set: SetRef | undefined,
+  signal: AbortSignal,
+  update: Update,
+): Promise<void> {
   const unlessEnded: Update = (change) => {
     if (!signal.aborted) update(change);
   };
   while (!signal.aborted) {
-    const link = await read(set, signal, unlessEnded).catch((error: unknown) =>
-      error instanceof KeyRefused ? 'refused' : 'lost',
+    const outcome = await read(transport, set, signal, unlessEnded).then(
+      (link) => ({ link, failure: undefined }),
+      (failure: unknown) => ({ link: 'lost' as const, failure }),
     );
-    unlessEnded((live) => ({ ...live, link }));
+    unlessEnded((live) => ({ ...live, ...outcome }));
     await new Promise((resolve) => setTimeout(resolve, document.hidden ? HIDDEN_MS : RETRY_MS));
   }
 }
 
-export function useLive(set: SetRef | undefined): Live {
+export function useLive(transport: Transport, set: SetRef | undefined): Live {
   const [live, update] = useState(EMPTY);
   const [hidden, setHidden] = useState(document.hidden);
   useEffect(() => {
@@ -101,8 +115,8 @@ export function useLive(set: SetRef | undefined): Live {
   }, []);
   useEffect(() => {
     const ending = new AbortController();
-    void follow(set, ending.signal, update);
+    void follow(transport, set, ending.signal, update);
     return () => ending.abort();
-  }, [set?.namespace, set?.name, set?.lane, hidden]);
+  }, [transport, set?.namespace, set?.name, set?.lane, hidden]);
   return live;
 }

@@ -3,25 +3,25 @@ import { useEffect } from 'preact/hooks';
 import type { SetRef } from '../../controls/control.ts';
 import { keyOf, pageKeyOf } from '../protocol.ts';
 import { linkTo } from './address.ts';
-import { takeKey } from './api.ts';
-import { Steerable } from './controls.tsx';
-import { LanesPage } from './lanes-page.tsx';
+import { MissingLane, SetOrLanes, Steered } from './content.tsx';
+import { HostContext, type Host } from './host.tsx';
+import { KeyRefused, takeKey, withKey } from './key.ts';
 import { useLive, type Live } from './live.ts';
 import { Mark } from './marks.tsx';
 import { useRoute } from './route.ts';
 import { GRAVEST_FIRST, SetList } from './set-list.tsx';
-import { SetPage } from './set-page.tsx';
+
+const HOST: Host = { transport: withKey, linkTo, open: (page) => location.assign(linkTo(page)), showsCommands: true };
 
 function App(): VNode {
   const route = useRoute();
-  const live = useLive(route);
+  const live = useLive(HOST.transport, route);
   const { session, sets } = live;
   const selected = route && pageKeyOf(route);
   const gravest = GRAVEST_FIRST.map((look) => sets.find((set) => set.look === look)).find(Boolean);
   useEffect(() => {
     if (!route && gravest) location.replace(linkTo(gravest));
   }, [route, gravest]);
-  const steerable = live.about === selected && live.steerable && live.detail?.reportedBy === 'ApplicationSetRollout';
   const fault = faultOf(live);
   const halted = sets.filter(({ phase }) => phase === 'Halted').length;
   useEffect(() => {
@@ -30,7 +30,7 @@ function App(): VNode {
       .join(' · ');
   });
   return (
-    <>
+    <HostContext.Provider value={HOST}>
       <TopBar live={live} stale={fault !== undefined} />
       {fault && (
         <p class="fault" role="alert">
@@ -40,24 +40,20 @@ function App(): VNode {
       {session && (
         <div class="frame">
           <SetList sets={sets} selected={route && keyOf(route)} namespaced={session.namespace === undefined} />
-          <main>
-            <Steerable
-              key={selected}
-              applications={live.applications}
-              setSteerable={live.setSteerable ?? false}
-              set={steerable ? (live.detail ?? undefined) : undefined}
-            >
+          <main class="page">
+            <Steered key={selected} live={live} allowed={live.about === selected}>
               <Content live={live} route={route} />
-            </Steerable>
+            </Steered>
           </main>
         </div>
       )}
-    </>
+    </HostContext.Provider>
   );
 }
 
-function faultOf({ link, trouble }: Live): string | undefined {
-  if (link === 'refused') return 'This page lacks the key. Open the link that “rollingsync dashboard” printed.';
+function faultOf({ link, failure, trouble }: Live): string | undefined {
+  if (failure instanceof KeyRefused)
+    return 'This page lacks the key. Open the link that “rollingsync dashboard” printed.';
   if (link === 'lost') return 'Out of date. The dashboard command does not answer. Has it ended, or is it suspended?';
   return trouble ? `Out of date. ${trouble}` : undefined;
 }
@@ -83,7 +79,7 @@ function TopBar({ live: { session }, stale }: { live: Live; stale: boolean }): V
 }
 
 function Content({ live, route }: { live: Live; route: SetRef | undefined }): VNode | null {
-  const { session, sets, about, detail, applications, lanes, laneOrder } = live;
+  const { session, sets, about, detail } = live;
   if (sets.length === 0) {
     const where = session?.namespace
       ? ` in namespace ${session.namespace}. Choose another with -n, or all with -A`
@@ -91,18 +87,9 @@ function Content({ live, route }: { live: Live; route: SetRef | undefined }): VN
     return <p class="nothing">There are no ApplicationSets{where}.</p>;
   }
   if (!session || !route || about !== pageKeyOf(route)) return null;
-  if (!detail) return <Missing route={route} hasSet={sets.some((set) => keyOf(set) === keyOf(route))} />;
-  const shared = { set: detail, applications, session };
-  return laneOrder ? <LanesPage {...shared} lanes={lanes} order={laneOrder} /> : <SetPage {...shared} />;
-}
-
-function Missing({ route, hasSet }: { route: SetRef; hasSet: boolean }): VNode {
-  if (!hasSet) return <p class="nothing">There is no ApplicationSet {keyOf(route)}.</p>;
-  return (
-    <p class="nothing">
-      <a href={linkTo({ ...route, lane: undefined })}>{route.name}</a> shows no lane <bdi>{route.lane}</bdi>.
-    </p>
-  );
+  if (detail) return <SetOrLanes live={live} />;
+  if (sets.some((set) => keyOf(set) === keyOf(route))) return <MissingLane lane={route} />;
+  return <p class="nothing">There is no ApplicationSet {keyOf(route)}.</p>;
 }
 
 takeKey();

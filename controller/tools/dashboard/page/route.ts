@@ -2,7 +2,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { SetRef } from '../../controls/control.ts';
 import { refIn } from './address.ts';
-import { takeKey } from './api.ts';
+import { takeKey } from './key.ts';
 
 const current = (): SetRef | undefined => refIn(location.hash);
 

@@ -1,4 +1,4 @@
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ApplicationView } from '../../view/model.ts';
 import type { Detail, Session } from '../protocol.ts';
@@ -13,9 +13,10 @@ interface Props {
   set: Detail;
   applications: ApplicationView[];
   session: Session;
+  children?: ComponentChildren;
 }
 
-export function SetPage({ set, applications, session }: Props): VNode {
+export function SetPage({ set, applications, session, children }: Props): VNode {
   const { release } = set;
   const [opened, open] = useState<string>();
   const application = applications.find((one) => one.name === opened);
@@ -25,6 +26,7 @@ export function SetPage({ set, applications, session }: Props): VNode {
       <Alerts set={set} applications={applications} />
       <StateSummary set={set} argocdUrl={session.argocdUrl} />
       <Notices set={set} applications={applications} />
+      {children}
       <Board set={set} applications={applications} onOpen={open} />
       {release && (
         <div class="panels">

@@ -3,10 +3,10 @@ import type { VNode } from 'preact';
 import { alertsOf, lookOf, otherWarningsOf } from '../../view/alerts.ts';
 import type { ApplicationView, Suggestion } from '../../view/model.ts';
 import type { Detail } from '../protocol.ts';
-import { linkTo } from './address.ts';
 import { ArgocdLink } from './application.tsx';
 import { Distance } from './clock.tsx';
 import { ControlButton, useSteering } from './controls.tsx';
+import { PageLink, useHost } from './host.tsx';
 import { Mark, toneOf } from './marks.tsx';
 import { inLanes, spoken } from './words.ts';
 
@@ -17,6 +17,7 @@ export function StateSummary({ set, argocdUrl }: { set: Detail; argocdUrl: strin
   const worst = set.laneSummary?.worst;
   const [blocker] = set.blockers;
   const steering = useSteering();
+  const { showsCommands } = useHost();
   return (
     <section class="verdict" data-state={toneOf(lookOf(set))} aria-label="State">
       <header>
@@ -41,14 +42,15 @@ export function StateSummary({ set, argocdUrl }: { set: Detail; argocdUrl: strin
       <ul class="ways">
         {worst !== undefined && (
           <li>
-            <a class="button primary" href={linkTo({ ...set, lane: worst })}>
+            <PageLink class="button primary" to={{ ...set, lane: worst }}>
               Open lane {worst}
-            </a>
+            </PageLink>
           </li>
         )}
         {suggestions.map(
           ({ review }) =>
             review &&
+            showsCommands &&
             !steering && (
               <li key={review.command}>
                 <span>{review.description}:</span>
@@ -70,9 +72,11 @@ function Way({
 }: {
   way: Suggestion;
   first: boolean;
-}): VNode {
+}): VNode | null {
   const allLanes = lane === undefined;
   const steering = useSteering(allLanes);
+  const { showsCommands } = useHost();
+  if (!steering && !showsCommands) return null;
   const tone = control.action === 'approveDeletions' ? 'danger' : first && !caution ? 'primary' : undefined;
   return (
     <li>
@@ -80,7 +84,7 @@ function Way({
         {description}
       </ControlButton>
       {!steering && <span>{description}:</span>}
-      <code>{command}</code>
+      {showsCommands && <code>{command}</code>}
       {caution && <p class="caution">{caution}</p>}
     </li>
   );
