@@ -5,8 +5,8 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
-import { type Browser, type BrowserContextOptions, chromium } from 'playwright-core';
-import { command, stack } from './harness/index.ts';
+import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
+import { command, stack, waitFor } from './harness/index.ts';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 
@@ -33,6 +33,19 @@ export async function visit(browser: Browser, url: string, options: BrowserConte
   page.on('request', (request) => new URL(request.url()).origin !== new URL(url).origin && faults.push(request.url()));
   await page.goto(url);
   return { page, faults };
+}
+
+/** A toast goes away after some seconds, which a busy test can miss. So the page itself notes each one from now on. */
+export async function recordToasts(page: Page) {
+  const texts = await page.getByRole('status').evaluateHandle((toast) => {
+    const seen: string[] = [];
+    const changes = { subtree: true, childList: true, characterData: true };
+    new MutationObserver(() => seen.push(toast.textContent)).observe(toast, changes);
+    return seen;
+  });
+  const shown = (text: string) =>
+    waitFor(`the toast "${text}"`, async () => (await texts.jsonValue()).some((one) => one.includes(text)));
+  return { shown };
 }
 
 /** Runs the command while `body` runs. Rejects with its stderr if it ends before it prints its link. */

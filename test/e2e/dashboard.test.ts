@@ -7,7 +7,7 @@ import { Feed } from '../../controller/tools/dashboard/feed.ts';
 import { serveDashboard } from '../../controller/tools/dashboard/server.ts';
 import { discardSet } from '../../hack/stack/sets.ts';
 import { cli } from './cli-process.ts';
-import { launchChromium, visit, withDashboard } from './dashboard-browser.ts';
+import { launchChromium, recordToasts, visit, withDashboard } from './dashboard-browser.ts';
 import { FaultProxy } from './harness/fault-proxy.ts';
 import { command, scenario, stack, steps, waitFor, type Scenario } from './harness/index.ts';
 
@@ -95,13 +95,14 @@ describe('the dashboard', () => {
         .getByRole('dialog')
         .getByText(`argocd app get argocd/${s.nameOf('qa')}`)
         .waitFor();
+      const toasts = await recordToasts(page);
       await button(page.getByRole('dialog'), 'Skip').press('Enter');
       await confirmation(page)
         .getByText(`has failed on ${s.nameOf('qa')}, and this lets it go on`)
         .waitFor();
       await page.keyboard.type(MARKUP);
       await page.keyboard.press('Enter');
-      await page.getByRole('status').getByText('skipped in release 3').waitFor();
+      await toasts.shown('skipped in release 3');
       expect(await focused(page)).to.equal(s.nameOf('qa'));
       await s.happened('Deployment prod deployed v2');
       const timeline = page.getByRole('region', { name: 'Timeline of release 3' });
@@ -215,9 +216,12 @@ describe('the dashboard', () => {
       await s.controller.stop();
       await button(state, 'Sync again').waitFor({ state: 'detached' });
       await button(page.getByRole('group', { name: 'Controls' }), 'Redeploy').click();
-      await button(confirmation(page), 'Redeploy').click();
-      await confirmation(page).getByText('closing the dialog does not take it back').waitFor();
-      await page.getByRole('status').getByText('nothing has happened yet').waitFor();
+      // The server answers after three seconds, so the call is held back until the dialog has been seen to wait for it.
+      const waiting = confirmation(page).getByText('closing the dialog does not take it back');
+      await page.route('**/api/control', (call) => waiting.waitFor().then(() => call.continue()));
+      const toasts = await recordToasts(page);
+      await confirm(page, 'Redeploy');
+      await toasts.shown('nothing has happened yet');
       expect(faults).to.deep.equal([]);
     });
   });
