@@ -20,7 +20,7 @@ import { Lane, type LaneOwner } from './lane.ts';
 import { labelledIn, Layout } from './layout.ts';
 import { merge, move, noLanesYet, split, whyOtherLabelsWait, type Regrouping } from './regrouper.ts';
 import { reportOfLanes } from './set-status.ts';
-import { judgeSteps, type StepFindings } from './set-wide.ts';
+import { judgeStepsOfSet, type SetWideFindings } from './set-wide.ts';
 import { SharedGenerators } from './shared-generators.ts';
 
 const LISTING = { what: 'the API server to list LaneRollouts' };
@@ -54,7 +54,7 @@ export class Lanes {
   private readonly handover: Handover;
   private readonly standings = new JoinedStandings();
   /** These go through all Applications, and so are kept until their inputs change. */
-  private judged?: { inputs: unknown[]; steps: StepFindings };
+  private judged?: { inputs: unknown[]; steps: SetWideFindings };
   private placed?: { inputs: unknown[]; misplaced: ReturnType<Layout['misplaced']> };
   private counted?: { inputs: unknown[]; problem: string | undefined };
 
@@ -256,11 +256,11 @@ export class Lanes {
     return whole.statuses.publish(set, config.owner, { ...input, observedGeneration: rollout.metadata.generation });
   }
 
-  private async stepFindings(generation: Generation, config: SetConfig): Promise<StepFindings> {
+  private async stepFindings(generation: Generation, config: SetConfig): Promise<SetWideFindings> {
     const { by } = this.layout;
     const inputs = [generation, config, by];
     if (!this.judged || !areSame(inputs, this.judged.inputs))
-      this.judged = { inputs, steps: await judgeSteps(generation, config, by) };
+      this.judged = { inputs, steps: await judgeStepsOfSet(generation, config, by) };
     return this.judged.steps;
   }
 

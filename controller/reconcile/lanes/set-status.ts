@@ -10,7 +10,7 @@ import type { StatusInput } from '../status/input.ts';
 import type { JoinedStandings } from './joined-standings.ts';
 import type { Lane } from './lane.ts';
 import type { Layout } from './layout.ts';
-import type { StepFindings } from './set-wide.ts';
+import type { SetWideFindings } from './set-wide.ts';
 
 export interface LanesReport extends Report, Pick<StatusInput, 'revision' | 'degraded' | 'isUnplanned'> {
   lanes: NonNullable<RolloutStatus['lanes']>;
@@ -25,7 +25,7 @@ export function reportOfLanes(
     generation,
     standings,
   }: { lanes: Lane[]; layout: Layout; generation: Generation; standings: JoinedStandings },
-  { unselected, nothingIsSelected, warnings: ofSteps }: StepFindings,
+  { unselected, nothingIsSelected, warnings: ofSteps }: SetWideFindings,
   warnings: Warning[],
 ): LanesReport {
   const statuses = lanes.map(({ name, rollout, reconciler }) => ({

@@ -18,17 +18,17 @@ import { labelledIn, type Layout } from './layout.ts';
 
 const SORTED = new WeakMap<Generation, SortedMap<Application>>();
 
-export interface StepFindings {
+export interface SetWideFindings {
   warnings: Warning[];
   unselected: string[];
   nothingIsSelected: boolean;
 }
 
-export async function judgeSteps(
+export async function judgeStepsOfSet(
   generation: Generation,
   { steps, policy = {} }: SetConfig,
   by: string[],
-): Promise<StepFindings> {
+): Promise<SetWideFindings> {
   const pause = timeSlices();
   const all = [...labelledIn(generation).values()];
   const unselected = all.flatMap(({ name, labels }) => (stepOf(steps, labels) === UNSELECTED ? name : [])).sort();
