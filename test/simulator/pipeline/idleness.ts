@@ -63,6 +63,9 @@ function isSurelyFree({ argo, applications, guarantees }: Simulation, step: numb
   const verdict = release.verdict ?? view.status;
   // The cause of a rollback that does not finish, or of a wait for an approval, is judged with the blockers.
   if (stop?.action === 'Rollback' && verdict.reason !== 'RolledBack') return false;
+  // A step finishes what it has begun, as `steps.ts` demands, also if the rest of it must wait for a prerequisite.
+  const hasBegun = guarantees.deliveries.some((one) => one.release === release.id && one.step === step);
+  if (hasBegun && verdict.reason === 'Prerequisite' && verdict.step === step) return false;
   return applications.every((application) => {
     const { deployment, object } = argo.applications.get(application.metadata.name);
     return catalog.stepOf(application, view) !== step || !(deployment.starting || object.operation);

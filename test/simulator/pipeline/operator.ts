@@ -5,7 +5,7 @@ import { inFlight, releaseOn } from '../releases/catalog.ts';
 import type { Simulation } from '../simulation.ts';
 
 export function helpPipeline(simulation: Simulation) {
-  const { status, argo, targets, guarantees } = simulation;
+  const { status, argo, guarantees } = simulation;
   const names = [...argo.applications.keys()].sort();
   const stuck = status.blockers.filter(({ message }) => message.includes('argocd app terminate-op'));
   for (const { name } of stuck) make(simulation, { do: 'terminate', app: names.indexOf(name) });
@@ -23,6 +23,7 @@ export function helpPipeline(simulation: Simulation) {
     // A workload that never starts keeps its step busy for good, unless the step has a deadline.
     else if (phase === 'Progressing' || reason === 'Soaking') make(simulation, { do: 'abort', which });
     else if (reason === 'ManualSync') {
+      const targets = guarantees.catalog.membersIn(guarantees.knowledge.view());
       const members = targets.filter((target) => target.step === step && names.includes(target.name));
       // Nobody is asked to sync one that has yet to get the release's spec, as in a later wave.
       const lacksSpec = (name: string) => {

@@ -218,6 +218,18 @@ describe('the simulator, with lanes and prerequisites', () => {
     rests: 'Completed, warning Deleting',
   });
 
+  regression(
+    'in a pipeline, a step that has begun stays on its release while the rest of it waits for a prerequisite',
+    {
+      setup: { steps: [{ size: 2 }], pipeline: true, requires: [[0, 'platform']] },
+      moves: [{ do: 'commit', platform: true }, rest, { do: 'commit', flaw: 'stuck', platform: true }],
+      story: ['syncs app-b at c001', 'platform-app applies c002'],
+      never: ['begins release 3'],
+      syncs: 'app-b c001',
+      rests: 'Waiting (Prerequisite), app-a Prerequisite',
+    },
+  );
+
   regression('in a pipeline, a free step waits to begin its next release until the prerequisites have it', {
     setup: {
       steps: [{ size: 4 }, { size: 2 }],
