@@ -7,6 +7,7 @@ import { inSlices, type Sliced } from '../lib/sorted-queries.ts';
 import type { RenderRequest } from './application/rendering.ts';
 import type { Task } from './application/tasks.ts';
 import { planDropped, planDroppedInLane } from './deletion/dropped.ts';
+import { withEmptyEntries, withoutEmptyEntries } from './lanes/dropped.ts';
 import { applyChange, type Change, type Model, type PlanInput } from './model.ts';
 import { withDeletionsInTurn } from './pipeline-writes.ts';
 import { planRollout, type NeedsRevisions, type RolloutPlan } from './plan-rollout.ts';
@@ -54,7 +55,8 @@ export interface Plan {
 export function* plan(before: Model, changes: Change[], input: PlanInput): Sliced<Plan | NeedsRevisions> {
   const { config, diff, now } = input;
   const sources = changes.reduce((state, change) => applyChange(state, change, now), before.sources);
-  const changed = { ...before, sources, members: diff.members };
+  const stored = input.lane ? withoutEmptyEntries(before.stored) : before.stored;
+  const changed = { ...before, stored, sources, members: diff.members };
   const resolution = changes.find((change) => change.is === 'sourcesResolved')?.resolution;
   const rollout = config.steps.length > 0 ? yield* planRollout(changed, input, resolution) : undefined;
   if (rollout?.is === 'needsRevisions') return rollout;
@@ -65,7 +67,10 @@ export function* plan(before: Model, changes: Change[], input: PlanInput): Slice
   // Terminations can't wait, or they would come after this plan's other writes, such as a change of labels.
   // A release that starts from an earlier answer waits for the next plan too, since `dependsOn` was judged for its predecessor.
   const onlyStores = resolution?.newest !== undefined || model.stored.release?.id !== before.stored.release?.id;
-  return yield* inSlices(() => planOf(model, rollout, onlyStores, input));
+  const planned = yield* inSlices(() => planOf(model, rollout, onlyStores, input));
+  if (!input.lane) return planned;
+  const withDropped = withEmptyEntries(model.stored, diff.dropped, before.stored.ledger);
+  return { ...planned, model: { ...planned.model, stored: withDropped } };
 }
 
 function planOf(model: Model, rollout: RolloutPlan | undefined, onlyStores: boolean, input: PlanInput): Plan {

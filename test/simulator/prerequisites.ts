@@ -78,7 +78,10 @@ export class Prerequisites {
     return (
       stopped ||
       timed ||
-      all.some((one) => manualSyncs.has(one) || knowledge.all(one).some(isUnwell) || this.rendersNothing(one))
+      all.some(
+        (one) =>
+          this.wasDropped(one) || manualSyncs.has(one) || knowledge.all(one).some(isUnwell) || this.rendersNothing(one),
+      )
     );
   }
 
@@ -86,7 +89,7 @@ export class Prerequisites {
   causeFor({ name, step }: Target) {
     const entry = this.guarantees.catalog.get(releaseOn(this.simulation.status, step)?.id);
     const all = this.requiredBy(name);
-    if (all.some((one) => this.isUnwell(one))) return 'unwell';
+    if (all.some((one) => this.isUnwell(one) || this.isDropped(one))) return 'unwell';
     if (all.some((one) => this.isBehind(one, entry, step))) return 'behind';
     return all.some((one) => this.awaitsPoll(one)) ? 'unconfirmed' : undefined;
   }
@@ -155,6 +158,20 @@ export class Prerequisites {
     ];
     const later = spec.split(' ').map((part, index) => [...new Set(from(parts[index], part))]);
     return combinations(later).map((words) => words.join(' '));
+  }
+
+  /** The set no longer generates it, so it gets no change that it may lack. */
+  private isDropped(name: string) {
+    const { targets } = this.simulation.whole;
+    return name !== PLATFORM_APP && targets?.every((target) => target.name !== name);
+  }
+
+  private wasDropped(name: string) {
+    const { setup, git, designs } = this.simulation;
+    const all = setup.gitGenerator
+      ? git.reflog.get('main').map((revision) => git.tree(revision))
+      : [...designs.values()];
+    return name !== PLATFORM_APP && all.some(({ elements }) => elements?.every((element) => element.name !== name));
   }
 
   private isUnwell(name: string, mayBeMissing = false) {

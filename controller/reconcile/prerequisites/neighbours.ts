@@ -92,9 +92,10 @@ export class NeighbourLookup implements Neighbours {
     let group = known.scopes.get(scope);
     if (group) return group;
     const read = known.isDirect ? new Set<string>() : this.interest.rollouts;
-    group = requiredAmong(known.lists, rule, scope, this.world.installation().clusters).map((one) =>
-      this.neighbourOf(one, read),
-    );
+    const { clusters } = this.world.installation();
+    const isGenerated = (name: string): boolean =>
+      requiredIn(known.lists.generated, rule, scope, clusters).some((one) => one.name === name);
+    group = requiredAmong(known.lists, rule, scope, clusters).map((one) => this.neighbourOf(one, read, isGenerated));
     known.scopes.set(scope, group);
     if (known.isDirect) this.noteDirect(group, read);
     return group;
@@ -158,7 +159,7 @@ export class NeighbourLookup implements Neighbours {
     return { lists: { generated, live: this.matching(rule.requires) }, scopes: new Map(), isDirect };
   }
 
-  private neighbourOf(listing: LocatedListing, read: Set<string>): Neighbour {
+  private neighbourOf(listing: LocatedListing, read: Set<string>, isGenerated: (name: string) => boolean): Neighbour {
     const { world, interest } = this;
     const { namespace } = interest;
     const { name, labels, cluster, set } = listing;
@@ -170,7 +171,10 @@ export class NeighbourLookup implements Neighbours {
     const isInOtherSet = set !== this.set.metadata.name;
     const isUnplanned = !isInOtherSet && this.own?.isUnplanned?.(name) === true;
     const rollout = stored && { ...stored, isInOtherSet, isOutdated: stored.isOutdated || isUnplanned };
-    return { name, labels, cluster, live, rules: this.rulesOf(set), rollout };
+    const isUnlisted = live !== undefined && rollout?.status?.release !== undefined && !rollout.state;
+    // A status that is out of date may be from before the Application came back.
+    const isDropped = isUnlisted && (!rollout.isOutdated || (!isInOtherSet && !isGenerated(name)));
+    return { name, labels, cluster, live, rules: this.rulesOf(set), rollout, isDropped };
   }
 
   private rulesOf(set: string): Prerequisite[] {

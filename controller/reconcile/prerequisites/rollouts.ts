@@ -8,6 +8,7 @@ import type { ListCodec } from '../../api/stored/list.ts';
 import { isInPieces, listOf } from '../../api/stored/lists.ts';
 import { STANDINGS } from '../../api/stored/standings.ts';
 import { areSame } from '../../lib/json.ts';
+import { isEmptyEntry } from '../../rollout/lanes/dropped.ts';
 import type { NeighboursRollout } from '../../rollout/prerequisites/neighbours.ts';
 import { laneOf } from '../../rollout/topology/lanes.ts';
 import type { Labelled, Labels } from '../../rollout/topology/steps.ts';
@@ -56,7 +57,8 @@ export function rolloutOf(
   const { metadata, spec } = world.sets.get(namespace, set) ?? {};
   const generation = metadata?.generation ?? observedSetGeneration;
   const isOutdated = !status || isUnread || status.observedSetGeneration !== generation;
-  const state = entryOf(world, own, LEDGER, application.name);
+  const entry = entryOf(world, own, LEDGER, application.name);
+  const state = entry && !isEmptyEntry(entry) ? entry : undefined;
   return { status, state, reason, isOutdated, isUnread, template: spec?.template.spec };
 }
 

@@ -10,6 +10,7 @@ import { hasOnlyLeftovers, isFresh } from '../application/comparison.ts';
 import { stateOf } from '../application/deployed.ts';
 import type { PlanBuilder } from '../application/plan-builder.ts';
 import type { ActiveRelease, Revisions } from '../release/release.ts';
+import type { Members } from '../topology/member.ts';
 import { clusterOf, describeMissing, rulesFor, scopeOf, type Located } from '../topology/prerequisites.ts';
 import { lackedChange, type Lack } from './changes.ts';
 import type { Neighbour, Neighbours } from './neighbours.ts';
@@ -55,14 +56,21 @@ export interface PrerequisiteInput {
   heads?: { revisions: Revisions; at: number };
 }
 
+/** The Applications of the lane that is being planned. Its stored state may not know of them yet. */
+export interface OwnMembers {
+  generated: Members;
+  /** In a pipeline, a stage has only the Applications that its release has. */
+  inReleases: Members;
+}
+
 export interface Blocker extends Lack {
   /** It follows the words "NAME requires", and names the chain. */
   why: string;
   failed?: true;
 }
 
-/** Finds what is wrong with one required Application, whatever it requires itself. */
-type Judge = (required: Neighbour) => Blocker | undefined;
+/** Finds what is wrong with one required Application, whatever it requires itself. `group` are all that the same rule finds. */
+type Judge = (required: Neighbour, group: Neighbour[]) => Blocker | undefined;
 
 /** It lasts for one plan, in which it judges each group of required Applications once. */
 export class PrerequisiteCheck {
@@ -76,6 +84,7 @@ export class PrerequisiteCheck {
     private readonly clusters: Clusters,
     private readonly builder: PlanBuilder,
     ledger: Ledger,
+    private readonly own: OwnMembers,
   ) {
     this.awaited = ledger.counted(awaitedChangesOf);
   }
@@ -86,8 +95,10 @@ export class PrerequisiteCheck {
 
   /** This is asked of Applications whose turn has yet to come too, so it renders nothing unless one that they require is stuck. */
   failureFor(app: App, release: ActiveRelease): string | undefined {
-    const found = this.search(`failed ${release.key}`, app, (required) => {
+    const found = this.search(`failed ${release.key} ${app.step}`, app, (required, group) => {
       const { live, rollout } = required;
+      const leftOut = this.whyLeftOut(required, group, app.step);
+      if (leftOut !== undefined) return { why: leftOut, failed: true };
       const failure = FAILURES[problemOf(live)?.reason ?? 'Passed'] ?? storedFailureOf(rollout?.reason);
       if (failure !== undefined) return { why: withDelay(failure, required), failed: true };
       const deadEnd = DEAD_ENDS[rollout?.reason ?? 'Passed'];
@@ -126,6 +137,16 @@ export class PrerequisiteCheck {
       }
     }
     return names;
+  }
+
+  /** No release that the dependant can wait for has the required Application. */
+  private whyLeftOut({ name }: Neighbour, group: Neighbour[], step: number): string | undefined {
+    const { generated, inReleases } = this.own;
+    if (inReleases.has(name)) return undefined;
+    if (generated.get(name)?.step === step) return 'joins its step only with a newer release';
+    // Nothing says any more which spec it was to get. If another satisfies the rule, it is free to be deleted, and need get none.
+    const areDropped = group.every((one) => one.isDropped && !inReleases.has(one.name));
+    return areDropped ? 'was dropped from its set' : undefined;
   }
 
   private search(kind: string, app: App, judge: Judge): Blocker | undefined {
@@ -223,15 +244,15 @@ class Search {
     if (path.size >= LONGEST_CHAIN) return { why: `${name}: a chain may be ${LONGEST_CHAIN} long`, failed: true };
     if (groups.has(group)) return groups.get(group);
     path.add(group);
-    const found = gravest(group.map((required) => this.through(required)));
+    const found = gravest(group.map((required) => this.through(required, group)));
     path.delete(group);
     groups.set(group, found);
     return found;
   }
 
-  private through(required: Neighbour): Blocker | undefined {
+  private through(required: Neighbour, group: Neighbour[]): Blocker | undefined {
     const further = this.from(required);
-    const own = further?.failed ? undefined : this.judge(required);
+    const own = further?.failed ? undefined : this.judge(required, group);
     if (further && gravest([further, own]) === further)
       return { ...further, why: `${required.name}, which requires ${further.why}` };
     return own && { ...own, why: `${required.name}, which ${own.why}` };

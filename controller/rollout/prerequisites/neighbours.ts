@@ -14,6 +14,8 @@ export interface Neighbour extends Located {
   rules: Prerequisite[];
   /** Absent unless rollingsync rolls it out, in this shard or another. */
   rollout?: NeighboursRollout;
+  /** It exists, but its set has dropped it, so it takes no more changes. */
+  isDropped?: boolean;
 }
 
 /** What its set or lane has stored. */

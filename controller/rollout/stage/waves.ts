@@ -1,6 +1,6 @@
 /** Gives each Application of a step with waves its wave. `open-stage.ts` then opens one wave at a time. */
 import { SortedMap } from '../../lib/sorted-map.ts';
-import { withEvent, type App, type Apps } from '../application/app.ts';
+import { isLive, withEvent, type App, type Apps } from '../application/app.ts';
 import { hasUnverifiedSync } from '../application/previous.ts';
 import { passedVersion, wasSyncedByHand } from '../application/state.ts';
 import type { PrerequisiteCheck } from '../prerequisites/check.ts';
@@ -9,6 +9,7 @@ import { inStep, stepsIn } from '../topology/member.ts';
 import { stageOf } from '../topology/stages.ts';
 import { groupOf, ranksOf, waveOf, type Rank, type Waves } from '../topology/waves.ts';
 import type { Lane, LaneInput } from './context.ts';
+import { mayBeUnwell } from './max-update.ts';
 
 export function withWaves(all: Apps, lane: Lane): Apps {
   const { stages, prerequisites } = lane;
@@ -74,10 +75,14 @@ function ranking(apps: App[], waves: Waves, hasSlotsForAll: boolean): (app: App)
 }
 
 /** Whether the first wave might never pass, or never get a slot, unless this Application is in it. */
-function mustGoFirst({ live, state, release }: App, hasSlotsForAll: boolean): boolean {
+function mustGoFirst(app: App, hasSlotsForAll: boolean): boolean {
+  const { live, state, release } = app;
   if (live?.record.given === undefined) return false;
   // The release comes to mend a halted one. A check that has failed for this Application would fail again.
   const mends = release.undoesFrom < startOf(release.key) && hasUnverifiedSync(live, state);
-  const isHalfUpdated = live.operation?.running === true || (!passedVersion(state) && !wasSyncedByHand(state));
+  // The lack of a pass says nothing by itself: an Application that was dropped for a while has lost its state.
+  const isAtRest = isLive(app) && live.record.spec === undefined && !mayBeUnwell(app);
+  const isHalfUpdated =
+    live.operation?.running === true || (!passedVersion(state) && !wasSyncedByHand(state) && !isAtRest);
   return state.broken === true || mends || (isHalfUpdated && !hasSlotsForAll);
 }

@@ -148,7 +148,11 @@ export class Round {
       mayMoveUp: newReleaseRuleOf(input.policy).mayMoveUp && !controls.anyApproval,
       builder,
       prerequisites:
-        input.prerequisites && new PrerequisiteCheck(input.prerequisites, input.clusters, builder, state.ledger),
+        input.prerequisites &&
+        new PrerequisiteCheck(input.prerequisites, input.clusters, builder, state.ledger, {
+          generated: input.members,
+          inReleases: members,
+        }),
     });
   }
 

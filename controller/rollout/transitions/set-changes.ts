@@ -45,7 +45,18 @@ export function followSetChanges(round: Round): Transition | undefined {
 /** Whether the release no longer has the set's specs, or only lacks some new Applications. */
 function changeOfSet(round: Round): 'specChanged' | 'newcomers' | undefined {
   if (round.specsHaveChanged) return 'specChanged';
-  return hasNewcomers(round) ? 'newcomers' : undefined;
+  if (!hasNewcomers(round)) return undefined;
+  const { members, release, input } = round;
+  const newcomers = members.joined(input.state.ledger, ifWithoutState);
+  return newcomers.some(wasGivenAnotherSpec, release.key) ? 'specChanged' : 'newcomers';
+}
+
+/**
+ * A dropped Application loses its state, but keeps its record. If it comes back with another spec, the record would say that it has
+ * had its turn for that spec too. So that spec takes a new release, as it would have without the drop.
+ */
+function wasGivenAnotherSpec({ live, target }: Member, release: string): boolean {
+  return live?.record.given === release && live.fingerprint !== target?.fingerprint;
 }
 
 function hasNewcomers({ members, release: { revisions }, input: { state } }: Round): boolean {

@@ -6,6 +6,7 @@ import {
   drifts,
   generates,
   gone,
+  hold,
   repoServer,
   request,
   synced,
@@ -114,6 +115,23 @@ rules('prerequisites in one set', {
     writes: [],
     rollout: '1 Completed Completed',
     warning: 'Deleting',
+  },
+  'and those that require it take no change meanwhile': {
+    ...inOneStep(),
+    given: [generates('dev-certs', 'dev-web')],
+    when: templateChanges,
+    writes: [],
+    rollout: '2 Halted PrerequisiteFailed',
+    says: 'dev-certs requires dev-crds, which was dropped from its set',
+  },
+  'a dropped Application holds nothing up if another satisfies the rule': {
+    applications: ['dev-crds', 'dev-crds-old', 'dev-certs'],
+    policy: { prerequisites },
+    given: [hold('dev-crds-old'), generates('dev-crds', 'dev-certs')],
+    when: commit('v2', { changes: ['dev-certs'] }),
+    warning: 'Deleting',
+    writes: ['sync dev-certs to v2'],
+    rollout: '2 Progressing Syncing',
   },
 });
 

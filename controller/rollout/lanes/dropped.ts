@@ -1,0 +1,28 @@
+/**
+ * A dropped Application stays in its lane until it is deleted, since that lane's pause and holds put the deletion off. Its labels may
+ * name another lane, as when its move was still waiting. So the lane's ledger keeps an empty entry for it, which no rule sees.
+ */
+import type { AppState, Ledger } from '../../api/stored/app-state.ts';
+import type { Observed } from '../../argocd/application/observed.ts';
+import { initialState } from '../application/state.ts';
+import type { RolloutState } from '../release/rollout-state.ts';
+
+const EMPTY = initialState('', false);
+
+export function isEmptyEntry({ wantedSpec, place }: AppState): boolean {
+  return wantedSpec === '' && place === undefined;
+}
+
+export function withoutEmptyEntries(state: RolloutState): RolloutState {
+  const empty = state.ledger.where(isEmptyEntry);
+  return empty.size > 0 ? { ...state, ledger: state.ledger.without(empty) } : state;
+}
+
+/** `stored` is the ledger from before the plan. It stays the same object if nothing in it has changed. */
+export function withEmptyEntries(state: RolloutState, dropped: Observed[], stored: Ledger): RolloutState {
+  const names = dropped.flatMap(({ name }) => (state.ledger.has(name) ? [] : name));
+  if (names.length === 0) return state;
+  const empty = stored.where(isEmptyEntry);
+  const ledger = state.ledger.with(names.map((name) => [name, empty.get(name) ?? EMPTY]));
+  return { ...state, ledger: ledger.changedSince(stored).length > 0 ? ledger : stored };
+}

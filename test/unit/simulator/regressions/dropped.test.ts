@@ -1,0 +1,70 @@
+import { rest, run } from './moves.ts';
+import { regression } from './regression.ts';
+
+const dropAll = { do: 'leave', count: 7 } as const;
+
+describe('regression scripts: dropped Applications', () => {
+  regression('a dependant gets no spec once the required Application is dropped while it lacks its own', {
+    setup: { steps: [{ size: 2, approval: true }, { size: 2 }], lanes: 2, requires: [[2, 0]] },
+    moves: [{ do: 'template' }, run, { do: 'leave', app: 0 }],
+    story: ['app-a waits for a person to approve', 'app-c requires app-a, which was dropped from its set'],
+    never: ['gives app-c the spec', 'deletes app-a'],
+    syncs: '',
+    rests: 'Halted (PrerequisiteFailed), app-c PrerequisiteFailed, app-b Approval, warning Deleting',
+  });
+
+  regression('a dependant catches up when the required Application comes back', {
+    setup: { steps: [{ size: 2 }], requires: [[1, 0]] },
+    moves: [{ do: 'leave', app: 0 }, { do: 'template' }, run, { do: 'restore' }],
+    story: ['app-b requires app-a, which was dropped from its set', 'gives app-a the spec', 'gives app-b the spec'],
+    syncs: 'app-a c000, app-b c000',
+    rests: 'Completed',
+  });
+
+  regression('in a pipeline, a step gives up a release that lacks a required Application of that step', {
+    setup: { steps: [{ size: 3 }], pipeline: true, requires: [[1, 0]] },
+    moves: [
+      ...[{ do: 'leave', app: 0 } as const, rest, { do: 'deleteApplication', app: 0 } as const],
+      ...[{ do: 'commit' } as const, rest, { do: 'restore' } as const],
+    ],
+    story: ['a person deletes app-a', 'syncs app-c at c001', 'begins release 4', 'creates app-a'],
+    syncs: 'app-c c001, app-a c001, app-b c001',
+    rests: 'Completed',
+  });
+
+  regression('Applications that come back with another spec take it in waves', {
+    setup: { steps: [{ size: 3, waves: true }, { size: 2 }], lanes: 2 },
+    moves: [dropAll, run, { do: 'restore' }, { do: 'template' }],
+    story: ['the generator gives []', 'lane x: controller begins release 2', 'syncs app-a', 'gives app-c the spec'],
+    syncs: 'app-a c000, app-c c000, app-e c000, app-b c000, app-d c000',
+    rests: 'Completed',
+  });
+
+  regression('they do so too if the step has fewer slots than Applications', {
+    setup: { steps: [{ size: 3, waves: true, maxUpdate: 2 }] },
+    moves: [dropAll, run, { do: 'restore' }, { do: 'template' }],
+    story: ['the generator gives []', 'syncs app-a', 'gives app-b the spec'],
+    syncs: 'app-a c000, app-b c000, app-c c000',
+    rests: 'Completed',
+  });
+
+  regression("a lane's pause keeps a dropped Application whose labels name another lane, also after a restart", {
+    setup: { steps: [{ size: 4 }, { size: 2 }], lanes: 2 },
+    moves: [
+      ...[{ do: 'pause', lane: 0 } as const, run, { do: 'relabel', app: 0, to: 1 } as const, run],
+      ...[{ do: 'leave', app: 0 } as const, run, { do: 'kill' } as const],
+    ],
+    story: ['app-a gets the label lane="y"', 'the generator gives [app-b', 'controller starts'],
+    never: ['deletes app-a', 'takes app-a out'],
+    syncs: '',
+    rests: 'Completed, warning Deleting',
+  });
+
+  regression('a restart moves no Application that was dropped as lanes.by changed', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2 },
+    moves: [dropAll, { do: 'switchLaneLabel' }],
+    story: ['the generator gives []', 'lanes.by becomes zone'],
+    syncs: '',
+    rests: 'Completed, warning DeletionHeld',
+  });
+});
