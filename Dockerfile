@@ -22,6 +22,7 @@ ENV NODE_OPTIONS="--max-old-space-size-percentage=75 --max-semi-space-size=4"
 ENV MALLOC_ARENA_MAX=2
 WORKDIR /app
 COPY --from=dependencies /src/node_modules node_modules
+# An init container of argocd-server copies /app/dist/extension-rollingsync.js out of this image, with cp.
 COPY --from=build /src/dist dist
 COPY package.json LICENSE ./
 RUN ln -s /app/dist/main.js /usr/local/bin/rollingsync

@@ -133,21 +133,36 @@ const { metafile } = await build({
   metafile: true,
   logLevel: 'warning',
 });
-const page = await build({
-  entryPoints: ['index.html', 'main.tsx', 'style.css', 'icon.svg'].map(
-    (name) => `controller/tools/dashboard/page/${name}`,
-  ),
-  outdir: join(outdir, 'dashboard'),
+const forBrowsers = {
   bundle: true,
   minify: true,
-  format: 'esm',
   target: 'es2022',
   // esbuild ignores a tsconfig.json inside node_modules.
   jsx: 'automatic',
   jsxImportSource: 'preact',
-  loader: { '.html': 'copy', '.svg': 'copy' },
   metafile: true,
   logLevel: 'warning',
+};
+const page = await build({
+  ...forBrowsers,
+  entryPoints: ['index.html', 'main.tsx', 'style.css', 'icon.svg'].map(
+    (name) => `controller/tools/dashboard/page/${name}`,
+  ),
+  outdir: join(outdir, 'dashboard'),
+  format: 'esm',
+  loader: { '.html': 'copy', '.svg': 'copy' },
 });
-const inputs = Object.keys({ ...metafile.inputs, ...page.metafile.inputs });
+// Argo CD joins all extensions into one classic script, so ours is one function with its styles inside. Init containers
+// copy it from this path.
+const styles = await build({ ...forBrowsers, entryPoints: ['controller/tools/extension/style.css'], write: false });
+const extension = await build({
+  ...forBrowsers,
+  entryPoints: ['controller/tools/extension/main.ts'],
+  outfile: join(outdir, 'extension-rollingsync.js'),
+  format: 'iife',
+  define: { EXTENSION_CSS: JSON.stringify(styles.outputFiles[0].text) },
+  // The semicolon ends the script before ours. It also keeps esbuild's "use strict" from applying to those after it.
+  banner: { js: '/*! rollingsync (Apache-2.0), with Preact (MIT). See THIRD-PARTY-LICENSES.txt in its image. */;' },
+});
+const inputs = Object.keys({ ...metafile.inputs, ...page.metafile.inputs, ...extension.metafile.inputs });
 writeFileSync(join(outdir, 'THIRD-PARTY-LICENSES.txt'), licences(inputs).join('\n\n\n'));

@@ -20,7 +20,8 @@ const LAYERS = `
   reconcile/diffs reconcile/releases reconcile/state reconcile/status reconcile/prerequisites reconcile/deletion
   reconcile/lane reconcile/lanes reconcile
   runtime/telemetry runtime/webhook runtime/options runtime/takeover runtime
-  tools/lookup tools/controls tools/view tools/check tools/plan tools/dashboard tools/server tools/dashboard/page tools/cli
+  tools/lookup tools/controls tools/view tools/check tools/plan tools/dashboard tools/server tools/dashboard/page
+  tools/extension tools/cli
   .
 `
   .trim()

@@ -38,3 +38,8 @@ export interface RolloutDiff extends KubeObject {
   spec: DiffSubject;
   diff: StepDiff;
 }
+
+/** Whether a step's diff is stored, by what `describeGates` has written into the status. */
+export function storesDiff(described: string[] = []): boolean {
+  return described.includes('diff') || (described.includes('approval') && !described.includes('no diff'));
+}

@@ -139,8 +139,3 @@ export function describeGates(gates: Gates): string[] {
     ...(rollbackAfter ? [`rollbackAfter ${rollbackAfter}`] : []),
   ];
 }
-
-/** Whether a step's diff is stored, by what `describeGates` has written into the status. */
-export function storesDiff(described: string[] = []): boolean {
-  return described.includes('diff') || (described.includes('approval') && !described.includes('no diff'));
-}

@@ -1,10 +1,9 @@
 /** Finds a step's stored diff, and makes sure that it is the one for the release and the Applications that a view shows. */
-import { DIFFS, KEPT_RELEASES, type RolloutDiff } from '../../api/diff.ts';
+import { DIFFS, KEPT_RELEASES, storesDiff, type RolloutDiff } from '../../api/diff.ts';
 import { rolloutRefOf } from '../../api/lane.ts';
 import { diffNameOf } from '../../api/names.ts';
 import { hasStatus, type KubeApi } from '../../kube/api.ts';
 import { hasFinished, isOfRelease } from '../../reconcile/diffs/subject.ts';
-import { storesDiff } from '../../rollout/topology/gates.ts';
 import type { DiffLookup, MissingDiff, ReleaseView, SetView, StepView } from './model.ts';
 import { inFlight, isPipelined } from './releases.ts';
 

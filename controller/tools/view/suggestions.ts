@@ -1,8 +1,8 @@
+import { storesDiff } from '../../api/diff.ts';
 import type { Release, RolloutStatus } from '../../api/rollout.ts';
 import { isClusterUnreachable } from '../../argocd/application/unreachable.ts';
 import { releasesInFlight } from '../../rollout/release/in-flight.ts';
 import { attemptOf } from '../../rollout/release/release.ts';
-import { storesDiff } from '../../rollout/topology/gates.ts';
 import { cautionForApproving, cautionForReturning, cautionInFlight } from '../controls/caution.ts';
 import { commandFor, diffCommandFor, Refusal, type Control, type SetRef } from '../controls/control.ts';
 import { editFor, type EditContext } from '../controls/edit.ts';

@@ -1,7 +1,8 @@
 import { expect } from 'chai';
 import { diffNameOf } from '../../../controller/api/names.ts';
 import { RenderError } from '../../../controller/argocd/manifests/comparer.ts';
-import { describeGates, gatesOf, storesDiff } from '../../../controller/rollout/topology/gates.ts';
+import { storesDiff } from '../../../controller/api/diff.ts';
+import { describeGates, gatesOf } from '../../../controller/rollout/topology/gates.ts';
 import {
   atOnce,
   commit,

@@ -4,6 +4,7 @@ import { useState } from 'preact/hooks';
 import type { ApplicationView, StepView } from '../../view/model.ts';
 import { releaseOn, verdictIn } from '../../view/releases.ts';
 import { APPROVAL_WORDS } from '../../view/words.ts';
+import type { ServerDetail } from '../../server/protocol.ts';
 import type { Detail } from '../protocol.ts';
 import { Cells } from './cells.tsx';
 import { ControlButton } from './controls.tsx';
@@ -86,8 +87,17 @@ function titleOfOthers({ setDeleted, steps }: Detail, others: ApplicationView[])
   return steps.length > 0 ? 'In no step' : 'All at once';
 }
 
-function Column({ set, step, applications }: { set: Detail; step: StepView; applications: ApplicationView[] }): VNode {
-  const { state, total, passed, unhealthy, maxUpdate, gates, approval, selector } = step;
+function Column({
+  set,
+  step,
+  applications,
+}: {
+  set: ServerDetail;
+  step: StepView;
+  applications: ApplicationView[];
+}): VNode {
+  const { state, total, passed, unhealthy, approval, selector } = step;
+  const elsewhere = set.hidden?.inSteps[step.step - 1] ?? 0;
   const release = releaseOn(set, step);
   const { phase, step: open = 0 } = verdictIn(set, release);
   const tone = state === 'Open' ? toneOf(phase) : unhealthy > 0 ? 'Warning' : state;
@@ -117,18 +127,9 @@ function Column({ set, step, applications }: { set: Detail; step: StepView; appl
         </p>
       )}
       <code class="selector">{selector}</code>
-      <ul class="tags">
-        {step.wave !== undefined && (
-          <li>
-            wave {step.wave} of {step.waves}
-          </li>
-        )}
-        {maxUpdate < total && <li>maxUpdate {number(maxUpdate)}</li>}
-        {approval && <li>{APPROVAL_WORDS[approval]}</li>}
-        {gates.map((gate) => (gate !== 'approval' || !approval) && <li key={gate}>{gate}</li>)}
-        {unhealthy > 0 && <li class="bad">{number(unhealthy)} unhealthy</li>}
-      </ul>
+      <Tags step={step} />
       <Cells applications={applications} blockers={set.blockers} />
+      {elsewhere > 0 && <p class="elsewhere">{number(elsewhere)} in other projects</p>}
       <Queue set={set} step={step} />
       <footer>
         {ahead && approval && approval !== 'Given' && (
@@ -137,5 +138,22 @@ function Column({ set, step, applications }: { set: Detail; step: StepView; appl
         {total > 0 && <ControlButton control={{ action: 'promote', step: step.step }}>Promote</ControlButton>}
       </footer>
     </section>
+  );
+}
+
+function Tags({ step }: { step: StepView }): VNode {
+  const { total, unhealthy, maxUpdate, gates, approval } = step;
+  return (
+    <ul class="tags">
+      {step.wave !== undefined && (
+        <li>
+          wave {step.wave} of {step.waves}
+        </li>
+      )}
+      {maxUpdate < total && <li>maxUpdate {number(maxUpdate)}</li>}
+      {approval && <li>{APPROVAL_WORDS[approval]}</li>}
+      {gates.map((gate) => (gate !== 'approval' || !approval) && <li key={gate}>{gate}</li>)}
+      {unhealthy > 0 && <li class="bad">{number(unhealthy)} unhealthy</li>}
+    </ul>
   );
 }

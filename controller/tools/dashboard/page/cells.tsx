@@ -2,6 +2,7 @@
 import { Component, type VNode } from 'preact';
 import type { ApplicationView } from '../../view/model.ts';
 import { CardFacts, lookOfApplication, titleOf } from './facts.tsx';
+import { useHost } from './host.tsx';
 import { Mark } from './marks.tsx';
 import { moveFocus } from './roving.ts';
 import { number } from './words.ts';
@@ -17,6 +18,8 @@ interface ItemProps {
   application: ApplicationView;
   square: boolean;
   first: boolean;
+  /** The page around is this Application's. It never changes. */
+  own: boolean;
 }
 
 /** A set may have thousands of items, so an item renders again only when it has changed. */
@@ -26,9 +29,14 @@ class Item extends Component<ItemProps> {
     return next.application !== application || next.square !== square || next.first !== first;
   }
 
-  override render({ application, square, first }: ItemProps): VNode {
+  override render({ application, square, first, own }: ItemProps): VNode {
     const look = lookOfApplication(application);
-    const shared = { 'data-application': application.name, 'data-state': look, tabIndex: first ? 0 : -1 };
+    const shared = {
+      'data-application': application.name,
+      'data-state': look,
+      'aria-current': own || undefined,
+      tabIndex: first ? 0 : -1,
+    };
     if (square) return <button {...shared} class="mark" title={titleOf(application)} />;
     return (
       <button {...shared} class="card">
@@ -41,10 +49,17 @@ class Item extends Component<ItemProps> {
 }
 
 function Group({ applications, square }: { applications: ApplicationView[]; square: boolean }): VNode {
+  const own = useHost().application;
   return (
     <div class={square ? 'squares' : 'cards'} onKeyDown={(event) => moveFocus(event, 'button')}>
       {applications.map((application, index) => (
-        <Item key={application.name} application={application} square={square} first={index === 0} />
+        <Item
+          key={application.name}
+          application={application}
+          square={square}
+          first={index === 0}
+          own={application.name === own}
+        />
       ))}
     </div>
   );
@@ -59,10 +74,13 @@ function squaresAmong(applications: ApplicationView[]): ApplicationView[] {
 }
 
 export function Cells({ applications, blockers }: { applications: ApplicationView[]; blockers: string[] }): VNode {
+  const own = useHost().application;
   const many = applications.length > MOST_CARDS;
   const failed = (application: ApplicationView): boolean => lookOfApplication(application) === 'Failed';
-  const notable = many ? applications.filter((one) => failed(one) || blockers.includes(one.name)) : [];
-  notable.sort((a, b) => Number(failed(b)) - Number(failed(a)));
+  const notable = many
+    ? applications.filter((one) => failed(one) || one.name === own || blockers.includes(one.name))
+    : [];
+  notable.sort((a, b) => Number(b.name === own) - Number(a.name === own) || Number(failed(b)) - Number(failed(a)));
   return (
     <>
       <Group applications={squaresAmong(applications)} square={many} />

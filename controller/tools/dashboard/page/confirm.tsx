@@ -14,7 +14,7 @@ import { useHost } from './host.tsx';
 import { cautionsInLanes } from './lane-cautions.ts';
 import { ReturnChoice } from './return-choice.tsx';
 import { Commits, describedIn } from './revision-info.tsx';
-import { isReleaseIndependent, isRollingBack, isStopped, releaseOf } from './subject.ts';
+import { gateOf, isReleaseIndependent, isRollingBack, isStopped, releaseOf } from './subject.ts';
 import { number, shortRevision } from './words.ts';
 
 /**
@@ -141,13 +141,6 @@ function isDangerous({ set, control: { action } }: Question): boolean {
   return ['approveDeletions', 'promote', 'redeploy', 'abort', 'rollback'].includes(action);
 }
 
-/** The step whose diff says what the control lets through. */
-function reviewedStep({ applications, control: { action, step, application } }: Question): number | undefined {
-  if (action !== 'approve' && action !== 'promote') return undefined;
-  const found = step ?? applications.find(({ name }) => name === application)?.step;
-  return found !== undefined && found > 0 ? found : undefined;
-}
-
 function Revisions({ release }: { release: ReleaseView | undefined }): VNode {
   return (
     <ul class="revisions" aria-label="Revisions">
@@ -214,8 +207,7 @@ export function Confirm({ question: asked, onDone, onClose }: ConfirmProps): VNo
   const request = requestOf({ ...question, control: { ...control, reason: reason.trim() || undefined } });
   const { action, release } = request.control;
   const [verb] = WORDING[action];
-  const step = reviewedStep(question);
-  const gate = asked.set.steps.find((one) => one.step === step);
+  const gate = gateOf(asked.set, asked.applications, control);
   const submit = async (form: HTMLFormElement): Promise<void> => {
     setBusy(true);
     try {
@@ -237,11 +229,11 @@ export function Confirm({ question: asked, onDone, onClose }: ConfirmProps): VNo
       >
         <Consequences question={question} />
         <ReturnChoice set={asked.set} control={control} onChange={setControl} />
-        {step !== undefined && (
+        {gate && (
           <Changes
             set={asked.set}
             release={releaseOf(asked.set, control)}
-            step={step}
+            step={gate.step}
             application={control.application}
           />
         )}

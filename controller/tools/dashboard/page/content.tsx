@@ -1,18 +1,18 @@
 /** The page of the set or the lane that a stream is about, with its buttons. */
 import type { ComponentChildren, VNode } from 'preact';
 import type { SetRef } from '../../controls/control.ts';
-import { Steerable } from './controls.tsx';
+import { Steerable, type Permits } from './controls.tsx';
 import { PageLink } from './host.tsx';
 import { LanesPage } from './lanes-page.tsx';
 import type { Live } from './live.ts';
 import { SetPage } from './set-page.tsx';
 
-/** Gives the buttons among `children` what they steer. They appear only if `allowed`. */
-export function Steered(props: { live: Live; allowed: boolean; children: ComponentChildren }): VNode {
+/** Gives the buttons among `children` what they steer. Without `permits` there are none. */
+export function Steered(props: { live: Live; permits: Permits | undefined; children: ComponentChildren }): VNode {
   const { applications, setSteerable = false, steerable, detail } = props.live;
-  const set = props.allowed && steerable && detail?.reportedBy === 'ApplicationSetRollout' ? detail : undefined;
+  const set = props.permits && steerable && detail?.reportedBy === 'ApplicationSetRollout' ? detail : undefined;
   return (
-    <Steerable applications={applications} setSteerable={setSteerable} set={set}>
+    <Steerable applications={applications} setSteerable={setSteerable} set={set} permits={props.permits}>
       {props.children}
     </Steerable>
   );

@@ -5,17 +5,22 @@
 import { type ComponentChildren, createContext, type VNode } from 'preact';
 import { useContext, useEffect, useRef, useState } from 'preact/hooks';
 import type { Control } from '../../controls/control.ts';
-import type { ApplicationView } from '../../view/model.ts';
+import type { ApplicationView, StepView } from '../../view/model.ts';
 import type { Detail } from '../protocol.ts';
 import { Confirm, type Question } from './confirm.tsx';
-import { isAllowed } from './subject.ts';
+import { gateOf, isAllowed } from './subject.ts';
 
 const TOAST_MS = 8000;
+
+/** Whether this user may send a control. `gate` is the step that it approves, or promotes into. */
+export type Permits = (control: Control, gate: StepView | undefined, allLanes: boolean) => boolean;
 
 interface Steering {
   set: Detail;
   /** On a lane's page: whether its set can be steered too. */
   setSteerable: boolean;
+  /** The state of the release allows the control, and the user may send it. */
+  offers: (control: Control, allLanes?: boolean) => boolean;
   ask: (what: Pick<Question, 'control' | 'allLanes'>, button: Element) => void;
 }
 
@@ -31,6 +36,7 @@ export function useSteering(allLanes = false): Steering | undefined {
 interface Props {
   set: Detail | undefined;
   setSteerable: boolean;
+  permits: Permits | undefined;
   applications: ApplicationView[];
   children: ComponentChildren;
 }
@@ -39,7 +45,7 @@ interface Props {
  * A confirmation dialog stays open if its set disappears, so that the person gets an answer instead of a dialog that
  * vanishes.
  */
-export function Steerable({ set, setSteerable, applications, children }: Props): VNode {
+export function Steerable({ set, setSteerable, permits, applications, children }: Props): VNode {
   const [question, setQuestion] = useState<Question>();
   const [toast, setToast] = useState('');
   useEffect(() => {
@@ -57,8 +63,10 @@ export function Steerable({ set, setSteerable, applications, children }: Props):
     origin.current = button.closest<HTMLElement>('section, .page');
     if (set) setQuestion({ set, applications, ...what });
   };
+  const offers: Steering['offers'] = (control, allLanes = false) =>
+    Boolean(set && isAllowed(set, control) && permits?.(control, gateOf(set, applications, control), allLanes));
   return (
-    <SteeringContext.Provider value={set && { set, setSteerable, ask }}>
+    <SteeringContext.Provider value={set && { set, setSteerable, offers, ask }}>
       {children}
       {question && <Confirm question={question} onDone={setToast} onClose={() => setQuestion(undefined)} />}
       <p class="toast" role="status">
@@ -78,10 +86,10 @@ interface ButtonProps {
   children: ComponentChildren;
 }
 
-/** Renders nothing if the state of the release does not allow the control. */
+/** Renders nothing if the control is not on offer. */
 export function ControlButton({ control, allLanes, tone, label, children }: ButtonProps): VNode | null {
   const steering = useSteering(allLanes);
-  if (!steering || !isAllowed(steering.set, control)) return null;
+  if (!steering?.offers(control, allLanes)) return null;
   return (
     <button
       type="button"

@@ -12,6 +12,8 @@ export interface Host {
   linkTo?: (page: SetRef) => string;
   /** Whether the user has a kubeconfig, and so a use for the command that does the same as a button. */
   showsCommands: boolean;
+  /** The Application whose page this is. */
+  application?: string;
 }
 
 export const HostContext = createContext<Host | undefined>(undefined);

@@ -47,7 +47,7 @@ export function LanesPage({ set, applications, lanes, order, session, children }
 
 function HoldCluster({ set, applications }: Pick<Props, 'set' | 'applications'>): VNode | null {
   const [chosen, choose] = useState<string>();
-  if (!useSteering()) return null;
+  if (!useSteering()?.offers({ action: 'hold' })) return null;
   const clusters = new Map(applications.map(({ cluster, clusterName }) => [cluster, clusterName ?? cluster]));
   const isHeld = (names: (string | undefined)[]): boolean =>
     set.holds.some(({ cluster }) => cluster !== undefined && names.includes(cluster));

@@ -1,17 +1,9 @@
 /** The page's copy of what the server sees, kept up to date. */
 import { useEffect, useState } from 'preact/hooks';
 import type { SetRef } from '../../controls/control.ts';
+import type { ServerDetail, ServerSession } from '../../server/protocol.ts';
 import type { ApplicationView, LaneView } from '../../view/model.ts';
-import {
-  HEARTBEAT_MS,
-  keyOf,
-  pageKeyOf,
-  type Changes,
-  type Detail,
-  type Frame,
-  type Session,
-  type Summary,
-} from '../protocol.ts';
+import { HEARTBEAT_MS, keyOf, pageKeyOf, type Changes, type Frame, type Session, type Summary } from '../protocol.ts';
 import { frames, type Transport } from './api.ts';
 
 const RETRY_MS = 1500;
@@ -27,14 +19,15 @@ export interface Live {
   link: 'connecting' | 'live' | 'lost';
   /** Why the link is lost, unless the stream simply ended. */
   failure?: unknown;
-  session?: Session;
+  /** Inside Argo CD, the session and the detail have more fields. */
+  session?: Session & Partial<ServerSession>;
   trouble: string;
   steerable?: boolean;
   setSteerable?: boolean;
   sets: Summary[];
   /** The key of the set or the lane that `detail` describes. */
   about?: string;
-  detail?: Detail | null;
+  detail?: ServerDetail | null;
   applications: ApplicationView[];
   /** By name. `laneOrder` has the order in which they are shown. */
   lanes: LaneView[];
@@ -96,10 +89,14 @@ async function follow(
     if (!signal.aborted) update(change);
   };
   while (!signal.aborted) {
+    const startedAt = performance.now();
     const outcome = await read(transport, set, signal, unlessEnded).then(
       (link) => ({ link, failure: undefined }),
       (failure: unknown) => ({ link: 'lost' as const, failure }),
     );
+    // The server behind Argo CD ends each stream after a while, so that Argo CD checks the user's rights again.
+    const ranOut = outcome.link === 'lost' && !outcome.failure && performance.now() - startedAt > RETRY_MS;
+    if (ranOut) continue;
     unlessEnded((live) => ({ ...live, ...outcome }));
     await new Promise((resolve) => setTimeout(resolve, document.hidden ? HIDDEN_MS : RETRY_MS));
   }

@@ -41,7 +41,7 @@ function App(): VNode {
         <div class="frame">
           <SetList sets={sets} selected={route && keyOf(route)} namespaced={session.namespace === undefined} />
           <main class="page">
-            <Steered key={selected} live={live} allowed={live.about === selected}>
+            <Steered key={selected} live={live} permits={live.about === selected ? () => true : undefined}>
               <Content live={live} route={route} />
             </Steered>
           </main>

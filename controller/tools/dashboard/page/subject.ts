@@ -1,6 +1,6 @@
 /** The release that a button is about, and the state that it is in. */
 import type { Control } from '../../controls/control.ts';
-import type { ReleaseView } from '../../view/model.ts';
+import type { ApplicationView, ReleaseView, StepView } from '../../view/model.ts';
 import { inFlight } from '../../view/releases.ts';
 import type { Detail } from '../protocol.ts';
 
@@ -19,6 +19,13 @@ export function isAllowed(set: Detail, control: Control): boolean {
   if (isReleaseIndependent(control)) return true;
   if (control.to !== undefined) return returnableFrom(set, control.to).length > 0;
   return allows(releaseOf(set, control), control.action);
+}
+
+/** The step that an approval or a promotion lets the release into. */
+export function gateOf(set: Detail, applications: ApplicationView[], control: Control): StepView | undefined {
+  if (control.action !== 'approve' && control.action !== 'promote') return undefined;
+  const wanted = control.step ?? applications.find(({ name }) => name === control.application)?.step;
+  return set.steps.find(({ step }) => step === wanted);
 }
 
 export function returnableFrom({ storedReleases }: Detail, to: number): number[] {

@@ -76,7 +76,7 @@ function Way({
   const allLanes = lane === undefined;
   const steering = useSteering(allLanes);
   const { showsCommands } = useHost();
-  if (!steering && !showsCommands) return null;
+  if (!showsCommands && !steering?.offers(control, allLanes)) return null;
   const tone = control.action === 'approveDeletions' ? 'danger' : first && !caution ? 'primary' : undefined;
   return (
     <li>

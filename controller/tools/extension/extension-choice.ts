@@ -1,0 +1,28 @@
+/** Which steering extension a control goes through. */
+import { STEERING_EXTENSION, type GroupExtension } from '../server/protocol.ts';
+
+/** The step that an approval or a promotion lets the release into. */
+interface Gate {
+  step: number;
+  approvers?: { groups?: string[]; approvedBy: string[]; missing: number }[];
+}
+
+export interface Caller {
+  user: string | undefined;
+  groupExtensions: GroupExtension[];
+  /** The extensions that Argo CD lets the user invoke. */
+  invocable: string[];
+}
+
+/**
+ * Undefined if the user may invoke no extension that takes the control. Only a group's own extension proves that the
+ * user is in that group, and a call proves one group. So a group that still lacks this user's approval comes first.
+ */
+export function extensionFor(gate: Gate | undefined, { user, groupExtensions, invocable }: Caller): string | undefined {
+  const all = gate?.approvers ?? [];
+  const lacking = all.filter(({ missing, approvedBy }) => missing > 0 && !approvedBy.some((name) => name === user));
+  const ofGroups = [...lacking, ...all].flatMap(({ groups }) =>
+    groupExtensions.filter(({ group }) => groups?.includes(group)).map(({ extension }) => extension),
+  );
+  return [...ofGroups, STEERING_EXTENSION].find((extension) => invocable.includes(extension));
+}
