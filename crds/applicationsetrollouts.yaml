@@ -1274,6 +1274,9 @@ spec:
                       type: string
                       description: Why this was asked for, as free text.
                       maxLength: 500
+                lanePaused:
+                  type: boolean
+                  description: "Only in a LaneRollout: true if the lane's own spec.paused is in effect, whether or not its set is paused too."
                 holds:
                   type: array
                   description: Applications that the rollout neither changes nor waits for. A hold lasts across releases, until it is removed from spec.holds.

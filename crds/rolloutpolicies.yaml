@@ -629,7 +629,7 @@ spec:
                         maxItems: 20
                       events:
                         type: array
-                        description: The events to send. The default is all events.
+                        description: The events to send. The default is started, stepOpened, approvalNeeded, halted, rolledBack, completed.
                         items:
                           type: string
                           description: An event.
@@ -640,6 +640,11 @@ spec:
                             - halted
                             - rolledBack
                             - completed
+                            - promoted
+                            - skipped
+                            - aborted
+                            - paused
+                            - resumed
                     x-kubernetes-validations:
                       - rule: has(self.url) != has(self.urlSecretRef)
                         message: set either url or urlSecretRef

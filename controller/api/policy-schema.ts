@@ -3,6 +3,7 @@ import { isObject } from '../lib/json.ts';
 import { isLabelKey } from '../lib/names.ts';
 import { checker } from './checker.ts';
 import {
+  DEFAULT_NOTIFY_EVENTS,
   NOTIFY_EVENTS,
   type Check,
   type Header,
@@ -164,7 +165,10 @@ export const NOTIFICATION = fields(
     url: text("The webhook's URL, in plain text. If the URL contains a credential, use urlSecretRef instead.", URL),
     urlSecretRef: SECRET,
     headers: HEADERS,
-    events: list('The events to send. The default is all events.', choice('An event.', NOTIFY_EVENTS)),
+    events: list(
+      `The events to send. The default is ${DEFAULT_NOTIFY_EVENTS.join(', ')}.`,
+      choice('An event.', NOTIFY_EVENTS),
+    ),
   },
   [],
   eitherOf('url', 'urlSecretRef'),

@@ -14,7 +14,16 @@ export const POLICIES: Resource = {
 /** On a set: the name of a RolloutPolicy in its namespace. */
 export const POLICY_ANNOTATION = 'rollingsync.dev/policy';
 
-export const NOTIFY_EVENTS = ['started', 'stepOpened', 'approvalNeeded', 'halted', 'rolledBack', 'completed'] as const;
+/** For a receiver that lists no events. Add none here: such a receiver may be a program that knows only these. */
+export const DEFAULT_NOTIFY_EVENTS = [
+  'started',
+  'stepOpened',
+  'approvalNeeded',
+  'halted',
+  'rolledBack',
+  'completed',
+] as const;
+export const NOTIFY_EVENTS = [...DEFAULT_NOTIFY_EVENTS, 'promoted', 'skipped', 'aborted', 'paused', 'resumed'] as const;
 export type NotifyEvent = (typeof NOTIFY_EVENTS)[number];
 
 export type SecretRef = Static<typeof schema.SECRET>;

@@ -146,6 +146,9 @@ export const STATUS_FIELDS = {
   ),
   paused: flag('True once the controller has put spec.paused into effect.'),
   pause: PAUSE,
+  lanePaused: flag(
+    "Only in a LaneRollout: true if the lane's own spec.paused is in effect, whether or not its set is paused too.",
+  ),
   holds: HOLDS,
   soakEndsAt: time("When the current step's soak will end, if its Applications stay Healthy."),
   heldDeletion: HELD_DELETION,

@@ -8,6 +8,7 @@ import { PARAMETERS_CONFIG_MAP } from '../argocd/parameters.ts';
 import { pollIntervalOf } from '../argocd/poll-interval.ts';
 import { windowsOf } from '../argocd/projects.ts';
 import { SECRET_TYPE_LABEL, secretsOfType } from '../argocd/secrets.ts';
+import { webAddress } from '../argocd/web-address.ts';
 import type { ListQuery } from '../kube/api.ts';
 import type { Connection } from '../kube/connection.ts';
 import { Informer } from '../kube/informer.ts';
@@ -110,6 +111,7 @@ export class ArgoInstallation {
       settingsVersion: this.settingsVersion,
       repositorySecrets: this.repositorySecrets,
       clusters: (this.clusters ??= clustersFrom(this.secrets.values(), inClusterEnabled)),
+      webAddress: webAddress(config?.data?.url ?? ''),
       pollMs: pollIntervalOf(config),
       stockParameters: this.parameters.get(namespace, PARAMETERS_CONFIG_MAP)?.data,
       hasProject: (name) => this.projects.get(namespace, name) !== undefined,

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { scenario, waitFor } from './harness/index.ts';
-import { running, setPolicy, UNDER_POLICY, withServer } from './policy/steering.ts';
+import { running, setPolicy, steer, UNDER_POLICY, withServer } from './policy/steering.ts';
 
 const LANES = { lanes: { by: ['addon'] } };
 const environments = ['db-dev', 'db-prod', 'web-dev', 'web-prod'];
@@ -30,7 +30,11 @@ describe('lanes', () => {
       withServer(async (server) => {
         await setPolicy(s, { onFailure: 'Halt' });
         await s.settle(s.files.deployments('v1'), matrix(s));
-        const notify = [{ url: server.url, events: ['halted', 'completed'] }];
+        const notify = [
+          { url: `${server.url}/releases`, events: ['halted', 'completed'] },
+          { url: `${server.url}/controls`, events: ['paused', 'resumed', 'promoted', 'skipped', 'aborted'] },
+        ];
+        const sentTo = (path) => server.requests.filter(({ url }) => url === path).map(({ body }) => JSON.parse(body));
         await setPolicy(s, { ...LANES, notify });
         await Promise.all(['db', 'web'].map((lane) => s.lane(lane, { phase: 'Completed' })));
         await waitFor("the set's own stored release to go", async () => {
@@ -46,8 +50,12 @@ describe('lanes', () => {
         expect(halted.lanes).to.include({ halted: 1, completed: 1, worst: 'web' });
         expect(await s.halted('Degraded')).to.match(/^Lane web: Step 1: .*web-dev is Degraded/);
 
-        await waitFor('the notification', () => server.requests.length > 0);
+        await steer(s, 'pause', '--reason', 'freeze');
+        await steer(s, 'pause', '--lane', 'db', '--reason', 'backup');
+        await waitFor('the notifications', () => sentTo('/releases').length > 0 && sentTo('/controls').length >= 2);
         await s.controller.start();
+        await steer(s, 'resume', '--reason', 'thaw');
+        await steer(s, 'resume', '--lane', 'db', '--reason', 'restored');
         const fix = await s.push(s.files.deployments({ 'db-dev': 'v2', 'db-prod': 'v2' }), ['web-dev', 'db-dev']);
         await s.lane('db', { phase: 'Completed', revision: fix });
         expect(await running(s)).to.eql({ 'db-dev': 'v2', 'db-prod': 'v2', 'web-dev': 'v2-broken', 'web-prod': 'v1' });
@@ -65,9 +73,14 @@ describe('lanes', () => {
         const history = await s.history();
         expect(history.syncs).to.eql(['web-dev', 'db-dev', 'db-prod', 'web-dev', 'web-prod']);
         history.expectRolledOut('v2', ['db-dev', 'db-prod']);
-        const notices = server.requests
-          .map(({ body }) => JSON.parse(body))
-          .map(({ lane, event }) => `${lane} ${event}`);
+        const controls = sentTo('/controls').map(({ lane = 'set', event, reason }) => `${lane} ${event}: ${reason}`);
+        expect(controls).to.have.members([
+          'set paused: freeze',
+          'db paused: backup',
+          'set resumed: thaw',
+          'db resumed: restored',
+        ]);
+        const notices = sentTo('/releases').map(({ lane, event }) => `${lane} ${event}`);
         expect(notices.slice(0, 3)).to.eql(['web halted', 'db completed', 'web completed']);
       }),
     { environments },

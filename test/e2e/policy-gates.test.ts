@@ -17,7 +17,12 @@ async function settleUnder(s, policy, files = undefined, options = {}) {
 const gated = (s, gate) =>
   waitFor(`the gate ${gate}`, async () => (await s.completed()).steps.some(({ gates }) => gates?.includes(gate)));
 
-describe('the gates of a RolloutPolicy', () => {
+// The address is the whole stack's. The hooks keep other scenarios from running meanwhile.
+describe('the gates of a RolloutPolicy, where Argo CD has an address', () => {
+  const setUrl = (url: string | null) => stack.client.patch('ConfigMap', 'argocd', 'argocd-cm', { data: { url } });
+  before(() => setUrl('https://argocd.example.com/cd/'));
+  after(() => setUrl(null));
+
   scenario(
     'an approval opens one step for one release, is not needed where nothing changes, and is notified',
     (s) =>
@@ -46,10 +51,16 @@ describe('the gates of a RolloutPolicy', () => {
         expect(sent.map(({ event }) => event)).to.eql(['completed', 'approvalNeeded', 'approvalNeeded', 'completed']);
         expect(sent[1].text).to.include(s.id).and.to.include('\nChange the manifests (Local stack)\n');
         expect(sent[1].revisionInfo).to.include({ revision: seen, author: 'Local stack' });
+        expect(sent[2]).to.include({
+          command: `rollingsync approve ${s.id} --step 2 --release ${done.release.id} -n argocd`,
+          link: `https://argocd.example.com/cd/applications/argocd/${s.id}-prod?extension=rollingsync`,
+        });
       }),
     DEV_AND_PROD,
   );
+});
 
+describe('the gates of a RolloutPolicy', () => {
   scenario(
     'a soak keeps its timer over a restart, begins again after a break, and ends when the policy lets it',
     async (s) => {

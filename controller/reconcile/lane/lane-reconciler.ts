@@ -4,6 +4,7 @@ import type { ApplicationSetRollout, RolloutSpec, Warning } from '../../api/roll
 import type { Write } from '../../argocd/application/writes.ts';
 import type { KubeApi } from '../../kube/api.ts';
 import type { Plan } from '../../rollout/plan.ts';
+import { specOf } from '../../rollout/release/pause-and-holds.ts';
 import { snapshotsNeeded } from '../../rollout/release/stored-releases.ts';
 import { reportOf } from '../../rollout/status/report.ts';
 import type { Policy, SetConfig } from '../../rollout/topology/set-config.ts';
@@ -124,6 +125,7 @@ export class LaneReconciler {
       policy,
       members: model.members,
       observedGeneration: findings.progress && (rollout?.metadata.generation ?? 1),
+      observedSpec: findings.progress && specOf(rollout),
     });
 
     if (plan.outOfRefreshes) world.refreshes.await(this.key);

@@ -5,6 +5,7 @@ import { sameJson } from '../../lib/merge-patch.ts';
 import { timeSlices } from '../../lib/time-slices.ts';
 import { whySplitWaits } from '../../rollout/lanes/regroup.ts';
 import { LANE_STARTING } from '../../rollout/lanes/summary.ts';
+import { specOf } from '../../rollout/release/pause-and-holds.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
 import { laneOf, tooManyLanes } from '../../rollout/topology/lanes.ts';
 import type { SetConfig } from '../../rollout/topology/set-config.ts';
@@ -253,7 +254,11 @@ export class Lanes {
     whole.problems.size = layout.size;
     whole.problems.notePlan(false);
     const input = { ...whole.problems.statusInputOf(request, report), policy };
-    return whole.statuses.publish(set, config.owner, { ...input, observedGeneration: rollout.metadata.generation });
+    return whole.statuses.publish(set, config.owner, {
+      ...input,
+      observedGeneration: rollout.metadata.generation,
+      observedSpec: specOf(rollout),
+    });
   }
 
   private async stepFindings(generation: Generation, config: SetConfig): Promise<SetWideFindings> {

@@ -3,7 +3,7 @@
  * other receiver.
  */
 import { setMaxListeners } from 'node:events';
-import type { Notification } from '../../api/policy.ts';
+import { DEFAULT_NOTIFY_EVENTS, type Notification } from '../../api/policy.ts';
 import { delayAfter, jittered, pause, type Backoff } from '../../lib/backoff.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { canonical } from '../../lib/json.ts';
@@ -52,8 +52,8 @@ export class Notifier {
       () => payloadOf(notice),
     );
     const { event, set, release } = notice;
-    for (const [index, { url = '', urlSecretRef, headers, events }] of targets.entries()) {
-      if (events && !events.includes(event)) continue;
+    for (const [index, { url = '', urlSecretRef, headers, events = DEFAULT_NOTIFY_EVENTS }] of targets.entries()) {
+      if (!events.some((wanted) => wanted === event)) continue;
       this.enqueue({
         call: { namespace, url: urlSecretRef ?? url, headers },
         body,

@@ -1,12 +1,11 @@
 /** Logs, Events and metrics come from the difference between two stored statuses, so a restart repeats none. */
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { Action, Release, RolloutStatus } from '../../api/rollout.ts';
-import { canonical } from '../../lib/json.ts';
 import { formatList } from '../../lib/text.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import type { EventType } from '../world/telemetry.ts';
 import { keyOf, type World } from '../world/world.ts';
-import { changedReleases, endedReleases, hasOwnVerdict, shownIn } from './changes.ts';
+import { changedReleases, endedReleases, hasOwnVerdict, newActions, shownIn } from './changes.ts';
 
 export function recordEvent(world: World, set: ApplicationSet, type: EventType, reason: string, message: string): void {
   world.log[type === 'Normal' ? 'info' : 'warn'](message, { applicationset: keyOf(set.metadata), reason });
@@ -20,6 +19,8 @@ export function reportStatusChange(
   after: RolloutStatus,
 ): void {
   for (const [known, release] of changedReleases(before, after)) reportReleaseChange(world, set, known, release, after);
+  for (const [{ id }, actions] of newActions(before, after))
+    for (const action of actions) recordEvent(world, set, 'Normal', action.action, describeAction(id, action));
   for (const past of endedReleases(before, after)) {
     if (past.outcome !== 'Completed')
       world.metrics.observeRelease(set.metadata, past.outcome, seconds(past.startedAt, past.finishedAt));
@@ -57,18 +58,10 @@ function reportReleaseChange(
       recordEvent(world, set, 'Normal', 'StepOpened', `Release ${id} has reached step ${step} of ${steps.length}.`);
     if (finishedAt && !seen?.finishedAt) world.metrics.observeStep(set.metadata, seconds(opened, finishedAt));
   }
-  const reported = new Set(known?.actions?.map(identityOf));
-  for (const action of release.actions ?? []) {
-    if (!reported.has(identityOf(action))) recordEvent(world, set, 'Normal', action.action, describeAction(id, action));
-  }
   if (completedAt && !known?.completedAt) {
     recordEvent(world, set, 'Normal', 'ReleaseCompleted', `Release ${id} has passed every step.`);
     world.metrics.observeRelease(set.metadata, 'Completed', seconds(startedAt, completedAt));
   }
-}
-
-function identityOf({ withdrawn: _withdrawn, ...action }: Action): string {
-  return canonical(action);
 }
 
 function describeAction(

@@ -1,4 +1,4 @@
-import type { RolloutStatus } from '../../api/rollout.ts';
+import type { RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import type { SortedMap } from '../../lib/sorted-map.ts';
 import type { Report } from '../../rollout/status/report.ts';
@@ -10,6 +10,8 @@ export interface StatusInput extends Report {
   policy?: Policy;
   /** The generation of the ApplicationSetRollout that the controller has acted on. */
   observedGeneration?: number;
+  /** The spec of that generation. For a lane, it lacks the controls of the set. */
+  observedSpec?: RolloutSpec;
   /** By name. Absent if the reconcile made no plan. */
   members?: SortedMap<Member>;
   degraded?: RolloutStatus['degraded'];

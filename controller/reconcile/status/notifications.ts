@@ -1,42 +1,91 @@
 /** Notifications come from the difference between two stored statuses, so a restart repeats none. */
 import type { ApplicationSet } from '../../api/applicationset.ts';
+import { commandFor } from '../../api/command.ts';
 import type { NotifyEvent } from '../../api/policy.ts';
 import type { Release, RolloutStatus } from '../../api/rollout.ts';
+import { rolloutLink } from '../../argocd/web-address.ts';
 import { releaseInFlight, releasesInFlight } from '../../rollout/release/in-flight.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
-import type { Policy } from '../../rollout/topology/set-config.ts';
+import { UNSELECTED } from '../../rollout/topology/steps.ts';
 import type { Notice } from '../outbound/notice.ts';
 import type { World } from '../world/world.ts';
-import { changedReleases, endedReleases, hasOwnVerdict } from './changes.ts';
+import { changedReleases, endedReleases, hasOwnVerdict, newActions, shownIn } from './changes.ts';
+import { newsOfActions, newsOfPause, textsIn, type News } from './control-notices.ts';
+import type { StatusInput } from './input.ts';
+import { applicationToLink } from './notice-link.ts';
+
+type Subject = Pick<Release, 'id' | 'sources' | 'actions'>;
 
 /** `detailsOf` is given each event's message. It must resolve soon, and never reject. */
 export function notify(
-  { outbound, lane }: World,
+  world: World,
   { metadata: { name: set, namespace = '' } }: ApplicationSet,
-  policy: Policy | undefined,
+  input: StatusInput,
   before: RolloutStatus | undefined,
   after: RolloutStatus,
   detailsOf: (message: string, release: number) => Promise<Partial<Notice>>,
 ): void {
+  const { policy } = input;
   const targets = policy?.spec?.notify;
   if (!targets?.length) return;
-  const send = (
-    release: Pick<Release, 'id' | 'sources'> | undefined,
-    step: number | undefined,
-    [event, message]: Notable,
-  ): void => {
-    const revision = release?.sources[0] && shortRevision(release.sources[0].revision);
-    const notice = { event, set, namespace, lane: lane?.name, release: release?.id ?? 0, step, revision, message };
-    outbound.notify(targets, policy?.namespace ?? '', notice, detailsOf(message, notice.release));
+  const lane = world.lane?.name;
+  const send = (release: Subject | undefined, news: News): void => {
+    const { event, step, message } = news;
+    const { webAddress } = world.installation();
+    const application = webAddress && applicationToLink(news, after, input);
+    const notice: Notice = {
+      ...{ set, namespace, lane, release: release?.id ?? 0, ...news },
+      revision: release?.sources[0] && shortRevision(release.sources[0].revision),
+      // The reason of an automatic rollback, which no request has caused, is our own message.
+      quoted: [news, ...(release?.actions?.filter(({ id }) => id !== undefined) ?? [])].flatMap(textsIn),
+      command:
+        event === 'approvalNeeded' && release
+          ? commandFor({ namespace, name: set, lane }, { action: 'approve', step, release: release.id })
+          : undefined,
+      link: webAddress && application && rolloutLink(webAddress, namespace, application),
+    };
+    world.outbound.notify(targets, policy?.namespace ?? '', notice, detailsOf(message, notice.release));
   };
-  const isOwn = hasOwnVerdict(after, lane !== undefined);
+  // A status that is the first of its object has only old controls, as when someone has deleted the ApplicationSetRollout.
+  if (before) for (const [release, news] of newsOfControls(world, input, before, after)) send(release, news);
+  for (const [release, step, [event, message]] of newsOfReleases(before, after, lane !== undefined))
+    send(release, { event, step, message });
+}
+
+function* newsOfControls(
+  world: World,
+  { observedSpec, members }: StatusInput,
+  before: RolloutStatus,
+  after: RolloutStatus,
+): Iterable<[Subject | undefined, News]> {
+  const context = { isLane: world.lane !== undefined, notes: observedSpec?.notes, now: world.now() };
+  const shown = releaseInFlight(after, shownIn(after));
+  for (const news of newsOfPause(before, after, context)) yield [shown, { ...news, step: shown && after.step }];
+  for (const [release, actions] of newActions(before, after)) {
+    const known = releaseInFlight(before, release.id);
+    for (const news of newsOfActions(release.id, actions)) {
+      const { event, step, applications = [] } = news;
+      const steps = new Set(applications.map((name) => members?.get(name)?.step));
+      const [only] = steps.size === 1 ? steps : [];
+      const stoppedAt = event === 'aborted' && known ? verdictOf(known, before).step : undefined;
+      yield [release, { ...news, step: step ?? stoppedAt ?? (only === UNSELECTED ? undefined : only) }];
+    }
+  }
+}
+
+function* newsOfReleases(
+  before: RolloutStatus | undefined,
+  after: RolloutStatus,
+  isLane: boolean,
+): Iterable<[Subject | undefined, step: number | undefined, Notable]> {
+  const isOwn = hasOwnVerdict(after, isLane);
   if (!after.release && isOwn && !(before?.phase === after.phase && before.reason === after.reason))
-    for (const event of verdictEvents(after)) send(undefined, after.step, event);
+    for (const event of verdictEvents(after)) yield [undefined, after.step, event];
   // A step that has been rolled back may be offered a newer release before any status says so.
   for (const past of endedReleases(before, after)) {
     const known = before && releaseInFlight(before, past.id);
     if (past.outcome === 'RolledBack' && known?.verdict && known.verdict.reason !== 'RolledBack')
-      send(past, undefined, ['rolledBack', `Release ${past.id} was rolled back.`]);
+      yield [past, undefined, ['rolledBack', `Release ${past.id} was rolled back.`]];
   }
   for (const [known, release] of changedReleases(before, after)) {
     const [was, is] = [before && known && verdictOf(known, before), verdictOf(release, after)];
@@ -45,7 +94,7 @@ export function notify(
       ...releaseEvents(known, release, was, is, after.steps.length),
       ...(isSame || !isOwn ? [] : verdictEvents(is)),
     ];
-    for (const event of events) send(release, is.step, event);
+    for (const event of events) yield [release, is.step, event];
   }
 }
 

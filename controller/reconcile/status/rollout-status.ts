@@ -16,10 +16,11 @@ interface RolloutStatusInputs {
   state: RolloutState;
   previous: RolloutStatus | undefined;
   now: number;
+  isLane: boolean;
 }
 
 /** If the reconcile made no plan, the steps are copied from the previous status. */
-export function rolloutStatusOf({ set, input, state, previous, now }: RolloutStatusInputs): StatusDraft {
+export function rolloutStatusOf({ set, input, state, previous, now, isLane }: RolloutStatusInputs): StatusDraft {
   const { verdict, progress, warnings } = input;
   const { release, earlierReleases, stages, storedReleases, history, paused, pause, holds, lanes } = state;
   const kept = (release ?? lanes) && verdict.reason !== 'NothingSelected' ? previous : undefined;
@@ -54,6 +55,7 @@ export function rolloutStatusOf({ set, input, state, previous, now }: RolloutSta
     policySteps: input.policySteps,
     paused: paused === true || undefined,
     pause,
+    lanePaused: (isLane && (input.observedSpec ? input.observedSpec.paused : previous?.lanePaused)) || undefined,
     holds: holds?.length ? holds : undefined,
     soakEndsAt: progress?.soakEndsAt === undefined ? undefined : timestamp(progress.soakEndsAt),
     heldDeletion: input.heldDeletion,

@@ -29,6 +29,7 @@ const BYTES_PER_MS = 60;
 export class StatusWriter {
   /** Set while reconciles end with an error. The ApplicationSet's status shows it until a reconcile succeeds. */
   failure?: Pick<Report, 'verdict' | 'fault'>;
+  private readonly isLane: boolean;
   private readonly throttle = new StatusThrottle();
   /** Absent for a lane. */
   private readonly setStatus?: SetStatusWriter;
@@ -40,6 +41,7 @@ export class StatusWriter {
     api: KubeApi,
     private readonly store: StateStore,
   ) {
+    this.isLane = world.lane !== undefined;
     this.setStatus = world.lane ? undefined : new SetStatusWriter(world, api);
     this.releaseInfo = new ReleaseInfo(world);
     this.causes = new DegradedCauses(world);
@@ -101,7 +103,7 @@ export class StatusWriter {
     const write = store.save(set, owner, (previous) =>
       previous
         ? { ...previous, warnings: [warning, ...previous.warnings.filter(({ reason }) => reason !== warning.reason)] }
-        : rolloutStatusOf({ set, input, state: store.state, previous, now: world.now() }),
+        : rolloutStatusOf({ set, input, state: store.state, previous, now: world.now(), isLane: this.isLane }),
     );
     throttle.forget();
     throttle.inBackground(
@@ -125,7 +127,7 @@ export class StatusWriter {
     throttle.forget();
     const input = { verdict, warnings: [], unselected: [], size: 0, children: noChildren };
     const write = store.save(set, owner, (previous) => ({
-      ...rolloutStatusOf({ set, input, state, previous, now: world.now() }),
+      ...rolloutStatusOf({ set, input, state, previous, now: world.now(), isLane: this.isLane }),
       ...{ policy: previous?.policy, policySteps: previous?.policySteps, controller: world.controller },
       observedSetGeneration: undefined,
     }));
@@ -151,7 +153,14 @@ export class StatusWriter {
       }
       const invalid = verdict.reason === 'InvalidPolicy' ? input.policy : undefined;
       const saved = await this.store.save(set, owner, (previous) => ({
-        ...rolloutStatusOf({ set, input: { ...input, verdict }, state, previous, now: world.now() }),
+        ...rolloutStatusOf({
+          set,
+          input: { ...input, verdict },
+          state,
+          previous,
+          now: world.now(),
+          isLane: this.isLane,
+        }),
         revisionInfo: releaseInfo.statusOf(state),
         controller: world.controller,
         invalidPolicy: invalid && { namespace: invalid.namespace, version: invalid.version },
@@ -161,7 +170,7 @@ export class StatusWriter {
       reportStatusChange(world, set, saved.previous, saved.status);
       // A notification can wait for a cause that the status does not have yet, so it starts from the planner's message.
       const status = { ...saved.status, message: planned.verdict?.message ?? verdict.message };
-      notify(world, set, input.policy, saved.previous, status, async (message, release) => {
+      notify(world, set, input, saved.previous, status, async (message, release) => {
         const details = await Promise.all([causes.forNotice(set, message), releaseInfo.forNotice(state, release)]);
         return { message: details[0], revisionInfo: details[1] };
       });

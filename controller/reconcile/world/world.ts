@@ -117,6 +117,8 @@ export interface Installation extends ProjectsAndClusters, ArgoFacts {
   repositorySecrets: SortedMap<Secret>;
   /** Changes with Argo CD's ConfigMaps and its Application CRD, which concern every set. */
   settingsVersion: number;
+  /** The address of Argo CD's web UI, if argocd-cm has it. */
+  webAddress?: string;
   /** The data of argocd-cmd-params-cm, where there is one. */
   stockParameters?: Record<string, string>;
   /** Drops the fields that the installed Application CRD would drop. */

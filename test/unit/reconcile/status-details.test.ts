@@ -29,6 +29,7 @@ function writing({ stored = undefined, drops = [] } = {}) {
     },
     ...{ events: { record: ignore }, metrics: { observeRelease: ignore } },
     rollouts: { get: () => ({ metadata: { ownerReferences: [OWNER] }, status: run.status }), accept: ignore },
+    installation: () => ({}),
     revisionInfo: { get: lookup(run.revisions) },
     diagnoser: { causeOf: lookup(run.reads) },
     outbound: {
