@@ -10,6 +10,7 @@ import { dashboardCommand } from './tools/cli/dashboard-command.ts';
 import { diffCommand } from './tools/cli/diff-command.ts';
 import { planCommand } from './tools/cli/plan-command.ts';
 import { renderCommand } from './tools/cli/render-command.ts';
+import { serverCommand } from './tools/cli/server-command.ts';
 import { historyCommand, statusCommand, waitCommand } from './tools/cli/status-command.ts';
 
 export function createProgram(name: string): Command {
@@ -21,15 +22,17 @@ export function createProgram(name: string): Command {
     'See rollouts:': [statusCommand(), diffCommand(), waitCommand(), historyCommand(), dashboardCommand()],
     'Steer a rollout:': controlCommands(),
     'Before you apply or switch:': [planCommand(), renderCommand(), checkCommand()],
-    'Other commands:': [controllerCommand(), completionCommand()],
+    'Other commands:': [controllerCommand(), serverCommand(), completionCommand()],
   };
   for (const [title, commands] of Object.entries(groups)) {
     program.commandsGroup(title);
     for (const command of commands) program.addCommand(command);
   }
-  // For `controller`, the last value of a repeated flag wins, as in Go, since a Kustomize overlay changes a flag by
+  // For the commands that run in a Pod, the last value of a repeated flag wins, as in Go, since a Kustomize overlay changes a flag by
   // adding it again.
-  for (const command of program.commands) if (command.name() !== 'controller') refuseConflictingRepeats(command);
+  for (const command of program.commands) {
+    if (!['controller', 'server'].includes(command.name())) refuseConflictingRepeats(command);
+  }
   program.helpCommand(true);
   return program;
 }

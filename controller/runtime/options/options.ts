@@ -8,7 +8,7 @@ import { IDLE_SETTINGS, KUBE_SETTINGS, SETTINGS, type Setting } from './table.ts
 
 export const STOCK_LEASE = '58ac56fa.applicationsets.argoproj.io';
 
-type Values<Table> = {
+export type Values<Table> = {
   [Key in keyof Table]: Table[Key] extends Setting<infer T>
     ? Table[Key] extends { default: string }
       ? T
@@ -41,6 +41,12 @@ export function declareControllerOptions(command: Command): Command {
   const flags = new Set<string>();
   overridden.set(command, flags);
   onConflictingRepeat(command, (flag) => flags.add(flag));
+  return command;
+}
+
+/** For another command that runs in the cluster, and has a table of its own. */
+export function declareSettings(command: Command, table: Record<string, Setting>): Command {
+  for (const setting of Object.values(table)) if (setting.flag) command.addOption(optionOf(setting.flag, setting));
   return command;
 }
 
@@ -121,7 +127,7 @@ function flagValue({ flag }: Setting, { flags }: OptionSources): unknown {
   return flag === undefined ? undefined : flags[new Option(`--${flag}`).attributeName()];
 }
 
-function readTable<Table extends Record<string, Setting>>(table: Table, input: OptionSources): Values<Table> {
+export function readTable<Table extends Record<string, Setting>>(table: Table, input: OptionSources): Values<Table> {
   const entries = Object.entries(table).map(([key, setting]) => {
     const given = flagValue(setting, input) ?? variableValue(setting, input);
     return [key, given ?? (setting.default === undefined ? undefined : setting.kind.parse(setting.default))];

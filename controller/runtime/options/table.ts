@@ -37,7 +37,7 @@ function upper(flag: string): string {
   return flag.toUpperCase().replaceAll('-', '_');
 }
 
-function flagOnly<T>(flag: string, kind: ValueKind<T>, help: string): Setting<T> {
+export function flagOnly<T>(flag: string, kind: ValueKind<T>, help: string): Setting<T> {
   return { flag, kind, help, variables: [] };
 }
 
@@ -45,7 +45,7 @@ function stock<T>(flag: string, kind: ValueKind<T>, help: string, suffixes = [up
   return { flag, kind, help, variables: suffixes.map((suffix) => STOCK + suffix) };
 }
 
-function ours<T>(flag: string, kind: ValueKind<T>, help: string): Setting<T> {
+export function ours<T>(flag: string, kind: ValueKind<T>, help: string): Setting<T> {
   return { flag, kind, help, variables: [`ROLLINGSYNC_${upper(flag)}`] };
 }
 
@@ -53,11 +53,11 @@ function variableOnly<T>(variable: string, kind: ValueKind<T>, help: string): Se
   return { kind, help, variables: [variable] };
 }
 
-function preset<T>(value: string, setting: Setting<T>): Setting<T> & { default: string } {
+export function preset<T>(value: string, setting: Setting<T>): Setting<T> & { default: string } {
   return { ...setting, default: value };
 }
 
-function strict<S>(setting: S): S {
+export function strict<S>(setting: S): S {
   return { ...setting, strict: true };
 }
 

@@ -32,8 +32,13 @@ export function requireOwnOrigin({ host = '', origin }: IncomingHttpHeaders): vo
 
 /** The key is in a header and not a cookie, since browsers send a cookie to every port of its host. */
 export function requireKey({ authorization = '' }: IncomingHttpHeaders, key: string): void {
-  const hash = (text: string): Buffer => createHash('sha256').update(text).digest();
-  if (!timingSafeEqual(hash(authorization), hash(`Bearer ${key}`))) {
+  if (!isSameSecret(authorization, `Bearer ${key}`)) {
     throw new HttpError(401, 'Open the link that `rollingsync dashboard` printed.');
   }
+}
+
+/** Its time tells nothing of how much of a guess is right, nor of the secret's length. */
+export function isSameSecret(given: string, secret: string): boolean {
+  const hash = (text: string): Buffer => createHash('sha256').update(text).digest();
+  return timingSafeEqual(hash(given), hash(secret));
 }

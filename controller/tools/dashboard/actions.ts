@@ -1,5 +1,7 @@
 /** What a button does: the same edit as its command, tied to the set and the release or deletion that the page showed. */
 import { Ajv } from 'ajv';
+import type { IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { ApiError } from '../../kube/api.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { answerTo, type ControllerAnswer } from '../controls/answer.ts';
@@ -10,6 +12,7 @@ import { HttpError } from './access.ts';
 import type { ControlRequest, Reply } from './protocol.ts';
 
 const ANSWER_MS = 3000;
+const MAX_BODY_BYTES = 16 * 1024;
 
 const name = { type: 'string', minLength: 1, maxLength: 1024 };
 const count = { type: 'integer', minimum: 1 };
@@ -46,6 +49,13 @@ const isControlRequest = ajv.compile<ControlRequest>(
   ),
 );
 
+export async function receiveControl(request: IncomingMessage): Promise<ControlRequest> {
+  if (!(Number(request.headers['content-length']) <= MAX_BODY_BYTES)) {
+    throw new HttpError(413, `A control needs a Content-Length of at most ${MAX_BODY_BYTES}.`);
+  }
+  return readControl(await text(request));
+}
+
 export function readControl(body: string): ControlRequest {
   let request: unknown;
   try {
@@ -67,28 +77,38 @@ export function readControl(body: string): ControlRequest {
   return request;
 }
 
+/** Who sends a control. */
+export type Author = Omit<Parameters<typeof applyControls>[3], 'seen' | 'destinations'>;
+
+/** Gives the words to show in place of those that come from the cluster or its rollout, which may name any Application. */
+export type Screen = (words: string, about: 'refusal' | 'effect' | 'delay') => string;
+
 export async function applyControlRequest(
   api: Connection,
   { set, control, seen }: ControlRequest,
-  user: string | undefined,
+  author: Author,
+  screen: Screen = (words) => words,
 ): Promise<Reply> {
-  const applied = await applyControls(api, set, [control], { by: user, seen }).catch((error: unknown) => {
-    if (error instanceof Refusal) throw new HttpError(409, `Nothing was changed: ${error.message}`);
+  const applied = await applyControls(api, set, [control], { ...author, seen }).catch((error: unknown) => {
+    if (error instanceof Refusal) throw new HttpError(409, `Nothing was changed: ${screen(error.message, 'refusal')}`);
     if (!(error instanceof ApiError)) throw error;
     if (error.status === 0)
-      throw new HttpError(502, `The cluster did not answer, so this may have happened or not: ${error.message}`);
-    throw new HttpError(error.status === 403 ? 403 : 502, `The cluster refused: ${error.message}`);
+      throw new HttpError(
+        502,
+        `The cluster did not answer, so this may have happened or not: ${screen(error.message, 'refusal')}`,
+      );
+    throw new HttpError(error.status === 403 ? 403 : 502, `The cluster refused: ${screen(error.message, 'refusal')}`);
   });
   // The edit is stored, so a failure to read the answer is no failure of the control.
   const { outcome, message } = await answerTo(api, applied, ANSWER_MS).catch((): ControllerAnswer => ({
     outcome: 'Pending',
     message: '',
   }));
-  if (outcome === 'Void') throw new HttpError(409, `This had no effect: ${message}`);
+  if (outcome === 'Void') throw new HttpError(409, `This had no effect: ${screen(message, 'refusal')}`);
   const subject = applied.set.lane === undefined ? set.name : `${set.name}, lane ${applied.set.lane}`;
-  if (outcome === 'Taken') return { message: `${subject}: ${message}.` };
+  if (outcome === 'Taken') return { message: `${subject}: ${screen(message, 'effect')}.` };
   return {
     message:
-      `${subject}: nothing has happened yet. The request is stored, and takes effect if it still applies when the controller takes it up. ${message}`.trim(),
+      `${subject}: nothing has happened yet. The request is stored, and takes effect if it still applies when the controller takes it up. ${screen(message, 'delay')}`.trim(),
   };
 }

@@ -1,13 +1,10 @@
-/** Keeps every open page up to date. Updates are throttled, so that a large, busy set can't make them more frequent. */
+/** Sends the same views to each page that is opened on it. */
 import type { Writable } from 'node:stream';
 import type { SetRef } from '../controls/control.ts';
 import type { SetView } from '../view/model.ts';
 import { Frames } from './frames.ts';
-import { HEARTBEAT_MS, type Frame, type Session } from './protocol.ts';
-
-const SHORTEST_PAUSE_MS = 150;
-/** After building frames, the feed pauses this many times as long as building them took. */
-const PAUSE_FACTOR = 4;
+import type { Session } from './protocol.ts';
+import { Streams } from './streams.ts';
 
 /** What the feed asks about, besides the views. */
 export interface Circumstances {
@@ -18,13 +15,11 @@ export interface Circumstances {
 }
 
 export class Feed {
-  private readonly pages = new Map<Writable, Frames>();
-  private timer?: NodeJS.Timeout;
-  private pauseMs = SHORTEST_PAUSE_MS;
-
+  /** Feeds that share `streams` are throttled together. */
   constructor(
     private readonly views: () => SetView[],
     private readonly circumstances: Circumstances,
+    private readonly streams = new Streams(),
   ) {}
 
   open(page: Writable, session: Session, selected: SetRef | undefined): void {
@@ -33,34 +28,10 @@ export class Feed {
       (set) => this.circumstances.maySteer(set),
       (lane) => this.circumstances.viewOfLane(lane),
     );
-    send(page, { ...frames.next(this.views(), this.circumstances.outOfDate() ?? ''), session });
-    this.pages.set(page, frames);
-    const heartbeat = setInterval(() => this.changed(), HEARTBEAT_MS).unref();
-    page.on('drain', () => this.changed());
-    page.on('close', () => {
-      clearInterval(heartbeat);
-      this.pages.delete(page);
-    });
+    this.streams.open(page, session, () => frames.next(this.views(), this.circumstances.outOfDate() ?? ''));
   }
 
   changed(): void {
-    if (this.pages.size > 0) this.timer ??= setTimeout(() => this.flush(), this.pauseMs).unref();
+    this.streams.changed();
   }
-
-  private flush(): void {
-    this.timer = undefined;
-    const startedAt = performance.now();
-    const views = this.views();
-    const trouble = this.circumstances.outOfDate() ?? '';
-    for (const [page, frames] of this.pages) {
-      // A page that is behind gets one frame for all that it has missed, once it has caught up.
-      if (!page.writableNeedDrain) send(page, frames.next(views, trouble) ?? {});
-    }
-    const pauseMs = PAUSE_FACTOR * (performance.now() - startedAt);
-    this.pauseMs = Math.min(Math.max(SHORTEST_PAUSE_MS, pauseMs), HEARTBEAT_MS);
-  }
-}
-
-function send(page: Writable, frame: Frame): void {
-  page.write(`${JSON.stringify(frame)}\n`);
 }

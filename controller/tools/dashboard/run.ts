@@ -53,7 +53,7 @@ export async function runDashboard(options: DashboardOptions): Promise<void> {
       diff: (query) => diffForDialog(connection, reader, query),
       control(request) {
         if (!reader.view(request.set)) throw notShown(request.set);
-        return applyControlRequest(connection, request, user);
+        return applyControlRequest(connection, request, { by: user });
       },
     });
     console.log(dashboard.url);

@@ -4,15 +4,13 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { text } from 'node:stream/consumers';
 import { messageOf } from '../../lib/errors.ts';
 import type { DiffLookup } from '../view/model.ts';
 import { HttpError, requireKey, requireOwnOrigin } from './access.ts';
-import { readControl } from './actions.ts';
+import { receiveControl } from './actions.ts';
 import type { Feed } from './feed.ts';
 import type { ControlRequest, DiffQuery, Reply, Session } from './protocol.ts';
-
-const MAX_BODY_BYTES = 16 * 1024;
+import { reply } from './reply.ts';
 
 const FILES = new Map([
   ['/', { name: 'index.html', type: 'text/html' }],
@@ -105,12 +103,5 @@ async function diff({ response, query }: Call, options: ServerOptions): Promise<
 
 async function control({ request, response }: Call, options: ServerOptions): Promise<void> {
   if (options.session.readOnly) throw new HttpError(403, 'This dashboard is read-only.');
-  if (!(Number(request.headers['content-length']) <= MAX_BODY_BYTES)) {
-    throw new HttpError(413, `A control needs a Content-Length of at most ${MAX_BODY_BYTES}.`);
-  }
-  reply(response, 200, await options.control(readControl(await text(request))));
-}
-
-function reply(response: ServerResponse, status: number, body: Reply | DiffLookup): void {
-  response.writeHead(status, { 'Content-Type': 'application/json' }).end(JSON.stringify(body));
+  reply(response, 200, await options.control(await receiveControl(request)));
 }

@@ -6,7 +6,7 @@
  * | -------------------- | ---------------------------------------- | -------------------------- |
  * | Reading              | `GET /api/application`                   | `ApplicationAnswer`        |
  * | Reading              | `GET /api/stream?lane=`                  | Lines of `ServerFrame`     |
- * | Reading              | `GET /api/diff`, with a `DiffQuery`      | `DiffLookup`               |
+ * | Reading              | `GET /api/diff`, with a `DiffQuery`      | `ServerDiff`               |
  * | Steering, or a group | `GET /api/steering`                      | `Steering`                 |
  * | Steering, or a group | `POST /api/control`, a `ControlRequest`  | `Reply`                    |
  *
@@ -15,7 +15,7 @@
  */
 import type { SetRef } from '../controls/control.ts';
 import type { Detail, Frame, Session } from '../dashboard/protocol.ts';
-import type { ApplicationView, SetView } from '../view/model.ts';
+import type { ApplicationView, DiffLookup, SetView } from '../view/model.ts';
 
 export const READING_EXTENSION = 'rollingsync';
 export const STEERING_EXTENSION = 'rollingsync-steer';
@@ -69,6 +69,8 @@ export interface Hidden {
   applications: number;
   /** How many of those each step has, from the first step on. */
   inSteps: number[];
+  /** How many of them the set no longer generates. An approval may be what lets those be deleted. */
+  dropped: number;
   lanes: number;
   /** The server takes controls that act on them too. `whyOutOfReach` in `reach.ts` says which controls it takes. */
   steerable: boolean;
@@ -78,6 +80,9 @@ export interface ServerDetail extends Detail {
   /** Absent if the whole set is shown. */
   hidden?: Hidden;
 }
+
+/** With `hidden`, changes to Applications in other projects are left out. The counts include them. */
+export type ServerDiff = DiffLookup & { hidden?: true };
 
 /** `server` is empty. */
 export interface ServerSession extends Session {

@@ -18,7 +18,8 @@ export function whyOutOfReach(
   if (hidden.applications === 0 || hidden.steerable) return undefined;
   if (action === 'approve') {
     const others = step === undefined ? hidden.applications : hidden.inSteps[step - 1];
-    return others ? 'the step has Applications in other projects' : undefined;
+    if (others) return 'the step has Applications in other projects';
+    return hidden.dropped > 0 ? 'the release deletes Applications in other projects' : undefined;
   }
   if (application === undefined || !['skip', 'hold', 'unhold'].includes(action)) {
     return 'this acts on Applications in other projects too';

@@ -217,6 +217,17 @@ export class SetReader {
     return this.view(ref)?.applications.flatMap(({ name }) => all?.get(name) ?? []) ?? [];
   }
 
+  /** An Application that names a set as its own. Nothing has checked that the set agrees. */
+  childNamed(namespace: string, name: string): Child | undefined {
+    return this.applications.get(namespace, name);
+  }
+
+  objectsOf({ namespace, name }: SetRef): { set?: ApplicationSet; rollout?: ApplicationSetRollout } {
+    const newest = this.rollouts.get(namespace, name);
+    const rollout = newest && this.pieces.shown(newest);
+    return { rollout, set: this.sets.get(namespace, name) ?? (rollout && this.deletedSetOf(rollout)) };
+  }
+
   /** The sets, without the views of their lanes, sorted by namespace and name. */
   views(): SetView[] {
     const alone = [...this.rollouts.values()].filter(
@@ -271,12 +282,6 @@ export class SetReader {
     };
     // It fails only if the reader is stopped first.
     this.lanesListed ??= this.lanes.start().then(revise, () => undefined);
-  }
-
-  private objectsOf({ namespace, name }: SetRef): { set?: ApplicationSet; rollout?: ApplicationSetRollout } {
-    const newest = this.rollouts.get(namespace, name);
-    const rollout = newest && this.pieces.shown(newest);
-    return { rollout, set: this.sets.get(namespace, name) ?? (rollout && this.deletedSetOf(rollout)) };
   }
 
   private unattended(ref: SetRef): SetView['unattended'] {
