@@ -17,6 +17,11 @@ const SHARED_WITH_CHART = [
   'components/monitoring/service-monitor.yaml',
   'components/replace/service.yaml',
   'components/restart-on-config-change/rbac.yaml',
+  'components/server/deployment.yaml',
+  'components/server/network-policy.yaml',
+  'components/server/rbac.yaml',
+  'components/server/service.yaml',
+  'components/server-any-namespace/rbac.yaml',
 ];
 
 export function generatedFiles(): Map<string, string> {

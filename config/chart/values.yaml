@@ -30,6 +30,15 @@ monitoring:
   enabled: false
   # For the first two, where Prometheus selects them by label.
   labels: {}
+# The backend of the extension for Argo CD's UI. It needs a Secret, and settings in Argo CD: see docs/reference/server.md.
+server:
+  enabled: false
+  replicas: 1
+  # Flags of `rollingsync server`, such as --group-extension=rollingsync-release=release-team.
+  extraArgs: []
+  resources:
+    requests: { cpu: 50m, memory: 128Mi }
+    limits: { memory: 1Gi }
 networkPolicies: true
 # Turn these off for a second Argo CD in the same cluster. Uninstalling keeps the CRDs.
 crds: true

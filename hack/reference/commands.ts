@@ -9,7 +9,7 @@ const CLUSTER_FLAGS = declareKubeOptions(new Command()).options;
 export function commandRegions(): Map<string, string> {
   const { commands } = createProgram('rollingsync');
   const index = commands.map((command) => [
-    `[${code(command.name())}](${hasOwnPage(command) ? 'controller.md' : `#${command.name()}`})`,
+    `[${code(command.name())}](${hasOwnPage(command) ? `${command.name()}.md` : `#${command.name()}`})`,
     sentence(command.description()),
   ]);
   return new Map([
@@ -20,7 +20,7 @@ export function commandRegions(): Map<string, string> {
 }
 
 function hasOwnPage(command: Command): boolean {
-  return command.name() === 'controller';
+  return ['controller', 'server'].includes(command.name());
 }
 
 function usageOf(command: Command): string {

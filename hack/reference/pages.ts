@@ -6,12 +6,13 @@ import { ROLLOUT_SCHEMA } from '../../controller/api/rollout-schema.ts';
 import { commandRegions } from './commands.ts';
 import { fieldRegions } from './fields.ts';
 import { fillRegions } from './regions.ts';
-import { settingRegions } from './settings.ts';
+import { serverRegions, settingRegions } from './settings.ts';
 
 export function referencePages(): Map<string, string> {
   const regions = {
     'docs/reference/commands.md': commandRegions(),
     'docs/reference/controller.md': settingRegions(),
+    'docs/reference/server.md': serverRegions(),
     'docs/reference/rollout-policy.md': fieldRegions(POLICY_SCHEMA),
     'docs/reference/diffs.md': fieldRegions(ROLLOUT_DIFF_SCHEMA),
     'docs/reference/applicationset-rollout.md': fieldRegions(ROLLOUT_SCHEMA),

@@ -1,5 +1,6 @@
-/** The regions of docs/reference/controller.md: the controller's flags and variables, by topic. */
+/** The tables of flags and variables in docs/reference/controller.md, by topic, and in server.md. */
 import { IDLE_SETTINGS, KUBE_SETTINGS, SETTINGS, type Setting } from '../../controller/runtime/options/table.ts';
+import { SERVER_SETTINGS } from '../../controller/tools/server/options.ts';
 import { code, sentence, table } from './markdown.ts';
 
 const STOCK_PREFIX = 'ARGOCD_APPLICATIONSET_CONTROLLER_';
@@ -25,6 +26,10 @@ export function settingRegions(): Map<string, string> {
     ['cluster', tableOf(Object.values(KUBE_SETTINGS), 'Meaning')],
     ['without effect', tableOf(IDLE_SETTINGS, 'Why it has no effect')],
   ]);
+}
+
+export function serverRegions(): Map<string, string> {
+  return new Map([['flags', tableOf(Object.values(SERVER_SETTINGS), 'Meaning')]]);
 }
 
 function tableOf(settings: Setting[], lastTitle: string): string {

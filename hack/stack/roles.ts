@@ -44,6 +44,11 @@ export async function grantShippedRoles(client: Client, { account, components, l
   ]);
 }
 
+/** The same for `rollingsync server`. */
+export function grantServerRoles(client: Client, account: string): Promise<void> {
+  return bind(client, 'Role', account, boundRules('components/server/rbac.yaml', 'RoleBinding'));
+}
+
 function boundRules(file: string, binding: string): Rule[] {
   const text = readFileSync(join(PROJECT_ROOT, 'config', file), 'utf8');
   const objects = parseAllDocuments(text).map((document) => document.toJS() as Shipped);

@@ -20,6 +20,7 @@ const OVERLAYS = {
   monitoring: { monitoring: { enabled: true } },
   replace: { mode: 'replace' },
   'restart-on-config-change': { restartOnConfigChange: true },
+  server: { server: { enabled: true } },
   shards: { mode: 'replace', shards: ['a'] },
 };
 
@@ -50,7 +51,7 @@ function composed(overlay: string, components: string[], more: object) {
 /** Without what differs by design: the order of objects and variables, and Helm's mark on the CRDs. */
 function comparable(objects) {
   for (const object of objects) {
-    if (object.kind === 'Deployment') containerOf(object).env.sort((a, b) => a.name.localeCompare(b.name));
+    if (object.kind === 'Deployment') containerOf(object).env?.sort((a, b) => a.name.localeCompare(b.name));
     if (object.kind === 'CustomResourceDefinition') delete object.metadata.annotations;
   }
   return Object.fromEntries(objects.map((object) => [`${object.kind} ${object.metadata.name}`, object]));

@@ -18,7 +18,7 @@ patches:
                   - name: ROLLINGSYNC_DRY_RUN
                     value: 'true'
   # Emptied rather than left out, since `kubectl apply` removes nothing that an earlier install made.
-  - target: { kind: '(Cluster)?Role', name: 'rollingsync-(write|workloads|lease.*)' }
+  - target: { kind: '(Cluster)?Role', name: 'rollingsync-(write|server-write|workloads|lease.*)' }
     patch: |
       - op: replace
         path: /rules

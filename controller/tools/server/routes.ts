@@ -90,7 +90,10 @@ function stream({ caller, response, query }: Call, backend: Backend): undefined 
   response.setHeader('Content-Type', 'application/x-ndjson').setHeader('X-Accel-Buffering', 'no');
   feed.open(response, session, { namespace, name, lane: query.lane });
   // A page that does not read would never take the end.
-  const end = (): void => void (response.writableNeedDrain ? response.destroy() : response.end());
+  const end = (): void => {
+    if (response.writableNeedDrain) response.destroy();
+    else response.end();
+  };
   const timer = setTimeout(end, STREAM_MS);
   stopping.addEventListener('abort', end);
   response.on('close', () => {

@@ -6,4 +6,4 @@ export { DEV_AND_PROD, ENVIRONMENTS, listOf, steps } from './manifests.ts';
 export { Parent } from './parent.ts';
 export { scenario } from './pool.ts';
 export { Scenario } from './scenario.ts';
-export { command, stack } from './stack.ts';
+export { argocdExtension, command, stack } from './stack.ts';

@@ -1,4 +1,5 @@
 /** The run's one stack, and its one build of the command. */
+import { ArgocdExtension } from '../../../hack/stack/argocd-extension.ts';
 import { buildCommand } from '../../../hack/stack/controller.ts';
 import { Stack } from '../../../hack/stack/stack.ts';
 
@@ -8,6 +9,11 @@ let built: Promise<string> | undefined;
 
 /** The path of `main.js`. */
 export const command = () => (built ??= buildCommand());
+
+let extension: ReturnType<typeof ArgocdExtension.start> | undefined;
+
+/** An argocd-server with local accounts, and `rollingsync server` behind it. They start for the first test that asks. */
+export const argocdExtension = () => (extension ??= command().then((main) => ArgocdExtension.start(stack, main)));
 
 /** Whether `--grep` and its kin let this test run. */
 export const isSelected = (test) => runner.grepTotal({ eachTest: (visit) => visit(test) }) === 1;
@@ -21,5 +27,6 @@ export async function mochaGlobalSetup() {
 }
 
 export async function mochaGlobalTeardown() {
+  await (await extension?.catch(() => undefined))?.argocd.stop();
   await stack?.stop();
 }

@@ -1,0 +1,13 @@
+# Copied from config/components/server/service.yaml by `npm run generate`.
+apiVersion: v1
+kind: Service
+metadata:
+  name: rollingsync-server
+  namespace: argocd
+  labels:
+    app.kubernetes.io/name: rollingsync-server
+spec:
+  selector:
+    app.kubernetes.io/name: rollingsync-server
+  ports:
+    - { name: http, port: 8080, targetPort: http }
