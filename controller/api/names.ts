@@ -9,7 +9,7 @@ export function diffNameOf(set: string, release: number, step: number): string {
 }
 
 /** The name of a ReleaseSnapshot or a RolloutPiece, such as `shop-5f1c0a9be274`. */
-export function snapshotNameOf(set: string, id: string): string {
+export function storedObjectNameOf(set: string, id: string): string {
   return `${prefixOf(set)}-${id}`;
 }
 

@@ -28,6 +28,9 @@ export function parseJson(text: string | undefined): unknown {
 }
 
 /** Whether the lists hold the very same values, as the inputs of a result that can be used again do. */
-export function areSame(values: unknown[], others: unknown[] | undefined): boolean {
-  return values.length === others?.length && values.every((value, index) => value === others[index]);
+export function areSame(values: readonly unknown[], others: readonly unknown[] | undefined): boolean {
+  if (values === others) return true;
+  if (values.length !== others?.length) return false;
+  for (let index = 0; index < values.length; index++) if (values[index] !== others[index]) return false;
+  return true;
 }

@@ -8,6 +8,8 @@
  * - The function and the arguments are the same each time. If they are not, the answer is right, but takes a whole walk. A plain
  *   object is the same if its fields are, and a `QueryContext` if its identity is.
  */
+import { areSame } from './json.ts';
+import { memoize } from './memoize.ts';
 import { answer, extendSliceFor, type QueryContext } from './sorted-queries.ts';
 import {
   branchOf,
@@ -16,7 +18,6 @@ import {
   edit,
   EMPTY,
   find,
-  isSame,
   leafOf,
   leavesOf,
   type Edit,
@@ -138,7 +139,7 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
     ...args: A
   ): ReadonlyMap<G, SortedMap<V>> {
     const groups = answer<V, Map<G, Node<V>>>(this.root, {
-      key: keyFor(GROUPINGS, groupOf),
+      key: keyOfGrouping(groupOf),
       args,
       ofLeaf(leaf, before) {
         const parts = new Map<G, Part<V>>();
@@ -174,7 +175,7 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
   /** How often each key comes up. */
   counted<K, A extends unknown[]>(keysOf: (value: V, ...args: A) => readonly K[], ...args: A): ReadonlyMap<K, number> {
     return answer<V, Map<K, number>>(this.root, {
-      key: keyFor(COUNTS, keysOf),
+      key: keyOfCount(keysOf),
       args,
       ofLeaf({ values }) {
         const counts = new Map<K, number>();
@@ -203,7 +204,7 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
   /** The greatest of the numbers, or `-Infinity` if there is none. */
   greatest<A extends unknown[]>(numberOf: (value: V, ...args: A) => number, ...args: A): number {
     return answer<V, number>(this.root, {
-      key: keyFor(MAXIMA, numberOf),
+      key: keyOfMaximum(numberOf),
       args,
       ofLeaf: ({ values }) => Math.max(...values.map((value) => numberOf(value, ...args))),
       ofBranch: (answers) => Math.max(...answers),
@@ -257,15 +258,9 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
 }
 
 /** One function may serve queries of several kinds, whose answers must be kept apart. */
-const GROUPINGS = new WeakMap<object, object>();
-const COUNTS = new WeakMap<object, object>();
-const MAXIMA = new WeakMap<object, object>();
-
-function keyFor(keys: WeakMap<object, object>, query: object): object {
-  const key = keys.get(query) ?? {};
-  keys.set(query, key);
-  return key;
-}
+const keyOfGrouping = memoize(() => ({}));
+const keyOfCount = memoize(() => ({}));
+const keyOfMaximum = memoize(() => ({}));
 
 function unlessInOther<V>(value: V, other: unknown): V | undefined {
   return other === undefined ? value : undefined;
@@ -284,12 +279,12 @@ function addTo<V>({ names, values }: Part<V>, name: string, value: V | undefined
 
 /** Both return the node that was asked if they would equal it, which saves memory. */
 function leafWith<W>({ names, values }: Part<W>, asked: Node<unknown>, before: Node<W> | undefined): Node<W> {
-  if (isSame(values, asked.values)) return asked as Node<W>;
+  if (areSame(values, asked.values)) return asked as Node<W>;
   return leafOf(names.length === asked.size ? asked.names : names, values, before);
 }
 
 function branchWith<W>(answers: Node<W>[], asked: Node<unknown>, before: Node<W> | undefined): Node<W> {
-  if (isSame(answers, asked.children)) return asked as Node<W>;
+  if (areSame(answers, asked.children)) return asked as Node<W>;
   const children = answers.filter(({ size }) => size > 0);
   return branchOf(children, before);
 }

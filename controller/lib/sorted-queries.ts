@@ -1,5 +1,6 @@
 /** Answers a query over a `SortedMap`'s tree from the answers that its nodes remember. */
-import { isSame, overlapping, type Node } from './sorted-tree.ts';
+import { areSame } from './json.ts';
+import { overlapping, type Node } from './sorted-tree.ts';
 
 /** An argument of a query that is made anew each time, and so says itself what an answer depends on. */
 export interface QueryContext {
@@ -104,7 +105,7 @@ function answerOf<V, R>(node: Node<V>, query: Query<V, R>, dependencies: Depende
   const { identity, reads, validity } = dependencies;
   const read = reads.length > 0 ? overlapping(reads, node) : NOTHING_READ;
   const last = node.answers?.get(key) as Answer<R> | undefined;
-  const isSameQuery = last && isSame(last.identity, identity) && isSame(last.read, read);
+  const isSameQuery = last && areSame(last.identity, identity) && areSame(last.read, read);
   if (isSameQuery && (validity?.reuse(last.conditions) ?? true)) return last.result;
 
   const before = (last ?? (node.earlierAnswers?.get(key) as Answer<R> | undefined))?.result;

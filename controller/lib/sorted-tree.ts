@@ -1,4 +1,5 @@
 /** The tree behind a `SortedMap`: a B-tree that is copied on write. Nodes split as they grow, and go when they are empty. */
+import { areSame } from './json.ts';
 
 /** Tests lower these, so that a few entries make a deep tree. */
 export const NODE_SIZES = { leaf: 32, branch: 16 };
@@ -33,8 +34,8 @@ let lastId = 0;
 export function leafOf<V>(names: readonly string[], values: readonly V[], before?: Node<V>): Node<V> {
   const [size, last] = [names.length, names.at(-1)];
   if (last === undefined) return EMPTY;
-  const hasSameNames = before?.height === 0 && isSame(names, before.names);
-  if (hasSameNames && isSame(values, before.values)) return before;
+  const hasSameNames = before?.height === 0 && areSame(names, before.names);
+  if (hasSameNames && areSame(values, before.values)) return before;
   return nodeOf(size, 0, hasSameNames ? before.names : names, values, NONE, last, before);
 }
 
@@ -42,7 +43,7 @@ export function leafOf<V>(names: readonly string[], values: readonly V[], before
 export function branchOf<V>(children: readonly Node<V>[], before?: Node<V>): Node<V> {
   const last = children.at(-1);
   if (!last) return EMPTY;
-  if (before && isSame(children, before.children)) return before;
+  if (before && areSame(children, before.children)) return before;
   const size = children.reduce((sum, child) => sum + child.size, 0);
   const names = children.map((child) => child.names[0] ?? '');
   return nodeOf(size, last.height + 1, names, NONE, children, last.last, before);
@@ -74,7 +75,10 @@ function nodeOf<V>(
   };
 }
 
-/** The ids of the nodes of those trees that hold all they have in the range of this node's names. They are of its height, or lower. */
+/**
+ * A query over this node may look its names up in other trees. This lists the nodes of those trees in which such a lookup can end:
+ * those that overlap its range of names and are no higher than it. While their ids stay the same, so does the query's answer.
+ */
 export function overlapping(roots: readonly Node<unknown>[], { names, last, height }: Node<unknown>): number[] {
   const found: number[] = [];
   const first = names[0] ?? '';
@@ -85,6 +89,7 @@ export function overlapping(roots: readonly Node<unknown>[], { names, last, heig
   };
   for (const root of roots) {
     add(root);
+    // It separates one tree's ids from the next tree's.
     found.push(EMPTY.id);
   }
   return found;
@@ -175,13 +180,6 @@ function evenRanges(length: number, most: number): [start: number, end: number][
   const count = Math.ceil(length / most);
   const startOf = (index: number): number => Math.floor((index * length) / count);
   return Array.from({ length: count }, (_, index) => [startOf(index), startOf(index + 1)]);
-}
-
-export function isSame(a: readonly unknown[], b: readonly unknown[]): boolean {
-  if (a === b) return true;
-  if (a.length !== b.length) return false;
-  for (let index = 0; index < a.length; index++) if (a[index] !== b[index]) return false;
-  return true;
 }
 
 /** The nodes that are not shared, with each branch of this height replaced by its children. */

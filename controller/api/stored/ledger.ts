@@ -3,9 +3,8 @@
  * only gain fields.
  */
 import { isObject } from '../../lib/json.ts';
-import { SortedMap } from '../../lib/sorted-map.ts';
-import type { AppState, Ledger } from './app-state.ts';
-import { decodeInline, encodeInline, type ListCodec } from './list.ts';
+import type { AppState } from './app-state.ts';
+import type { ListCodec } from './list.ts';
 
 /** An Application's entry in format 1. */
 export interface StoredEntry {
@@ -48,17 +47,6 @@ export const LEDGER: ListCodec<AppState> = {
   fromEntry: (entry) => (isEntry(entry) ? [entry[0], fromStored(entry[1])] : undefined),
   isSame: (a, b) => a === b,
 };
-
-/** These two are for format 1. `ledgerOf` reads the ledger of any status. */
-export function encodeLedger(ledger: Ledger): string {
-  return encodeInline(LEDGER, ledger);
-}
-
-/** Returns undefined if the text can't be read. */
-export function decodeLedger(text: string | undefined): SortedMap<AppState> | undefined {
-  const entries = decodeInline(LEDGER, text);
-  return entries && SortedMap.from(entries);
-}
 
 export function toStored(state: AppState): StoredEntry {
   const { place, seen, lastSync, resync, manualSync, inSync, pass } = state;

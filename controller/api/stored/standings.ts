@@ -1,6 +1,6 @@
 /** Encodes and decodes `status.standings`: each Application's step and reason, for the commands and the dashboard. */
 import type { ApplicationProgress } from '../rollout.ts';
-import { decodeInline, encodeInline, type ListCodec } from './list.ts';
+import type { ListCodec } from './list.ts';
 
 export const STANDINGS: ListCodec<ApplicationProgress> = {
   field: 'standings',
@@ -9,18 +9,6 @@ export const STANDINGS: ListCodec<ApplicationProgress> = {
     isStanding(entry) ? [entry[0], { name: entry[0], step: entry[1], reason: entry[2] }] : undefined,
   isSame: (a, b) => a.step === b.step && a.reason === b.reason,
 };
-
-/** These two are for format 1. `standingsOf` reads the standings of any status. */
-export function encodeStandings(standings: ApplicationProgress[]): string {
-  return encodeInline(
-    STANDINGS,
-    standings.map((one) => [one.name, one]),
-  );
-}
-
-export function decodeStandings(text: string | undefined): ApplicationProgress[] | undefined {
-  return decodeInline(STANDINGS, text)?.map(([, one]) => one);
-}
 
 function isStanding(entry: unknown): entry is [string, number, ApplicationProgress['reason']] {
   return Array.isArray(entry) && entry.map((field) => typeof field).join() === 'string,number,string';

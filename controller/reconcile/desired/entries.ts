@@ -59,6 +59,7 @@ export async function entriesFor(
     const { application } = generated;
     const { name, labels = {} } = application.metadata;
     const [old, twin] = [known.get(name), made.get(name)];
+    // Most often these are the same object. They are only equal if a lane has changed to another `GeneratorCache`.
     if (old && !old.isDuplicate && !twin && sameJson(old.generated, generated)) {
       made.set(name, old);
       return;

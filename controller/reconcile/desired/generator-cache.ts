@@ -175,7 +175,7 @@ export class GeneratorCache {
   }
 }
 
-/** Each Application that has come out as before is the old object. */
+/** Each Application that has come out as before is the old object, so that nothing is worked out from it again. */
 async function sharingWith(before: Generation, generation: Generation): Promise<Generation> {
   const known = new Map(before.applications.map((one) => [one.application.metadata.name, one]));
   const applications = await mapInSlices(generation.applications, (one) => {

@@ -3,6 +3,7 @@ import { KEPT_RELEASES, type DiffSubject } from '../../api/diff.ts';
 import type { Release } from '../../api/rollout.ts';
 import { pack, unpack } from '../../api/stored/packed.ts';
 import { digest } from '../../lib/digest.ts';
+import { memoize } from '../../lib/memoize.ts';
 import type { SortedMap } from '../../lib/sorted-map.ts';
 import { mapInSlices } from '../../lib/time-slices.ts';
 import { digestOfStep } from '../../rollout/release/requests.ts';
@@ -53,8 +54,7 @@ export function standingOf(subject: Subject, facts: ReleaseFacts): 'current' | '
   if (toCome.size === 0) return sameMembers || finished ? 'final' : 'outdated';
   if (!sameMembers) return 'outdated';
   if (finished) return 'current';
-  const known = INPUTS.get(subject) ?? new Set(unpack(subject.inputs));
-  INPUTS.set(subject, known);
+  const known = knownInputsOf(subject);
   const others = [
     digestOfEarlierMembers(facts, step),
     ...deletionsIn(facts, step).map(({ identity }) => digest(identity)),
@@ -62,7 +62,7 @@ export function standingOf(subject: Subject, facts: ReleaseFacts): 'current' | '
   return toCome.some(isUnknown, known) || others.some((input) => isUnknown(input, known)) ? 'outdated' : 'current';
 }
 
-const INPUTS = new WeakMap<Subject, Set<unknown>>();
+const knownInputsOf = memoize(({ inputs }: Subject) => new Set(unpack(inputs)));
 const isUnknown = (input: string, known: Set<unknown>): boolean => !known.has(input);
 
 /** A step that the release changes nothing in is never opened, and has no times. */

@@ -144,7 +144,7 @@ export class LaneReconciler {
     this.diffs.follow(set, config, plan);
     // A reconcile may wait for minutes, and must not then write past a pause that was made meanwhile.
     const isOutdated = (): boolean => request.isOutdated() || this.controlsHaveChanged(request, rollout);
-    const retryAt = await writer.write(set, withGuardOwners(plan.writes, request), isOutdated);
+    const retryAt = await writer.write(set, plan.writes.map(request.withGuardOwner), isOutdated);
     const publishAt = await statuses.publish(set, owner, status());
     const parts = [this.planner, this.renderings, this.diffs, this.snapshots];
     return Math.min(plan.wakeAt, retryAt, publishAt, ...parts.map(({ dueAt }) => dueAt));
@@ -180,9 +180,4 @@ export class LaneReconciler {
     if (!read) return (controls?.generation ?? 1) !== 1;
     return controls?.uid !== read.metadata.uid || controls?.generation !== read.metadata.generation;
   }
-}
-
-/** The writer takes only the first few of a long list. */
-function* withGuardOwners(writes: Iterable<Write>, { withGuardOwner }: LaneRequest): Iterable<Write> {
-  for (const write of writes) yield withGuardOwner(write);
 }

@@ -2,7 +2,7 @@
 import { apiVersionOf, type OwnerReference } from '../../api/kubernetes.ts';
 import { rolloutRefOf } from '../../api/lane.ts';
 import { SET_DIGEST_LABEL, SNAPSHOTS, type SnapshotObject } from '../../api/snapshot.ts';
-import { snapshotNameOf } from '../../api/names.ts';
+import { storedObjectNameOf } from '../../api/names.ts';
 import { hasStatus, type KubeApi, type ObjectRef } from '../../kube/api.ts';
 import { digest } from '../../lib/digest.ts';
 import { snapshotIdOf, type Snapshot, type Specs } from '../../rollout/release/snapshot.ts';
@@ -104,7 +104,7 @@ export class SnapshotStore {
   }
 
   private refOf(id: string): ObjectRef {
-    return { resource: SNAPSHOTS, namespace: this.rollout.namespace, name: snapshotNameOf(this.rollout.name, id) };
+    return { resource: SNAPSHOTS, namespace: this.rollout.namespace, name: storedObjectNameOf(this.rollout.name, id) };
   }
 }
 

@@ -3,7 +3,7 @@
  * that have changed. The controller's own writes put their lists here, and so are never read back.
  */
 import { LANE_ROLLOUTS } from '../../api/lane.ts';
-import { snapshotNameOf } from '../../api/names.ts';
+import { storedObjectNameOf } from '../../api/names.ts';
 import { PIECES, type PieceObject } from '../../api/piece.ts';
 import { ROLLOUTS, type ApplicationSetRollout } from '../../api/rollout.ts';
 import { LEDGER } from '../../api/stored/ledger.ts';
@@ -143,7 +143,7 @@ export class ListCache {
 }
 
 export function pieceRefOf({ metadata: { namespace, name } }: Rollout, id: string): ObjectRef {
-  return { resource: PIECES, namespace, name: snapshotNameOf(name, id) };
+  return { resource: PIECES, namespace, name: storedObjectNameOf(name, id) };
 }
 
 /** Adds to `data`. It stops at the first piece that is missing. */

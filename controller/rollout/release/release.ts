@@ -5,6 +5,7 @@ import { sourceKey } from '../../argocd/application/sources.ts';
 import type { Target } from '../../argocd/application/target.ts';
 import { versionOf, type Version } from '../../argocd/application/version.ts';
 import { digest } from '../../lib/digest.ts';
+import { memoize } from '../../lib/memoize.ts';
 
 /** One revision for each source, by the source's key. */
 export type Revisions = ReadonlyMap<string, PinnedSource>;
@@ -38,23 +39,14 @@ export function timestamp(now: number): string {
   return new Date(now).toISOString();
 }
 
-const REVISIONS = new WeakMap<Release['sources'], Revisions>();
-
-export function revisionsIn(sources: PinnedSource[]): Revisions {
-  const revisions = REVISIONS.get(sources) ?? new Map(sources.map((source) => [sourceKey(source), source]));
-  REVISIONS.set(sources, revisions);
-  return revisions;
-}
-
-const DIGESTS = new WeakMap<Revisions, string>();
+export const revisionsIn = memoize(
+  (sources: PinnedSource[]): Revisions => new Map(sources.map((source) => [sourceKey(source), source])),
+);
 
 /** Stands for the revisions in the identity of a query. */
-export function digestOfRevisions(revisions: Revisions): string {
-  const known =
-    DIGESTS.get(revisions) ?? digest([...revisions].map(([key, { revision }]) => `${key} ${revision}`).join());
-  DIGESTS.set(revisions, known);
-  return known;
-}
+export const digestOfRevisions = memoize((revisions: Revisions) =>
+  digest([...revisions].map(([key, { revision }]) => `${key} ${revision}`).join()),
+);
 
 const SYNCING_AGAIN: Action['action'][] = ['Retry', 'Rollback', 'RetryRollback', 'Redeploy'];
 

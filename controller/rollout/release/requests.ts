@@ -2,6 +2,7 @@
 import type { Action, PinnedSource, Release, Request, RolloutSpec } from '../../api/rollout.ts';
 import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import { digest } from '../../lib/digest.ts';
+import { memoize } from '../../lib/memoize.ts';
 import type { SortedMap } from '../../lib/sorted-map.ts';
 import { namesByStep } from '../topology/member.ts';
 import { timestamp, withoutActions, type TargetRelease } from './release.ts';
@@ -65,13 +66,10 @@ export function actionOf(request: Request, shown: Ledger | undefined, now: numbe
 
 const placeOf = ({ place }: AppState): { step: number } | undefined => place;
 
-const DIGESTS = new WeakMap<string[], string>();
+const digestOfNames = memoize<string[], string>(digest);
 
 export function digestOfStep(step: number | undefined, members: SortedMap<{ step: number }>): string {
-  const names = namesByStep(members).get(step ?? NaN) ?? [];
-  const known = DIGESTS.get(names) ?? digest(names);
-  DIGESTS.set(names, known);
-  return known;
+  return digestOfNames(namesByStep(members).get(step ?? NaN) ?? []);
 }
 
 export function withActions(release: Release, added: Action[]): Release {

@@ -6,6 +6,7 @@ import type { Observed } from '../../argocd/application/observed.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
 import type { Target } from '../../argocd/application/target.ts';
 import { digest } from '../../lib/digest.ts';
+import { memoize } from '../../lib/memoize.ts';
 import type { Member, Members } from '../topology/member.ts';
 
 export interface StoredSpec {
@@ -46,15 +47,9 @@ export function snapshotIdOf(sources: PinnedSource[], specs: Specs): string {
   return digest([revisions.sort(), specsIdOf(specs)]);
 }
 
-const SPECS_IDS = new WeakMap<Specs, string>();
-
-export function specsIdOf(specs: Specs): string {
-  const id =
-    SPECS_IDS.get(specs) ??
-    digest([...specs].map(([name, stored]) => `${name} ${stored?.fingerprint ?? ''}`).join('\n'));
-  SPECS_IDS.set(specs, id);
-  return id;
-}
+export const specsIdOf = memoize((specs: Specs) =>
+  digest([...specs].map(([name, stored]) => `${name} ${stored?.fingerprint ?? ''}`).join('\n')),
+);
 
 function hasOtherSpec({ name, target }: Member, specs: Specs): boolean {
   return !specs.has(name) || specs.get(name)?.fingerprint !== target?.fingerprint;

@@ -23,8 +23,9 @@ export function markIfOverdue(app: App, { stages, controls, builder }: LaneInput
   return { ...(wasGiven(app) ? withEvent(app, { is: 'broke' }) : app), overdue: deadline };
 }
 
-/** Without a deadline, a rollout's going on to the next step changes nothing here. */
+/** Starts and stops each Application's deadline. */
 export function withDeadlines(apps: Apps, turn: Turn | undefined, lane: Lane): Apps {
+  // Another turn makes the query go through every Application again, so it is passed only if it matters.
   const hasDeadlines = lane.stages.some(({ gates }) => gates.deadline !== undefined);
   return apps.mapped(startOrStopDeadline, hasDeadlines ? turn : undefined, lane);
 }

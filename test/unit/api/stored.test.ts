@@ -1,12 +1,12 @@
 import { expect } from 'chai';
-import { decodeLedger, encodeLedger, toStored } from '../../../controller/api/stored/ledger.ts';
+import { toStored } from '../../../controller/api/stored/ledger.ts';
 import { unpack } from '../../../controller/api/stored/packed.ts';
 import { formatRecord, parseRecord } from '../../../controller/api/stored/record.ts';
-import { decodeStandings } from '../../../controller/api/stored/standings.ts';
 import { observe } from '../../../controller/argocd/application/observed.ts';
 import { fingerprintOf } from '../../../controller/argocd/application/version.ts';
 import { previousGoal } from '../../../controller/rollout/application/rollback.ts';
 import { activeReleaseOf } from '../../../controller/rollout/release/release.ts';
+import { decodeLedger, decodeStandings, encodeLedger } from './inline-lists.ts';
 
 const defined = (value) => JSON.parse(JSON.stringify(value));
 

@@ -3,14 +3,14 @@ import { expect } from 'chai';
 import { randomBytes } from 'node:crypto';
 import { setImmediate as turn } from 'node:timers/promises';
 import { DISCARD_LEDGER_ANNOTATION } from '../../../controller/api/rollout.ts';
-import { decodeLedger, encodeLedger, toStored } from '../../../controller/api/stored/ledger.ts';
+import { toStored } from '../../../controller/api/stored/ledger.ts';
 import { pieceIdsIn } from '../../../controller/api/stored/list.ts';
 import { ledgerOf, standingsOf } from '../../../controller/api/stored/lists.ts';
-import { decodeStandings } from '../../../controller/api/stored/standings.ts';
 import { ApiError } from '../../../controller/kube/api.ts';
 import { SortedMap } from '../../../controller/lib/sorted-map.ts';
 import { StateStore } from '../../../controller/reconcile/state/state-store.ts';
 import { ListCache } from '../../../controller/reconcile/world/list-cache.ts';
+import { decodeLedger, decodeStandings, encodeLedger } from '../api/inline-lists.ts';
 import { recordingLog } from '../kube/recording-log.ts';
 import { NEW, release, SET } from '../tools/view/fixtures.ts';
 

@@ -1,5 +1,4 @@
 import { expect } from 'chai';
-import { encodeStandings } from '../../../controller/api/stored/standings.ts';
 import {
   afterArrivals,
   stateOfNewLane,
@@ -8,6 +7,7 @@ import {
 } from '../../../controller/rollout/lanes/regroup.ts';
 import { controlsInLane } from '../../../controller/rollout/lanes/controls.ts';
 import { summaryOf } from '../../../controller/rollout/lanes/summary.ts';
+import { encodeStandings } from '../api/inline-lists.ts';
 import {
   atOnce,
   commit,

@@ -1,5 +1,4 @@
-import { encodeLedger } from '../../../controller/api/stored/ledger.ts';
-import { encodeStandings } from '../../../controller/api/stored/standings.ts';
+import { encodeLedger, encodeStandings } from '../api/inline-lists.ts';
 import {
   atOnce,
   commit,

@@ -1,9 +1,9 @@
 /** The controller's own look-up of required Applications, on caches that are read from the model. */
 import { hasLabels } from '../../../../controller/api/selector.ts';
-import { encodeLedger } from '../../../../controller/api/stored/ledger.ts';
 import { observe } from '../../../../controller/argocd/application/observed.ts';
 import { clustersFrom } from '../../../../controller/argocd/clusters.ts';
 import { NeighbourLookup } from '../../../../controller/reconcile/prerequisites/neighbours.ts';
+import { encodeLedger } from '../../api/inline-lists.ts';
 import type { Rollout } from './rollout.ts';
 
 const clusters = clustersFrom([], true);

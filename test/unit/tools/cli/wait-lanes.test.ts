@@ -1,10 +1,10 @@
 import { expect } from 'chai';
-import { encodeLedger } from '../../../../controller/api/stored/ledger.ts';
 import { versionOf } from '../../../../controller/argocd/application/version.ts';
 import { initialState } from '../../../../controller/rollout/application/state.ts';
 import { paint } from '../../../../controller/tools/cli/text.ts';
 import { WaitJudge } from '../../../../controller/tools/cli/wait-judge.ts';
 import { progressLine } from '../../../../controller/tools/cli/wait-progress.ts';
+import { encodeLedger } from '../../api/inline-lists.ts';
 import { NEW, pinned, release, START, stoppedBy, viewWith } from '../view/fixtures.ts';
 import { childIn, INVALID_POLICY, lane, viewsWith } from '../view/lanes.ts';
 

@@ -1,5 +1,4 @@
 import { expect } from 'chai';
-import { encodeLedger } from '../../../../controller/api/stored/ledger.ts';
 import { observe } from '../../../../controller/argocd/application/observed.ts';
 import { digest } from '../../../../controller/lib/digest.ts';
 import { statusTable } from '../../../../controller/tools/cli/status-table.ts';
@@ -7,6 +6,7 @@ import { statusTree } from '../../../../controller/tools/cli/status-tree.ts';
 import { paint } from '../../../../controller/tools/cli/text.ts';
 import { cautionFor } from '../../../../controller/tools/controls/caution.ts';
 import { cautionsFor } from '../../../../controller/tools/controls/edit.ts';
+import { encodeLedger } from '../../api/inline-lists.ts';
 import { child, counts, degraded, NEW, OLD, release, standingsOf, START, viewWith } from './fixtures.ts';
 
 const at = (seconds: number) => new Date(Date.parse(START) + seconds * 1000).toISOString();

@@ -1,6 +1,6 @@
-import { encodeStandings } from '../../../../controller/api/stored/standings.ts';
 import { observe } from '../../../../controller/argocd/application/observed.ts';
 import { viewOf } from '../../../../controller/tools/view/set.ts';
+import { encodeStandings } from '../../api/inline-lists.ts';
 
 export const [OLD, NEW] = ['a', 'b'].map((digit) => digit.repeat(40));
 export const START = '2026-01-01T00:00:00.000Z';
