@@ -77,8 +77,18 @@ spec:
                         maxLength: 253
                       by:
                         type: string
-                        description: Who asked for this. The value is not verified; the API server's audit log records the real user.
+                        description: Who asked for this, as free text. It is not verified. If user is set, the two must be the same.
                         maxLength: 253
+                      user:
+                        type: string
+                        description: Your user name, as "kubectl auth whoami" shows it. Where the admission policy is installed, it refuses any other name.
+                        minLength: 1
+                        maxLength: 253
+                      via:
+                        type: string
+                        description: ArgoCD if the name is that of an Argo CD user, who acted through "rollingsync server".
+                        enum:
+                          - ArgoCD
                       reason:
                         type: string
                         description: Why this was asked for, as free text.
@@ -116,8 +126,18 @@ spec:
                         description: The metadata.generation that the change gives this object, which is one more than it had before. The note is never used for a later change.
                       by:
                         type: string
-                        description: Who asked for this. The value is not verified; the API server's audit log records the real user.
+                        description: Who asked for this, as free text. It is not verified. If user is set, the two must be the same.
                         maxLength: 253
+                      user:
+                        type: string
+                        description: Your user name, as "kubectl auth whoami" shows it. Where the admission policy is installed, it refuses any other name.
+                        minLength: 1
+                        maxLength: 253
+                      via:
+                        type: string
+                        description: ArgoCD if the name is that of an Argo CD user, who acted through "rollingsync server".
+                        enum:
+                          - ArgoCD
                       reason:
                         type: string
                         description: Why this was asked for, as free text.
@@ -186,12 +206,31 @@ spec:
                         format: date-time
                       by:
                         type: string
-                        description: Who asked for this. The value is not verified; the API server's audit log records the real user.
+                        description: Who asked for this, as free text. It is not verified. If user is set, the two must be the same.
                         maxLength: 253
+                      user:
+                        type: string
+                        description: Your user name, as "kubectl auth whoami" shows it. Where the admission policy is installed, it refuses any other name.
+                        minLength: 1
+                        maxLength: 253
+                      via:
+                        type: string
+                        description: ArgoCD if the name is that of an Argo CD user, who acted through "rollingsync server".
+                        enum:
+                          - ArgoCD
                       reason:
                         type: string
                         description: Why this was asked for, as free text.
                         maxLength: 500
+                      groups:
+                        type: array
+                        description: Those of your groups that the step's approvers name. Where the admission policy is installed, it refuses a group that you are not in.
+                        items:
+                          type: string
+                          description: A group's name.
+                          minLength: 1
+                          maxLength: 253
+                        maxItems: 100
                     required:
                       - action
                     x-kubernetes-validations:
@@ -363,7 +402,7 @@ spec:
                         properties:
                           action:
                             type: string
-                            description: What was done.
+                            description: What was done. ProposePromotion is a Promote request that had no effect yet, since more approvers had to ask for the same.
                             enum:
                               - Approve
                               - ApproveDeletions
@@ -374,6 +413,7 @@ spec:
                               - Rollback
                               - RetryRollback
                               - Redeploy
+                              - ProposePromotion
                               - Pause
                               - Resume
                               - Hold
@@ -416,12 +456,28 @@ spec:
                             maxLength: 253
                           by:
                             type: string
-                            description: Who asked for this. The value is not verified; the API server's audit log records the real user.
+                            description: Who asked for this.
                             maxLength: 253
+                          verified:
+                            type: boolean
+                            description: True if the admission policy had checked the name. Otherwise anyone may have written it.
+                          via:
+                            type: string
+                            description: ArgoCD if the name is that of an Argo CD user, who acted through "rollingsync server".
+                            enum:
+                              - ArgoCD
                           reason:
                             type: string
                             description: Why this was asked for, as free text.
                             maxLength: 500
+                          groups:
+                            type: array
+                            description: The verified groups of the person who asked.
+                            items:
+                              type: string
+                              description: A group's name.
+                              minLength: 1
+                              maxLength: 253
                           id:
                             type: string
                             description: Identifies the entry of spec.requests that caused this action.
@@ -496,7 +552,7 @@ spec:
                         properties:
                           action:
                             type: string
-                            description: What was done.
+                            description: What was done. ProposePromotion is a Promote request that had no effect yet, since more approvers had to ask for the same.
                             enum:
                               - Approve
                               - ApproveDeletions
@@ -507,6 +563,7 @@ spec:
                               - Rollback
                               - RetryRollback
                               - Redeploy
+                              - ProposePromotion
                               - Pause
                               - Resume
                               - Hold
@@ -549,12 +606,28 @@ spec:
                             maxLength: 253
                           by:
                             type: string
-                            description: Who asked for this. The value is not verified; the API server's audit log records the real user.
+                            description: Who asked for this.
                             maxLength: 253
+                          verified:
+                            type: boolean
+                            description: True if the admission policy had checked the name. Otherwise anyone may have written it.
+                          via:
+                            type: string
+                            description: ArgoCD if the name is that of an Argo CD user, who acted through "rollingsync server".
+                            enum:
+                              - ArgoCD
                           reason:
                             type: string
                             description: Why this was asked for, as free text.
                             maxLength: 500
+                          groups:
+                            type: array
+                            description: The verified groups of the person who asked.
+                            items:
+                              type: string
+                              description: A group's name.
+                              minLength: 1
+                              maxLength: 253
                           id:
                             type: string
                             description: Identifies the entry of spec.requests that caused this action.
@@ -737,7 +810,7 @@ spec:
                           properties:
                             action:
                               type: string
-                              description: What was done.
+                              description: What was done. ProposePromotion is a Promote request that had no effect yet, since more approvers had to ask for the same.
                               enum:
                                 - Approve
                                 - ApproveDeletions
@@ -748,6 +821,7 @@ spec:
                                 - Rollback
                                 - RetryRollback
                                 - Redeploy
+                                - ProposePromotion
                                 - Pause
                                 - Resume
                                 - Hold
@@ -790,12 +864,28 @@ spec:
                               maxLength: 253
                             by:
                               type: string
-                              description: Who asked for this. The value is not verified; the API server's audit log records the real user.
+                              description: Who asked for this.
                               maxLength: 253
+                            verified:
+                              type: boolean
+                              description: True if the admission policy had checked the name. Otherwise anyone may have written it.
+                            via:
+                              type: string
+                              description: ArgoCD if the name is that of an Argo CD user, who acted through "rollingsync server".
+                              enum:
+                                - ArgoCD
                             reason:
                               type: string
                               description: Why this was asked for, as free text.
                               maxLength: 500
+                            groups:
+                              type: array
+                              description: The verified groups of the person who asked.
+                              items:
+                                type: string
+                                description: A group's name.
+                                minLength: 1
+                                maxLength: 253
                             id:
                               type: string
                               description: Identifies the entry of spec.requests that caused this action.
@@ -870,7 +960,7 @@ spec:
                           properties:
                             action:
                               type: string
-                              description: What was done.
+                              description: What was done. ProposePromotion is a Promote request that had no effect yet, since more approvers had to ask for the same.
                               enum:
                                 - Approve
                                 - ApproveDeletions
@@ -881,6 +971,7 @@ spec:
                                 - Rollback
                                 - RetryRollback
                                 - Redeploy
+                                - ProposePromotion
                                 - Pause
                                 - Resume
                                 - Hold
@@ -923,12 +1014,28 @@ spec:
                               maxLength: 253
                             by:
                               type: string
-                              description: Who asked for this. The value is not verified; the API server's audit log records the real user.
+                              description: Who asked for this.
                               maxLength: 253
+                            verified:
+                              type: boolean
+                              description: True if the admission policy had checked the name. Otherwise anyone may have written it.
+                            via:
+                              type: string
+                              description: ArgoCD if the name is that of an Argo CD user, who acted through "rollingsync server".
+                              enum:
+                                - ArgoCD
                             reason:
                               type: string
                               description: Why this was asked for, as free text.
                               maxLength: 500
+                            groups:
+                              type: array
+                              description: The verified groups of the person who asked.
+                              items:
+                                type: string
+                                description: A group's name.
+                                minLength: 1
+                                maxLength: 253
                             id:
                               type: string
                               description: Identifies the entry of spec.requests that caused this action.
@@ -1132,6 +1239,49 @@ spec:
                         items:
                           type: string
                           description: A requirement, such as "approval", "soak 10m" or "check errors".
+                      approvers:
+                        type: array
+                        description: One entry for each of the approvers settings of the RolloutPolicy that apply to the step. The step needs all of them.
+                        items:
+                          type: object
+                          description: Who may approve a step, and who has approved the release that the step is on.
+                          properties:
+                            users:
+                              type: array
+                              description: These people count.
+                              items:
+                                type: string
+                                description: A user name, in Kubernetes or in Argo CD.
+                                minLength: 1
+                                maxLength: 253
+                              maxItems: 100
+                            groups:
+                              type: array
+                              description: The members of these groups count.
+                              items:
+                                type: string
+                                description: A group's name.
+                                minLength: 1
+                                maxLength: 253
+                              maxItems: 20
+                            minimum:
+                              type: integer
+                              description: How many people must approve. The default is 1.
+                              minimum: 1
+                              maximum: 20
+                            approvedBy:
+                              type: array
+                              description: Those of them who have approved.
+                              items:
+                                type: string
+                                description: A verified user name.
+                            missing:
+                              type: integer
+                              description: How many more must approve.
+                          required:
+                            - minimum
+                            - approvedBy
+                            - missing
                 blockers:
                   type: array
                   description: Up to 20 of the Applications that the rollout waits for, the most serious first.
@@ -1268,8 +1418,16 @@ spec:
                       format: date-time
                     by:
                       type: string
-                      description: Who asked for this. The value is not verified; the API server's audit log records the real user.
+                      description: Who asked for this.
                       maxLength: 253
+                    verified:
+                      type: boolean
+                      description: True if the admission policy had checked the name. Otherwise anyone may have written it.
+                    via:
+                      type: string
+                      description: ArgoCD if the name is that of an Argo CD user, who acted through "rollingsync server".
+                      enum:
+                        - ArgoCD
                     reason:
                       type: string
                       description: Why this was asked for, as free text.
@@ -1296,8 +1454,18 @@ spec:
                         maxLength: 253
                       by:
                         type: string
-                        description: Who asked for this. The value is not verified; the API server's audit log records the real user.
+                        description: Who asked for this, as free text. It is not verified. If user is set, the two must be the same.
                         maxLength: 253
+                      user:
+                        type: string
+                        description: Your user name, as "kubectl auth whoami" shows it. Where the admission policy is installed, it refuses any other name.
+                        minLength: 1
+                        maxLength: 253
+                      via:
+                        type: string
+                        description: ArgoCD if the name is that of an Argo CD user, who acted through "rollingsync server".
+                        enum:
+                          - ArgoCD
                       reason:
                         type: string
                         description: Why this was asked for, as free text.
@@ -1410,7 +1578,7 @@ spec:
                           properties:
                             action:
                               type: string
-                              description: What was done.
+                              description: What was done. ProposePromotion is a Promote request that had no effect yet, since more approvers had to ask for the same.
                               enum:
                                 - Approve
                                 - ApproveDeletions
@@ -1421,6 +1589,7 @@ spec:
                                 - Rollback
                                 - RetryRollback
                                 - Redeploy
+                                - ProposePromotion
                                 - Pause
                                 - Resume
                                 - Hold
@@ -1463,12 +1632,28 @@ spec:
                               maxLength: 253
                             by:
                               type: string
-                              description: Who asked for this. The value is not verified; the API server's audit log records the real user.
+                              description: Who asked for this.
                               maxLength: 253
+                            verified:
+                              type: boolean
+                              description: True if the admission policy had checked the name. Otherwise anyone may have written it.
+                            via:
+                              type: string
+                              description: ArgoCD if the name is that of an Argo CD user, who acted through "rollingsync server".
+                              enum:
+                                - ArgoCD
                             reason:
                               type: string
                               description: Why this was asked for, as free text.
                               maxLength: 500
+                            groups:
+                              type: array
+                              description: The verified groups of the person who asked.
+                              items:
+                                type: string
+                                description: A group's name.
+                                minLength: 1
+                                maxLength: 253
                             id:
                               type: string
                               description: Identifies the entry of spec.requests that caused this action.

@@ -154,6 +154,36 @@ spec:
                     approval:
                       type: boolean
                       description: If true, the step starts only after a person has approved the release for it, for example with "rollingsync approve".
+                    approvers:
+                      type: object
+                      description: 'Who may approve the step, or promote past it. Only verified names count, and each person counts once. This implies approval: true.'
+                      properties:
+                        users:
+                          type: array
+                          description: These people count.
+                          items:
+                            type: string
+                            description: A user name, in Kubernetes or in Argo CD.
+                            minLength: 1
+                            maxLength: 253
+                          maxItems: 100
+                        groups:
+                          type: array
+                          description: The members of these groups count.
+                          items:
+                            type: string
+                            description: A group's name.
+                            minLength: 1
+                            maxLength: 253
+                          maxItems: 20
+                        minimum:
+                          type: integer
+                          description: How many people must approve. The default is 1.
+                          minimum: 1
+                          maximum: 20
+                      x-kubernetes-validations:
+                        - rule: (has(self.users) && size(self.users) > 0) || (has(self.groups) && size(self.groups) > 0)
+                          message: name a user or a group
                     diff:
                       type: boolean
                       description: If true, the controller stores what each release changes in the manifests of the step, for "rollingsync diff" and the dashboard. The default is true if the step needs an approval.
@@ -358,6 +388,36 @@ spec:
                       approval:
                         type: boolean
                         description: If true, the step starts only after a person has approved the release for it, for example with "rollingsync approve".
+                      approvers:
+                        type: object
+                        description: 'Who may approve the step, or promote past it. Only verified names count, and each person counts once. This implies approval: true.'
+                        properties:
+                          users:
+                            type: array
+                            description: These people count.
+                            items:
+                              type: string
+                              description: A user name, in Kubernetes or in Argo CD.
+                              minLength: 1
+                              maxLength: 253
+                            maxItems: 100
+                          groups:
+                            type: array
+                            description: The members of these groups count.
+                            items:
+                              type: string
+                              description: A group's name.
+                              minLength: 1
+                              maxLength: 253
+                            maxItems: 20
+                          minimum:
+                            type: integer
+                            description: How many people must approve. The default is 1.
+                            minimum: 1
+                            maximum: 20
+                        x-kubernetes-validations:
+                          - rule: (has(self.users) && size(self.users) > 0) || (has(self.groups) && size(self.groups) > 0)
+                            message: name a user or a group
                       diff:
                         type: boolean
                         description: If true, the controller stores what each release changes in the manifests of the step, for "rollingsync diff" and the dashboard. The default is true if the step needs an approval.

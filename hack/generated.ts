@@ -6,6 +6,7 @@ import { referencePages } from './reference/pages.ts';
 
 /** A chart can read only its own folder, so it gets copies of these. */
 const SHARED_WITH_CHART = [
+  'base/admission-policy.yaml',
   'base/controller/deployment.yaml',
   'base/controller/service.yaml',
   'base/network-policies.yaml',

@@ -7,5 +7,6 @@ resources:
   - service-account.yaml
   - rbac.yaml
   - user-roles.yaml
+  - admission-policy.yaml
   - network-policies.yaml
   - controller

@@ -43,6 +43,9 @@ networkPolicies: true
 # Turn these off for a second Argo CD in the same cluster. Uninstalling keeps the CRDs.
 crds: true
 userRoles: true
+# The ValidatingAdmissionPolicy that verifies the names on approvals, and the role rollingsync-approve-only.
+# auto: on Kubernetes 1.30 or later, unless both crds and userRoles are off. Or true, or false.
+admissionPolicy: auto
 
 # Flags of `rollingsync controller`. A flag beats a variable.
 extraArgs: []

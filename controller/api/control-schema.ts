@@ -3,12 +3,30 @@ import { ACTIONS, REQUEST_ACTIONS } from './rollout.ts';
 import { choice, fields, flag, integer, list, rules, text, time } from './schema.ts';
 
 const NAME = { minLength: 1, maxLength: 253 };
+const REASON = text('Why this was asked for, as free text.', { maxLength: 500 });
+const VIA = choice('ArgoCD if the name is that of an Argo CD user, who acted through "rollingsync server".', [
+  'ArgoCD',
+]);
+/** As a person writes it. The admission policy checks `user` and `via`. */
 const SIGNATURE = {
-  by: text("Who asked for this. The value is not verified; the API server's audit log records the real user.", {
+  by: text('Who asked for this, as free text. It is not verified. If user is set, the two must be the same.', {
     maxLength: 253,
   }),
-  reason: text('Why this was asked for, as free text.', { maxLength: 500 }),
+  user: text(
+    'Your user name, as "kubectl auth whoami" shows it. Where the admission policy is installed, it refuses any other name.',
+    NAME,
+  ),
+  via: VIA,
+  reason: REASON,
 };
+/** As the controller records it. */
+const RECORDED_SIGNATURE = {
+  by: text('Who asked for this.', { maxLength: 253 }),
+  verified: flag('True if the admission policy had checked the name. Otherwise anyone may have written it.'),
+  via: VIA,
+  reason: REASON,
+};
+const GROUP = text("A group's name.", NAME);
 const SUBJECT = {
   step: integer(
     'The number of the step to approve or promote. For Rollback with to: the first step that returns. The first step is 1.',
@@ -66,7 +84,7 @@ export const NOTE = fields(
 
 export const PAUSE = fields('Since when the rollout is paused, by whom and why.', {
   at: time('When the controller put the pause into effect.'),
-  ...SIGNATURE,
+  ...RECORDED_SIGNATURE,
 });
 
 export const REQUEST = fields(
@@ -88,6 +106,11 @@ export const REQUEST = fields(
       'When the request was made. Identical requests are carried out only once, so change this time to repeat a request.',
     ),
     ...SIGNATURE,
+    groups: list(
+      "Those of your groups that the step's approvers name. Where the admission policy is installed, it refuses a group that you are not in.",
+      GROUP,
+      { maxItems: 100 },
+    ),
   },
   ['action'],
   rules({
@@ -104,11 +127,15 @@ export const REQUEST = fields(
 export const ACTION = fields(
   'A request, a pause or a hold that the controller carried out, or an automatic rollback.',
   {
-    action: choice('What was done.', ACTIONS),
+    action: choice(
+      'What was done. ProposePromotion is a Promote request that had no effect yet, since more approvers had to ask for the same.',
+      ACTIONS,
+    ),
     at: time('When the controller carried out the action.'),
     ...SUBJECT,
     cluster: CLUSTER,
-    ...SIGNATURE,
+    ...RECORDED_SIGNATURE,
+    groups: list('The verified groups of the person who asked.', GROUP),
     id: text('Identifies the entry of spec.requests that caused this action.'),
     members: text(
       "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step.",

@@ -5,6 +5,7 @@ import { checker } from './checker.ts';
 import {
   DEFAULT_NOTIFY_EVENTS,
   NOTIFY_EVENTS,
+  type Approvers,
   type Check,
   type Header,
   type PolicySpec,
@@ -14,6 +15,7 @@ import {
 import { choice, fields, flag, integerOrText, list, number, rules, text, textMap, type FieldSchema } from './schema.ts';
 import { hasLabels } from './selector.ts';
 import { COUNT_PATTERN, SHARED_STEP } from './step-schema.ts';
+import { APPROVERS } from './approvers-schema.ts';
 
 const NAME = { minLength: 1, maxLength: 253 };
 
@@ -122,6 +124,7 @@ const SETTINGS = {
   approval: flag(
     'If true, the step starts only after a person has approved the release for it, for example with "rollingsync approve".',
   ),
+  approvers: APPROVERS,
   diff: flag(
     'If true, the controller stores what each release changes in the manifests of the step, for "rollingsync diff" and the dashboard. The default is true if the step needs an approval.',
   ),
@@ -308,13 +311,17 @@ export function checkPolicy(policy: { spec?: unknown }, more: (check: Check) => 
   const problems = problemsIn(policy);
   if (problems.length > 0) return problems;
   const { defaults = {}, steps = [], notify = [], lanes, prerequisites } = (policy.spec ?? {}) as PolicySpec;
-  const inSettings = ({ checks, waves }: StepSettings): string[] => [
+  const inSettings = ({ checks, waves, approvers }: StepSettings): string[] => [
     ...within('checks', checks, (check) => [...inCheck(check), ...more(check)]),
     ...inWaves(waves),
+    ...(approvers ? inApprovers(approvers) : []),
   ];
   return [
     ...inSettings(defaults).map((problem) => `spec.defaults.${problem}`),
     ...within('spec.steps', steps, inSettings),
+    ...within('spec.steps', steps, ({ approval, approvers }) =>
+      approvers && approval === false ? ['approvers: has no effect with approval: false; remove one of the two'] : [],
+    ),
     ...inLabelNames('spec.lanes.by', lanes?.by),
     ...within('spec.prerequisites', prerequisites, inPrerequisite),
     ...within('spec.notify', notify, (one) => [...oneOf(one, 'url', 'urlSecretRef'), ...inHeaders(one)]),
@@ -327,6 +334,14 @@ function within<T>(field: string, items: T[] | undefined, problemsOf: (item: T) 
 
 function oneOf<T>(value: T, a: keyof T & string, b: keyof T & string): string[] {
   return (value[a] === undefined) === (value[b] === undefined) ? [`${a}: set either this or ${b}`] : [];
+}
+
+function inApprovers({ users = [], groups = [], minimum = 1 }: Approvers): string[] {
+  const people = new Set(users).size;
+  if (groups.length > 0 || people >= minimum) return [];
+  return people === 0
+    ? ['approvers: name a user or a group']
+    : [`approvers.minimum: is ${minimum}, and without a group no more than ${people} can approve`];
 }
 
 /** Whoever writes [10%, 10%, 10%] means each wave's own size. */

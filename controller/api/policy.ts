@@ -3,6 +3,7 @@ import type { Static } from 'typebox';
 import type { KubeObject, Resource } from './kubernetes.ts';
 import type * as schema from './policy-schema.ts';
 import type { SHARED_STEP } from './step-schema.ts';
+import type { APPROVERS } from './approvers-schema.ts';
 
 export const POLICIES: Resource = {
   group: 'rollingsync.dev',
@@ -29,6 +30,7 @@ export type NotifyEvent = (typeof NOTIFY_EVENTS)[number];
 export type SecretRef = Static<typeof schema.SECRET>;
 export type Header = Static<typeof schema.HEADER>;
 export type Check = Static<typeof schema.CHECK>;
+export type Approvers = Static<typeof APPROVERS>;
 export type StepSettings = Static<typeof schema.DEFAULTS>;
 export type Notification = Static<typeof schema.NOTIFICATION>;
 export type ResourcePattern = Static<typeof schema.RESOURCE>;

@@ -114,6 +114,8 @@ export const WARNING_REASONS = [
   'StepsNotOrdered',
   'LaneChangeWaits',
   'WaitingForAnswer',
+  'NamesNotVerified',
+  'PromotionProposed',
 ] as const;
 
 /** What is wrong with an Application now, wherever it stands in the release. */

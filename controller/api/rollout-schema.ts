@@ -4,9 +4,20 @@ import { DESCRIBED_REVISION, PAST_RELEASE, RELEASE, STAGE, STORED_RELEASE } from
 import { PHASES } from './rollout.ts';
 import { choice, fields, flag, integer, list, text, time } from './schema.ts';
 import { SHARED_STEP } from './step-schema.ts';
+import { APPROVERS } from './approvers-schema.ts';
 
 const UNHEALTHY =
   "The number of Applications that are Degraded, whose last sync failed, or that Argo CD can't compare, whether or not they have passed the release. Omitted if there are none.";
+
+export const APPROVER_COUNT = fields(
+  'Who may approve a step, and who has approved the release that the step is on.',
+  {
+    ...APPROVERS.properties,
+    approvedBy: list('Those of them who have approved.', text('A verified user name.')),
+    missing: integer('How many more must approve.'),
+  },
+  ['minimum', 'approvedBy', 'missing'],
+);
 
 export const STEP = fields('The progress of one step.', {
   step: integer("The step's number. The first step is 1."),
@@ -30,6 +41,10 @@ export const STEP = fields('The progress of one step.', {
   gates: list(
     'What the RolloutPolicy requires of the step.',
     text('A requirement, such as "approval", "soak 10m" or "check errors".'),
+  ),
+  approvers: list(
+    'One entry for each of the approvers settings of the RolloutPolicy that apply to the step. The step needs all of them.',
+    APPROVER_COUNT,
   ),
 });
 

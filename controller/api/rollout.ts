@@ -70,7 +70,7 @@ export const REQUEST_ACTIONS = [
   'Redeploy',
 ] as const;
 
-export const ACTIONS = [...REQUEST_ACTIONS, 'Pause', 'Resume', 'Hold', 'Unhold'] as const;
+export const ACTIONS = [...REQUEST_ACTIONS, 'ProposePromotion', 'Pause', 'Resume', 'Hold', 'Unhold'] as const;
 
 export const OUTCOMES = ['Completed', 'Halted', 'Superseded', 'Aborted', 'RolledBack'] as const;
 
@@ -80,7 +80,10 @@ export type Hold = Static<typeof controls.HOLD>;
 export type HeldBack = Static<typeof releases.HELD_BACK>;
 export type Note = Static<typeof controls.NOTE>;
 export type Pause = Static<typeof controls.PAUSE>;
-export type Signature = Pick<Request, 'by' | 'reason'>;
+/** Who asks for a control, as the spec says. */
+export type Signature = Pick<Request, 'by' | 'user' | 'groups' | 'via' | 'reason'>;
+/** The same, as the controller has recorded it. */
+export type RecordedSignature = Pick<Action, 'by' | 'verified' | 'groups' | 'via' | 'reason'>;
 
 export type Release = Static<typeof releases.RELEASE>;
 export type PastRelease = Static<typeof releases.PAST_RELEASE>;
@@ -98,6 +101,8 @@ export type StepStatus = Always<
   Static<typeof schema.STEP>,
   'step' | 'total' | 'passed' | 'updating' | 'failed' | 'maxUpdate'
 >;
+
+export type ApproverCount = Static<typeof schema.APPROVER_COUNT>;
 
 export interface ApplicationProgress extends Always<Static<typeof schema.BLOCKER>, 'name' | 'step'> {
   reason: ApplicationReason;

@@ -126,6 +126,12 @@ export class Client implements KubeApi {
     return (await this.perform({ verb: 'patch', method: 'PATCH', resource: ref.resource, path, body: patch })) as T;
   }
 
+  /** Fails as `patch` would, and stores nothing. */
+  async dryRunPatch(ref: ObjectRef, patch: object): Promise<void> {
+    const path = objectPath(ref) + queryString({ dryRun: 'All' });
+    await this.send({ verb: 'patch', method: 'PATCH', resource: ref.resource, path, body: patch });
+  }
+
   async delete(ref: ObjectRef, preconditions: { uid: string; resourceVersion?: string }): Promise<void> {
     const body = { apiVersion: 'v1', kind: 'DeleteOptions', preconditions };
     await this.perform({ verb: 'delete', method: 'DELETE', resource: ref.resource, path: objectPath(ref), body });

@@ -92,7 +92,7 @@ export class Connection extends Client {
   }
 
   /** Requests that wait only behind those of the same caller, such as one set. Cheap to make and to drop. */
-  forCaller(caller: string): KubeApi {
+  forCaller(caller: string): Client {
     return new Client((call) => this.queue(caller, call));
   }
 

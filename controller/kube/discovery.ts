@@ -25,7 +25,7 @@ interface AccessReview extends KubeObject {
 }
 
 interface SelfSubjectReview extends KubeObject {
-  status?: { userInfo?: { username?: string } };
+  status?: { userInfo?: { username?: string; groups?: string[] } };
 }
 
 /** Reads a path that is not an object, such as `/version`. It tries once, and fails with an `ApiError`. */
@@ -46,8 +46,9 @@ export async function mayI(
   return review.status?.allowed === true;
 }
 
-/** Our user name, as the API server sees it. Any user may ask, from Kubernetes 1.28 on. */
-export async function whoAmI(api: KubeApi): Promise<string | undefined> {
+/** Our user name and groups, as the API server sees them. Any user may ask, from Kubernetes 1.28 on. */
+export async function whoAmI(api: KubeApi): Promise<{ user?: string; groups?: string[] }> {
   const review = await api.create<SelfSubjectReview>(SELF_SUBJECT_REVIEWS, { metadata: { name: '' } });
-  return review.status?.userInfo?.username;
+  const { username: user, groups } = review.status?.userInfo ?? {};
+  return { user, groups };
 }

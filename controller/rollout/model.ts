@@ -78,6 +78,8 @@ export interface PlanInput {
   requestsMayBeOld?: boolean;
   /** The stored status says that the rollback has finished, so a person can have seen that. */
   rollbackWasReported?: boolean;
+  /** Whether the admission policy is in force. It is looked up only if a control or the policy calls for that. */
+  namesAreChecked?: boolean;
   /** A set that depends on this one wants a release that began after this time. */
   awaitedSince?: number;
   /** Present if this plan is for one of several lanes. All else here is then about that lane alone. */

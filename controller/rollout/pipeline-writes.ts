@@ -10,7 +10,7 @@ import type { DroppedPlan } from './deletion/dropped.ts';
 import type { PlanInput } from './model.ts';
 import type { LanePlan } from './stage/lane.ts';
 import { dueDeletions } from './stage/passes.ts';
-import { gatesOf, type GatesByStep } from './topology/gates.ts';
+import { gatesOf, withoutRepeats, type Gates, type GatesByStep } from './topology/gates.ts';
 import type { SetConfig } from './topology/set-config.ts';
 import { stepOf, UNSELECTED } from './topology/steps.ts';
 
@@ -28,7 +28,12 @@ export function withGatesOfDropped(
   const guarded = new Set(
     dropped.map(({ labels }) => stepOf(steps, labels)).filter((step) => theirs.get(step)?.approval),
   );
-  return new Map([...gates].map(([step, own]) => [step, guarded.has(step) ? { ...own, approval: true } : own]));
+  const withTheirs = (own: Gates, step: number): Gates => ({
+    ...own,
+    approval: true,
+    approvers: withoutRepeats([...own.approvers, ...(theirs.get(step)?.approvers ?? [])]),
+  });
+  return new Map([...gates].map(([step, own]) => [step, guarded.has(step) ? withTheirs(own, step) : own]));
 }
 
 /** Without a plan for the lane, nothing says which release a stage is on, so every deletion waits. */

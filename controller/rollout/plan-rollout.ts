@@ -150,6 +150,7 @@ function roundInputOf(model: Model, input: PlanInput, resolution: Resolution | u
     shownLedger: stored.ledger,
     requestsMayBeOld: input.requestsMayBeOld,
     rollbackWasReported: input.rollbackWasReported,
+    namesAreChecked: input.namesAreChecked,
     policy: config.policy,
     steps: config.steps,
     gates: withGatesOfDropped(diff.gates, input),

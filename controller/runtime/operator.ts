@@ -37,6 +37,7 @@ import { watchSets, type CachedSet } from './set-cache.ts';
 import { EventRecorder } from './telemetry/events.ts';
 import type { Metrics, ObservedSet } from './telemetry/metrics.ts';
 import { Waits } from './waits.ts';
+import { whyNamesAreNotChecked } from './admission.ts';
 
 export interface OperatorParts {
   options: ControllerOptions;
@@ -241,6 +242,7 @@ export class Operator {
       generatorSources: generatorSourcesOf(options, env, { connection, installation, git, onGitHubRequest }),
       resolve: sharingResolver(git, Date.now),
       competitorSeenAt: (key) => scheduler.lastCompetingWrite(key),
+      whyNamesAreNotChecked: (rollout) => whyNamesAreNotChecked(connection.forCaller('admission'), rollout),
       wake: (key, delayMs) => scheduler.wake(key, delayMs),
       follow: (key, interest) => scheduler.follow(key, interest),
     };

@@ -133,6 +133,7 @@ export class Stack {
     if (officialCrds) await this.#applyFolder(resolve(officialCrds));
     else await Promise.all(smallArgocdCrds(description.argocdVersion).map((crd) => this.client.apply(crd)));
     await this.#installOurCrds();
+    await this.kubectl(['apply', `--filename=${join(PROJECT_ROOT, 'config/base/admission-policy.yaml')}`]);
     await configureArgocd(this.client);
     await this.#admitUsers();
     await Promise.all([

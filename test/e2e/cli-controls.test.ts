@@ -1,29 +1,11 @@
 import { expect } from 'chai';
-import { readFileSync } from 'node:fs';
-import { parseAllDocuments } from 'yaml';
 import { cli, json } from './cli-process.ts';
 import { scenario, stack, steps, waitFor } from './harness/index.ts';
 import { DEV_AND_PROD } from './harness/manifests.ts';
+import { personWith } from './policy/people.ts';
 import { running, steer } from './policy/steering.ts';
 
 const specOf = async (s) => (await s.client.get('ApplicationSetRollout', 'argocd', s.id)).spec ?? {};
-
-/** Someone with one of the shipped roles, in Argo CD's namespace only. */
-async function personWith(s, role: string) {
-  const name = `${s.id}-${role}`;
-  const roles = parseAllDocuments(readFileSync('config/base/user-roles.yaml', 'utf8')).map((one) => one.toJS());
-  const { rules } = roles.find(({ metadata }) => metadata.name === `rollingsync-${role}`);
-  const user = await stack.createUser(name, s.id);
-  const { uid } = (await s.set()).metadata;
-  const ownerReferences = [{ apiVersion: 'argoproj.io/v1alpha1', kind: 'ApplicationSet', name: s.id, uid }];
-  const metadata = { name, namespace: 'argocd', ownerReferences };
-  await s.client.apply({ kind: 'Role', metadata, rules });
-  const subjects = [{ kind: 'ServiceAccount', name, namespace: s.id }];
-  await s.client.apply({ kind: 'RoleBinding', metadata, roleRef: { kind: 'Role', name }, subjects });
-  const env = { KUBECONFIG: user.kubeconfig };
-  await waitFor('the role to take effect', async () => (await cli(`status ${s.id}`, { env })).code === 0);
-  return { env, username: user.username };
-}
 
 describe('the controls', () => {
   scenario('the command that status suggests opens the step, under the name of whoever may run it', async (s) => {
@@ -44,7 +26,9 @@ describe('the controls', () => {
     expect(approved.stdout).to.match(/^argocd\/\S+: step 1 of release 1 approved\n/);
 
     await s.completed();
-    expect((await cli(`history ${s.id}`)).stdout).to.include(`Approve step 1 by ${approver.username}: fine\\x1b[2J`);
+    expect((await cli(`history ${s.id}`)).stdout).to.include(
+      `Approve step 1 by ${approver.username} (verified): fine\\x1b[2J`,
+    );
     expect((await cli(`pause -l rollingsync.dev/shard=${s.id} --timeout 1m`)).stdout).to.equal(
       `argocd/${s.id}: paused\n`,
     );

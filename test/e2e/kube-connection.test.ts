@@ -235,7 +235,7 @@ describe('the connection to the API server', () => {
       const switches = (schema) => schema.properties.spec.properties.syncPolicy.properties.automated.properties;
       const { kubeconfig, username } = await stack.createUser(unique('nobody'), k.namespace);
       const connection = await k.connect({ kubeconfig });
-      expect(await whoAmI(connection)).to.equal(username);
+      expect((await whoAmI(connection)).user).to.equal(username);
       expect(switches(await applicationSchema(connection))).to.deep.equal(
         switches(crd.spec.versions[0].schema.openAPIV3Schema),
       );

@@ -18,6 +18,7 @@ const OVERLAYS = {
   'dry-run': { mode: 'dry-run' },
   'high-availability': { replicas: 2 },
   monitoring: { monitoring: { enabled: true } },
+  'no-admission-policy': { admissionPolicy: false },
   replace: { mode: 'replace' },
   'restart-on-config-change': { restartOnConfigChange: true },
   server: { server: { enabled: true } },
@@ -29,9 +30,9 @@ const kustomize = async (folder: string) => objectsOf(await stack.kubectl(['kust
 const named = (objects, kind: string, name: string) => objects.find((o) => o.kind === kind && o.metadata.name === name);
 const containerOf = (deployment) => deployment.spec.template.spec.containers[0];
 
-async function helm(values: object, namespace = 'argocd') {
+async function helm(values: object, namespace = 'argocd', version = '1.34.0') {
   const { path, folder } = stack.description;
-  const flags = [`--namespace=${namespace}`, '--values=-', '--kube-version=1.34.0'];
+  const flags = [`--namespace=${namespace}`, '--values=-', `--kube-version=${version}`];
   const options = { env: { PATH: path, HOME: folder }, input: JSON.stringify(values) };
   return objectsOf(await run('helm', ['template', 'any-name', join(CONFIG, 'chart'), ...flags], options));
 }
@@ -48,11 +49,13 @@ function composed(overlay: string, components: string[], more: object) {
   return kustomize(folder);
 }
 
-/** Without what differs by design: the order of objects and variables, and Helm's mark on the CRDs. */
+/** Without what differs by design: the order of objects and variables, Helm's mark on the CRDs, and the
+ * namespace that kustomize gives to cluster-wide kinds that it doesn't know, which the API server drops. */
 function comparable(objects) {
   for (const object of objects) {
     if (object.kind === 'Deployment') containerOf(object).env?.sort((a, b) => a.name.localeCompare(b.name));
     if (object.kind === 'CustomResourceDefinition') delete object.metadata.annotations;
+    if (object.kind.startsWith('ValidatingAdmissionPolicy')) delete object.metadata.namespace;
   }
   return Object.fromEntries(objects.map((object) => [`${object.kind} ${object.metadata.name}`, object]));
 }
@@ -118,6 +121,17 @@ describe('the manifests', () => {
     expect(await tryOut(...objects, pod)).to.include('pod/controller');
     const loose = { ...pod, spec: { ...spec, securityContext: {} } };
     expect((await failureOf(tryOut(loose))).message).to.include('violates PodSecurity');
+  });
+
+  it('have the admission policy, and the role that relies on it, only where they can be installed', async () => {
+    const policyIn = (objects) =>
+      objects
+        .filter(({ metadata }) => /^rollingsync-(controls|approve-only)$/.test(metadata.name))
+        .map(({ kind }) => kind);
+    const all = ['ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicyBinding', 'ClusterRole'];
+    expect(policyIn(await helm({}, 'argocd', '1.30.2-eks-1'))).to.have.members(all);
+    expect(policyIn(await helm({}, 'argocd', '1.29.9'))).to.deep.equal([]);
+    expect(policyIn(await helm({ crds: false, userRoles: false }))).to.deep.equal([]);
   });
 
   it('give each Deployment its mode, and the Lease that its role names', () => {

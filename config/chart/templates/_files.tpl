@@ -7,7 +7,7 @@ Those files are copies of the manifests for kustomize, so that both ways to inst
 {{- $overrides := .overrides | default dict }}
 {{- range required (print "the chart lacks " .path) ($root.Files.Get .path) | splitList "\n---\n" }}
 {{- $object := mergeOverwrite (fromYaml .) (deepCopy $overrides) }}
-{{- if not (regexMatch "^(Cluster|CustomResource)" $object.kind) }}
+{{- if not (regexMatch "^(Cluster|CustomResource|ValidatingAdmission)" $object.kind) }}
 {{- $_ := set $object.metadata "namespace" $root.Release.Namespace }}
 {{- end }}
 {{- range $object.subjects }}

@@ -23,6 +23,7 @@ import { EventPredicate } from './event-predicate.ts';
 import { askForRelease } from './other-sets.ts';
 import { PlanRunner, type PlanRequest } from './plan-runner.ts';
 import { ProblemReporter, type Subject } from './problems.ts';
+import { NameCheck } from './name-check.ts';
 
 /** What a set's reconciler has found out, and has made sure of, before a lane is planned. */
 export interface LaneRequest extends Subject, Pick<PlanRequest, 'amongLanes'> {
@@ -57,6 +58,7 @@ export class LaneReconciler {
   readonly writer: ApplicationWriter;
   readonly statuses: StatusWriter;
   readonly problems: ProblemReporter;
+  readonly names: NameCheck;
   private readonly api: KubeApi;
   private readonly planner: PlanRunner;
   private readonly tasks: TaskRunner;
@@ -77,6 +79,7 @@ export class LaneReconciler {
     this.writer = new ApplicationWriter(world, api);
     this.statuses = new StatusWriter(world, statusApi, this.store);
     this.problems = new ProblemReporter(world, this.statuses);
+    this.names = new NameCheck(world);
     this.tasks = new TaskRunner(world);
     this.renderings = new RenderRunner(world);
     this.diffs = new DiffKeeper(world, key);
@@ -112,7 +115,8 @@ export class LaneReconciler {
       const holder = await waitFor(world, set, rolloutWriteWait(world, set), store.ensure(set, owner));
       await this.snapshots.save(set, holder, plan, config.policy?.onNewRelease === 'Pipeline');
     }
-    const { model, findings, followsOtherLanes } = plan;
+    const { model, followsOtherLanes } = plan;
+    const { findings, dueAt: checkNamesAt } = this.names.explain(plan.findings);
     problems.size = request.statusCost ?? model.members.size;
     [this.predicate, this.last] = [new EventPredicate(findings.progress), { followsOtherLanes, findings }];
     if (this.predicate.catchUp(children, world.applications.childrenOf(set))) world.wake(this.key, 0);
@@ -147,7 +151,7 @@ export class LaneReconciler {
     const retryAt = await writer.write(set, plan.writes.map(request.withGuardOwner), isOutdated);
     const publishAt = await statuses.publish(set, owner, status());
     const parts = [this.planner, this.renderings, this.diffs, this.snapshots];
-    return Math.min(plan.wakeAt, retryAt, publishAt, ...parts.map(({ dueAt }) => dueAt));
+    return Math.min(plan.wakeAt, retryAt, publishAt, checkNamesAt, ...parts.map(({ dueAt }) => dueAt));
   }
 
   /** Resolves to the plan, and to the object whose controls it has read. */
@@ -160,9 +164,10 @@ export class LaneReconciler {
     const spec = request.controlsOf(rollout);
     const needed = rollout ? snapshotsNeeded(stored, spec, config.policy) : [];
     const snapshots = await this.snapshots.load(set, rollout, needed);
+    const namesAreChecked = rollout && (await this.names.run(rollout, spec, stored, config.policy));
     tasks.collect();
     const plan = await this.planner.run({
-      ...{ set, config, policy, rollout, spec, stored, snapshots, amongLanes },
+      ...{ set, config, policy, rollout, spec, stored, snapshots, amongLanes, namesAreChecked },
       awaitedSince: request.awaitedSince(),
       taskResults: tasks.results,
       renderResults: this.renderings.results,

@@ -32,6 +32,7 @@ export interface PlanRequest extends Pick<
   | 'unconfirmed'
   | 'writeLimit'
   | 'requestsMayBeOld'
+  | 'namesAreChecked'
 > {
   set: ApplicationSet;
   rollout: ApplicationSetRollout | undefined;
@@ -117,6 +118,7 @@ export class PlanRunner {
       writeLimit: request.writeLimit,
       ...{ lane, neighbours, impossibleOrder: orders?.get(world.lane?.name) },
       requestsMayBeOld: request.requestsMayBeOld,
+      namesAreChecked: request.namesAreChecked,
       rollbackWasReported: rollout?.status?.reason === 'RolledBack',
       awaitedSince: request.awaitedSince,
       generatorsAreFrozen: this.generators.isFrozen,

@@ -52,13 +52,18 @@ export class Handover {
   }
 
   /** Wakes the lanes for which something has changed. */
-  letLanesRun(request: LaneRequest, rollout: ApplicationSetRollout, generation: Generation): void {
+  letLanesRun(
+    request: LaneRequest,
+    rollout: ApplicationSetRollout,
+    generation: Generation,
+    namesAreChecked: boolean,
+  ): void {
     const { world, layout, lanes, store } = this.parts;
     const { checked: before } = this;
     const { config, set } = request;
     // The notes on a change are spent once the set's status has it, and a lane may come later.
     const controls = before && hasSameSpec(before.rollout, rollout) ? before.controls : specOf(rollout);
-    store.state = withPauseAndHolds(store.state, controls, world.now());
+    store.state = withPauseAndHolds(store.state, controls, { now: world.now(), namesAreChecked });
     const annotations = canonical(set.metadata.annotations);
     const { version, size } = layout();
     const inputs = [config, annotations, generation, layout(), version, size, controls, request.awaitedSince()];

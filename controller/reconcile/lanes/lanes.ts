@@ -135,7 +135,8 @@ export class Lanes {
     if (!whole.store.state.lanes) return world.now();
     await this.closeEmptyLanes(request, generation);
     await pause();
-    this.handover.letLanesRun(request, rollout, generation);
+    const namesAreChecked = await whole.names.run(rollout, specOf(rollout), whole.store.state);
+    this.handover.letLanesRun(request, rollout, generation, namesAreChecked);
     const publishAt = await this.publish(request, rollout, generation, waiting ? [waiting] : []);
     return Math.min(publishAt, generators.dueAt);
   }

@@ -48,7 +48,7 @@ export function newsOfPause(
   { isLane, notes, now }: { isLane: boolean; notes: RolloutSpec['notes']; now: number },
 ): News[] {
   const field = isLane ? 'lanePaused' : 'paused';
-  return pauseAndHoldActions({ paused: before[field] }, { paused: after[field], notes }, now).map((action) => {
+  return pauseAndHoldActions({ paused: before[field] }, { paused: after[field], notes }, { now }).map((action) => {
     const event = action.action === 'Pause' ? 'paused' : 'resumed';
     const subject = isLane ? 'The lane' : after.lanes ? 'The whole set' : 'The rollout';
     const news = signed(`${subject} was ${event}`, action);

@@ -15,7 +15,7 @@ import type { Comparer } from '../../argocd/manifests/comparer.ts';
 import type { Repositories, RepositoryRef } from '../../argocd/repositories.ts';
 import type { RevisionInfoCache } from '../../argocd/revision-info-cache.ts';
 import type { GeneratorSources } from '../../generate/sources/sources.ts';
-import type { KubeApi } from '../../kube/api.ts';
+import type { KubeApi, ObjectRef } from '../../kube/api.ts';
 import type { Log } from '../../lib/log.ts';
 import type { SortedMap } from '../../lib/sorted-map.ts';
 import type { ArgoFacts } from '../../rollout/model.ts';
@@ -193,6 +193,8 @@ export interface World {
   diffs?: { stopped: AbortSignal };
   /** When the stock controller last wrote a part of this set or of its Applications that only we should write. */
   competitorSeenAt(key: string): number | undefined;
+  /** Resolves to nothing if the API server refuses a control in another person's name on this object. */
+  whyNamesAreNotChecked(rollout: ObjectRef): Promise<string | undefined>;
   wake(key: string, delayMs: number): void;
   /** Replaces what the set or lane with this key is woken for, beside its own objects. */
   follow(key: string, interest: Interest | undefined): void;

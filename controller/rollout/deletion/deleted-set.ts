@@ -69,7 +69,7 @@ export function planSetDeletion(
 /** A pause and holds still count, and every request about the release is void. */
 export function stateOfDeletedSet(state: RolloutState, spec: RolloutSpec, now: number): RolloutState {
   const release = state.release && withVoided(state.release, pendingRequests(spec, state.release), spec);
-  return withPauseAndHolds({ ...state, release }, spec, now);
+  return withPauseAndHolds({ ...state, release }, spec, { now });
 }
 
 /** Takes the set and its ApplicationSetRollout off the Application's owners. `deletedSet` is the annotation to leave. */

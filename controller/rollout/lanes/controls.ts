@@ -6,8 +6,9 @@ import { canonical } from '../../lib/json.ts';
 export function controlsInLane(own: RolloutSpec, set: RolloutSpec, setPause: Pause | undefined): RolloutSpec {
   const both = [...(set.holds ?? []), ...(own.holds ?? [])];
   const holds = [...new Map(both.map((hold) => [canonical(hold), hold])).values()];
-  const pausing: Note[] =
-    set.paused && setPause ? [{ action: 'Pause', generation: 0, by: setPause.by, reason: setPause.reason }] : [];
+  const { by, verified, via, reason } = setPause ?? {};
+  const note: Note = { action: 'Pause', generation: 0, by, user: verified ? by : undefined, via, reason };
+  const pausing = set.paused && setPause ? [note] : [];
   return {
     paused: own.paused === true || set.paused,
     holds: holds.length > 0 ? holds : undefined,

@@ -53,7 +53,9 @@ export function stateOfNewLane(set: RolloutState, status: RolloutStatus, names: 
   const approvalFrom = Math.min(status.step ?? 1, release.approvalFrom ?? Infinity);
   const approvalCause = release.approvalFrom === undefined ? 'SplitIntoLanes' : release.approvalCause;
   // If the set has one lane, its steps keep their Applications, so an approval would still count.
-  const withdrawn = actions?.map((one) => (one.action === 'Approve' ? { ...one, withdrawn: true } : one));
+  const withdrawn = actions?.map((one) =>
+    ['Approve', 'ProposePromotion'].includes(one.action) ? { ...one, withdrawn: true } : one,
+  );
   return { ...state, release: { ...own, actions: withdrawn, approvalFrom, approvalCause } };
 }
 

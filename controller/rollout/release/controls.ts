@@ -10,6 +10,8 @@ import type { PauseAndHolds } from './pause-and-holds.ts';
 import { actionsOfAttempt, specHasChanged } from './release.ts';
 import { digestOfStep } from './requests.ts';
 import type { RolloutState } from './rollout-state.ts';
+import { areEnough } from './approvers.ts';
+import type { GatesByStep } from '../topology/gates.ts';
 
 export type IsHeld = (member: Pick<Member, 'name' | 'live' | 'target'>) => boolean;
 
@@ -47,12 +49,13 @@ export class Controls implements QueryContext {
   readonly anyApproval: boolean;
   readonly promotions: Action[];
   private readonly skipped = new Set<string | undefined>();
+  private readonly approvals: Action[];
   private readonly approved: Set<number | undefined>;
   private readonly approvedEarlier: Set<number | undefined>;
   /** The Applications whose new spec a stopped release holds back. No promotion of that release can have meant the new spec. */
   private readonly edited: Members;
 
-  constructor(state: RolloutState & { release: Release }, members: Members, clusters: Clusters) {
+  constructor(state: RolloutState & { release: Release }, members: Members, clusters: Clusters, gates?: GatesByStep) {
     const { release } = state;
     this.paused = state.paused === true;
     this.holds = holdsOf(state, clusters);
@@ -60,7 +63,11 @@ export class Controls implements QueryContext {
     this.anyApproval =
       this.approvedEarlier.size > 0 || (release.actions?.some(({ action }) => action === 'Approve') ?? false);
     const actions = actionsInForce(state, members).filter((action) => hasSameMembers(action, members));
-    this.approved = new Set(actions.filter(({ action }) => action === 'Approve').map(({ step }) => step));
+    this.approvals = actions.filter(({ action }) => action === 'Approve');
+    const signed = new Set(this.approvals.map(({ step = 0 }) => step));
+    this.approved = new Set(
+      [...signed].filter((step) => areEnough(this.approvalsOf(step), gates?.get(step)?.approvers)),
+    );
     this.promotions = actions.filter(({ action }) => action === 'Promote');
     this.edited = this.promotions.length > 0 ? withChangedSpec(members, state.ledger) : SortedMap.from();
     for (const { action, application } of actions) {
@@ -80,6 +87,11 @@ export class Controls implements QueryContext {
     return this.promotions.some((promotion) => concerns(promotion, member)) && !this.edited.has(member.name);
   }
 
+  approvalsOf(step: number): Action[] {
+    return this.approvals.filter((approval) => approval.step === step);
+  }
+
+  /** Enough of the right people have approved the step. */
   approves(step: number): boolean {
     return this.approved.has(step);
   }

@@ -2,6 +2,7 @@
 import type { Action, ApplicationSetRollout, Hold, Note, Pause, RolloutSpec } from '../../api/rollout.ts';
 import { canonical } from '../../lib/json.ts';
 import { timestamp } from './release.ts';
+import { recordedSignature, withRecordedSignature, type Recording } from './signature.ts';
 
 export type PauseAndHolds = Pick<RolloutSpec, 'paused' | 'holds'>;
 
@@ -21,19 +22,23 @@ export function specOf(rollout: ApplicationSetRollout | undefined): RolloutSpec 
 }
 
 /** The changes from the pause and the holds that are in force to those of the spec, for the history. */
-export function pauseAndHoldActions(before: PauseAndHolds, spec: RolloutSpec, now: number): Action[] {
+export function pauseAndHoldActions(before: PauseAndHolds, spec: RolloutSpec, recording: Recording): Action[] {
+  const { now, namesAreChecked } = recording;
   const at = timestamp(now);
   const signed = (action: Note['action'], { application, cluster }: Hold = {}): Action => {
-    const { by, reason } =
-      spec.notes?.findLast(
-        (one) => one.action === action && one.application === application && one.cluster === cluster,
-      ) ?? {};
-    return { action, application, cluster, at, by, reason };
+    const note = spec.notes?.findLast(
+      (one) => one.action === action && one.application === application && one.cluster === cluster,
+    );
+    return { action, application, cluster, at, ...recordedSignature(note ?? {}, namesAreChecked) };
   };
   return [
     ...(!before.paused === !spec.paused ? [] : [signed(spec.paused ? 'Pause' : 'Resume')]),
     ...holdsOnlyIn(before, spec).map((hold) => signed('Unhold', hold)),
-    ...holdsOnlyIn(spec, before).map((hold): Action => ({ ...hold, action: 'Hold', at })),
+    ...holdsOnlyIn(spec, before).map((hold): Action => ({
+      ...withRecordedSignature(hold, namesAreChecked),
+      action: 'Hold',
+      at,
+    })),
   ];
 }
 
@@ -46,9 +51,10 @@ function holdsOnlyIn({ holds = [] }: PauseAndHolds, other: PauseAndHolds): Hold[
 export function withPauseAndHolds<State extends PauseAndHolds & { pause?: Pause }>(
   state: State,
   spec: RolloutSpec,
-  now: number,
+  recording: Recording,
 ): State {
-  const begun = pauseAndHoldActions(state, spec, now).find(({ action }) => action === 'Pause');
-  const pause = begun ? { at: begun.at, by: begun.by, reason: begun.reason } : spec.paused ? state.pause : undefined;
+  const begun = pauseAndHoldActions(state, spec, recording).find(({ action }) => action === 'Pause');
+  const { at, by, verified, via, reason } = begun ?? {};
+  const pause = begun ? { at, by, verified, via, reason } : spec.paused ? state.pause : undefined;
   return { ...state, paused: spec.paused, pause, holds: spec.holds };
 }

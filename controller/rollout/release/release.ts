@@ -181,7 +181,7 @@ export function withoutActions({ actions = [], omittedActions = 0 }: Actions, dr
 }
 
 /** These say who let a release through or stopped it. They have a limit of their own, so no number of holds pushes one out. */
-const DECISIONS: Action['action'][] = ['Approve', 'Promote', 'Abort', 'Rollback', 'Redeploy'];
+const DECISIONS: Action['action'][] = ['Approve', 'ProposePromotion', 'Promote', 'Abort', 'Rollback', 'Redeploy'];
 const KEPT_IN_HISTORY = { decisions: 40, others: 20 };
 const KEPT_WHILE_QUEUED = 6;
 

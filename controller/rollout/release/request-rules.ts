@@ -26,6 +26,8 @@ export interface RequestContext extends Pick<RolloutStatus, 'phase' | 'reason' |
   /** The step of an Application, if one selects it. */
   stepOf: (application: string) => number | undefined;
   isHeld: (application: string) => boolean;
+  /** What an action on the step has in `members`, if the step still has the same Applications. */
+  membersOf: (step: number | undefined) => string | undefined;
 }
 
 const STOPPED: ReleaseState[] = ['aborted', 'rollingBack', 'rolledBack'];
@@ -104,13 +106,17 @@ export function refusalOf(request: Request, context: RequestContext): string | u
   return counts.total === 0 ? `step ${step} has no Application` : undefined;
 }
 
+/** The release has passed every step before this one. */
+export function stepReached({ step, release, releases }: RequestContext): number {
+  return step ?? (release.verdict ? firstStepToPass(releases, release.id) : 0);
+}
+
 function approvalRefusal(
   { step, gates = [], maxUpdate, total }: StepStatus,
   context: RequestContext,
 ): string | undefined {
-  const { release, releases } = context;
-  const reached = context.step ?? (release.verdict ? firstStepToPass(releases, release.id) : 0);
-  if (step < reached) return `release ${release.id} is already past step ${step}`;
+  const { release } = context;
+  if (step < stepReached(context)) return `release ${release.id} is already past step ${step}`;
   const followsRollback = step >= (release.approvalFrom ?? Infinity);
   const gated = gates.includes('approval') || (maxUpdate === 0 && total > 0) || followsRollback;
   return gated ? undefined : `step ${step} needs no approval`;

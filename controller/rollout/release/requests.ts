@@ -6,6 +6,7 @@ import { memoize } from '../../lib/memoize.ts';
 import type { SortedMap } from '../../lib/sorted-map.ts';
 import { namesByStep } from '../topology/member.ts';
 import { timestamp, withoutActions, type TargetRelease } from './release.ts';
+import { withRecordedSignature, type Recording } from './signature.ts';
 import { namesRevision } from './request-rules.ts';
 
 /** How many pauses, holds and their withdrawals a release keeps among its actions. */
@@ -54,8 +55,8 @@ export function areAmong(named: string[], sources: PinnedSource[]): boolean {
  * An approval or a promotion of a step is for the Applications that the status has `shown` in that step. In a pipeline nothing is
  * passed for that, since there a release never gains an Application.
  */
-export function actionOf(request: Request, shown: Ledger | undefined, now: number): Action {
-  const { release: _release, attempt: _attempt, ...rest } = request;
+export function actionOf(request: Request, shown: Ledger | undefined, { now, namesAreChecked }: Recording): Action {
+  const { release: _release, attempt: _attempt, ...rest } = withRecordedSignature(request, namesAreChecked);
   const { step } = request;
   const members =
     step === undefined || !shown || request.action === 'Rollback'

@@ -6,7 +6,7 @@
  */
 import type { Release } from '../../api/rollout.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
-import { actionsOfAttempt } from '../release/release.ts';
+import { approvalsIn, areEnough } from '../release/approvers.ts';
 import type { LaneInput, Wait } from './context.ts';
 
 type EntryGate = (stage: ActiveStage, lane: LaneInput) => Wait | undefined;
@@ -25,10 +25,10 @@ const earlierApproval: EntryGate = ({ step }, { controls }) =>
 export const approval: EntryGate = ({ gates, step }, { controls }) =>
   gates.approval && !controls.approves(step) ? { on: 'approval' } : undefined;
 
-/** For a release in the stage's queue: whether a person has yet to let it in. */
+/** For a release in the stage's queue: whether people have yet to let it in. */
 export function lacksApproval(release: Release, { step, gates, maxUpdate }: ActiveStage): boolean {
   const isNeeded = gates.approval || maxUpdate === 0 || step >= (release.approvalFrom ?? Infinity);
-  return isNeeded && !actionsOfAttempt(release).some((action) => action.action === 'Approve' && action.step === step);
+  return isNeeded && !areEnough(approvalsIn(release, step), gates.approvers);
 }
 
 /** The status names the first that is closed. */

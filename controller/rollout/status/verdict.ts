@@ -22,6 +22,7 @@ import { inStep } from '../topology/member.ts';
 import { passedBeforeGenerationFailed, reasonInTurn, reasonOf } from './app-status.ts';
 import { explain } from './explain.ts';
 import { PHASE_BY_REASON, statusWith } from './reasons.ts';
+import { countApprovers, describeCounts } from '../release/approvers.ts';
 
 export const BLOCKER_LIMIT = 20;
 
@@ -41,6 +42,14 @@ export interface ReleaseStatus {
 }
 
 export function releaseStatusOf(position: ReleasePosition, lane: LanePlan): ReleaseStatus {
+  const status = statusOf(position, lane);
+  const { stage } = position.open ?? {};
+  if (status.verdict.reason !== 'Approval' || !stage?.gates.approvers.length) return status;
+  const counts = describeCounts(countApprovers(stage.gates.approvers, lane.controls.approvalsOf(stage.step)));
+  return { ...status, verdict: { ...status.verdict, message: `${status.verdict.message} ${counts}` } };
+}
+
+function statusOf(position: ReleasePosition, lane: LanePlan): ReleaseStatus {
   const { open, unknownStage, verification } = position;
   const release = position.release.stored;
   const only = (verdict: Verdict): ReleaseStatus => ({ verdict, awaited: [], blockers: [] });
@@ -197,7 +206,7 @@ function waitingFor(open: OpenStage, lane: LanePlan): ReleaseStatus {
   return { verdict, blockers, awaited };
 }
 
-export function countSteps({ stages, apps, positions }: LanePlan): StepStatus[] {
+export function countSteps({ stages, apps, positions, controls }: LanePlan): StepStatus[] {
   const counts = apps.counted(cellsOf);
   return stages.map(({ step, members, maxUpdate, gates }): StepStatus => {
     const described = describeGates(gates);
@@ -213,6 +222,7 @@ export function countSteps({ stages, apps, positions }: LanePlan): StepStatus[] 
       waves,
       wave: waves && positions.find(({ open }) => open?.stage.step === step)?.open?.wave,
       gates: described.length > 0 ? described : undefined,
+      ...(gates.approvers.length > 0 && { approvers: countApprovers(gates.approvers, controls.approvalsOf(step)) }),
       ...(count('unhealthy') && { unhealthy: count('unhealthy') }),
     };
   });

@@ -1,5 +1,5 @@
 /** What a RolloutPolicy asks of each step. */
-import type { Check, PolicySpec, StepSettings } from '../../api/policy.ts';
+import type { Approvers, Check, PolicySpec, StepSettings } from '../../api/policy.ts';
 import type { Warning } from '../../api/rollout.ts';
 import { hasLabels } from '../../api/selector.ts';
 import { parseDuration } from '../../lib/duration.ts';
@@ -7,12 +7,15 @@ import { formatList } from '../../lib/text.ts';
 import { correctedMatch } from './near-miss.ts';
 import { stepOf, type Labelled, type Labels, type Step } from './steps.ts';
 import { missingLabelWarnings, type Waves } from './waves.ts';
+import { canonical } from '../../lib/json.ts';
 
 const MOST_MISSPELT = 3;
 
 /** All of a policy's settings for one step: its gates, and the limits that say when it has failed. */
 export interface Gates {
   approval: boolean;
+  /** The step needs enough people from each of these. If there are none, anyone may approve. */
+  approvers: Approvers[];
   /** The controller stores what each release changes in the step. */
   diff: boolean;
   /** As the policy writes them. */
@@ -30,6 +33,7 @@ export interface Gates {
 
 export const NO_GATES: Gates = {
   approval: false,
+  approvers: [],
   diff: false,
   soakMs: 0,
   deadlineMs: Infinity,
@@ -55,7 +59,7 @@ export function gatesOf(
   for (const [number, labelled] of members) {
     const matching = entries.filter(({ match }) => labelled.some((labels) => hasLabels(labels, match)));
     for (const entry of matching) unmatched.delete(entry);
-    gates.set(number, strictest(matching, defaults, labelled.length));
+    gates.set(number, strictest(matching.map(withImpliedApproval), withImpliedApproval(defaults), labelled.length));
   }
   const unlabelled = missingLabelWarnings(applications, (labels) => gates.get(stepOf(steps, labels))?.waves);
   return { gates, warnings: [...unmatchedWarnings([...unmatched], entries, applications), ...unlabelled] };
@@ -94,6 +98,10 @@ function setsAllOf(entry: Entry, other: Entry): boolean {
   return Object.keys(other).every((setting) => Object.hasOwn(entry, setting));
 }
 
+function withImpliedApproval(settings: StepSettings): StepSettings {
+  return settings.approvers ? { approval: true, ...settings } : settings;
+}
+
 function strictest(entries: StepSettings[], defaults: StepSettings, total: number): Gates {
   const given = <Key extends keyof StepSettings>(key: Key): NonNullable<StepSettings[Key]>[] => {
     const values = entries.map((entry) => entry[key]).filter((value) => value !== undefined);
@@ -108,6 +116,7 @@ function strictest(entries: StepSettings[], defaults: StepSettings, total: numbe
   const [approval, diff] = [given('approval').includes(true), given('diff')];
   return {
     approval,
+    approvers: approval ? withoutRepeats(given('approvers')) : [],
     diff: diff.length > 0 ? diff.includes(true) : approval,
     soak,
     deadline,
@@ -119,6 +128,10 @@ function strictest(entries: StepSettings[], defaults: StepSettings, total: numbe
     checks: given('checks').flat(),
     waves: sizes?.length ? { sizes: sizes.map(String), by: given('waveBy')[0] } : undefined,
   };
+}
+
+export function withoutRepeats(approvers: Approvers[]): Approvers[] {
+  return [...new Map(approvers.map((one) => [canonical(one), one])).values()];
 }
 
 function countOf(budget: string, total: number): number {

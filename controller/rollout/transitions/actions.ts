@@ -31,7 +31,7 @@ export function applyActions(actions: Action[], active: ActiveRelease, round: Ro
     state = withApprovalsAfter(action, release, firstStep, withRelease({ ...state, ledger }, release), input.members);
     for (const step of joining) state = withStepOn(release, step, state, input);
   }
-  return { state: withPauseAndHolds(state, input.spec, input.now) };
+  return { state: withPauseAndHolds(state, input.spec, input) };
 }
 
 function stateAfter(app: App, before = app.state, action: Action, rollingBack: boolean): AppState | undefined {
@@ -81,7 +81,7 @@ function withApprovalsAfter(
     const from = to === undefined ? firstStep : step;
     // An approval from before the stop was given without knowing of the trouble. A promotion would undo `rollback --to` at once.
     const isOutdated = (other: Action): boolean =>
-      (other.action === 'Approve' || (other.action === 'Promote' && to !== undefined)) &&
+      (['Approve', 'ProposePromotion'].includes(other.action) || (other.action === 'Promote' && to !== undefined)) &&
       (stepConcerned(other, members) ?? 0) >= from;
     const actions =
       release.id === id

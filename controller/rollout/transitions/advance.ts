@@ -1,5 +1,5 @@
 /** Moves a rollout's state on: applies the rules below until none applies, and then takes the lane's plan. */
-import type { Release } from '../../api/rollout.ts';
+import type { Release, Warning } from '../../api/rollout.ts';
 import type { AppState } from '../../api/stored/app-state.ts';
 import { inSlices, type Sliced } from '../../lib/sorted-queries.ts';
 import { mustBeStoredFirst } from '../application/state.ts';
@@ -30,6 +30,7 @@ import { rollBackOnFailure, takeControls, voidRequests } from './requests.ts';
 import { Round, type RoundInput, type Transition } from './round.ts';
 import { followSetChanges } from './set-changes.ts';
 import { generatorsIn, startOnAllSteps, withLoaded } from './start-release.ts';
+import { proposalWarnings, recordProposals } from './proposals.ts';
 
 type Rule = (round: Round) => Transition | undefined;
 
@@ -37,6 +38,7 @@ type Rule = (round: Round) => Transition | undefined;
 const RULES: Rule[] = [
   endPipeline,
   voidRequests,
+  recordProposals,
   followSetChanges,
   takeControls,
   rollBackOnFailure,
@@ -49,6 +51,7 @@ const PIPELINE_RULES: Rule[] = [
   followStepChanges,
   recordProgress,
   voidRequests,
+  recordProposals,
   followRequestsForNewer,
   takeControls,
   rollBackOnFailure,
@@ -66,6 +69,8 @@ export interface Advanced extends ShownRelease {
   /** The state must be stored before any write that follows from it, or a crash could open a gate. */
   storeFirst: boolean;
   lane: LanePlan;
+  /** About the promotions that wait for more approvers. */
+  proposals: Warning[];
   /** Any new commit would take over, so the repositories are worth polling. */
   polls: boolean;
   /** The same under `pinRevisions`, at Argo CD's interval. */
@@ -129,6 +134,7 @@ function conclude(round: Round, transitioned: boolean): Advanced {
   const decisive = ledger !== input.state.ledger && ledger.joined(input.state.ledger, ifDecisive).size > 0;
   return {
     ...{ lane, snapshots, position: shown.position, blockers: shown.blockers },
+    proposals: proposalWarnings(round),
     polls: polls && effect !== 'rendering',
     awaited: [round.outcome, ...outcomes].flatMap(({ awaited }) => awaited),
     verdict: withHeldBackNotice(verdict, release),

@@ -28,14 +28,17 @@ export interface UnusedApprovals {
  * release undo what a person has done to the Applications since. A stop ends every approval.
  */
 export function unusedApprovals({ release: stored, ledger }: RolloutState, members: Members): UnusedApprovals {
-  const approvals = new Map<number | undefined, Action>();
+  const approvals = new Map<string, Action>();
   const versions = new Map<string, Version>();
   const release = stored && activeReleaseOf(stored);
   if (release?.mode !== 'forward') return { approvals: [], versions: SortedMap.from() };
 
-  const given = actionsOfAttempt(release.stored).filter(({ action }) => action === 'Approve');
-  for (const approval of [...(release.stored.earlierApprovals ?? []), ...given]) {
-    if (!hasSameMembers(approval, members)) continue;
+  const isValid = (one: Action): boolean => one.action === 'Approve' && hasSameMembers(one, members);
+  const given = actionsOfAttempt(release.stored).filter(isValid);
+  // An Application's state has room for one approved version, and an earlier approval may be for another than these.
+  const isOutdated = ({ step }: Action): boolean => given.some((one) => one.step === step);
+  const earlier = release.stored.earlierApprovals?.filter((one) => isValid(one) && !isOutdated(one)) ?? [];
+  for (const approval of [...earlier, ...given]) {
     const concerned = inStep(members, approval.step)
       .list()
       .flatMap(({ name, target }) => {
@@ -46,7 +49,8 @@ export function unusedApprovals({ release: stored, ledger }: RolloutState, membe
       });
     const isAwaited = (state: AppState): boolean => !release.complete || state.catchingUp === true;
     if (!concerned.some(({ state, wanted }) => isAwaited(state) && passedVersion(state) !== wanted)) continue;
-    approvals.set(approval.step, { ...approval, givenFor: approval.givenFor ?? release.stored.id });
+    const signer = JSON.stringify([approval.step, approval.verified && approval.by]);
+    approvals.set(signer, { ...approval, givenFor: approval.givenFor ?? release.stored.id });
     for (const { name, approved } of concerned) if (approved) versions.set(name, approved);
   }
   return { approvals: [...approvals.values()], versions: SortedMap.from(versions) };

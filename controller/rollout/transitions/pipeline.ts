@@ -89,7 +89,9 @@ function promotedTo({ step }: ActiveStage, { state, members }: RoundInput): Rele
 function nextInQueue(stage: ActiveStage, round: Round): Release | undefined {
   const { state, generationError } = round.input;
   const queue = queueOf(state, stage.step);
-  const next = queue.find((release) => isApprovedFrom(release, stage.step)) ?? queue[0];
+  // A release that only some of the approvers have approved stays on offer, or the others could never catch up with a busy repository.
+  const approved = queue.filter((release) => isApprovedFrom(release, stage.step));
+  const next = approved.find((release) => !lacksApproval(release, stage)) ?? approved[0] ?? queue[0];
   if (!next || generationError !== undefined) return undefined;
   const activity = activityOf(stage, round);
   // A failure stays in the status, where it can be retried or rolled back, until the stage can really begin something else.

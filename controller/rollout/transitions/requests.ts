@@ -1,5 +1,5 @@
 /** The rules that take up what people ask for. A request applies to the state that the person saw, once, or is void for good. */
-import type { Request } from '../../api/rollout.ts';
+import type { Action, RecordedSignature, Request } from '../../api/rollout.ts';
 import { concernedBy, holdsOf, withChangedSpec } from '../release/controls.ts';
 import { storedRelease } from '../release/in-flight.ts';
 import { pauseAndHoldActions } from '../release/pause-and-holds.ts';
@@ -12,18 +12,20 @@ import {
   type ReleaseState,
   type RequestContext,
 } from '../release/request-rules.ts';
-import { actionOf, areAmong, asksForNewer, pendingRequests, withVoided } from '../release/requests.ts';
+import { actionOf, areAmong, asksForNewer, digestOfStep, pendingRequests, withVoided } from '../release/requests.ts';
 import { withRelease } from '../release/rollout-state.ts';
 import { withoutAdvice } from '../status/explain.ts';
 import { countSteps } from '../status/verdict.ts';
 import { sourceKeysIn, type Member, type Members } from '../topology/member.ts';
 import { applyActions } from './actions.ts';
 import type { Round, Transition } from './round.ts';
+import { approverRefusal } from '../release/approver-rules.ts';
+import { recordedSignature, THE_POLICY } from '../release/signature.ts';
 
 const CHANGING_STATE: Request['action'][] = ['Abort', 'Rollback', 'RetryRollback', 'Retry', 'Redeploy'];
 
 /** The release's pending requests, up to the first that changes its state. The rest are judged in the next round. */
-function requestsOf(release: ActiveRelease, round: Round): Request[] {
+export function requestsOf(release: ActiveRelease, round: Round): Request[] {
   // A confirmed deletion names no release, and is recorded in the newest.
   const requests = pendingRequests(round.input.spec, release.stored).filter(
     ({ action }) => release === round.release || action !== 'ApproveDeletions',
@@ -52,21 +54,31 @@ export function voidRequests(round: Round): Transition | undefined {
     if (lost) return { state: { ...state, storedReleases: state.storedReleases?.filter((one) => one !== lost) } };
     const context = contextOf(release, round);
     const voided = requests.filter(
-      (request) => refusalOf(request, context) !== undefined || sendsSomethingUnseen(request, release, round),
+      (request) =>
+        (refusalOf(request, context) ?? approverRefusal(request, signatureOf(request, round), context)) !== undefined ||
+        sendsSomethingUnseen(request, release, round),
     );
     if (voided.length > 0) return { state: withRelease(state, withVoided(release.stored, voided, spec)) };
   }
   return undefined;
 }
 
+export function signatureOf(request: Request, { input }: Round): RecordedSignature {
+  return recordedSignature(request, input.namesAreChecked);
+}
+
+export function actionIn({ input, pipeline }: Round, request: Request): Action {
+  return actionOf(request, pipeline ? undefined : input.shownLedger, input);
+}
+
 export function takeControls(round: Round): Transition | undefined {
-  const { state, shownLedger, spec, now } = round.input;
+  const { state, spec } = round.input;
   for (const release of round.releases) {
     const taken = requestsOf(release, round).map((request) => ({
-      ...actionOf(request, round.pipeline ? undefined : shownLedger, now),
+      ...actionIn(round, request),
       action: effectOf(request, visibleStateOf(release, round)),
     }));
-    const actions = release === round.release ? [...pauseAndHoldActions(state, spec, now), ...taken] : taken;
+    const actions = release === round.release ? [...pauseAndHoldActions(state, spec, round.input), ...taken] : taken;
     if (actions.length > 0) return applyActions(actions, release, round);
   }
   return undefined;
@@ -76,11 +88,7 @@ export function rollBackOnFailure(round: Round): Transition | undefined {
   const failed = round.releases.find((release) => round.outcomeOf(release).rollbackTimer?.expired);
   if (!failed) return undefined;
   const reason = withoutAdvice(round.outcomeOf(failed).verdict.message).slice(0, 500);
-  return applyActions(
-    [{ action: 'Rollback', at: timestamp(round.input.now), by: 'the policy', reason }],
-    failed,
-    round,
-  );
+  return applyActions([{ action: 'Rollback', at: timestamp(round.input.now), by: THE_POLICY, reason }], failed, round);
 }
 
 /** A retry that was made during a rollback must not redeploy the release because the rollback has only just finished. */
@@ -91,7 +99,7 @@ function visibleStateOf(release: ActiveRelease, round: Round): ReleaseState {
   return state === 'rolledBack' && unreported ? 'rollingBack' : state;
 }
 
-function contextOf(release: ActiveRelease, round: Round): RequestContext {
+export function contextOf(release: ActiveRelease, round: Round): RequestContext {
   const { input, members } = round;
   const { verdict, position, lane } = round.outcomeOf(release);
   const isHeld = holdsOf(input.spec, input.clusters);
@@ -102,6 +110,7 @@ function contextOf(release: ActiveRelease, round: Round): RequestContext {
     stepOf: (name) => (input.members.get(name) ?? input.dropped.find((member) => member.name === name))?.step,
     step: position.open?.stage.step,
     steps: countSteps(lane),
+    membersOf: (step) => digestOfStep(step, members),
     // An Application that is in no step is not among the members, and can be held all the same.
     isHeld: (name) => isHeld(members.get(name) ?? { name }),
   };

@@ -28,6 +28,7 @@ import { stagesOf } from '../topology/stages.ts';
 import type { Step } from '../topology/steps.ts';
 import { rollbackTimerOf, withRollbackNotice, type RollbackTimer } from './auto-rollback.ts';
 import type { Candidate } from './candidate.ts';
+import type { Recording } from '../release/signature.ts';
 
 type ForTheLane = 'members' | 'dependency' | 'generationError' | 'staleComparisons' | 'unconfirmed';
 
@@ -43,6 +44,7 @@ export interface RoundInput extends BuilderInput, Pick<LaneInput, ForTheLane>, P
   requestsMayBeOld?: boolean;
   /** The stored status says that the rollback has finished, so a person can have seen that. */
   rollbackWasReported?: boolean;
+  namesAreChecked?: Recording['namesAreChecked'];
   policy?: PolicySpec;
   steps: Step[];
   gates?: GatesByStep;
@@ -132,7 +134,7 @@ export class Round {
   private plan(): LanePlan {
     const { input, members, release } = this;
     const { state, snapshots } = input;
-    const controls = new Controls({ ...state, release: release.stored }, members, input.clusters);
+    const controls = new Controls({ ...state, release: release.stored }, members, input.clusters, input.gates);
     const stages = assignReleases(
       stagesOf(input.steps, members, input.gates),
       state,

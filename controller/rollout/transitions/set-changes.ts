@@ -100,6 +100,6 @@ function stateOfNewcomer({ target }: Member, complete: boolean, mode: TargetRele
 
 /** An Application that was dropped may come back with another spec. Its step then has the names that the approver saw, and no more. */
 function wouldCountAgain(action: Action, newcomers: Members, members: Members): boolean {
-  if (action.action !== 'Approve' || action.members === undefined) return false;
+  if (!['Approve', 'ProposePromotion'].includes(action.action) || action.members === undefined) return false;
   return stepsIn(newcomers).has(action.step ?? 0) && hasSameMembers(action, members);
 }

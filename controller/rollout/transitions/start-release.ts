@@ -88,7 +88,7 @@ function releaseFor(
       voidRequests: voidAtStart(spec, id),
       ...(redeploys && NO_EXTRA_APPROVAL),
     },
-    requests.map((request) => actionOf(request, shown, now)),
+    requests.map((request) => actionOf(request, shown, input)),
   );
 }
 

@@ -7,7 +7,7 @@ import { messageOf } from '../../lib/errors.ts';
 import { answerTo } from '../controls/answer.ts';
 import { applyControls, previewControls, whoAmI } from '../controls/apply.ts';
 import { holdsFor, type SetControls } from '../controls/cluster-holds.ts';
-import type { Control, SetRef } from '../controls/control.ts';
+import type { Control, SetRef, Signer } from '../controls/control.ts';
 import { inferLanes, inNamedLanes, lanesAmong } from '../controls/selection.ts';
 import { NeedsLane, NoRollout, NoSuchSet } from '../controls/target.ts';
 import { NoSuchLane } from '../controls/unknown-lane.ts';
@@ -38,13 +38,13 @@ export function steer(
   return withCluster(options, async (connection) => {
     const lanes = [...new Set(options.lane)];
     const scope = scopeOf(connection, name, options);
-    const [sets, by] = await Promise.all([
+    const [sets, signer] = await Promise.all([
       name === undefined ? setsIn(connection, scope, lanes) : [],
       whoAmI(connection),
     ]);
     const run = {
       connection,
-      by,
+      signer,
       timeout: options.timeout,
       alone: name !== undefined,
       asks: asksFirst(verb, options),
@@ -103,7 +103,7 @@ async function setsIn(connection: Connection, scope: Scope, lanes: string[]): Pr
 
 interface ControlRun {
   connection: Connection;
-  by: string | undefined;
+  signer: Signer;
   timeout: number;
   alone: boolean;
   asks: boolean;
@@ -113,7 +113,7 @@ interface ControlRun {
 async function steerLanes(work: SetControls[], run: ControlRun): Promise<number> {
   if (work.length > 1) {
     const checks = await Promise.allSettled(
-      work.map(({ set, controls }) => previewControls(run.connection, set, controls)),
+      work.map(({ set, controls }) => previewControls(run.connection, set, controls, run.signer)),
     );
     for (const [index, { set }] of work.entries()) {
       const check = checks[index];
@@ -128,15 +128,15 @@ async function steerLanes(work: SetControls[], run: ControlRun): Promise<number>
 
 async function steerOne(work: SetControls, run: ControlRun): Promise<number> {
   const { set, controls, destinations } = work;
-  const { connection, by, timeout, alone, asks } = run;
+  const { connection, signer, timeout, alone, asks } = run;
   try {
-    const preview = asks ? await previewControls(connection, set, controls) : undefined;
+    const preview = asks ? await previewControls(connection, set, controls, signer) : undefined;
     if (preview) {
       const { confirmApproval } = await import('./approve-prompt.ts');
       if (!(await confirmApproval(connection, set, preview))) throw new Error('nothing was approved');
     }
     const applied = await applyControls(connection, set, preview?.controls ?? controls, {
-      by,
+      signer,
       seen: preview?.seen,
       destinations,
     });

@@ -12,6 +12,7 @@ import { complain, EXIT, pageWidth, print, printData } from './output.ts';
 import type { HistoryOptions } from './status-command.ts';
 import { counted, elapsed, heading, styled, type Line, type Span } from './text.ts';
 import { CAUSES, revisionsText, signature, sourcesText, tinted } from './theme.ts';
+import { markedName } from '../../rollout/release/signature.ts';
 
 /** Of all lanes together. */
 const MOST_RELEASES = 20;
@@ -158,7 +159,7 @@ function describeAction({
 }: ReleaseView['actions'][number]): string {
   const returned = to && `to release ${to}, from step ${step ?? 1} on`;
   const subject = returned ?? application ?? (cluster ? `cluster ${cluster}` : step && `step ${step}`);
-  return `${seconds(at)}  ${action}${subject ? ` ${subject}` : ''}${signature(signed)}${givenFor ? `, given for release ${givenFor}` : ''}`;
+  return `${seconds(at)}  ${action}${subject ? ` ${subject}` : ''}${signature(signed, markedName({ ...signed, action }))}${givenFor ? `, given for release ${givenFor}` : ''}`;
 }
 
 function seconds(time: string): string {

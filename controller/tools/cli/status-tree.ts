@@ -11,6 +11,7 @@ import { laneGrid } from './status-grid.ts';
 import { inFlightLines, stepReleases } from './status-releases.ts';
 import { counted, elapsed, styled, tree, type Line, type Span } from './text.ts';
 import { CAUSES, sign, signature, sourcesText, STEP_LOOKS, tinted, titleOf } from './theme.ts';
+import { formatList } from '../../lib/text.ts';
 
 const BAR_WIDTH = 12;
 const MOST_LANE_HOLDS = 5;
@@ -158,6 +159,15 @@ function chainOf({ name, reason, message }: ApplicationView, view: SetView, { wi
   return wrap(text, width - 8).map((line) => [styled('dim', `  ${line}`)]);
 }
 
+/** As in ` (1 of 2: alice)`. */
+function approversText({ approvers = [] }: StepView): string {
+  const counts = approvers.map(
+    ({ approvedBy, minimum }) =>
+      `${approvedBy.length} of ${minimum}${approvedBy.length > 0 ? `: ${formatList(approvedBy)}` : ''}`,
+  );
+  return counts.length > 0 ? ` (${counts.join('; ')})` : '';
+}
+
 function stepCells(step: StepView, view: SetView, { now }: Page): Branch['cells'] {
   const { state, total, passed, unhealthy, maxUpdate, gates, approval, startedAt } = step;
   const { phase } = verdictIn(view, releaseOn(view, step));
@@ -177,7 +187,7 @@ function stepCells(step: StepView, view: SetView, { now }: Page): Branch['cells'
         ...(step.wave ? [`wave ${step.wave} of ${step.waves}`] : []),
         step.selector,
         ...limit,
-        ...(approval ? [APPROVAL_WORDS[approval]] : []),
+        ...(approval ? [APPROVAL_WORDS[approval] + approversText(step)] : []),
         ...others,
       ].join(' · '),
     ),
@@ -261,7 +271,7 @@ function notes(view: SetView, { width }: Page): Line[] {
     ...[...view.holds, ...laneHolds.slice(0, MOST_LANE_HOLDS)].flatMap((hold) =>
       note(
         sign('Excused'),
-        `Hold on ${hold.application ?? `cluster ${hold.cluster}`}${scopeOf(hold, view)}${signature(hold)}`,
+        `Hold on ${hold.application ?? `cluster ${hold.cluster}`}${scopeOf(hold, view)}${signature(hold, hold.by)}`,
       ),
     ),
     ...(laneHolds.length > MOST_LANE_HOLDS

@@ -5,6 +5,7 @@ import { shortRevision } from '../../rollout/release/release.ts';
 import type { SetRef } from '../controls/control.ts';
 import type { ApplicationState, ReleaseView, SetView, StepView } from '../view/model.ts';
 import { styled, type Line, type Span, type Style } from './text.ts';
+import type { Action } from '../../api/rollout.ts';
 
 export type State = ApplicationState | SetView['phase'] | NonNullable<ReleaseView['outcome']> | 'Pending' | 'Warning';
 
@@ -73,6 +74,6 @@ export function sourcesText(sources: PinnedSource[]): string {
   return revisionsText(sources.map(({ revision }) => revision));
 }
 
-export function signature({ by, reason }: { by?: string; reason?: string }): string {
-  return `${by ? ` by ${by}` : ''}${reason ? `: ${reason}` : ''}`;
+export function signature({ reason }: Pick<Action, 'reason'>, name: string | undefined): string {
+  return `${name ? ` by ${name}` : ''}${reason ? `: ${reason}` : ''}`;
 }

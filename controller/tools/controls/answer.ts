@@ -4,6 +4,7 @@ import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.
 import { rolloutRefOf } from '../../api/lane.ts';
 import {
   ROLLOUTS,
+  type Action,
   type ApplicationSetRollout,
   type Release,
   type Request,
@@ -23,6 +24,8 @@ import { lookUpUnattended } from '../lookup/unattended.ts';
 import type { Applied } from './apply.ts';
 import { revisionsOf, revisionsOutside } from './release-choice.ts';
 import { contextOf, type RolloutSpecAndStatus } from './requests.ts';
+import { approverRefusal, approversFor } from '../../rollout/release/approver-rules.ts';
+import { recordedSignature } from '../../rollout/release/signature.ts';
 
 /** A controller usually answers within a few round trips, so the pause between reads is a share of the wait so far. */
 const POLL = { leastMs: 10, mostMs: 200, share: 0.2 };
@@ -101,7 +104,7 @@ export function answerIn(rollout: ApplicationSetRollout | undefined, applied: Ap
     return { outcome: 'Pending', message: status.message };
   }
   const promotion = requests.find(({ action }) => action === 'Promote');
-  const release = promotion && releaseWith(promotion, status);
+  const release = promotion && releaseWith(promotion, status, 'Promote');
   const deployed = release ? ` (release ${release.id}, at ${revisionsOf(release)})` : '';
   const verdict = verdictOf(status, releaseInFlight(status, release?.id ?? requests[0]?.release));
   return { outcome: 'Taken', message: summary + deployed, verdict };
@@ -110,9 +113,15 @@ export function answerIn(rollout: ApplicationSetRollout | undefined, applied: Ap
 /**
  * The release whose actions include the request. All releases are searched, since a promotion may start a new release.
  */
-function releaseWith(request: Request, status: RolloutStatus): Pick<Release, 'id' | 'sources'> | undefined {
+function releaseWith(
+  request: Request,
+  status: RolloutStatus,
+  as?: Action['action'],
+): Pick<Release, 'id' | 'sources'> | undefined {
   const id = requestId(request);
-  return knownReleases(status).find(({ actions }) => actions?.some((action) => action.id === id));
+  return knownReleases(status).find(({ actions }) =>
+    actions?.some((one) => one.id === id && one.action === (as ?? one.action)),
+  );
 }
 
 function isVoid(request: Request, status: RolloutStatus): boolean {
@@ -144,7 +153,10 @@ function causeOf(request: Request, rollout: RolloutSpecAndStatus): string {
       : `release ${release.id}, at ${revisionsOf(release)}, has begun since`;
     return `${since}; look at it before you decide`;
   }
-  const refusal = refusalOf(request, contextOf(rollout, release));
+  const context = contextOf(rollout, release);
+  const unverified = status.warnings.find(({ reason }) => reason === 'NamesNotVerified');
+  if (unverified && approversFor(request, context).length > 0) return unverified.message;
+  const refusal = refusalOf(request, context) ?? approverRefusal(request, recordedSignature(request, true), context);
   if (refusal === undefined && request.action === 'Promote' && !request.revisions?.length) {
     return `the controller can't tell which commit was the newest when you asked; promote again, or name one with --revision. ${message}`;
   }

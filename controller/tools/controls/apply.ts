@@ -7,7 +7,7 @@ import { whoAmI as reviewSelf } from '../../kube/discovery.ts';
 import { releaseInFlight } from '../../rollout/release/in-flight.ts';
 import { attemptOf } from '../../rollout/release/release.ts';
 import { membersOfStep } from '../lookup/standings.ts';
-import { refuse, type Control, type Seen, type SetRef } from './control.ts';
+import { refuse, type Control, type Seen, type SetRef, type Signer } from './control.ts';
 import { clustersAmong, destinationsIn, destinationsInLane } from './cluster-holds.ts';
 import { cautionsFor, editForAll, type Edit, type Destinations } from './edit.ts';
 import { cautionsInLanes, keptByLanes, refuseHoldOfLanes } from './lane-effects.ts';
@@ -30,9 +30,8 @@ export interface Applied extends Pick<Edit, 'summary'> {
   generation: number;
 }
 
-/** The caller's name, if the API server tells it. */
-export function whoAmI(connection: Connection): Promise<string | undefined> {
-  return reviewSelf(connection).catch(() => undefined);
+export function whoAmI(connection: Connection): Promise<Signer> {
+  return reviewSelf(connection).catch(() => ({}));
 }
 
 /**
@@ -44,7 +43,7 @@ export async function applyControls(
   api: KubeApi,
   ref: SetRef,
   asked: Control[],
-  { by, seen, destinations: known }: { by?: string; seen?: Seen; destinations?: Destinations },
+  { signer, seen, destinations: known }: { signer?: Signer; seen?: Seen; destinations?: Destinations },
 ): Promise<Applied> {
   const holdsCluster = asked.some(({ action, cluster }) => action === 'hold' && cluster);
   const destinations =
@@ -65,7 +64,7 @@ export async function applyControls(
       setSpec,
       status,
       clusters,
-      by,
+      signer,
       generation: metadata.generation,
       now: Date.now(),
     });
@@ -101,10 +100,10 @@ export interface Preview {
 }
 
 /** What `applyControls` would do now, for a person to confirm. Fails with the same `Refusal`, and writes nothing. */
-export async function previewControls(api: KubeApi, set: SetRef, asked: Control[]): Promise<Preview> {
+export async function previewControls(api: KubeApi, set: SetRef, asked: Control[], signer?: Signer): Promise<Preview> {
   const { spec, status, uid, setSpec } = await readTarget(api, set, asked);
   const controls = asked.map((control) => withDefaultsFrom(status, control));
-  editForAll(controls, { spec, status, setSpec, now: Date.now() });
+  editForAll(controls, { spec, status, setSpec, signer, now: Date.now() });
   return { controls, status, seen: seenIn(status, uid, controls) };
 }
 

@@ -1,5 +1,6 @@
 /** A control, what its author saw, and why it may be refused. */
 import { formatList } from '../../lib/text.ts';
+import type { Signature } from '../../api/rollout.ts';
 
 export * from '../../api/command.ts';
 
@@ -15,6 +16,9 @@ export interface Seen {
   /** The `members` of the step, if the control applies to a step. For several controls, they are joined by commas. */
   members?: string;
 }
+
+/** Who makes a control. It is empty if the API server does not tell who the caller is. */
+export type Signer = Pick<Signature, 'user' | 'groups' | 'via'>;
 
 /** A control that makes no sense for the rollout as it is. Nothing has been changed. */
 export class Refusal extends Error {}

@@ -7,10 +7,11 @@ import { specInForce } from '../lookup/lanes.ts';
 import { knownReleases, passedSteps, stepsOn } from '../lookup/releases.ts';
 import { standingsIn } from '../lookup/standings.ts';
 import { cautionForReturning, cautionInFlight, type Standing } from './caution.ts';
-import { refuse, refuseUnknown, type Control } from './control.ts';
+import { refuse, refuseUnknown, type Control, type Signer } from './control.ts';
 import { releaseFor } from './release-choice.ts';
-import { isRequest, requestFor, type RolloutSpecAndStatus } from './requests.ts';
+import { contextOf, isRequest, requestFor, type RolloutSpecAndStatus } from './requests.ts';
 import { summaryOf } from './summary.ts';
+import { mayRemove, signatureOf, signedRequest } from './signing.ts';
 
 const MAX_NOTES = 500;
 
@@ -19,7 +20,7 @@ export interface EditContext extends RolloutSpecAndStatus {
   clusters?: ReadonlySet<string>;
   /** For an edit of a LaneRollout: the spec of its set's ApplicationSetRollout. */
   setSpec?: RolloutSpec;
-  by?: string;
+  signer?: Signer;
   /** The ApplicationSetRollout's generation before the edit. */
   generation?: number;
   now: number;
@@ -69,7 +70,7 @@ export function editFor(control: Control, context: EditContext): Edit {
   if (isRequest(control)) {
     const release = releaseFor(control, context.status);
     const inForce = { spec: specInForce(context.spec, context.setSpec), status: context.status };
-    const request = requestFor(control, inForce, release);
+    const request = signedRequest(requestFor(control, inForce, release), context.signer, contextOf(inForce, release));
     const summary = summaryOf(request, inForce, release);
     return { change: withRequest(request, control, context), summary };
   }
@@ -86,19 +87,23 @@ export function editFor(control: Control, context: EditContext): Edit {
 }
 
 /**
- * Appends the request to `spec.requests`. To keep the list short, it removes the requests that no longer apply, and any
- * earlier request for the same action, release, step and Application.
+ * Appends the request to `spec.requests`. To keep the list short, it removes the requests that no longer apply, and an
+ * earlier request for the same action, release, step and Application, unless that is another person's.
  */
-function withRequest(request: Request, { reason }: Control, { spec, status, by, now }: EditContext): RolloutSpec {
+function withRequest(request: Request, { reason }: Control, context: EditContext): RolloutSpec {
+  const { spec, status, signer, now } = context;
   const applies = ({ action, release: id, attempt, token }: Request): boolean => {
     if (action === 'ApproveDeletions') return token === status.heldDeletion?.token;
     const release = releaseInFlight(status, id);
     return release !== undefined && (attempt === undefined || attempt === attemptOf(release));
   };
   const repeats = (other: Request): boolean =>
-    (['action', 'release', 'step', 'application'] as const).every((field) => other[field] === request[field]);
-  const kept = (spec.requests ?? []).filter((other) => applies(other) && !repeats(other));
-  return { requests: [...kept, { ...request, at: new Date(now).toISOString(), by, reason }] };
+    (['action', 'release', 'step', 'application'] as const).every((field) => other[field] === request[field]) &&
+    (other.user ?? request.user) === request.user;
+  const kept = (spec.requests ?? []).filter(
+    (other) => (applies(other) && !repeats(other)) || !mayRemove(other, signer, context),
+  );
+  return { requests: [...kept, { ...request, at: new Date(now).toISOString(), reason }] };
 }
 
 function approveDeletions(control: Control, context: EditContext): Edit {
@@ -106,7 +111,7 @@ function approveDeletions(control: Control, context: EditContext): Edit {
   if ((control.token ?? token) !== token) refuse('the held deletion has changed; look at it before you decide');
   const later = context.spec.paused ? '; it begins once the rollout is resumed' : '';
   return {
-    change: withRequest({ action: 'ApproveDeletions', token }, control, context),
+    change: withRequest({ action: 'ApproveDeletions', token, ...signatureOf(context.signer) }, control, context),
     summary: `deletion of ${count} Applications approved${later}`,
   };
 }
@@ -114,10 +119,10 @@ function approveDeletions(control: Control, context: EditContext): Edit {
 /** Adds the note that gives a pause, a resume or an unhold its author, and drops the notes that the controller has taken. */
 function withNote(
   note: Omit<Note, 'generation' | 'by'>,
-  { spec, status, by, generation = 1 }: EditContext,
+  { spec, status, signer, generation = 1 }: EditContext,
 ): RolloutSpec {
   const pending = spec.notes?.filter((other) => other.generation > (status.observedGeneration ?? 0)) ?? [];
-  return { notes: [...pending, { ...note, by, generation: generation + 1 }].slice(-MAX_NOTES) };
+  return { notes: [...pending, { ...note, ...signatureOf(signer), generation: generation + 1 }].slice(-MAX_NOTES) };
 }
 
 function pause({ reason }: Control, context: EditContext): Edit {
@@ -138,14 +143,14 @@ function resume({ reason }: Control, context: EditContext): Edit {
 
 const DELETION_GOES_ON = ", so it no longer puts off the deletion of the deleted set's Applications";
 
-function hold(control: Control, { spec: { holds = [] }, status, clusters, by }: EditContext): Edit {
+function hold(control: Control, { spec: { holds = [] }, status, clusters, signer }: EditContext): Edit {
   const { application, cluster, reason } = control;
   const summary = `${subjectOf(control)} held`;
   if (holds.some((other) => isSame(other, control))) return { summary };
   const standings = standingsIn(status);
   if (application !== undefined && standings.size > 0) refuseUnknown('Application', application, standings);
   if (cluster !== undefined && clusters) refuseUnknown('cluster', cluster, clusters);
-  return { change: { holds: [...holds, { application, cluster, by, reason }] }, summary };
+  return { change: { holds: [...holds, { application, cluster, ...signatureOf(signer), reason }] }, summary };
 }
 
 function unhold(control: Control, context: EditContext): Edit {

@@ -6,7 +6,7 @@ import { formatList } from '../../lib/text.ts';
 import { attemptOf, shortRevision } from '../../rollout/release/release.ts';
 import { effectOf, refusalOf, releaseStateOf, type RequestContext } from '../../rollout/release/request-rules.ts';
 import { verdictOf } from '../lookup/releases.ts';
-import { standingsIn } from '../lookup/standings.ts';
+import { membersOfStep, standingsIn } from '../lookup/standings.ts';
 import { refuse, refuseUnknown, type Control } from './control.ts';
 import { hasFailure, revisionsOf, revisionsOutside, stepToApprove } from './release-choice.ts';
 
@@ -40,7 +40,8 @@ export function contextOf({ spec: { holds = [] }, status }: RolloutSpecAndStatus
     holds.some(({ application }) => application === name) ||
     (clusterHeld && standingsIn(status).get(name)?.reason === 'Held');
   const stepOf = (name: string): number | undefined => standingsIn(status).get(name)?.step;
-  return { ...status, ...verdictOf(status, release), release, releases: status, stepOf, isHeld };
+  const membersOf = (step = 0): string => membersOfStep(status, step);
+  return { ...status, ...verdictOf(status, release), release, releases: status, stepOf, isHeld, membersOf };
 }
 
 /** Fails with a `Refusal` unless the request applies, and to the very release and attempt that the control names. */

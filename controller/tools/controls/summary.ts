@@ -4,11 +4,14 @@ import { formatList } from '../../lib/text.ts';
 import { storedRelease } from '../../rollout/release/in-flight.ts';
 import { returnOf, shortRevision, stopOf } from '../../rollout/release/release.ts';
 import { releaseStateOf, type RequestContext } from '../../rollout/release/request-rules.ts';
-import { hasSeveralReleases, stepsOn } from '../lookup/releases.ts';
+import { approvalsInForce, hasSeveralReleases, stepsOn } from '../lookup/releases.ts';
 import { standingsIn } from '../lookup/standings.ts';
 import { returnsText, stepsText } from './step-words.ts';
 import { revisionsOutside } from './release-choice.ts';
 import { contextOf, redeployed, type RolloutSpecAndStatus } from './requests.ts';
+import { approversFor, countForPromotion, describeProposal } from '../../rollout/release/approver-rules.ts';
+import { countApprovers, describeMissing } from '../../rollout/release/approvers.ts';
+import { recordedSignature } from '../../rollout/release/signature.ts';
 
 const LATER = 'once the rollout is resumed';
 
@@ -20,12 +23,19 @@ export function summaryOf(request: Request, rollout: RolloutSpecAndStatus, relea
   const { paused } = rollout.spec;
   const done = (subject: string, verb: string): string =>
     paused ? `${subject} will be ${verb} ${LATER}` : `${subject} ${verb}`;
+  const signature = recordedSignature(request, true);
   const named = `release ${release.id}`;
   const rollback = `rollback of ${named}`;
   switch (action) {
-    case 'Approve':
+    case 'Approve': {
+      const approvals = [...approvalsInForce(rollout.status, release, step ?? 0), signature];
+      const missing = describeMissing(countApprovers(approversFor(request, context), approvals));
+      if (missing) return `step ${step} of ${named} approved by ${signature.by}. Approvals still needed: ${missing}`;
       return `step ${step} of ${named} approved${paused ? `; it can open ${LATER}` : ''}`;
+    }
     case 'Promote': {
+      const counts = countForPromotion(request, [signature], context);
+      if (counts.some(({ missing }) => missing > 0)) return `recorded: ${describeProposal(request, counts)}`;
       const endsStop = release.heldBack && stopOf(release) && revisionsOutside(release, request.revisions).length > 0;
       const also = endsStop ? `. This ends the stop of ${named}, so its change returns in every step` : '';
       return done(application ?? `step ${step}`, 'promoted') + heldIn(step, rollout, context) + also;

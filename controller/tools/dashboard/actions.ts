@@ -6,7 +6,7 @@ import { ApiError } from '../../kube/api.ts';
 import type { Connection } from '../../kube/connection.ts';
 import { answerTo, type ControllerAnswer } from '../controls/answer.ts';
 import { applyControls } from '../controls/apply.ts';
-import { CONTROL_ACTIONS, Refusal } from '../controls/control.ts';
+import { CONTROL_ACTIONS, Refusal, type Signer } from '../controls/control.ts';
 import { isRequest } from '../controls/requests.ts';
 import { HttpError } from './access.ts';
 import type { ControlRequest, Reply } from './protocol.ts';
@@ -77,19 +77,16 @@ export function readControl(body: string): ControlRequest {
   return request;
 }
 
-/** Who sends a control. */
-export type Author = Omit<Parameters<typeof applyControls>[3], 'seen' | 'destinations'>;
-
 /** Gives the words to show in place of those that come from the cluster or its rollout, which may name any Application. */
 export type Screen = (words: string, about: 'refusal' | 'effect' | 'delay') => string;
 
 export async function applyControlRequest(
   api: Connection,
   { set, control, seen }: ControlRequest,
-  author: Author,
+  signer: Signer,
   screen: Screen = (words) => words,
 ): Promise<Reply> {
-  const applied = await applyControls(api, set, [control], { ...author, seen }).catch((error: unknown) => {
+  const applied = await applyControls(api, set, [control], { signer, seen }).catch((error: unknown) => {
     if (error instanceof Refusal) throw new HttpError(409, `Nothing was changed: ${screen(error.message, 'refusal')}`);
     if (!(error instanceof ApiError)) throw error;
     if (error.status === 0)

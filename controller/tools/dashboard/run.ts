@@ -38,7 +38,7 @@ export async function runDashboard(options: DashboardOptions): Promise<void> {
     onChange: () => feed.changed(),
   });
   try {
-    const [user, argocdUrl] = await Promise.all([
+    const [signer, argocdUrl] = await Promise.all([
       whoAmI(connection),
       options.argocdUrl ?? findArgocdUrl(connection, connection.namespace),
       reader.start(),
@@ -48,12 +48,12 @@ export async function runDashboard(options: DashboardOptions): Promise<void> {
       port,
       // The build puts the page beside the command's chunks.
       files: new URL('dashboard/', import.meta.url),
-      session: { server, namespace, user, readOnly, argocdUrl },
+      session: { server, namespace, user: signer.user, readOnly, argocdUrl },
       feed,
       diff: (query) => diffForDialog(connection, reader, query),
       control(request) {
         if (!reader.view(request.set)) throw notShown(request.set);
-        return applyControlRequest(connection, request, { by: user });
+        return applyControlRequest(connection, request, signer);
       },
     });
     console.log(dashboard.url);

@@ -1,8 +1,9 @@
 /** Where each release in flight stands, as the controller last wrote it to the status. */
-import type { Release, RolloutStatus } from '../../api/rollout.ts';
+import type { Action, Release, RolloutStatus } from '../../api/rollout.ts';
 import { queueOf, releaseOfStep, releasesInFlight, storedRelease } from '../../rollout/release/in-flight.ts';
-import { actionsOfAttempt, stopOf } from '../../rollout/release/release.ts';
+import { stopOf } from '../../rollout/release/release.ts';
 import { membersOfStep, standingsIn } from './standings.ts';
+import { approvalsIn, areEnough } from '../../rollout/release/approvers.ts';
 
 export type Verdict = Pick<RolloutStatus, 'phase' | 'reason' | 'message' | 'step'>;
 
@@ -26,11 +27,14 @@ export function passedSteps(status: RolloutStatus, id: number): number[] | undef
 }
 
 /** An approval is for the Applications that the step had when it was given. */
-export function isApproved(status: RolloutStatus, release: Release, step: number): boolean {
-  return actionsOfAttempt(release).some(
-    ({ action, step: approved, members }) =>
-      action === 'Approve' && approved === step && (members === undefined || members === membersOfStep(status, step)),
+export function approvalsInForce(status: RolloutStatus, release: Release, step: number): Action[] {
+  return approvalsIn(release, step).filter(
+    ({ members }) => members === undefined || members === membersOfStep(status, step),
   );
+}
+
+export function isApproved(status: RolloutStatus, release: Release, step: number): boolean {
+  return areEnough(approvalsInForce(status, release, step), status.steps[step - 1]?.approvers);
 }
 
 export function needsApproval(status: RolloutStatus, release: Release, step: number): boolean {

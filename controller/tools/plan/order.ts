@@ -9,6 +9,7 @@ import { wavesOf } from '../../rollout/topology/waves.ts';
 import type { Described } from './fleet.ts';
 import type { Order, PlannedStep, SetPlan } from './model.ts';
 import { requiredAhead, type Reorder } from './required-ahead.ts';
+import { describeApprovers } from '../../rollout/release/approvers.ts';
 
 /** Builds the steps with the controller's own code, so that the plan shows exactly what would be rolled out. */
 export function orderOf(
@@ -55,7 +56,10 @@ function orderInLane(steps: Step[], labelled: Labelled[], policy: PolicySpec, re
       step: stage.step,
       selector: selectors[stage.step - 1] ?? '',
       maxUpdate: stage.maxUpdate,
-      gates: describeGates(stage.gates),
+      gates: [
+        ...describeGates(stage.gates),
+        ...stage.gates.approvers.map((one) => `approvers: ${one.minimum ?? 1} from ${describeApprovers(one)}`),
+      ],
       applications: stage.members,
     })),
     unselected: steps.length > 0 ? members.flatMap(({ name, step }) => (step === UNSELECTED ? name : [])) : [],

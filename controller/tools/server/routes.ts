@@ -142,7 +142,9 @@ async function carryOut(asked: ControlRequest, caller: Caller, backend: Backend)
   }
   const shown = requireSet(backend.rollouts.of(caller.application, 'newest'), asked.set);
   const request = admitted(asked, shown, caller.extension);
-  return applyControlRequest(backend.connection, request, { by: user }, screenFor(shown));
+  const { group } = caller.extension;
+  const signer = { user, groups: group === undefined ? [] : [group], via: 'ArgoCD' as const };
+  return applyControlRequest(backend.connection, request, signer, screenFor(shown));
 }
 
 /** A call need not name the set. If it does, that must be the Application's. */

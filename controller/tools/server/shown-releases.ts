@@ -4,6 +4,7 @@ import { newestFirst, type Releases } from '../view/releases.ts';
 import { pick, type EveryField } from './allow-list.ts';
 import type { Audience } from './audience.ts';
 import { ASK_FOR_MORE, messageOfVerdict } from './messages.ts';
+import { THE_POLICY } from '../../rollout/release/signature.ts';
 
 type Action = ReleaseView['actions'][number];
 
@@ -60,9 +61,9 @@ function shownRelease(release: ReleaseView, { audience, applications, offers }: 
 
 function shownAction(action: Action, { seesAll }: Audience): EveryField<Action> {
   // The reason of an automatic rollback is the message of the failure, which may name a prerequisite.
-  const isAutomatic = action.action === 'Rollback' && action.by === 'the policy';
+  const isAutomatic = action.action === 'Rollback' && action.by === THE_POLICY;
   return {
-    ...pick(action, 'action', 'at', 'step', 'to', 'application', 'cluster', 'by', 'givenFor'),
+    ...pick(action, 'action', 'at', 'step', 'to', 'application', 'cluster', 'by', 'verified', 'via', 'givenFor'),
     reason: seesAll && !isAutomatic ? action.reason : undefined,
   };
 }

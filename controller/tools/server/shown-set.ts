@@ -116,7 +116,7 @@ function shownStep(step: StepView, audience: Audience): EveryField<StepView> {
   return {
     ...pick(step, 'step', 'state', 'release', 'onRelease', 'rollbackStops', 'queued', 'gates', 'approval'),
     ...pick(step, 'total', 'passed', 'updating', 'failed', 'unhealthy', 'maxUpdate', 'waves', 'wave'),
-    ...pick(step, 'startedAt', 'finishedAt', 'stoppedAt'),
+    ...pick(step, 'approvers', 'startedAt', 'finishedAt', 'stoppedAt'),
     // The values of labels are often the names of Applications or clusters.
     selector: audience.seesAll ? step.selector : '',
     members: audience.membersOf(step),

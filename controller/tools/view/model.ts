@@ -4,6 +4,7 @@ import type { Problem } from '../../api/reasons.ts';
 import type { RevisionInfo } from '../../api/revision-info.ts';
 import type {
   Action,
+  ApproverCount,
   HeldBack,
   ApplicationReason,
   Hold,
@@ -89,6 +90,8 @@ export interface StepView {
   wave?: number;
   /** Of a step that a person must open. `Void`: it was approved, and an Application has joined or left it since. */
   approval?: 'Needed' | 'Given' | 'Void';
+  /** If only certain people may approve it: who, and who has. The step needs every entry. */
+  approvers?: ApproverCount[];
   /** Changes when an Application joins or leaves the step. Absent without an ApplicationSetRollout. */
   members?: string;
   startedAt?: string;
@@ -135,7 +138,10 @@ export interface ReleaseView {
   /** The commits at which the git generators were read. Only a release in flight has them. */
   generatorSources?: PinnedSource[];
   steps: { step: number; startedAt: string; finishedAt?: string; failedCheck?: string }[];
-  actions: Pick<Action, 'action' | 'at' | 'step' | 'to' | 'application' | 'cluster' | 'by' | 'reason' | 'givenFor'>[];
+  actions: Pick<
+    Action,
+    'action' | 'at' | 'step' | 'to' | 'application' | 'cluster' | 'by' | 'verified' | 'via' | 'reason' | 'givenFor'
+  >[];
   /** Something newer that is not rolled out, since it would bring the stopped change back. Only the current release has it. */
   heldBack?: HeldBack;
   /** With `pinRevisions`: newer revisions that change no manifest. Only a release in flight has them. */

@@ -75,8 +75,8 @@ function sharedFields(release: Release | PastRelease, status: RolloutStatus): Re
     passedSteps: passedSteps(status, id),
     completedAt: ('completedAt' in release && release.completedAt) || completedAt,
     stoppedAt: stoppedAt(release),
-    actions: actions.map(({ action, at, step, to, application, cluster, by, reason, givenFor }) => {
-      return { action, at, step, to, application, cluster, by, reason, givenFor };
+    actions: actions.map(({ action, at, step, to, application, cluster, by, verified, via, reason, givenFor }) => {
+      return { action, at, step, to, application, cluster, by, verified, via, reason, givenFor };
     }),
   };
 }

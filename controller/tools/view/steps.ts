@@ -1,8 +1,9 @@
 import type { Release, RolloutStatus, StepStatus } from '../../api/rollout.ts';
 import { releaseOfStep, releaseToStop, storedRelease, type Releases } from '../../rollout/release/in-flight.ts';
-import { actionsOfAttempt, returnOf, stopOf, stoppedAt } from '../../rollout/release/release.ts';
+import { returnOf, stopOf, stoppedAt } from '../../rollout/release/release.ts';
 import { describeSelector, type Step } from '../../rollout/topology/steps.ts';
 import type { ApplicationView, StepView } from './model.ts';
+import { approvalsIn, areEnough } from '../../rollout/release/approvers.ts';
 
 export interface StepsInput extends Releases, Pick<RolloutStatus, 'steps' | 'step'> {
   applications: ApplicationView[];
@@ -34,6 +35,7 @@ export function stepViews(definitions: Step[], input: StepsInput): StepView[] {
       ...{ maxUpdate, gates, members, startedAt, finishedAt },
       ...(counts.waves && { waves: counts.waves, wave: counts.wave }),
       approval: release && approvalOf(counts, release, members),
+      ...(counts.approvers && { approvers: counts.approvers }),
       stoppedAt: release && startedAt && !finishedAt ? stoppedAt(release) : undefined,
     };
   });
@@ -62,12 +64,13 @@ function stateOf(
 
 /** An approval is for the Applications that the step had when it was given. */
 function approvalOf(
-  { step, gates, maxUpdate, total }: StepStatus,
+  { step, gates, approvers, maxUpdate, total }: StepStatus,
   release: Release,
   members: string | undefined,
 ): StepView['approval'] {
-  const approvals = actionsOfAttempt(release).filter((one) => one.action === 'Approve' && one.step === step);
-  if (approvals.some((approval) => (approval.members ?? members) === members)) return 'Given';
+  const approvals = approvalsIn(release, step);
+  const inForce = approvals.filter((approval) => (approval.members ?? members) === members);
+  if (areEnough(inForce, approvers)) return 'Given';
   if (!gates?.includes('approval') && (maxUpdate > 0 || total === 0)) return undefined;
-  return approvals.length > 0 ? 'Void' : 'Needed';
+  return approvals.length > 0 && inForce.length === 0 ? 'Void' : 'Needed';
 }

@@ -17,17 +17,17 @@ describe("a release's history", () => {
     specOf({ metadata: { generation }, spec: { paused: true, notes }, status: { observedGeneration } });
 
   it('names who paused, and keeps that for as long as the pause lasts', () => {
-    expect(pauseAndHoldActions({}, specAt(4, 5), 0)[0]).to.include({
+    expect(pauseAndHoldActions({}, specAt(4, 5), { now: 0 })[0]).to.include({
       action: 'Pause',
       by: 'on-call',
       reason: 'freeze',
     });
-    const paused = withPauseAndHolds({}, specAt(4, 5), 0);
-    expect(withPauseAndHolds(paused, specAt(5, 6), 1).pause).to.include({ by: 'on-call' });
-    expect(withPauseAndHolds(paused, {}, 1).pause).to.equal(undefined);
+    const paused = withPauseAndHolds({}, specAt(4, 5), { now: 0 });
+    expect(withPauseAndHolds(paused, specAt(5, 6), { now: 1 }).pause).to.include({ by: 'on-call' });
+    expect(withPauseAndHolds(paused, {}, { now: 1 }).pause).to.equal(undefined);
   });
 
   it('does not give a later pause by kubectl the name on an old note', () => {
-    expect(pauseAndHoldActions({}, specAt(6, 7), 0)[0]).to.include({ action: 'Pause', by: undefined });
+    expect(pauseAndHoldActions({}, specAt(6, 7), { now: 0 })[0]).to.include({ action: 'Pause', by: undefined });
   });
 });

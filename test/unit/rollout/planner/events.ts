@@ -150,5 +150,7 @@ export function request(action: string, fields: object = {}): Event {
   };
 }
 
+export const admissionPolicyGoes: Event = (rollout) => (rollout.namesAreChecked = false);
+
 export const confirmDeletion: Event = (rollout) =>
   request('ApproveDeletions', { token: rollout.report.heldDeletion.token })(rollout);

@@ -55,6 +55,7 @@ export class Rollout {
   /** These Applications come from a generator that fails. */
   notGenerated: string[] = [];
   justStarted = false;
+  namesAreChecked = true;
   refreshes = 100;
   writeLimit = 250;
   /** For the next plan. */
@@ -209,6 +210,7 @@ export class Rollout {
       policy: policy && { name: 'policy', namespace: 'argocd', spec: policy },
       argocd: { clusters: CLUSTERS, windowsOf: () => this.windows, supportsAutomatedEnabled: true, pollMs: 120_000 },
       requestsMayBeOld: this.justStarted,
+      namesAreChecked: this.namesAreChecked,
       ...{
         deletionThreshold: 3,
         refreshes: this.refreshes,

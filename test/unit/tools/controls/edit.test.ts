@@ -13,16 +13,26 @@ const heldDeletion = { token: 'abc', count: 12 };
 const edit = (control, state = {}, spec = {}) =>
   editFor(control, {
     spec,
-    status: status({ standings: standingsOf('dev 1 Syncing'), ...state }),
-    by: 'ops',
+    status: status({ standings: standingsOf('dev 1 Syncing'), observedGeneration: 1, ...state }),
+    signer: { user: 'ops', groups: ['on-call'] },
     now: Date.parse(START),
   });
 
 describe('a control', () => {
   it('names the release, the attempt, the open step, the time and the person', () => {
-    expect(edit({ action: 'approve', reason: 'ok' }, waiting).change).to.deep.equal({
-      requests: [{ action: 'Approve', step: 2, release: 2, attempt: 1, at: START, by: 'ops', reason: 'ok' }],
+    const signature = { by: 'ops', user: 'ops', reason: 'ok' };
+    expect(JSON.parse(JSON.stringify(edit({ action: 'approve', reason: 'ok' }, waiting).change))).to.deep.equal({
+      requests: [{ action: 'Approve', step: 2, release: 2, attempt: 1, at: START, ...signature }],
     });
+  });
+
+  it("keeps another person's request until the controller has seen it, and their approval after that", () => {
+    const theirs = { action: 'Approve', step: 2, release: 2, user: 'other' };
+    const requests = [theirs, { ...theirs, attempt: 7 }, { ...theirs, release: 1 }];
+    const kept = (observedGeneration) =>
+      edit({ action: 'approve' }, { ...waiting, observedGeneration }, { requests }).change.requests.slice(0, -1);
+    expect(kept(0)).to.deep.equal(requests.slice(0, 2));
+    expect(kept(1)).to.deep.equal([theirs]);
   });
 
   it('drops the requests that are void or repeated, and keeps the others', () => {
