@@ -1,7 +1,7 @@
 /** Argo CD's own ApplicationSet controller, as a peer and as a judge. */
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, symlinkSync } from 'node:fs';
 import { Agent, createServer, request } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
@@ -9,6 +9,7 @@ import { argocdEnvironment } from '../../hack/stack/argocd.ts';
 import { Daemon } from '../../hack/stack/daemon.ts';
 import { writeKubeconfig } from '../../hack/stack/kubernetes.ts';
 import { stack } from './harness/index.ts';
+import { run } from '../../hack/stack/run.ts';
 
 export interface StockOptions {
   /** It sees only the sets with these labels. */
@@ -24,6 +25,9 @@ export async function withStock<T>({ labels, namespace = 'argocd', flags = [] }:
   const [user, proxy] = await Promise.all([stack.createUser(name), selectingProxy(labels)]);
   const server = `https://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
   const kubeconfig = writeKubeconfig(join(description.folder, `${name}.kubeconfig`), { ...user, server });
+  // As in Argo CD's image. The executable's name becomes the field manager, by which we tell its writes from those of the CLI.
+  const executable = join(mkdtempSync(join(description.folder, `${name}-`)), 'argocd-applicationset-controller');
+  symlinkSync((await run('sh', ['-c', 'command -v argocd'], { env: { PATH: description.path } })).trim(), executable);
   const daemon = new Daemon({
     name,
     log: join(description.folder, `${name}.log`),
@@ -32,7 +36,7 @@ export async function withStock<T>({ labels, namespace = 'argocd', flags = [] }:
       ...{ PATH: description.path, HOME: description.folder, KUBECONFIG: kubeconfig },
     },
     command: [
-      'argocd',
+      executable,
       `--namespace=${namespace}`,
       `--argocd-repo-server=${description.repoServer}`,
       ...['metrics', 'probe', 'webhook'].map((listener) => `--${listener}-addr=127.0.0.1:0`),

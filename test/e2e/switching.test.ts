@@ -186,7 +186,8 @@ describe('switching', () => {
 
       await s.apply({ ...SHARED, ...image('v2') });
       await beside(s, [PROGRESSIVE, '--enable-policy-override=false'], async () => {
-        await s.apply({ ...SHARED, ...image('v3') });
+        // While dev is not Healthy, only the stock controller can give the other Applications this spec.
+        await s.apply({ ...SHARED, ...image('v3-slow') });
         const stopped = await s.rollout({ phase: 'Halted', reason: 'CompetingController' });
         expect(stopped.message).to.include('--enable-policy-override');
       });
