@@ -194,9 +194,10 @@ export class Informer<Raw extends KubeObject, View> {
     });
     const cut = this.lastContactAt < startedAt && performance.now() - startedAt < SHORTEST_WATCH_MS;
     if (cut) throw new ApiError(0, 'the watch ended as soon as it began');
-    // A watch that ends early may have left changes unsent. One that ends late, as after this process was suspended,
-    // says nothing about the time after it was due.
-    if (Date.now() >= dueAt - CLOCK_TOLERANCE_MS) this.freshness = { currentAt: dueAt };
+    // A watch that ends early may have left changes unsent. One that ends late says nothing about the time after it was due. If this
+    // process was suspended, the end may even be read before the watch's overdue timeout fires, and must then not count either.
+    const lateMs = Date.now() - dueAt;
+    if (lateMs >= -CLOCK_TOLERANCE_MS && lateMs < (seconds ?? 0) * 1000) this.freshness = { currentAt: dueAt };
     this.recordContact();
   }
 
