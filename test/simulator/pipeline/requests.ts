@@ -48,12 +48,17 @@ export class PipelineRequests {
       asked.takenIn = id;
       if (carried && id <= before.release.id)
         this.guarantees.fail('request', `a ${asked.action} acts on another release`);
-      this.judgeTaken(
-        asked,
-        carried ? (catalog.get(asked.release).stated.actions ?? []) : actions.slice(0, index),
-        view,
-      );
+      this.judgeTaken(asked, carried ? this.actionsBefore(asked, before) : actions.slice(0, index), view);
     });
+  }
+
+  /** In the release that the request names. The write that takes it may also take a request that was made after it. */
+  private actionsBefore(asked: SentRequest, before) {
+    const { requests, catalog } = this.guarantees;
+    const stored = inFlight(before).find(({ id }) => id === asked.release)?.actions?.length ?? 0;
+    const cameAfter = (entry, index: number) =>
+      index >= stored && requests.requestOf(entry)?.generation > asked.generation;
+    return (catalog.get(asked.release).stated.actions ?? []).filter((entry, index) => !cameAfter(entry, index));
   }
 
   private judgeTaken(asked: SentRequest, earlier, view: View) {

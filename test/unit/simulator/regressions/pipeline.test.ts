@@ -79,4 +79,12 @@ describe('regression scripts: pipelines', () => {
     syncs: 'app-a c001, app-b c001, app-a c000, app-b c000',
     rests: 'Halted (RolledBack), warning Deleting',
   });
+
+  regression('a promotion counts though its release is rolled back before the controller has seen either', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], pipeline: true },
+    moves: [{ do: 'promote', app: 0, attempt: true }, { do: 'commit', only: [] }, { do: 'rollback' }],
+    story: ['for: Promote app-a', 'for: Rollback', 'begins release 2', 'pins app-a to c001'],
+    syncs: '',
+    rests: 'Completed',
+  });
 });
