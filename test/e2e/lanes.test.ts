@@ -80,6 +80,7 @@ describe('lanes', () => {
           'set resumed: thaw',
           'db resumed: restored',
         ]);
+        expect(sentTo('/controls').map(({ verified }) => verified)).to.eql([true, true, true, true]);
         const notices = sentTo('/releases').map(({ lane, event }) => `${lane} ${event}`);
         expect(notices.slice(0, 3)).to.eql(['web halted', 'db completed', 'web completed']);
       }),

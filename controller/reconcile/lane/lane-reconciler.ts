@@ -110,7 +110,7 @@ export class LaneReconciler {
     const { world, store, writer, statuses, problems, tasks } = this;
     const { set, config, policy, owner } = request;
     const children = world.applications.childrenOf(set);
-    const { plan, rollout } = await this.plan(request);
+    const { plan, rollout, namesAreChecked } = await this.plan(request);
     if (plan.snapshots.length > 0) {
       const holder = await waitFor(world, set, rolloutWriteWait(world, set), store.ensure(set, owner));
       await this.snapshots.save(set, holder, plan, config.policy?.onNewRelease === 'Pipeline');
@@ -130,6 +130,7 @@ export class LaneReconciler {
       members: model.members,
       observedGeneration: findings.progress && (rollout?.metadata.generation ?? 1),
       observedSpec: findings.progress && specOf(rollout),
+      namesAreChecked,
     });
 
     if (plan.outOfRefreshes) world.refreshes.await(this.key);
@@ -155,7 +156,9 @@ export class LaneReconciler {
   }
 
   /** Resolves to the plan, and to the object whose controls it has read. */
-  private async plan(request: LaneRequest): Promise<{ plan: Plan; rollout: ApplicationSetRollout | undefined }> {
+  private async plan(
+    request: LaneRequest,
+  ): Promise<{ plan: Plan; rollout: ApplicationSetRollout | undefined; namesAreChecked?: boolean }> {
     const { world, tasks } = this;
     const { set, config, policy, amongLanes } = request;
     const { namespace = '', name } = set.metadata;
@@ -175,7 +178,7 @@ export class LaneReconciler {
       writeLimit: this.writer.writeLimit,
       requestsMayBeOld: !this.problems.followsRequests,
     });
-    return { plan, rollout };
+    return { plan, rollout, namesAreChecked };
   }
 
   private controlsHaveChanged({ set, config }: LaneRequest, read: ApplicationSetRollout | undefined): boolean {

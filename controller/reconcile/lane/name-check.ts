@@ -1,13 +1,13 @@
 /** Finds out whether the API server checks the names in a rollout's controls, and says so where that holds a step. */
 import type { PolicySpec } from '../../api/policy.ts';
-import type { ApplicationSetRollout, RolloutSpec, Signature, Warning } from '../../api/rollout.ts';
+import type { ApplicationSetRollout, Note, RolloutSpec, Signature, Warning } from '../../api/rollout.ts';
 import { digest } from '../../lib/digest.ts';
 import { releasesInFlight } from '../../rollout/release/in-flight.ts';
 import { pendingRequests } from '../../rollout/release/requests.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
 import type { Findings } from '../../rollout/status/report.ts';
 import { rolloutRefIn, type World } from '../world/world.ts';
-import { pauseAndHoldActions } from '../../rollout/release/pause-and-holds.ts';
+import { pauseAndHoldActions, pendingNotes } from '../../rollout/release/pause-and-holds.ts';
 
 /** For the status only. A new control is never judged by an earlier answer. */
 const ASK_AGAIN_MS = { checked: 600_000, notChecked: 60_000 };
@@ -26,7 +26,7 @@ export class NameCheck {
     policy?: PolicySpec,
   ): Promise<boolean> {
     const { world, answer } = this;
-    const waiting = signedControls(spec, state);
+    const waiting = signedControls(spec, state, pendingNotes(rollout));
     if (waiting.length === 0 && !hasApprovers(policy)) return false;
     const controls = digest(waiting);
     const isUsable = answer && world.now() < answer.expiresAt && (waiting.length === 0 || answer.controls === controls);
@@ -65,10 +65,10 @@ function hasApprovers({ defaults, steps = [] }: PolicySpec = {}): boolean {
   return [defaults, ...steps].some((settings) => settings?.approvers);
 }
 
-/** Those that have a `user`, and that the next plan may record. */
-function signedControls(spec: RolloutSpec, state: RolloutState): Signature[] {
+/** Those that have a `user`, and that the next plan may record. A notification may quote one of `ownNotes` though no plan records it, as when a lane is paused while its set is. */
+function signedControls(spec: RolloutSpec, state: RolloutState, ownNotes: Note[]): Signature[] {
   const requests = releasesInFlight(state).flatMap((release) => pendingRequests(spec, release));
   const changesPauseOrHolds = pauseAndHoldActions(state, spec, { now: 0 }).length > 0;
-  const others = changesPauseOrHolds ? [...(spec.notes ?? []), ...(spec.holds ?? [])] : [];
+  const others = changesPauseOrHolds ? [...(spec.notes ?? []), ...(spec.holds ?? [])] : ownNotes;
   return [...requests, ...others].filter(({ user }) => user !== undefined);
 }

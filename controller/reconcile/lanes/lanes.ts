@@ -137,7 +137,7 @@ export class Lanes {
     await pause();
     const namesAreChecked = await whole.names.run(rollout, specOf(rollout), whole.store.state);
     this.handover.letLanesRun(request, rollout, generation, namesAreChecked);
-    const publishAt = await this.publish(request, rollout, generation, waiting ? [waiting] : []);
+    const publishAt = await this.publish(request, rollout, generation, waiting ? [waiting] : [], namesAreChecked);
     return Math.min(publishAt, generators.dueAt);
   }
 
@@ -245,6 +245,7 @@ export class Lanes {
     rollout: ApplicationSetRollout,
     generation: Generation,
     warnings: Warning[],
+    namesAreChecked: boolean,
   ): Promise<number> {
     const { layout, whole } = this;
     const { set, config, policy } = request;
@@ -259,6 +260,7 @@ export class Lanes {
       ...input,
       observedGeneration: rollout.metadata.generation,
       observedSpec: specOf(rollout),
+      namesAreChecked,
     });
   }
 

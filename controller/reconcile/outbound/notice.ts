@@ -3,7 +3,7 @@ import { subjectAndAuthor } from '../../api/revision-info.ts';
 import type { Action, DescribedRevision } from '../../api/rollout.ts';
 import { escaped, withoutMarkup } from './chat-text.ts';
 
-export interface Notice extends Pick<Action, 'by' | 'reason'> {
+export interface Notice extends Pick<Action, 'by' | 'verified' | 'via' | 'reason'> {
   event: NotifyEvent;
   set: string;
   namespace: string;

@@ -5,9 +5,10 @@ import { groupBy } from '../../lib/group-by.ts';
 import { canonical } from '../../lib/json.ts';
 import { formatList } from '../../lib/text.ts';
 import { pauseAndHoldActions } from '../../rollout/release/pause-and-holds.ts';
+import { markedName, type Recording } from '../../rollout/release/signature.ts';
 import type { Notice } from '../outbound/notice.ts';
 
-export type Signature = Pick<Action, 'by' | 'reason'>;
+type Signature = Pick<Action, 'by' | 'verified' | 'via' | 'reason'>;
 
 /** The part of a notice that differs from event to event. */
 export type News = Pick<Notice, 'event' | 'message' | 'step' | 'applications' | keyof Signature>;
@@ -45,10 +46,10 @@ export function newsOfActions(release: number, actions: Action[]): News[] {
 export function newsOfPause(
   before: RolloutStatus,
   after: RolloutStatus,
-  { isLane, notes, now }: { isLane: boolean; notes: RolloutSpec['notes']; now: number },
+  { isLane, notes, ...recording }: Recording & { isLane: boolean; notes: RolloutSpec['notes'] },
 ): News[] {
   const field = isLane ? 'lanePaused' : 'paused';
-  return pauseAndHoldActions({ paused: before[field] }, { paused: after[field], notes }, { now }).map((action) => {
+  return pauseAndHoldActions({ paused: before[field] }, { paused: after[field], notes }, recording).map((action) => {
     const event = action.action === 'Pause' ? 'paused' : 'resumed';
     const subject = isLane ? 'The lane' : after.lanes ? 'The whole set' : 'The rollout';
     const news = signed(`${subject} was ${event}`, action);
@@ -62,11 +63,11 @@ export function textsIn({ by, reason }: Signature): string[] {
   return [by, reason].flatMap((text) => text || []);
 }
 
-function signatureIn({ by, reason }: Action): Signature {
-  return { by, reason };
+function signatureIn({ by, verified = false, via, reason }: Action): Signature {
+  return { by, verified: by ? verified : undefined, via, reason };
 }
 
 function signed(done: string, action: Action): Signature & { message: string } {
-  const { by, reason } = action;
-  return { ...signatureIn(action), message: `${done}${by ? ` by ${by}` : ''}${reason ? ` (${reason})` : ''}.` };
+  const [by, { reason }] = [markedName(action), action];
+  return { ...signatureIn(action), message: `${done}${by ? ` by ${by}` : ''}${reason ? `: "${reason}"` : ''}.` };
 }

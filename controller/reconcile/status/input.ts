@@ -12,6 +12,8 @@ export interface StatusInput extends Report {
   observedGeneration?: number;
   /** The spec of that generation. For a lane, it lacks the controls of the set. */
   observedSpec?: RolloutSpec;
+  /** Whether the API server has verified the names in that spec's notes. */
+  namesAreChecked?: boolean;
   /** By name. Absent if the reconcile made no plan. */
   members?: SortedMap<Member>;
   degraded?: RolloutStatus['degraded'];

@@ -54,11 +54,11 @@ export function notify(
 
 function* newsOfControls(
   world: World,
-  { observedSpec, members }: StatusInput,
+  { observedSpec, namesAreChecked, members }: StatusInput,
   before: RolloutStatus,
   after: RolloutStatus,
 ): Iterable<[Subject | undefined, News]> {
-  const context = { isLane: world.lane !== undefined, notes: observedSpec?.notes, now: world.now() };
+  const context = { isLane: world.lane !== undefined, notes: observedSpec?.notes, now: world.now(), namesAreChecked };
   const shown = releaseInFlight(after, shownIn(after));
   for (const news of newsOfPause(before, after, context)) yield [shown, { ...news, step: shown && after.step }];
   for (const [release, actions] of newActions(before, after)) {

@@ -21,7 +21,13 @@ const page = (name) => `${ARGOCD}/applications/argocd/${name}?extension=rollings
 function sent(
   before,
   after,
-  { lane = undefined, notes = [], live = Object.keys(STEPS), argocd = { webAddress: ARGOCD } } = {},
+  {
+    lane = undefined,
+    notes = [],
+    namesAreChecked = false,
+    live = Object.keys(STEPS),
+    argocd = { webAddress: ARGOCD },
+  } = {},
 ) {
   const payloads = [];
   const world = {
@@ -29,7 +35,7 @@ function sent(
     outbound: { notify: (_to, _in, notice) => payloads.push(JSON.parse(payloadOf(notice))) },
   };
   const input = {
-    ...{ policy: { spec: { notify: [{}] } }, observedSpec: { notes } },
+    ...{ policy: { spec: { notify: [{}] } }, observedSpec: { notes }, namesAreChecked },
     members: SortedMap.byName(Object.entries(STEPS).map(([name, step]) => ({ name, step }))),
     children: () => SortedMap.byName(live.map((name) => child(name, name))),
   };
@@ -82,15 +88,16 @@ describe('a control', () => {
   it('is sent with who and why, and once for all Applications of a command', () => {
     const actions = [
       ...['prod-b', 'prod-a'].map((application) => act('Skip', { application, reason: 'down' })),
-      act('Promote', { step: 2, reason: 'hotfix' }),
+      act('Promote', { step: 2, reason: 'hotfix', verified: true }),
       act('Approve', { step: 2 }),
     ];
     const [skipped, promoted, ...rest] = sent(on(), on(actions));
     expect(skipped).to.deep.include({ event: 'skipped', by: 'ann', reason: 'down', step: 2, link: page('prod-b') });
     expect(skipped.applications).to.eql(['prod-b', 'prod-a']);
-    expect(skipped.message).to.match(/^prod-b, prod-a were skipped in release 2 by ann.* \(down\)\.$/);
+    expect(skipped.message).to.equal('prod-b, prod-a were skipped in release 2 by ann (unverified): "down".');
+    expect([skipped.verified, promoted.verified]).to.eql([false, true]);
     expect(promoted).to.include({ event: 'promoted', step: 2, reason: 'hotfix' });
-    expect(promoted.message).to.match(/^Release 2 was promoted to step 2 by ann/);
+    expect(promoted.message).to.equal('Release 2 was promoted to step 2 by ann (verified): "hotfix".');
     expect(rest).to.eql([]);
   });
 
@@ -127,7 +134,7 @@ describe('a control', () => {
       expect(text.split('\n')).to.have.length(3);
       expect(text.replaceAll('\u200b', '|'))
         .to.include('by @|here')
-        .and.include('(&lt;!channel&gt; [see]|(https:|//a.|example) To approve: $&amp; x)');
+        .and.include('&lt;!channel&gt; [see]|(https:|//a.|example) To approve: $&amp; x');
     }
     expect(notices[0]).to.include({ by, reason });
     expect(notices[1].message).to.equal(message);
@@ -155,6 +162,13 @@ describe('a pause', () => {
     expect(notice.text).to.match(/^argocd\/shop: the rollout was paused \(step 1/);
     expect([...rest, ...sent(paused, paused, note('Pause'))]).to.eql([]);
     expect(sent(paused, on()).map(({ message }) => message)).to.eql(['The rollout was resumed.']);
+  });
+
+  it('has a verified name only if the API server has checked it', () => {
+    const notes = [{ action: 'Resume', generation: 2, by: 'ann', user: 'ann@example.com' }];
+    const resumed = (namesAreChecked) => sent(paused, on(), { notes, namesAreChecked })[0];
+    expect(resumed(true)).to.include({ by: 'ann@example.com', verified: true });
+    expect(resumed(false)).to.include({ by: 'ann', verified: false });
   });
 
   it('of a whole set is sent by the set, and by none of its lanes', () => {
