@@ -1,13 +1,13 @@
 import { expect } from 'chai';
 import { Command } from 'commander';
 import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { parse, parseAllDocuments, stringify } from 'yaml';
 import { declareControllerOptions, readControllerOptions } from '../../controller/runtime/options/options.ts';
 import { SETTINGS } from '../../controller/runtime/options/table.ts';
 import { generatedFiles } from '../../hack/generated.ts';
 import { PROJECT_ROOT, run } from '../../hack/stack/run.ts';
-import { stack, waitFor } from './harness/index.ts';
+import { command, stack, waitFor } from './harness/index.ts';
 import { failureOf, unique } from './harness/kube-fixture.ts';
 
 const CONFIG = join(PROJECT_ROOT, 'config');
@@ -104,6 +104,55 @@ describe('the manifests', () => {
     }
   });
 
+  it("give the server roles that write only a rollout's spec, and Argo CD the extension from our image", async () => {
+    const objects = await composed('overlays/server', ['any-namespace', 'server-any-namespace'], { namespace });
+    expectSame(await helm({ ...OVERLAYS.server, anyNamespace: true }, namespace), objects, 'in any namespace');
+    const rules = objects.flatMap(({ metadata, rules = [] }) => (metadata.name.includes('-server-') ? rules : []));
+    const writes = rules.filter(({ verbs }) => verbs.some((verb) => !['get', 'list', 'watch'].includes(verb)));
+    expect(new Set(writes.flatMap(({ resources }) => resources))).to.have.keys(
+      'applicationsetrollouts',
+      'lanerollouts',
+    );
+    expect(rules.flatMap(({ resources }) => resources)).not.to.include('secrets');
+
+    const folder = mkdtempSync(join(stack.description.folder, 'argocd-'));
+    const { spec } = named(objects, 'Deployment', 'rollingsync-server');
+    const pod = {
+      securityContext: spec.template.spec.securityContext,
+      containers: [structuredClone(containerOf({ spec }))],
+    };
+    Object.assign(pod.containers[0], { name: 'argocd-server', image: 'argocd', volumeMounts: [] });
+    const argocd = [
+      ...['cm', 'rbac-cm', 'cmd-params-cm'].map((name) => ({
+        ...{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: `argocd-${name}` }, data: { own: 'kept' } },
+      })),
+      {
+        apiVersion: 'apps/v1',
+        kind: 'Deployment',
+        metadata: { name: 'argocd-server' },
+        spec: { template: { spec: pod } },
+      },
+    ];
+    writeFileSync(join(folder, 'argocd.yaml'), argocd.map((object) => stringify(object)).join('---\n'));
+    const components = [relative(folder, join(CONFIG, 'argocd-extension'))];
+    writeFileSync(join(folder, 'kustomization.yaml'), stringify({ resources: ['argocd.yaml'], components }));
+    const patched = await kustomize(folder);
+    expect(named(patched, 'ConfigMap', 'argocd-cm').data).to.include.keys('own', 'extension.config.rollingsync');
+    const { spec: theirs } = named(patched, 'Deployment', 'argocd-server').spec.template;
+    const [{ image, command: copy }] = theirs.initContainers;
+    const ours = containerOf(named(objects, 'Deployment', 'rollingsync')).image;
+    expect([image, containerOf({ spec }).image]).to.eql([ours, ours]);
+    expect(readdirSync(dirname(await command()))).to.include(relative('/app/dist', copy[1]));
+    for (const one of [theirs, spec.template.spec]) {
+      const body = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'server' }, spec: one };
+      await stack.client.request(
+        'POST',
+        `/api/v1/namespaces/${namespace}/pods?dryRun=All&fieldValidation=Strict`,
+        body,
+      );
+    }
+  });
+
   it('combine in another namespace, and pass a server-side dry run under the restricted level', async () => {
     const objects = await composed('overlays/shards', ['high-availability', 'any-namespace'], {
       namespace,
@@ -182,7 +231,11 @@ describe('the manifests', () => {
   });
 
   it('leave a dry run no verb that writes, whatever it is combined with', async () => {
-    const objects = await composed('overlays/shards', ['any-namespace', 'restart-on-config-change', 'dry-run'], {});
+    const objects = await composed(
+      'overlays/shards',
+      ['any-namespace', 'restart-on-config-change', 'server', 'server-any-namespace', 'dry-run'],
+      {},
+    );
     const bound = objects.flatMap(({ roleRef }) => (roleRef ? named(objects, roleRef.kind, roleRef.name).rules : []));
     expect(new Set(bound.flatMap(({ verbs }) => verbs))).to.have.all.keys('get', 'list', 'watch');
     const options = optionsOf(named(objects, 'Deployment', 'rollingsync'), {
