@@ -34,7 +34,13 @@ export class Streams {
     const startedAt = performance.now();
     for (const [page, next] of this.pages) {
       // A page that is behind gets one frame for all that it has missed, once it has caught up.
-      if (!page.writableNeedDrain && !page.writableEnded) send(page, next() ?? {});
+      if (page.writableNeedDrain || page.writableEnded) continue;
+      try {
+        send(page, next() ?? {});
+      } catch {
+        // One set's view must not end every stream. The page connects again, and that call fails with the error.
+        page.destroy();
+      }
     }
     const pauseMs = PAUSE_FACTOR * (performance.now() - startedAt);
     this.pauseMs = Math.min(Math.max(SHORTEST_PAUSE_MS, pauseMs), HEARTBEAT_MS);

@@ -6,7 +6,7 @@ import { messageOf } from '../../lib/errors.ts';
 import type { Log } from '../../lib/log.ts';
 import type { SetRef } from '../controls/control.ts';
 import { HttpError } from '../dashboard/access.ts';
-import { applyControlRequest, receiveControl } from '../dashboard/actions.ts';
+import { applyControlRequest, receiveControl, type Screen } from '../dashboard/actions.ts';
 import { Feed } from '../dashboard/feed.ts';
 import type { ControlRequest, Reply } from '../dashboard/protocol.ts';
 import type { Streams } from '../dashboard/streams.ts';
@@ -113,18 +113,30 @@ function steering({ caller }: Call): Steering {
 /** Every control gets one line in the log, whatever becomes of it. */
 async function control({ caller, request }: Call, backend: Backend): Promise<Reply> {
   let asked: ControlRequest | undefined;
+  let withheld: string | undefined;
   const audit = (status: number, outcome: string): void => {
     const { user, extension, application: through } = caller;
     backend.log.info('Control', {
       ...{ user, extension: extension.name, group: extension.group, project: through.project },
       through: `${through.namespace}/${through.name}`,
       ...{ namespace: asked?.set.namespace, set: asked?.set.name, lane: asked?.set.lane, ...asked?.control },
-      ...{ status, outcome },
+      ...{ status, outcome, withheld },
     });
   };
   try {
     asked = await receiveControl(request);
-    const reply = await carryOut(asked, caller, backend);
+    const user = requireUser(caller);
+    await caughtUp(backend);
+    const shown = requireSet(backend.rollouts.of(caller.application, 'newest'), asked.set);
+    const screen: Screen = (words, about) => {
+      const told = screenFor(shown)(words, about);
+      if (told !== words) withheld = words;
+      return told;
+    };
+    const allowed = admitted(asked, shown, caller.extension);
+    const { group } = caller.extension;
+    const signer = { user, groups: group === undefined ? [] : [group], via: 'ArgoCD' as const };
+    const reply = await applyControlRequest(backend.connection, allowed, signer, screen);
     audit(200, reply.message);
     return reply;
   } catch (error) {
@@ -133,18 +145,12 @@ async function control({ caller, request }: Call, backend: Backend): Promise<Rep
   }
 }
 
-async function carryOut(asked: ControlRequest, caller: Caller, backend: Backend): Promise<Reply> {
-  const user = requireUser(caller);
-  // Whether the caller may send it is decided from the watches.
-  for (let waitedMs = 0; backend.isOutOfDate(); waitedMs += CATCH_UP.everyMs) {
+/** Whether a caller may send a control is decided from the watches. */
+async function caughtUp({ isOutOfDate }: Backend): Promise<void> {
+  for (let waitedMs = 0; isOutOfDate(); waitedMs += CATCH_UP.everyMs) {
     if (waitedMs >= CATCH_UP.mostMs) throw new HttpError(503, `Nothing was changed: ${OUT_OF_DATE}`);
     await delay(CATCH_UP.everyMs);
   }
-  const shown = requireSet(backend.rollouts.of(caller.application, 'newest'), asked.set);
-  const request = admitted(asked, shown, caller.extension);
-  const { group } = caller.extension;
-  const signer = { user, groups: group === undefined ? [] : [group], via: 'ArgoCD' as const };
-  return applyControlRequest(backend.connection, request, signer, screenFor(shown));
 }
 
 /** A call need not name the set. If it does, that must be the Application's. */

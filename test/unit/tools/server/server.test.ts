@@ -80,13 +80,14 @@ describe("the server's settings", () => {
 });
 
 describe("the server's listener", () => {
-  let port, listener, stopping, logged, connection;
+  let port, listener, stopping, logged, connection, rollouts;
 
   beforeEach(async () => {
     [port, stopping, logged, connection] = [await freePort(), new AbortController(), [], {}];
+    rollouts = rolloutsOf(ALL_OURS);
     const note = (message, fields) => logged.push({ message, ...fields });
     listener = await listen({ addr: `127.0.0.1:${port}`, maxCalls: 3, maxCallsPerUser: 2 }, extensionsWith(BOTH), {
-      ...{ connection, rollouts: rolloutsOf(ALL_OURS), streams: new Streams(), isOutOfDate: () => false },
+      ...{ connection, rollouts, streams: new Streams(), isOutOfDate: () => false },
       ...{ readOnly: false, groupExtensions: [], stopping: stopping.signal },
       log: { info: note, warn: note, error: note },
     });
@@ -141,6 +142,13 @@ describe("the server's listener", () => {
     expect(await text(await open('control', {}, PAUSE))).not.to.include('internal');
     const audited = logged.filter(({ message }) => message === 'Control');
     expect(audited.map(({ user, status }) => `${user} ${status}`)).to.eql(['ann 413', 'ann 400', 'ann 500']);
+  });
+
+  it('breaks off a stream whose view fails, and goes on serving', async () => {
+    const stream = await open('stream');
+    rollouts.of = () => expect.fail('no view');
+    expect(await text(stream).catch(({ code }) => code)).to.equal('ECONNRESET');
+    expect([await statusOf('stream'), await statusOf('steering')]).to.eql([500, 200]);
   });
 
   it('ends its streams when it stops, and answers a control that has begun', async () => {
