@@ -75,10 +75,12 @@ describe('rollingsync server, behind a real argocd-server', () => {
       const forgeries = { 'Argocd-Username': 'admin', 'Argocd-User-Groups': GROUP.group };
       const viewer = as('viewer', about(s, 'prod'));
       const approver = as('approver', { ...about(s, 'prod'), ...forgeries });
+      const releaser = as('releaser', about(s, 'prod'));
       const outsider = as('outsider', about(s, 'treasury'));
 
       await s.settle(undefined, ACROSS_PROJECTS);
-      await setPolicy(s, { steps: ['prod', 'treasury'].map((env) => ({ match: { env }, approval: true })) });
+      const approvers = { prod: { groups: [GROUP.group] }, treasury: { users: ['outsider'] } };
+      await setPolicy(s, { steps: ['prod', 'treasury'].map((env) => ({ match: { env }, approvers: approvers[env] })) });
       await s.annotate(UNDER_POLICY(s).annotations);
       const revision = await s.push(s.files.deployments('v2'));
       await s.rollout({ reason: 'Approval', step: 2, revision });
@@ -146,30 +148,44 @@ describe('rollingsync server, behind a real argocd-server', () => {
       const stored = () => s.client.get('ApplicationSetRollout', 'argocd', s.id);
       expect((await stored()).spec ?? {}).to.eql({});
 
-      // An approver's name is Argo CD's, whatever the browser says, and an open stream follows the rollout.
+      // A user's name is Argo CD's and their group is their extension's, whatever the browser says.
       expect(await approver.call('rollingsync-steer', 'steering')).to.eql({ status: 200, user: 'approver' });
       expect(await approver.control(detail, approval, GROUP.extension)).to.include({ status: 401 });
       expect(await approver.control(detail, { action: 'approve', step: 3 })).to.include({ status: 403 });
+      const outOfGroup = await approver.control(detail, approval);
+      expect(outOfGroup).to.include({ status: 409 });
+      expect(outOfGroup.message).to.include('approver is not among them');
+      expect(await releaser.control(detail, approval)).to.include({ status: 401 });
+      expect(await releaser.control(detail, { action: 'pause' }, GROUP.extension)).to.include({ status: 403 });
+
+      // An open stream follows the rollout.
       const followed = (async () => {
         for await (const frame of viewer.frames()) {
           if (frame.detail?.step === 3 && frame.detail.reason === 'Approval') return frame.detail;
         }
       })();
-      expect(await approver.control(detail, { ...approval, reason: 'Looks good' })).to.include({ status: 200 });
+      expect(await releaser.control(detail, approval, GROUP.extension)).to.include({ status: 200 });
       const later = (await followed) ?? (await viewer.page(({ step }) => step === 3)).detail;
-      expect(later.release.actions[0]).to.include({ action: 'Approve', step: 2, by: 'approver' });
+      expect(later.release.actions[0]).to.include({
+        action: 'Approve',
+        step: 2,
+        by: 'releaser',
+        verified: true,
+        via: 'ArgoCD',
+      });
       expect(await running(s)).to.eql({ dev: 'v2', prod: 'v2', treasury: 'v1' });
       expect(await outsider.control(theirs, { action: 'approve', step: 3 })).to.include({ status: 200 });
       await s.completed(revision);
       await outsider.page(({ phase }) => phase === 'Completed');
 
-      expect([...viewer.heard, ...approver.heard].join()).not.to.include('treasury');
+      expect([...viewer.heard, ...approver.heard, ...releaser.heard].join()).not.to.include('treasury');
       expect(outsider.heard.join()).not.to.match(/\b(dev|prod)\b/);
       const log = server.daemon.output();
       const audited = log.split('\n').flatMap((line) => (line.includes(`"set":"${s.id}"`) ? JSON.parse(line) : []));
       expect(audited.map(({ user, action, status }) => `${user} ${action} ${status}`)).to.include.members([
         'outsider abort 403',
-        'approver approve 200',
+        'approver approve 409',
+        'releaser approve 200',
       ]);
       for (const secret of Object.values(argocd.secrets)) expect(log).not.to.include(secret);
 

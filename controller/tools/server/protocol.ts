@@ -30,7 +30,7 @@ export const PROJECT_HEADER = 'Argocd-Project-Name';
  */
 export const STREAM_MS = 120_000;
 
-/** An extension that Argo CD grants to one group of approvers only. It takes approvals and promotions, and no other control. */
+/** An extension that Argo CD grants to one group of approvers only. It takes only the approvals and promotions that need the group. */
 export interface GroupExtension {
   group: string;
   extension: string;

@@ -1,4 +1,5 @@
 /** The views of a set and of its lanes, as one project sees them. Of Applications in other projects they have only counts. */
+import type { Pause } from '../../api/rollout.ts';
 import type { Control } from '../controls/control.ts';
 import { laneRowOf } from '../view/lane-rows.ts';
 import type { ApplicationView, SetView, StepView, Suggestion } from '../view/model.ts';
@@ -8,6 +9,8 @@ import { ASK_FOR_MORE, messageOfApplication, messageOfVerdict, messageOfWarning 
 import type { Hidden } from './protocol.ts';
 import { whyOutOfReach } from './reach.ts';
 import { shownReleases } from './shown-releases.ts';
+
+type HoldView = SetView['holds'][number];
 
 export interface ShownView extends SetView {
   hidden?: Hidden;
@@ -49,7 +52,6 @@ export class ShownSet {
     const applications = view.applications.filter(({ name }) => audience.sees(name)).map(shownApplication);
     const isInReach = !hidden || hidden.applications === 0 || hidden.steerable;
     const offers = (action: Control['action']): boolean => isInReach || action === 'approve' || action === 'skip';
-    const ifAllSeen = (text: string | undefined): string | undefined => (seesAll ? text : undefined);
     return {
       hidden,
       ...pick(view, 'name', 'namespace', 'lane', 'uid', 'setDeleted', 'strategy', 'reportedBy', 'upToDate', 'policy'),
@@ -63,13 +65,10 @@ export class ShownSet {
       },
       suggestions: view.suggestions.flatMap((suggestion) => this.shownSuggestion(suggestion) ?? []),
       allowedRequests: view.allowedRequests.filter(offers),
-      // What a person gives as a reason may name any Application of the set.
-      pause: pause && { ...pick(pause, 'at', 'by'), reason: ifAllSeen(pause.reason) },
-      holds: view.holds
-        .filter((hold) => audience.seesSubjectOf(hold))
-        .map((hold) => ({ ...pick(hold, 'application', 'cluster', 'lane', 'by'), reason: ifAllSeen(hold.reason) })),
+      pause: pause && shownPause(pause, audience),
+      holds: view.holds.filter((hold) => audience.seesSubjectOf(hold)).map((hold) => shownHold(hold, audience)),
       heldDeletion: heldDeletion && {
-        token: ifAllSeen(heldDeletion.token) ?? '',
+        token: seesAll ? heldDeletion.token : '',
         count: heldDeletion.count,
         applications: heldDeletion.applications.filter((name) => audience.sees(name)),
       },
@@ -101,6 +100,18 @@ export class ShownSet {
         : caution && 'This lets through a change that has failed, or was never tried.',
     };
   }
+}
+
+/** What a person gives as a reason may name any Application of the set. */
+function shownPause(pause: Pause, { seesAll }: Audience): EveryField<Pause> {
+  return { ...pick(pause, 'at', 'by', 'verified', 'via'), reason: seesAll ? pause.reason : undefined };
+}
+
+function shownHold(hold: HoldView, { seesAll }: Audience): EveryField<HoldView> {
+  return {
+    ...pick(hold, 'application', 'cluster', 'lane', 'by', 'user', 'via'),
+    reason: seesAll ? hold.reason : undefined,
+  };
 }
 
 function shownApplication(application: ApplicationView): EveryField<ApplicationView> {

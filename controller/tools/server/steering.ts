@@ -1,8 +1,10 @@
 /** Decides whether a caller may send a control, and what they may be told of its outcome. No I/O. */
 import { shortRevision } from '../../rollout/release/release.ts';
+import type { Control } from '../controls/control.ts';
 import { HttpError } from '../dashboard/access.ts';
 import type { Screen } from '../dashboard/actions.ts';
 import type { ControlRequest } from '../dashboard/protocol.ts';
+import type { SetView, StepView } from '../view/model.ts';
 import { newestFirst } from '../view/releases.ts';
 import type { Extension } from './extensions.ts';
 import { whyOutOfReach } from './reach.ts';
@@ -23,14 +25,14 @@ export function admitted(
   const [view, source] = [shown.view(set.lane), shown.source(set.lane)];
   if (!view || !source) throw unchanged(404, `the set has no lane ${JSON.stringify(set.lane)}`);
   const { action, application, cluster, step, revisions = [] } = control;
-  if (group !== undefined && action !== 'approve' && action !== 'promote') {
-    throw unchanged(403, `the extension of the group ${group} takes only approvals and promotions`);
-  }
   if (application !== undefined && !view.applications.some(({ name }) => name === application)) {
     throw unchanged(409, `the set's steps have no Application ${JSON.stringify(application)}`);
   }
   if (!audience.seesSubjectOf({ cluster })) {
     throw unchanged(409, `the set's steps have no cluster ${JSON.stringify(cluster)}`);
+  }
+  if (group !== undefined && !needsGroup(control, view, group)) {
+    throw unchanged(403, `this extension takes only the approvals and promotions that need the group ${group}`);
   }
   const why = whyOutOfReach(control, view.hidden, view.applications);
   if (why !== undefined) throw unchanged(403, `${why}. Ask someone with access to the cluster`);
@@ -53,6 +55,14 @@ export function admitted(
     throw unchanged(409, `the Applications of step ${step} have changed; look at it before you decide`);
   }
   return { set, control, seen: { ...seen, members: judged.members } };
+}
+
+/** A promotion goes round the earlier steps too, so it may need their approvers. */
+function needsGroup({ action, step, application }: Control, { steps, applications }: SetView, group: string): boolean {
+  const own = application === undefined ? step : applications.find(({ name }) => name === application)?.step;
+  const isConcerned = (one: StepView): boolean =>
+    action === 'approve' ? one.step === step : action === 'promote' && one.step <= (own ?? 0);
+  return steps.some((one) => isConcerned(one) && one.approvers?.some(({ groups }) => groups?.includes(group)));
 }
 
 const INSTEAD = { refusal: 'the rollout does not allow this now', effect: 'done' };
