@@ -62,9 +62,16 @@ describe('a view whose data has stopped coming', () => {
       silent.heal();
       halfSilent.heal();
       const caughtUp = async (page: Page) => {
-        await banner(page).waitFor({ state: 'detached' });
-        expect(await page.locator('.board').innerText()).to.include(next.slice(0, 7));
-        expect(await page.getByRole('banner').innerText()).to.match(/Live$/);
+        // One look at the whole page, so that all of it is from the same moment.
+        const [board, top] = await waitFor('the banner to go', () =>
+          page.evaluate(() => {
+            const alerts = [...document.querySelectorAll('[role=alert]')];
+            if (alerts.some(({ textContent }) => textContent.includes('Out of date'))) return undefined;
+            return ['.board', 'header.top'].map((part) => document.querySelector<HTMLElement>(part).innerText);
+          }),
+        );
+        expect(board).to.include(next.slice(0, 7));
+        expect(top).to.match(/Live$/);
       };
       await Promise.all([...pages.map(caughtUp), watching.says(/Release 2 has passed[^]*Up to date again.\n$/)]);
       expect((await waiting.ended).code).to.equal(0);
