@@ -5,6 +5,7 @@ import { countForPromotion, describeProposal, openProposals } from '../release/a
 import { applyActions } from './actions.ts';
 import { actionIn, contextOf, requestsOf, signatureOf } from './requests.ts';
 import type { Round, Transition } from './round.ts';
+import { areAmong } from '../release/requests.ts';
 
 const MOST_WARNINGS = 3;
 
@@ -21,9 +22,11 @@ export function recordProposals(round: Round): Transition | undefined {
   return undefined;
 }
 
+/** A proposal of the release itself is of no interest once the release is complete. */
 export function proposalWarnings(round: Round): Warning[] {
   const messages = round.releases.flatMap((release) =>
     openProposals(release.stored).flatMap((proposal) => {
+      if (release.complete && areAmong(proposal.revisions ?? [], release.stored.sources)) return [];
       const counts = countForPromotion(proposal, [], contextOf(release, round));
       const names = [...new Set(counts.flatMap(({ approvedBy }) => approvedBy))];
       const isOpen = names.length > 0 && counts.some(({ missing }) => missing > 0);

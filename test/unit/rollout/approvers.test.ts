@@ -1,3 +1,5 @@
+import { expect } from 'chai';
+import { checkPolicy } from '../../../controller/api/policy-schema.ts';
 import {
   admissionPolicyGoes,
   atOnce,
@@ -212,4 +214,17 @@ rules('promoting past approvers', {
     writes: ['sync qa to v2'],
     rollout: '2 Progressing Syncing',
   },
+});
+
+describe("a policy's approvers", () => {
+  const problemsOf = (entry) => checkPolicy({ spec: { steps: [{ match: { env: 'prod' }, ...entry }] } });
+
+  it('are refused if they could never open the step, or would not guard it', () => {
+    expect(problemsOf({ approvers: TEAM })).to.eql([]);
+    expect(problemsOf({ approvers: { users: [] } })).to.eql(['spec.steps[0].approvers: name a user or a group']);
+    expect(problemsOf({ approvers: { users: ['a', 'a'], minimum: 2 } })[0]).to.include('approvers.minimum: is 2');
+    expect(problemsOf({ approvers: { ...TEAM, minimum: 0 } })[0]).to.include('approvers.minimum');
+    expect(problemsOf({ approvers: { group: ['release-team'] } })[0]).to.include('approvers.group');
+    expect(problemsOf({ approvers: TEAM, approval: false })[0]).to.include('has no effect with approval: false');
+  });
 });
