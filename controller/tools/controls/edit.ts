@@ -21,6 +21,8 @@ export interface EditContext extends RolloutSpecAndStatus {
   /** For an edit of a LaneRollout: the spec of its set's ApplicationSetRollout. */
   setSpec?: RolloutSpec;
   signer?: Signer;
+  /** The edit is only tried, to see whether anybody could make it. A step's approvers then refuse nothing. */
+  byAnybody?: boolean;
   /** The ApplicationSetRollout's generation before the edit. */
   generation?: number;
   now: number;
@@ -70,7 +72,8 @@ export function editFor(control: Control, context: EditContext): Edit {
   if (isRequest(control)) {
     const release = releaseFor(control, context.status);
     const inForce = { spec: specInForce(context.spec, context.setSpec), status: context.status };
-    const request = signedRequest(requestFor(control, inForce, release), context.signer, contextOf(inForce, release));
+    const unsigned = requestFor(control, inForce, release);
+    const request = context.byAnybody ? unsigned : signedRequest(unsigned, context.signer, contextOf(inForce, release));
     const summary = summaryOf(request, inForce, release);
     return { change: withRequest(request, control, context), summary };
   }

@@ -69,6 +69,16 @@ describe('the view of a set', () => {
     ]);
   });
 
+  it('suggests approving a step that names its approvers, since the reader may be one of them', () => {
+    const approvers = [{ users: ['ann', 'bob'], minimum: 2, approvedBy: [], missing: 2 }];
+    const view = viewWith({
+      reason: 'Approval',
+      step: 2,
+      steps: [counts(1), counts(2, { gates: ['approval'], approvers })],
+    });
+    expect(view.suggestions.map(({ control }) => control)).to.deep.equal([{ action: 'approve', step: 2, release: 2 }]);
+  });
+
   it('suggests syncing a failed rollback again, and a redeploy only once the release has stopped', () => {
     const failed = { phase: 'Halted', reason: 'SyncFailed', history: [release(1, NEW, { outcome: 'Completed' })] };
     expect(commands(viewWith(failed))).to.deep.equal([
