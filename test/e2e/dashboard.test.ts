@@ -107,7 +107,7 @@ describe('the dashboard', () => {
       await s.happened('Deployment prod deployed v2');
       const timeline = page.getByRole('region', { name: 'Timeline of release 3' });
       await timeline.getByText(MARKUP).waitFor();
-      expect(await timeline.innerText()).to.include(`Skip ${s.nameOf('qa')} by admin`);
+      expect(await timeline.innerText()).to.include(`Skip ${s.nameOf('qa')} by admin verified`);
       const history = await page.getByRole('region', { name: 'History' }).locator('summary').allInnerTexts();
       expect(history.map((row) => row.split(/\s+/, 2).join(' '))).to.deep.equal(['#2 Halted', '#1 Completed']);
       expect(history[0]).to.include(MARKUP);

@@ -1,11 +1,6 @@
 /** Which steering extension a control goes through. */
 import { STEERING_EXTENSION, type GroupExtension } from '../server/protocol.ts';
-
-/** The step that an approval or a promotion lets the release into. */
-interface Gate {
-  step: number;
-  approvers?: { groups?: string[]; approvedBy: string[]; missing: number }[];
-}
+import type { StepView } from '../view/model.ts';
 
 export interface Caller {
   user: string | undefined;
@@ -15,10 +10,15 @@ export interface Caller {
 }
 
 /**
+ * `gate` is the step that an approval or a promotion lets the release into.
+ *
  * Undefined if the user may invoke no extension that takes the control. Only a group's own extension proves that the
  * user is in that group, and a call proves one group. So a group that still lacks this user's approval comes first.
  */
-export function extensionFor(gate: Gate | undefined, { user, groupExtensions, invocable }: Caller): string | undefined {
+export function extensionFor(
+  gate: Pick<StepView, 'approvers'> | undefined,
+  { user, groupExtensions, invocable }: Caller,
+): string | undefined {
   const all = gate?.approvers ?? [];
   const lacking = all.filter(({ missing, approvedBy }) => missing > 0 && !approvedBy.some((name) => name === user));
   const ofGroups = [...lacking, ...all].flatMap(({ groups }) =>

@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import { counted } from '../../lib/text.ts';
 import type { Live } from '../dashboard/page/live.ts';
 import { Mark } from '../dashboard/page/marks.tsx';
-import { STEERING_EXTENSION, type Hidden } from '../server/protocol.ts';
+import type { Hidden } from '../server/protocol.ts';
 
 export function Limits({ live, invocable }: { live: Live; invocable: string[] | undefined }): VNode {
   const { detail, steerable } = live;
@@ -14,7 +14,7 @@ export function Limits({ live, invocable }: { live: Live; invocable: string[] | 
     hasControls &&
       steerable &&
       invocable?.length === 0 &&
-      `You can only look. To approve or steer, you need Argo CD’s permission to invoke the extension ${STEERING_EXTENSION}, or that of an approver group.`,
+      'You can only look. To approve or steer, you need the role rollingsync-approver in Argo CD.',
   ];
   return (
     <ul class="notices" aria-label="Your access">

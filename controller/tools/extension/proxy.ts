@@ -1,6 +1,6 @@
 /** Calls to `rollingsync server`, through Argo CD's proxy and with the user's Argo CD session. */
 import type { Reply } from '../dashboard/protocol.ts';
-import { APPLICATION_HEADER, PROJECT_HEADER } from '../server/protocol.ts';
+import { APPLICATION_HEADER, PROJECT_HEADER, READING_EXTENSION, STEERING_EXTENSION } from '../server/protocol.ts';
 import { argocdUrl, type Application } from './argocd.ts';
 
 /** Every call names an Application. Argo CD checks that the user may read it, and the server answers about its set. */
@@ -15,6 +15,12 @@ export function subjectOf({ metadata: { namespace, name }, spec: { project } }: 
 }
 
 export const keyOfSubject = ({ namespace, name, project }: Subject): string => `${project}/${namespace}/${name}`;
+
+/** As config/argocd-extension defines them. */
+const ROLES = new Map([
+  [READING_EXTENSION, 'rollingsync-viewer'],
+  [STEERING_EXTENSION, 'rollingsync-approver'],
+]);
 
 export class CallFailed extends Error {
   constructor(
@@ -47,10 +53,11 @@ export async function callProxy(
   const { message } = isOurs ? ((await response.json()) as Partial<Reply>) : {};
   if (message !== undefined) throw new CallFailed('Refused', message);
   if (response.status === 401 || response.status === 403) {
-    const rule = `p, ROLE, extensions, invoke, ${extension}, allow`;
+    const role = ROLES.get(extension);
+    const grant = role ? `the role ${role}` : 'the permission to invoke it';
     throw new CallFailed(
       'NotPermitted',
-      `Argo CD does not let you use the extension ${extension}. If you are still logged in, ask an administrator for this rule in argocd-rbac-cm: ${rule}`,
+      `Argo CD does not let you use the extension ${extension}. If you are still logged in, ask an administrator for ${grant}.`,
     );
   }
   // Without its proxy, Argo CD may answer an unknown path with its own page.

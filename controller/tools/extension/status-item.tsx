@@ -8,7 +8,7 @@ import { useStanding } from './standing.ts';
 import { headlineOf, isWorthShowing, ownPartOf } from './words.ts';
 
 const HINTS: Record<CallFailed['reason'], string> = {
-  NotPermitted: 'You may not see it',
+  NotPermitted: 'No permission to see it',
   NotConfigured: 'Not set up in Argo CD',
   NoAnswer: 'The server does not answer',
   Refused: 'Not available',

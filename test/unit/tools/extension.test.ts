@@ -60,9 +60,14 @@ describe("the item in Argo CD's status panel", () => {
 
 describe('the extension that a control goes through', () => {
   const groupExtensions = ['sre', 'qa'].map((group) => ({ group, extension: `as-${group}` }));
-  const entry = (group: string, missing = 1, approvedBy: string[] = []) => ({ groups: [group], missing, approvedBy });
+  const entry = (group: string, missing = 1, approvedBy: string[] = []) => ({
+    groups: [group],
+    minimum: 1,
+    missing,
+    approvedBy,
+  });
   const chosen = (invocable: string[], ...approvers: ReturnType<typeof entry>[]) =>
-    extensionFor({ step: 2, approvers }, { user: 'ann', groupExtensions, invocable });
+    extensionFor({ approvers }, { user: 'ann', groupExtensions, invocable });
 
   it('is that of a group which the step names, if the user may invoke it', () => {
     expect(chosen(['rollingsync-steer', 'as-sre', 'as-qa'], entry('qa'))).to.equal('as-qa');

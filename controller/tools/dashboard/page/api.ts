@@ -1,6 +1,7 @@
 /** The page's calls to its server. */
 import type { SetRef } from '../../controls/control.ts';
-import type { DiffLookup, StepView } from '../../view/model.ts';
+import type { ServerDiff } from '../../server/protocol.ts';
+import type { StepView } from '../../view/model.ts';
 import type { ControlRequest, DiffQuery, Frame, Reply } from '../protocol.ts';
 
 /** Carries a call to the server. Each method rejects, with a message for the user, unless the server answers with success. */
@@ -24,9 +25,9 @@ export async function sendControl(
   return ((await response.json()) as Reply).message;
 }
 
-export async function fetchDiff(transport: Transport, query: DiffQuery, signal: AbortSignal): Promise<DiffLookup> {
+export async function fetchDiff(transport: Transport, query: DiffQuery, signal: AbortSignal): Promise<ServerDiff> {
   const response = await transport.read(`api/diff?${queryOf({ ...query })}`, signal);
-  return (await response.json()) as DiffLookup;
+  return (await response.json()) as ServerDiff;
 }
 
 /** Fails if the server sends nothing for `silenceMs`. */

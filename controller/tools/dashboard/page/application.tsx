@@ -5,6 +5,7 @@ import type { Detail } from '../protocol.ts';
 import { ControlButton } from './controls.tsx';
 import { Dialog } from './dialog.tsx';
 import { lookOfApplication } from './facts.tsx';
+import { useHost } from './host.tsx';
 import { Mark } from './marks.tsx';
 import { inLanes, spoken } from './words.ts';
 
@@ -15,7 +16,8 @@ export function ArgocdLink(props: {
   text?: string;
 }): VNode | null {
   const { argocdUrl, namespace, name, text = 'Open in Argo CD' } = props;
-  if (!argocdUrl) return null;
+  const isHere = useHost().application === name;
+  if (!argocdUrl || isHere) return null;
   const href = `${argocdUrl}/applications/${encodeURIComponent(namespace)}/${encodeURIComponent(name)}`;
   return (
     <a class="outward" href={href} target="_blank" rel="noreferrer">

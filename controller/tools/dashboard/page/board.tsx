@@ -6,6 +6,7 @@ import { releaseOn, verdictIn } from '../../view/releases.ts';
 import { APPROVAL_WORDS } from '../../view/words.ts';
 import type { ServerDetail } from '../../server/protocol.ts';
 import type { Detail } from '../protocol.ts';
+import { Approvals } from './approvers.tsx';
 import { Cells } from './cells.tsx';
 import { ControlButton } from './controls.tsx';
 import { lookOfApplication } from './facts.tsx';
@@ -126,8 +127,9 @@ function Column({
           <span class="muted">Runs</span> <ReleaseLabel set={set} id={step.release} />
         </p>
       )}
-      <code class="selector">{selector}</code>
+      {selector && <code class="selector">{selector}</code>}
       <Tags step={step} />
+      {step.approvers && (state !== 'Passed' || approval === 'Given') && <Approvals counts={step.approvers} />}
       <Cells applications={applications} blockers={set.blockers} />
       {elsewhere > 0 && <p class="elsewhere">{number(elsewhere)} in other projects</p>}
       <Queue set={set} step={step} />

@@ -5,8 +5,9 @@ import type { DiffGroup, ResourceDiff } from '../../../api/diff.ts';
 import { messageOf } from '../../../lib/errors.ts';
 import { counted, printable } from '../../../lib/text.ts';
 import { diffCommandFor } from '../../controls/control.ts';
+import type { ServerDiff } from '../../server/protocol.ts';
 import * as words from '../../view/diff-words.ts';
-import type { DiffLookup, ReleaseView, ShownDiff } from '../../view/model.ts';
+import type { ReleaseView, ShownDiff } from '../../view/model.ts';
 import type { Detail, DiffQuery } from '../protocol.ts';
 import { fetchDiff } from './api.ts';
 import { useHost } from './host.tsx';
@@ -53,7 +54,7 @@ export function Changes({ set, release, step, application }: Props): VNode {
   );
 }
 
-type Found = DiffLookup | { reason: 'Loading' | 'Failed'; message: string };
+type Found = ServerDiff | { reason: 'Loading' | 'Failed'; message: string };
 
 function useDiff(query: DiffQuery): Found {
   const { transport } = useHost();
@@ -80,7 +81,7 @@ function useDiff(query: DiffQuery): Found {
   return found;
 }
 
-function Diff({ diff, application }: { diff: ShownDiff; application: string | undefined }): VNode {
+function Diff({ diff, application }: { diff: ShownDiff & { hidden?: true }; application: string | undefined }): VNode {
   const resources = words.resourceCounts(diff.counts);
   const isOwn = ({ applications }: DiffGroup): boolean => applications.some((name) => name === application);
   const groups = diff.groups.toSorted((a, b) => Number(isOwn(b)) - Number(isOwn(a)));
@@ -93,6 +94,9 @@ function Diff({ diff, application }: { diff: ShownDiff; application: string | un
       {words.isUnchanged(diff) && <p class="muted">{words.NO_CHANGE}</p>}
       {application !== undefined && diff.counts.applications.total > 1 && (
         <p class="muted">This is the diff of the whole step. Only {application} is promoted.</p>
+      )}
+      {diff.hidden && (
+        <p class="caution">Changes that were rendered for Applications of other projects are counted, but not shown.</p>
       )}
       {diff.earlierMembers && <p class="caution">{words.EARLIER_MEMBERS}</p>}
       <Notice

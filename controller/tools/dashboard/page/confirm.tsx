@@ -8,6 +8,7 @@ import type { ApplicationView, ReleaseView } from '../../view/model.ts';
 import { newestFirst, releaseBefore, verdictIn } from '../../view/releases.ts';
 import type { ControlRequest, Detail } from '../protocol.ts';
 import { sendControl } from './api.ts';
+import { Approvals, Requirement } from './approvers.tsx';
 import { Changes } from './changes.tsx';
 import { closeAllDialogs, closeDialog, Dialog } from './dialog.tsx';
 import { useHost } from './host.tsx';
@@ -79,12 +80,15 @@ const ON_A_DELETED_SET: Partial<Record<Control['action'], string>> = {
   approveDeletions: 'The Applications of the deleted set are deleted. This cannot be undone.',
 };
 
+const AMONG_APPROVERS = 'The step may open once it has all its approvals, for this attempt at the release only.';
+
 const RETURNING =
   'The steps return to its specs and revisions, last step first. The next release needs an approval to enter them.';
 
 function effectOf({ set, control }: Question): string {
   const { action, to } = control;
   if (to !== undefined) return RETURNING;
+  if (action === 'approve' && gateOf(set, [], control)?.approvers) return AMONG_APPROVERS;
   const inRollback = isRollingBack(releaseOf(set, control)) ? IN_A_ROLLBACK[action] : undefined;
   const special = set.setDeleted
     ? ON_A_DELETED_SET[action]
@@ -156,6 +160,13 @@ function Revisions({ release }: { release: ReleaseView | undefined }): VNode {
   );
 }
 
+function Approvers({ question: { set, applications, control } }: { question: Question }): VNode | null {
+  const { approvers, onRelease } = gateOf(set, applications, control) ?? {};
+  if (!approvers) return null;
+  const isCounted = control.action === 'approve' && releaseOf(set, control)?.id === onRelease;
+  return isCounted ? <Approvals counts={approvers} /> : <Requirement counts={approvers} />;
+}
+
 function Consequences({ question }: { question: Question }): VNode {
   const { action } = question.control;
   const release = releaseOf(question.set, question.control);
@@ -166,6 +177,7 @@ function Consequences({ question }: { question: Question }): VNode {
         <Commits sources={describedIn(release, releaseBefore(question.set, release))} />
       )}
       {(action === 'promote' || action === 'redeploy') && <Revisions release={release} />}
+      <Approvers question={question} />
       {action === 'approveDeletions' && (
         <ul class="names" aria-label="Applications to delete" tabIndex={0}>
           {question.set.heldDeletion?.applications.map((name) => (

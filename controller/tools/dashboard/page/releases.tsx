@@ -5,6 +5,7 @@ import { onlyStored, releaseBefore } from '../../view/releases.ts';
 import { endOf } from '../../view/times.ts';
 import { stepsText } from '../../controls/step-words.ts';
 import type { Detail } from '../protocol.ts';
+import { Signer } from './approvers.tsx';
 import { Distance, useNow } from './clock.tsx';
 import { ControlButton } from './controls.tsx';
 import { Mark } from './marks.tsx';
@@ -68,24 +69,26 @@ export function Timeline({ release, tone }: { release: ReleaseView; tone: string
       </p>
       <ul class="actions">
         {release.omittedActions && <li class="muted">Older actions that are not kept: {release.omittedActions}</li>}
-        {release.actions.map(({ action, at, step, to, application, cluster, by, reason, givenFor }, index) => (
-          <li key={index}>
-            <span class="muted">{moment(at)}</span> <b>{spoken(action)}</b>{' '}
-            {[
-              (to && `to release ${to}, from step ${step ?? 1} on`) ??
-                application ??
-                (cluster && `cluster ${cluster}`) ??
-                (step && `step ${step}`),
-              by && `by ${by}`,
-              givenFor && `(given for release ${givenFor})`,
-            ]
-              .filter(Boolean)
-              .join(' ')}{' '}
-            {reason && <q>{reason}</q>}
-          </li>
+        {release.actions.map((action, index) => (
+          <Action key={index} {...action} />
         ))}
       </ul>
     </div>
+  );
+}
+
+function Action(entry: ReleaseView['actions'][number]): VNode {
+  const { action, at, step, to, application, cluster, reason, givenFor } = entry;
+  const subject =
+    (to && `to release ${to}, from step ${step ?? 1} on`) ??
+    application ??
+    (cluster && `cluster ${cluster}`) ??
+    (step && `step ${step}`);
+  return (
+    <li>
+      <span class="muted">{moment(at)}</span> <b>{spoken(action)}</b> {subject} <Signer {...entry} />{' '}
+      {givenFor && `(given for release ${givenFor})`} {reason && <q>{reason}</q>}
+    </li>
   );
 }
 

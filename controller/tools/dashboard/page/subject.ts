@@ -21,11 +21,22 @@ export function isAllowed(set: Detail, control: Control): boolean {
   return allows(releaseOf(set, control), control.action);
 }
 
-/** The step that an approval or a promotion lets the release into. */
+/**
+ * The step that an approval or a promotion lets the release into. A promotion also needs the approvers of the steps that
+ * it goes round, so those are added to the step's own.
+ */
 export function gateOf(set: Detail, applications: ApplicationView[], control: Control): StepView | undefined {
   if (control.action !== 'approve' && control.action !== 'promote') return undefined;
   const wanted = control.step ?? applications.find(({ name }) => name === control.application)?.step;
-  return set.steps.find(({ step }) => step === wanted);
+  const gate = set.steps.find(({ step }) => step === wanted);
+  if (!gate || control.action === 'approve') return gate;
+  const release = releaseOf(set, control);
+  const isBehind = ({ step, state, onRelease }: StepView): boolean =>
+    !isStopped(release) &&
+    (onRelease === release?.id ? ['Passed', 'Excused'].includes(state) : Boolean(release?.passedSteps?.includes(step)));
+  const bypassed = set.steps.filter((one) => one.step < gate.step && one.total > 0 && !isBehind(one));
+  const approvers = [...bypassed, gate].flatMap((one) => one.approvers ?? []);
+  return approvers.length > 0 ? { ...gate, approvers } : gate;
 }
 
 export function returnableFrom({ storedReleases }: Detail, to: number): number[] {
