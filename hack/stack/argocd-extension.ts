@@ -26,6 +26,8 @@ const ACCOUNTS = {
   /** Steers only through the extension of `GROUP`. */
   releaser: ['default', 'role:release-team'],
   outsider: [OTHER_PROJECT, 'role:rollingsync-approver'],
+  /** May invoke no extension. */
+  bystander: ['default', 'role:none'],
 } as const;
 export type Account = keyof typeof ACCOUNTS;
 
@@ -107,6 +109,7 @@ export class ArgocdExtension {
       'g, role:release-team, role:rollingsync-viewer',
       ...accounts.flatMap(([account, [project, role]]) => [
         `p, ${account}, applications, get, ${project}/*, allow`,
+        `p, ${account}, applicationsets, get, ${project}/*, allow`,
         `g, ${account}, ${role}`,
       ]),
     ];
