@@ -47,6 +47,8 @@ const PAGE = `<!doctype html>
 </style>
 <div id="app"></div><script src="main.js"></script><script defer src="extensions.js"></script>`;
 
+const bundles: Partial<Record<ReactVersion, Promise<string>>> = {};
+
 async function bundle(version: ReactVersion) {
   const { alias, mount } = REACT[version];
   const { outputFiles } = await build({
@@ -71,7 +73,7 @@ async function bundle(version: ReactVersion) {
 export async function serveArgocdUi(version: ReactVersion, argocdServer: string) {
   // argocd-server itself reads extensions only from /tmp/extensions, which other programs on the machine may use.
   const scripts = new Map([
-    ['main.js', await bundle(version)],
+    ['main.js', await (bundles[version] ??= bundle(version))],
     ['extensions.js', readFileSync(join(dirname(await command()), 'extension-rollingsync.js'), 'utf8')],
   ]);
   const streams = new Set<() => void>();
