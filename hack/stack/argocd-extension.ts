@@ -57,7 +57,7 @@ export class ArgocdExtension {
     const port = await freePort();
     try {
       await Promise.all([argocd.#configure(`http://${loopback(port)}`), grantServerRoles(stack.client, NAME)]);
-      const [server] = await Promise.all([argocd.startServer([], port), argocd.#startArgocdServer()]);
+      const [server] = await Promise.all([argocd.#startServer(port), argocd.#startArgocdServer()]);
       return { argocd, server };
     } catch (error) {
       await argocd.stop();
@@ -70,10 +70,9 @@ export class ArgocdExtension {
     return this.#tokens.get(account) ?? '';
   }
 
-  /** Argo CD's proxy leads only to the first server. Another can be called with `secrets`. */
-  async startServer(flags: string[], port?: number): Promise<RunningServer> {
-    const [address, probes] = [loopback(port ?? (await freePort())), loopback(await freePort())];
-    const folder = join(this.stack.description.folder, `${NAME}-${address.split(':')[1]}`);
+  async #startServer(port: number): Promise<RunningServer> {
+    const [address, probes] = [loopback(port), loopback(await freePort())];
+    const folder = join(this.stack.description.folder, `${NAME}-${port}`);
     mkdirSync(folder);
     for (const [name, secret] of Object.entries(this.secrets)) writeFileSync(join(folder, name), secret);
     const daemon = new Daemon({
@@ -83,7 +82,6 @@ export class ArgocdExtension {
       command: [
         ...[process.execPath, this.command, 'server', `--kubeconfig=${this.user.kubeconfig}`],
         ...[`--addr=${address}`, `--probe-addr=${probes}`, `--group-extension=${GROUP.extension}=${GROUP.group}`],
-        ...flags,
       ],
       ready: async () => (await fetch(`http://${probes}/readyz`)).ok,
     });

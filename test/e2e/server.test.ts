@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { GROUP, OTHER_PROJECT, type Account } from '../../hack/stack/argocd-extension.ts';
-import { argocdExtension, scenario, waitFor, type Scenario } from './harness/index.ts';
+import { argocdExtension, scenario, steps, waitFor, type Scenario } from './harness/index.ts';
 import { running, setPolicy, UNDER_POLICY } from './policy/steering.ts';
 
 const PROJECTS = { dev: 'default', prod: 'default', treasury: OTHER_PROJECT };
@@ -206,5 +206,43 @@ describe('rollingsync server, behind a real argocd-server', () => {
       expect(await forger.control(theirs, { action: 'pause' })).to.include({ status: 404 });
     },
     { environments },
+  );
+
+  scenario(
+    "finds an Application's lane, and lets a project steer its own lane but not the set",
+    async (s) => {
+      const { argocd } = await argocdExtension();
+      const cookie = { Cookie: `argocd.token=${argocd.tokenOf('approver')}` };
+      const approver = callerAt((name) => `${argocd.url}/extensions/${name}`, { ...cookie, ...about(s, 'dev') });
+      const elements = ['dev', 'treasury'].map((env) => ({ env, team: PROJECTS[env] }));
+      await setPolicy(s, { lanes: { by: ['env'] } });
+      await s.repository.commit(s.files.deployments('v1'));
+      const generators = [{ list: { elements } }];
+      await s.apply({ ...UNDER_POLICY(s), ...ACROSS_PROJECTS, generators, steps: steps(['dev', 'treasury']) });
+      await waitFor('the lane to complete', async () => {
+        const { rollout } = await approver.call('rollingsync', 'application');
+        return rollout?.lane === 'dev' && rollout.phase === 'Completed';
+      });
+      const { detail, laneOrder } = await approver.page(({ hidden }) => hidden?.lanes === 1);
+      expect(laneOrder).to.eql(['dev']);
+      const pause = (lane?: string) => {
+        const set = { namespace: 'argocd', name: s.id, lane };
+        return approver.call('rollingsync-steer', 'control', {
+          set,
+          control: { action: 'pause' },
+          seen: { uid: detail.uid },
+        });
+      };
+      expect(await pause()).to.include({ status: 403 });
+      expect(await pause('dev')).to.include({ status: 200 });
+      const { pause: recorded } = await waitFor(
+        'the pause',
+        async () => (await s.lanes()).dev.paused && (await s.lanes()).dev,
+      );
+      expect(recorded).to.include({ by: 'approver', via: 'ArgoCD' });
+      expect(approver.heard.join()).not.to.include('treasury');
+      expect(await pause('treasury')).to.include({ status: 404 });
+    },
+    { environments: ['dev', 'treasury'] },
   );
 });
