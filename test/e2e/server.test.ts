@@ -223,7 +223,9 @@ describe('rollingsync server, behind a real argocd-server', () => {
         const { rollout } = await approver.call('rollingsync', 'application');
         return rollout?.lane === 'dev' && rollout.phase === 'Completed';
       });
-      const { detail, laneOrder } = await approver.page(({ hidden }) => hidden?.lanes === 1);
+      const { detail, laneOrder } = await approver.page(
+        ({ hidden }) => hidden?.lanes === 1 && hidden.applications === 1,
+      );
       expect(laneOrder).to.eql(['dev']);
       const pause = (lane?: string) => {
         const set = { namespace: 'argocd', name: s.id, lane };

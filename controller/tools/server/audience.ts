@@ -4,6 +4,7 @@ import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { Hold, PinnedSource } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
+import { laneCountOf } from '../view/lane-rows.ts';
 import type { SetView } from '../view/model.ts';
 import type { Hidden } from './protocol.ts';
 
@@ -46,7 +47,9 @@ export class Audience {
       for (const known of [cluster, clusterName]) if (known) this.clusters.add(known);
       for (const source of live ? trackedSources(live.spec) : []) this.sources.add(sourceKey(source));
     }
-    this.seesAll = this.applications.size === view.applications.length;
+    // A lane that has just begun lists no Application yet.
+    const knowsLanes = projectOfNew === project || this.lanes.size >= laneCountIn(view);
+    this.seesAll = knowsLanes && this.applications.size === view.applications.length;
     // A hold may give the name of a cluster that the Applications give by its server.
     const holds = this.seesAll ? [view, ...(view.lanes ?? [])].flatMap((one) => one.holds) : [];
     for (const { cluster } of holds) if (cluster) this.clusters.add(cluster);
@@ -71,14 +74,15 @@ export class Audience {
     return this.sources.has(sourceKey(source));
   }
 
-  hiddenIn({ applications, steps, lanes = [] }: SetView): Hidden | undefined {
+  hiddenIn(view: SetView): Hidden | undefined {
+    const { applications, steps } = view;
     if (this.seesAll) return undefined;
     const others = applications.filter(({ name }) => !this.sees(name));
     return {
       applications: others.length,
       inSteps: steps.map(({ step }) => others.filter((one) => one.step === step).length),
       dropped: others.filter(({ state }) => state === 'Dropped').length,
-      lanes: lanes.filter(({ name }) => !this.seesLane(name)).length,
+      lanes: Math.max(laneCountIn(view) - this.lanes.size, 0),
       steerable: this.rules.steerAcrossProjects,
     };
   }
@@ -88,6 +92,11 @@ export class Audience {
     if (this.seesAll || members === undefined) return members;
     return createHmac('sha256', this.rules.key).update(members).digest('hex').slice(0, 32);
   }
+}
+
+/** The set's status and its LaneRollouts come through different watches, so either may know of a new lane first. */
+function laneCountIn({ laneSummary, lanes = [] }: SetView): number {
+  return Math.max(lanes.length, laneSummary ? laneCountOf(laneSummary) : 0);
 }
 
 /** The project of an Application that does not exist yet, if the set gives all its Applications the same. */

@@ -6,6 +6,10 @@ import type { Control } from '../controls/control.ts';
 import type { ApplicationView } from '../view/model.ts';
 import type { Hidden } from './protocol.ts';
 
+export function isAllInReach({ applications, lanes, steerable }: Hidden): boolean {
+  return steerable || (applications === 0 && lanes === 0);
+}
+
 /** `hidden` and `applications` are those of the set or the lane that the control is sent to. */
 export function whyOutOfReach(
   { action, step, application }: Control,
@@ -15,7 +19,7 @@ export function whyOutOfReach(
   if (!hidden) return undefined;
   // A deletion is confirmed for the whole set, and nobody should confirm one that they can't see.
   if (action === 'approveDeletions') return 'the set has Applications in other projects, which this may delete';
-  if (hidden.applications === 0 || hidden.steerable) return undefined;
+  if (isAllInReach(hidden)) return undefined;
   if (action === 'approve') {
     const others = step === undefined ? hidden.applications : hidden.inSteps[step - 1];
     if (others) return 'the step has Applications in other projects';

@@ -7,7 +7,7 @@ import { pick, type EveryField } from './allow-list.ts';
 import { Audience, type Rules, type WholeSet } from './audience.ts';
 import { ASK_FOR_MORE, messageOfApplication, messageOfVerdict, messageOfWarning } from './messages.ts';
 import type { Hidden } from './protocol.ts';
-import { whyOutOfReach } from './reach.ts';
+import { isAllInReach, whyOutOfReach } from './reach.ts';
 import { shownReleases } from './shown-releases.ts';
 
 type HoldView = SetView['holds'][number];
@@ -50,7 +50,7 @@ export class ShownSet {
     const { unattended, pause, heldDeletion, laneSummary } = view;
     const hidden = audience.hiddenIn(view);
     const applications = view.applications.filter(({ name }) => audience.sees(name)).map(shownApplication);
-    const isInReach = !hidden || hidden.applications === 0 || hidden.steerable;
+    const isInReach = !hidden || isAllInReach(hidden);
     const offers = (action: Control['action']): boolean => isInReach || action === 'approve' || action === 'skip';
     return {
       hidden,

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { APPLICATION_REASONS, SET_REASONS, WARNING_REASONS } from '../../../../controller/api/reasons.ts';
+import { whyOutOfReach } from '../../../../controller/tools/server/reach.ts';
 import { rolloutOfApplication } from '../../../../controller/tools/server/rollouts.ts';
 import { shownDiff } from '../../../../controller/tools/server/shown-diff.ts';
 import { counts, DELETED_SET, NEW, OLD, release, SET, standingsOf, START } from '../view/fixtures.ts';
@@ -115,6 +116,17 @@ describe('what the server shows a project', () => {
     const answer = rolloutOfApplication(shown, 'db-dev');
     expect(answer).to.include({ lane: 'db', reason: 'Approval', step: 2, steps: 2 });
     expect(JSON.stringify([shown.view(), shown.view('db'), answer])).not.to.include('hush');
+  });
+
+  it('has no lane that has yet to list an Application, whose project is not known', () => {
+    const lanes = [lane('db', 'completed'), { ...lane('hush', 'syncing'), status: undefined, rows: [] }];
+    const children = ['dev', 'prod'].map((env) => owned(`db-${env}`, 'ours'));
+    const view = rolloutsOf({ rollout: rolloutOver(lanes), lanes, children })
+      .of({ ...MINE, name: 'db-dev' })
+      .view();
+    expect(view.hidden).to.include({ applications: 0, lanes: 1 });
+    expect(JSON.stringify(view)).not.to.include('hush');
+    expect(whyOutOfReach({ action: 'pause' }, view.hidden, view.applications)).to.include('other projects');
   });
 
   it("has no entry of a diff whose text is that of another project's Application", () => {
