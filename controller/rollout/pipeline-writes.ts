@@ -8,6 +8,7 @@ import { formatList } from '../lib/text.ts';
 import type { Goal } from './application/app.ts';
 import type { DroppedPlan } from './deletion/dropped.ts';
 import type { PlanInput } from './model.ts';
+import { isMeantAsPipeline, type PipelineInput } from './release/pipeline.ts';
 import type { LanePlan } from './stage/lane.ts';
 import { dueDeletions } from './stage/passes.ts';
 import { gatesOf, withoutRepeats, type Gates, type GatesByStep } from './topology/gates.ts';
@@ -37,13 +38,19 @@ export function withGatesOfDropped(
 }
 
 /** Without a plan for the lane, nothing says which release a stage is on, so every deletion waits. */
-export function withDeletionsInTurn(dropped: DroppedPlan, lane: LanePlan | undefined, config: SetConfig): DroppedPlan {
-  if (lane ? !lane.isPipeline : config.policy?.onNewRelease !== 'Pipeline') return dropped;
+export function withDeletionsInTurn(
+  dropped: DroppedPlan,
+  lane: LanePlan | undefined,
+  { policy, steps }: SetConfig,
+  current: Pick<PipelineInput, 'members' | 'state'>,
+): DroppedPlan {
+  const goInTurn = lane
+    ? lane.isPipeline || isMeantAsPipeline({ ...current, policy, steps })
+    : policy?.onNewRelease === 'Pipeline';
+  if (!goInTurn) return dropped;
   const due = new Set(lane?.positions.flatMap((position) => dueDeletions(position, lane)));
   const waits = (write: Write): boolean =>
-    write.kind === 'delete' &&
-    !due.has(write.live.name) &&
-    stepOf(config.steps, write.live.metadata.labels) !== UNSELECTED;
+    write.kind === 'delete' && !due.has(write.live.name) && stepOf(steps, write.live.metadata.labels) !== UNSELECTED;
   const names = dropped.writes.flatMap((write) => (write.kind === 'delete' && waits(write) ? write.live.name : []));
   if (names.length === 0) return dropped;
   const message = `No longer generated, and deleted when their step takes the release that drops them: ${formatList(names.sort())}.`;

@@ -82,7 +82,7 @@ function planOf(model: Model, rollout: RolloutPlan | undefined, onlyStores: bool
   const deletions = input.lane
     ? planDroppedInLane(input, input.lane.deletion, diff.dropped)
     : planDropped(input, { ...diff, members }, model.stored.ledger);
-  const dropped = withDeletionsInTurn(deletions, lane, config);
+  const dropped = withDeletionsInTurn(deletions, lane, config, { members: selected, state: model.stored });
   const ofRelease = [...(lane?.builder.writes.values() ?? [])].filter(
     ({ kind }) => !onlyStores || kind === 'terminate',
   );

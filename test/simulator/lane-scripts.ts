@@ -86,7 +86,7 @@ const webhook = move('webhook');
 export function dropping() {
   const leave = move('leave', { app, count: among(1, 2, 3, 3, 7) });
   // prettier-ignore
-  const story = turns([[35, inLane(pauseOrHold)], [60, leave], [25, laneFault], [70, settling], [50, confirmation], [30, move('restore')], [15, laneChange], [80, settling]], 4);
+  const story = turns([[35, inLane(pauseOrHold)], [60, leave], [25, laneFault], [70, settling], [50, confirmation], [30, move('restore')], [30, laneChange], [15, regroup], [80, settling]], 4);
   const setups = fc.record({ ...laneSetup, reverse: flag(40), pipeline: flag(20) });
   return fc.record({ setup: setups, story, order: maybe(50, order) });
 }

@@ -47,10 +47,15 @@ export function whyNotPipelined(input: Pick<PipelineInput, 'members' | 'state' |
 const isUnpinned = ({ target }: Member): boolean => target !== undefined && !target.pinned;
 const keepsIgnoredField = ({ target }: Member): boolean => target?.keepsIgnoredField === true;
 
+/** The set is pipelined, or will be once its releases have snapshots. A change of lanes leaves them without. */
+export function isMeantAsPipeline(input: Pick<PipelineInput, 'policy' | 'members' | 'state' | 'steps'>): boolean {
+  return input.policy?.onNewRelease === 'Pipeline' && whyNotPipelined(input) === undefined;
+}
+
 /** Returns nothing unless the set is pipelined now. That also takes the snapshot of every release in flight. */
 export function newestSnapshotInPipeline(input: PipelineInput): Snapshot | undefined {
-  const { policy, state, snapshots } = input;
-  if (policy?.onNewRelease !== 'Pipeline' || whyNotPipelined(input) !== undefined) return undefined;
+  const { state, snapshots } = input;
+  if (!isMeantAsPipeline(input)) return undefined;
   const all = releasesInFlight(state).map(({ id }) => snapshotOfRelease(state, id, snapshots));
   return all.includes(undefined) ? undefined : all[0];
 }

@@ -6,6 +6,7 @@ import { reduce } from '../application/reducer.ts';
 import { initialState } from '../application/state.ts';
 import { hasSameMembers } from '../release/controls.ts';
 import { commitsWaitFor } from '../release/on-new-release.ts';
+import { isMeantAsPipeline } from '../release/pipeline.ts';
 import { digestOfRevisions, hasMoved, specHasChanged, type Revisions, type TargetRelease } from '../release/release.ts';
 import { lacksTarget, sourceKeysIn, stepsIn, type Member, type Members } from '../topology/member.ts';
 import { requestsForNewer } from './requests.ts';
@@ -44,11 +45,18 @@ export function followSetChanges(round: Round): Transition | undefined {
 
 /** Whether the release no longer has the set's specs, or only lacks some new Applications. */
 function changeOfSet(round: Round): 'specChanged' | 'newcomers' | undefined {
-  if (round.specsHaveChanged) return 'specChanged';
+  if (round.specsHaveChanged || dropsFromPipeline(round)) return 'specChanged';
   if (!hasNewcomers(round)) return undefined;
   const { members, release, input } = round;
   const newcomers = members.joined(input.state.ledger, ifWithoutState);
   return newcomers.some(wasGivenAnotherSpec, release.key) ? 'specChanged' : 'newcomers';
+}
+
+/** In a pipeline, a deletion takes a release of its own, and its approvals. Without a snapshot, the ledger tells what the release has. */
+function dropsFromPipeline({ input }: Round): boolean {
+  return (
+    input.dropped.some(({ name }) => input.state.ledger.get(name)?.place !== undefined) && isMeantAsPipeline(input)
+  );
 }
 
 /**

@@ -67,4 +67,18 @@ describe('regression scripts: dropped Applications', () => {
     syncs: '',
     rests: 'Completed, warning DeletionHeld',
   });
+
+  for (const lanesOff of [true, false]) {
+    regression(
+      `in a pipeline, a deletion needs its approval also if lanes are turned ${lanesOff ? 'on' : 'off'} with it`,
+      {
+        setup: { steps: [{ size: 2 }, { size: 4, approval: true }], lanes: 2, lanesOff, pipeline: true },
+        moves: [{ do: 'leave', app: 2 }, { do: 'switchLanes' }],
+        story: [`controller turns lanes ${lanesOff ? 'on' : 'off'}`, 'since the release deletes app-c'],
+        never: ['controller deletes app-c'],
+        syncs: '',
+        rests: 'Waiting (Approval), warning Deleting',
+      },
+    );
+  }
 });
