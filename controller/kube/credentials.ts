@@ -113,6 +113,8 @@ export class Credentials {
     Object.assign((agent as Agent & { options: object }).options, {
       timeout: IDLE_CONNECTION_MS,
       secureContext: secureContextOf({ ca, cert, key }),
+      // The context has these. Node would join them into the name of a connection pool, several times for each request.
+      ...{ ca: undefined, cert: undefined, key: undefined },
       checkServerIdentity: (_: string, certificate: PeerCertificate) => checkIdentity(host, certificate),
     });
     const proxyRequestOptions = proxyUrl?.startsWith('https:') ? { secureContext: secureContextOf() } : {};

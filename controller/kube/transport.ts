@@ -111,7 +111,8 @@ export class Transport {
     };
     const request = (secure ? secureRequest : plainRequest)({
       ...this.origin,
-      ...tls,
+      servername: tls.servername,
+      rejectUnauthorized: tls.rejectUnauthorized,
       agent,
       method,
       signal,
