@@ -10,11 +10,16 @@ export interface Batching {
 
 const BATCHING: Batching = { msPerChange: 5, longestMs: 1_000 };
 
+/** Each lane has reconciles of its own, so the longest delay grows by `longestMs` for so many lanes, up to so many times. */
+const AMONG_LANES = { lanes: 8, mostTimes: 5 };
+
 /**
  * Gathers a set's changes, since each reconcile has a fixed cost. The delay follows how many have come lately, whatever the size of
  * the set: a single change is taken up almost at once, and twenty or more a second are taken up once a second.
  */
 export class Pace {
+  /** How many lanes share it. */
+  lanes = 0;
   private changes = 0;
   private countedAt = 0;
 
@@ -27,11 +32,12 @@ export class Pace {
   /** How long a change waits that no rollout is waiting for. */
   delayMs(now: number): number {
     const { msPerChange, longestMs } = this.batching;
-    return Math.min(Math.round(this.recentChanges(now) * msPerChange), longestMs);
+    const times = Math.min(Math.max(this.lanes / AMONG_LANES.lanes, 1), AMONG_LANES.mostTimes);
+    return Math.round(Math.min(this.recentChanges(now) * msPerChange, longestMs * times));
   }
 
   restMs(now: number): number {
-    return Math.floor(this.delayMs(now) * REST_SHARE);
+    return Math.floor(Math.min(this.delayMs(now), this.batching.longestMs) * REST_SHARE);
   }
 
   private recentChanges(now: number): number {

@@ -143,7 +143,7 @@ export class Scheduler {
   wake(key: string, delayMs: number): void {
     const { queue, clock } = this.parts;
     const known = this.scheduled(key);
-    if (known) queue.addAfter(key, Math.max(delayMs, known.restUntil - clock.monotonic()));
+    if (known) queue.addAfter(key, Math.max(delayMs, restsUntil(known) - clock.monotonic()));
   }
 
   /** For a change that any set may depend on, such as that of a policy. */
@@ -175,12 +175,13 @@ export class Scheduler {
       return;
     }
     const startedAt = clock.monotonic();
-    if (startedAt < known.restUntil) {
+    if (startedAt < restsUntil(known)) {
       this.wake(key, 0);
       return;
     }
     const wakeAt = await known.reconciler.reconcile(set);
     const endedAt = clock.monotonic();
+    if (lane === undefined) known.pace.lanes = this.sets.get(key)?.reconciler.lanes?.count ?? 0;
     const forOthersMs = Math.min(
       Math.floor((known.reconciler.blockingMs ?? 0) * REST_PER_BLOCKING_MS),
       LONGEST_REST_MS,
@@ -237,6 +238,10 @@ export class Scheduler {
     this.competingWrites.delete(key);
     this.parts.metrics.forgetSet(set);
   }
+}
+
+function restsUntil({ reconciler, restUntil }: Scheduled<Reconcilable>): number {
+  return reconciler.predicate?.allHaveFinished ? 0 : restUntil;
 }
 
 function headlineOf(lane: LaneRollout | undefined): string {

@@ -99,12 +99,15 @@ export class ApplicationWriter {
 
     if (due.some(([, write]) => changesOwnership(write)) && !(await isCurrent(set, this.api, this.world)))
       return now + RETRY.firstMs;
-    await Promise.all(due.map(([name, write]) => this.attempt(set, name, write, isOutdated)));
-    if (due.some(([name]) => !this.failures.has(name))) return now;
+    const made = await Promise.all(due.map(([name, write]) => this.attempt(set, name, write, isOutdated)));
+    // After a sync it is Argo CD's turn. The plan that notes the sync can be gathered with the Application's other changes.
+    const leavesNothing = due.length < MAX_WRITES_PER_RECONCILE && due.every(([, { kind }], at) => made[at] && kind === 'sync');
+    if (!leavesNothing && due.some(([name]) => !this.failures.has(name))) return now;
     return [...this.failures.values()].reduce((first, { retryAt }) => Math.min(first, retryAt), Infinity);
   }
 
-  private async attempt(set: ApplicationSet, name: string, write: Write, isOutdated: () => boolean): Promise<void> {
+  /** Resolves to whether the write was made. */
+  private async attempt(set: ApplicationSet, name: string, write: Write, isOutdated: () => boolean): Promise<boolean> {
     const { world } = this;
     const { namespace = '' } = set.metadata;
     const ref = { resource: APPLICATIONS, namespace, name };
@@ -112,15 +115,16 @@ export class ApplicationWriter {
     try {
       const complete = await withWorkloadBaseline(write, set, world);
       const queuedAt = world.now();
-      await this.slots.run('', async () => {
-        if (isOutdated() || world.now() - queuedAt > MAX_QUEUED_MS) return;
+      return await this.slots.run('', async () => {
+        if (isOutdated() || world.now() - queuedAt > MAX_QUEUED_MS) return false;
         if (write.kind === 'refresh' || write.kind === 'spec') {
           returnRefresh = world.refreshes.spend(write.live, keyOf(set.metadata));
-          if (!returnRefresh) return;
+          if (!returnRefresh) return false;
         }
         await waitFor(world, set, writeWait(APPLICATIONS, name), this.send(ref, complete));
         this.failures.delete(name);
         this.reportWrite(set, name, write);
+        return true;
       });
     } catch (error) {
       this.noteFailure(set, name, write, error);
@@ -130,6 +134,7 @@ export class ApplicationWriter {
       if (live) world.applications.accept(live);
       // A write that got no response may still be applied.
       if (!hasStatus(error, 0) && !world.applications.get(namespace, name)?.refreshing) returnRefresh?.();
+      return false;
     }
   }
 

@@ -36,6 +36,11 @@ export class EventPredicate {
     this.queued = standings.some(waitsForASlot);
   }
 
+  /** Every Application that the open step was waiting for has come to rest, so no further change is worth waiting for. */
+  get allHaveFinished(): boolean {
+    return this.finished.size > 0 && this.finished.size === this.updating.size;
+  }
+
   /** Takes note of the changes that came while the plan was being made, which the last predicate has judged. Says if any is urgent. */
   catchUp(before: SortedMap<Observed>, after: SortedMap<Observed>): boolean {
     return after.changedSince(before).filter((name) => this.isUrgent(before.get(name), after.get(name))).length > 0;
@@ -50,7 +55,8 @@ export class EventPredicate {
     if (next.refreshing || operation?.running || comparison.status === '' || health === 'Progressing') return false;
     if (this.phase !== 'Progressing') return this.phase !== 'Completed' || comparison.status !== 'Synced';
     if (!this.updating.has(name) || this.finished.has(name)) return false;
-    return this.finished.add(name).size === this.updating.size || this.queued;
+    this.finished.add(name);
+    return this.allHaveFinished || this.queued;
   }
 }
 

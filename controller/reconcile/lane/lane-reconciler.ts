@@ -40,8 +40,8 @@ export interface LaneRequest extends Subject, Pick<PlanRequest, 'amongLanes'> {
   withGuardOwner: (write: Write) => Write;
   /** For the status, beside the lane's own. */
   warnings: () => Warning[];
-  /** For one of several lanes: what it costs to write the statuses of all, counted in Applications. */
-  statusCost?: number;
+  /** How many lanes the set has, if this is one of them. */
+  laneCount?: number;
   /** Called once the plan's state is stored, as far as it must be before any write. */
   onStored?: () => void;
 }
@@ -117,7 +117,7 @@ export class LaneReconciler {
     }
     const { model, followsOtherLanes } = plan;
     const { findings, dueAt: checkNamesAt } = this.names.explain(plan.findings);
-    problems.size = request.statusCost ?? model.members.size;
+    [problems.size, statuses.writers] = [model.members.size, request.laneCount ?? 1];
     [this.predicate, this.last] = [new EventPredicate(findings.progress), { followsOtherLanes, findings }];
     if (this.predicate.catchUp(children, world.applications.childrenOf(set))) world.wake(this.key, 0);
     const warnings = [...findings.warnings, ...this.diffs.warnings, ...this.snapshots.warnings];

@@ -17,9 +17,6 @@ import type { Layout } from './layout.ts';
 import { droppedIn } from './set-wide.ts';
 import type { SharedGenerators } from './shared-generators.ts';
 
-/** A status is written less often the more it costs. The write for one lane costs as much as this many Applications add to one. */
-const COST_OF_A_LANE = 100;
-
 interface HandoverParts {
   world: World;
   generators: SharedGenerators;
@@ -78,7 +75,7 @@ export class Handover {
 
   /** Returns nothing while the lanes must stand still. */
   requestFor(lane: Lane): LaneRequest | undefined {
-    const { world, layout, lanes, store } = this.parts;
+    const { world, lanes, store } = this.parts;
     const { checked } = this;
     if (!checked) return undefined;
     const { request, rollout } = checked;
@@ -93,7 +90,7 @@ export class Handover {
       ...request,
       isOutdated,
       owner: referenceTo(rollout),
-      statusCost: layout().size + COST_OF_A_LANE * lanes.size,
+      laneCount: lanes.size,
       controlsOf: (own) => controlsInLane(specOf(own), this.concerning(lane, checked.controls), store.state.pause),
       amongLanes: () => this.amongLanes(lane, checked),
       warnings: () => [],

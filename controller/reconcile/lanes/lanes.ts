@@ -83,6 +83,10 @@ export class Lanes {
     };
   }
 
+  get count(): number {
+    return this.lanes.size;
+  }
+
   get names(): Iterable<string> {
     return this.lanes.keys();
   }

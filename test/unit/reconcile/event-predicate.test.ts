@@ -23,7 +23,9 @@ describe('a change to an Application calls for a reconcile at once', () => {
       app('b', { health: 'Progressing' }),
       app('b'),
     ];
+    expect(predicate.allHaveFinished).to.equal(false);
     expect(noting(predicate, ...changes)).to.eql([false, false, false, false, true]);
+    expect(predicate.allHaveFinished).to.equal(true);
   });
 
   it('when it is the last, and another came to rest while the plan was being made', () => {

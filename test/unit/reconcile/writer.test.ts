@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { setImmediate as turn } from 'node:timers/promises';
 import { ApiError } from '../../../controller/kube/api.ts';
-import { ApplicationWriter } from '../../../controller/reconcile/applications/writer.ts';
+import { ApplicationWriter, MAX_WRITES_PER_RECONCILE } from '../../../controller/reconcile/applications/writer.ts';
 import { Refreshes } from '../../../controller/runtime/refresh-budget.ts';
 
 const ignoring = new Proxy({}, { get: () => () => undefined });
@@ -69,5 +69,24 @@ describe('the writers of several sets', () => {
     sent[2].accept();
     await turn();
     expect(sent.map(({ name }) => name)).to.eql(['a0', 'b0', 'b1']);
+  });
+});
+
+describe('the next reconcile after a list of writes', () => {
+  function dueAfter(kinds: string[], isOutdated?) {
+    const world = { now: () => 7, applications: ignoring, log: ignoring, metrics: ignoring, events: ignoring };
+    const writes = kinds.map((kind, index) => ({ kind, live: { name: `a${index}`, resourceVersion: '1' }, patch: {} }));
+    const writer = new ApplicationWriter(world, { patch: async () => ({ metadata: {} }) });
+    return writer.write({ metadata: { namespace: 'argocd', name: 'a' } }, writes, isOutdated);
+  }
+
+  it("is left to the Applications' changes if every write was a sync", async () => {
+    expect(await dueAfter(['sync', 'sync'])).to.equal(Infinity);
+  });
+
+  it('is due at once after any other write, or if a sync was left out', async () => {
+    expect(await dueAfter(['sync', 'update'])).to.equal(7);
+    expect(await dueAfter(['sync'], () => true)).to.equal(7);
+    expect(await dueAfter(Array(MAX_WRITES_PER_RECONCILE).fill('sync'))).to.equal(7);
   });
 });
