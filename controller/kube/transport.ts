@@ -104,20 +104,23 @@ export class Transport {
 
   private start({ agent, tls, headers }: Credential, exchange: Exchange): ClientRequest {
     const { method, path, body, contentType, signal, permitted } = exchange;
-    const secure = this.origin.protocol === 'https:';
+    const { protocol, hostname, port } = this.origin;
+    const secure = protocol === 'https:';
     const content = body !== undefined && {
       'Content-Type': contentType ?? (method === 'PATCH' ? 'application/merge-patch+json' : 'application/json'),
       'Content-Length': Buffer.byteLength(body),
     };
     const request = (secure ? secureRequest : plainRequest)({
-      ...this.origin,
+      protocol,
+      hostname,
+      port,
       servername: tls.servername,
       rejectUnauthorized: tls.rejectUnauthorized,
       agent,
       method,
       signal,
       path: this.prefix + path,
-      headers: { ...headers, ...content, Accept: 'application/json', 'User-Agent': CLIENT_NAME },
+      headers: { Accept: 'application/json', 'User-Agent': CLIENT_NAME, ...headers, ...content },
     });
     if (!permitted) return request.end(body);
     const write = (): void => {

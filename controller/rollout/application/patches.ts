@@ -81,7 +81,7 @@ export function sync(app: LiveApp, prune: boolean, now: number): Write {
     recreate: recreate?.release === release ? { ...recreate, resume: undefined } : undefined,
     refresh: live.record.refresh,
   };
-  return { kind: 'sync', live, patch: starting({ ...operation, retry }, record) };
+  return { kind: 'sync', live, patch: starting({ retry, ...operation }, record) };
 }
 
 function pinsOf({ live, goal }: LiveApp): string[] {
@@ -198,7 +198,7 @@ function refreshing(live: Observed, hydrate: boolean, release: string, now: numb
 
 /** Left in place, the last operation's state would lend the new one its resources, options and results. */
 function starting(operation: Operation, record: AppRecord): ApplicationPatch {
-  return { ...annotating({ [RECORD_ANNOTATION]: formatRecord(record) }), operation, status: { operationState: null } };
+  return { operation, status: { operationState: null }, ...annotating({ [RECORD_ANNOTATION]: formatRecord(record) }) };
 }
 
 interface SyncRequest {
@@ -222,11 +222,11 @@ function operationOn({ spec, pinnedTo, resourceVersion }: Observed, request: Syn
       { name: INFO.id, value: resourceVersion },
     ],
     sync: {
-      // Before Argo CD 3.2, a `$ref` source ignores its pin unless the sources come with it.
-      ...(plural ? { sources, revisions: pins } : { source: sources[0], revision: pins[0] }),
       prune,
       resources,
       syncOptions: spec.syncPolicy?.syncOptions,
+      // Before Argo CD 3.2, a `$ref` source ignores its pin unless the sources come with it.
+      ...(plural ? { sources, revisions: pins } : { source: sources[0], revision: pins[0] }),
     },
   };
 }

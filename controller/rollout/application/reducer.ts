@@ -99,7 +99,7 @@ function changesFor(state: AppState, event: AppEvent): Partial<AppState> {
     case 'specPending':
       return { specPendingSince: event.since };
     case 'releaseStarted':
-      return { ...afterReleaseStart(state, event.wantedSpec, event.wanted), approved: event.approved };
+      return { approved: event.approved, ...afterReleaseStart(state, event.wantedSpec, event.wanted) };
     case 'retried': {
       const resync = state.resync === 'recreated' ? 'recreated' : 'incomplete';
       return { resync, pass: undefined, catchingUp: true, ...(event.broken && { broken: true }) };

@@ -53,7 +53,7 @@ export function rolloutProgressOf(
     standings: () => standings,
     explain: (name) => {
       const [app, member] = [apps.get(name), generated.get(name)];
-      if (app) return { ...explained(app, lane), wanted: app.goal?.version ?? '' };
+      if (app) return { wanted: app.goal?.version ?? '', ...explained(app, lane) };
       const message = `${name} waits until its step takes the release that adds it.`;
       return member && { ...plannedOrUpcoming(member), message, wanted: '' };
     },

@@ -22,12 +22,11 @@ const RESERVED_KEYS = new Set(['time', 'level', 'msg']);
 
 /** Argo CD's keys and level names, so that its log pipelines read our lines. A field `time` becomes `fields.time`. */
 const argoCdKeys = winston.format((entry) => {
-  const fields = Object.entries(entry.fields as LogFields)
-    .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => [RESERVED_KEYS.has(key) ? `fields.${key}` : key, printable(value)] as const);
   const level = entry.level === 'warn' ? 'warning' : entry.level;
-  const own = { [LEVEL]: entry[LEVEL], time: entry.timestamp, level, msg: entry.message };
-  return { ...own, ...Object.fromEntries(fields) } as LogFields as Entry;
+  const line: LogFields = { time: entry.timestamp, level, msg: entry.message, [LEVEL]: entry[LEVEL] };
+  for (const [key, value] of Object.entries(entry.fields as LogFields))
+    if (value !== undefined) line[RESERVED_KEYS.has(key) ? `fields.${key}` : key] = printable(value);
+  return line as Entry;
 });
 
 const escapeUnsafe = printf((entry) =>
