@@ -37,8 +37,8 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'clearing-the-operation-state': {
     file: 'rollout/application/patches.ts',
-    from: ', status: { operationState: null } }',
-    to: ' }',
+    from: ' status: { operationState: null },',
+    to: '',
   },
   'proof-at-the-revision': {
     file: 'rollout/stage/proof.ts',
@@ -257,8 +257,8 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'wake-up-after-the-rest': {
     file: 'runtime/scheduler.ts',
-    from: 'if (startedAt < known.restUntil) {',
-    to: 'if (startedAt < known.restUntil) { return;',
+    from: 'if (startedAt < restsUntil(known)) {',
+    to: 'if (startedAt < restsUntil(known)) { return;',
   },
   'wake-up-for-a-control': {
     file: 'runtime/scheduler.ts',

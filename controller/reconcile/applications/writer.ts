@@ -101,7 +101,8 @@ export class ApplicationWriter {
       return now + RETRY.firstMs;
     const made = await Promise.all(due.map(([name, write]) => this.attempt(set, name, write, isOutdated)));
     // After a sync it is Argo CD's turn. The plan that notes the sync can be gathered with the Application's other changes.
-    const leavesNothing = due.length < MAX_WRITES_PER_RECONCILE && due.every(([, { kind }], at) => made[at] && kind === 'sync');
+    const leavesNothing =
+      due.length < MAX_WRITES_PER_RECONCILE && due.every(([, { kind }], at) => made[at] && kind === 'sync');
     if (!leavesNothing && due.some(([name]) => !this.failures.has(name))) return now;
     return [...this.failures.values()].reduce((first, { retryAt }) => Math.min(first, retryAt), Infinity);
   }

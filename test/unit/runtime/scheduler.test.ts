@@ -20,7 +20,8 @@ describe('a change to an Application of a busy set', () => {
   }
 
   it('waits for a second, and among many lanes for up to five', async () => {
-    const among = (count) => delayOf({ predicate: { isUrgent: () => false }, lanes: { count, laneOf: () => undefined } });
+    const among = (count) =>
+      delayOf({ predicate: { isUrgent: () => false }, lanes: { count, laneOf: () => undefined } });
     expect(await Promise.all([0, 8, 16, 500].map(among))).to.eql([1_000, 1_000, 2_000, 5_000]);
   });
 
