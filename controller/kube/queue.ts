@@ -70,7 +70,7 @@ export class WorkQueue {
     this.wake();
   }
 
-  /** A key has one timer: the earliest that was asked for. */
+  /** A key has one timer: the earliest that was asked for. A reconcile that begins before it is due takes its place. */
   addAfter(key: string, delayMs: number): void {
     if (delayMs <= 0) {
       this.add(key);
@@ -92,8 +92,7 @@ export class WorkQueue {
 
   /** Drops the timer and the backoff of a key whose object is gone. */
   forget(key: string): void {
-    clearTimeout(this.delayed.get(key)?.timer);
-    this.delayed.delete(key);
+    this.dropTimer(key);
     this.failures.delete(key);
   }
 
@@ -140,10 +139,16 @@ export class WorkQueue {
       for (const key of this.ready.keys()) {
         if (!this.hasFreeWorker()) return;
         this.ready.delete(key);
+        this.dropTimer(key);
         // The key is marked active first, because its own reconcile may add it again.
         this.active.set(key, { since: performance.now(), done: Promise.resolve().then(() => this.reconcile(key)) });
       }
     });
+  }
+
+  private dropTimer(key: string): void {
+    clearTimeout(this.delayed.get(key)?.timer);
+    this.delayed.delete(key);
   }
 
   private hasFreeWorker(): boolean {

@@ -67,6 +67,17 @@ describe('the work queue', () => {
     expect(keys()).to.deep.equal(['a']);
   });
 
+  it('drops the timer of a key whose pass has begun earlier', async () => {
+    queue.start();
+    queue.add('a');
+    queue.addAfter('a', 20);
+    await turn();
+    passes[0].finish();
+    queue.addAfter('b', 40);
+    await begun(2);
+    expect(keys()).to.deep.equal(['a', 'b']);
+  });
+
   it('does not wake a key whose delay is beyond a timer, or that was forgotten', async () => {
     queue.start();
     queue.addAfter('next-year', 8760 * HOUR);
