@@ -1,5 +1,5 @@
 import type { WorkQueue } from '../kube/queue.ts';
-import type { Wait } from '../reconcile/world/world.ts';
+import { keyOf, parseKey, type Wait } from '../reconcile/world/world.ts';
 
 const CHECK_EVERY_MS = 50;
 /** A reconcile that has waited this long for one answer gives up its worker. */
@@ -25,6 +25,8 @@ export interface WaitsParts {
 interface PendingWait {
   wait: Wait;
   since: number;
+  /** Whose answers to other calls show that it is only busy. */
+  server: string | undefined;
 }
 
 /** Watches what the reconciles are waiting for. It frees their workers, and reports the waits that last. */
@@ -38,11 +40,11 @@ export class Waits {
   /** Settles like `answer`. The last of a reconcile's waits ends only when the reconcile has a worker again. */
   async track<T>(key: string, wait: Wait, answer: Promise<T>): Promise<T> {
     const { queue, now } = this.parts;
-    const entry = { wait, since: now() };
+    const entry = { wait, since: now(), server: wait.server ?? queueOfLane(key) };
     const set = this.sets.get(key) ?? { pending: new Set(), reported: false };
-    const server = this.servers.get(wait.server) ?? { calls: 0, answeredAt: -Infinity };
+    const server = this.servers.get(entry.server) ?? { calls: 0, answeredAt: -Infinity };
     this.sets.set(key, set);
-    this.servers.set(wait.server, server);
+    this.servers.set(entry.server, server);
     set.pending.add(entry);
     server.calls++;
     this.timer ??= setTimeout(() => this.check(), CHECK_EVERY_MS).unref();
@@ -52,7 +54,7 @@ export class Waits {
       return value;
     } finally {
       set.pending.delete(entry);
-      if (--server.calls === 0) this.servers.delete(wait.server);
+      if (--server.calls === 0) this.servers.delete(entry.server);
       if (set.pending.size === 0 && this.sets.delete(key)) await queue.resume(key);
     }
   }
@@ -72,9 +74,15 @@ export class Waits {
     }
   }
 
-  private reportAt({ wait: { server }, since }: PendingWait): number {
+  private reportAt({ server, since }: PendingWait): number {
     // An admission webhook may hold up the writes of one set while the API server answers all others.
     const answeredAt = server === undefined ? since : (this.servers.get(server)?.answeredAt ?? since);
     return Math.min(Math.max(since, answeredAt) + SILENCE_MS, since + BUSY_MS);
   }
+}
+
+/** A lane's requests to the API server queue behind those of its set's other lanes. */
+function queueOfLane(key: string): string | undefined {
+  const { lane, ...set } = parseKey(key);
+  return lane === undefined ? undefined : `the requests of ${keyOf(set)}`;
 }

@@ -31,6 +31,19 @@ describe('waits', () => {
     expect(reported).to.eql(['stuck', 'queued']);
   });
 
+  it("are reported late for a lane's write while the other lanes of its set get answers", async () => {
+    hang('argocd/fleet/queued');
+    hang('argocd/other/stuck');
+    now = 3_000;
+    await waits.track('argocd/fleet/served', { what: '' }, Promise.resolve());
+    await waitFor('a report', () => reported.length > 0);
+    expect(reported).to.eql(['argocd/other/stuck']);
+
+    now = 6_000;
+    await waitFor('another report', () => reported.length > 1);
+    expect(reported[1]).to.equal('argocd/fleet/queued');
+  });
+
   it('add no work for an API server that has all it can take', async () => {
     hang('writing');
     hang('stuck', 'silent');
