@@ -142,7 +142,7 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'approved-release-first': {
     file: 'rollout/transitions/pipeline.ts',
-    from: 'queue.find((release) => isApprovedFrom(release, stage.step)) ?? queue[0]',
+    from: 'approved.find((release) => !lacksApproval(release, stage)) ?? approved[0] ?? queue[0]',
     to: 'queue[0]',
   },
   'finishing-a-release': {
