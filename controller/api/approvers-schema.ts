@@ -14,5 +14,7 @@ export const APPROVERS = fields(
   rules({
     'name a user or a group':
       '(has(self.users) && size(self.users) > 0) || (has(self.groups) && size(self.groups) > 0)',
+    'minimum is above the number of users, and no group is named':
+      '!has(self.minimum) || !has(self.users) || self.minimum <= size(self.users) || (has(self.groups) && size(self.groups) > 0)',
   }),
 );

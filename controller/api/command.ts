@@ -74,6 +74,6 @@ export function viewCommandFor(verb: string, { namespace, name, lane }: SetRef):
   return ['rollingsync', verb, name, ...(lane ? ['--lane', lane] : []), '-n', namespace].map(quoted).join(' ');
 }
 
-function quoted(word: string): string {
+export function quoted(word: string): string {
   return /^[\w./:@=-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }

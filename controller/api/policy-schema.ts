@@ -234,7 +234,14 @@ export const SPEC = fields('How the ApplicationSets that use this policy are rol
   defaults: DEFAULTS,
   steps: list(
     'Settings for particular steps. If several entries give a step the same setting, the strictest value applies, and the checks of all those entries run.',
-    fields('Settings for the steps that match selects.', { match: MATCH, ...SETTINGS }, ['match']),
+    fields(
+      'Settings for the steps that match selects.',
+      { match: MATCH, ...SETTINGS },
+      ['match'],
+      rules({
+        'approvers has no effect with approval: false': '!has(self.approvers) || !has(self.approval) || self.approval',
+      }),
+    ),
     { maxItems: 100 },
   ),
   onFailure: choice(

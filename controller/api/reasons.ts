@@ -115,6 +115,7 @@ export const WARNING_REASONS = [
   'LaneChangeWaits',
   'WaitingForAnswer',
   'NamesNotVerified',
+  'ApprovalNotCounted',
   'PromotionProposed',
 ] as const;
 

@@ -111,7 +111,7 @@ function planOf(model: Model, rollout: RolloutPlan | undefined, onlyStores: bool
         ...dropped.warnings,
         ...notPipelinedWarning(selected, model.stored, input),
         ...(advanced ? warningsAbout(advanced.lane, advanced.state.release) : []),
-        ...(advanced?.proposals ?? []),
+        ...(advanced?.approverWarnings ?? []),
       ],
       unselected: (rollout && namesByStep(model.members).get(UNSELECTED)) ?? [],
     },

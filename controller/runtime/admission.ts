@@ -15,7 +15,7 @@ const REFUSAL = 'must be your own user name';
 export async function whyNamesAreNotChecked(api: Client, rollout: ObjectRef): Promise<string | undefined> {
   try {
     await api.dryRunPatch(rollout, { spec: { requests: [FALSE_REQUEST] } });
-    return 'the ValidatingAdmissionPolicy rollingsync-controls is not in force here. It needs Kubernetes 1.30, and this version of the CRDs';
+    return "the ValidatingAdmissionPolicy rollingsync-controls is not in force here. Apply this version's manifests, on Kubernetes 1.30 or later";
   } catch (error) {
     if (!wasRefused(error) || hasStatus(error, 404, 409, 429)) throw error;
     return messageOf(error).includes(REFUSAL)

@@ -4,6 +4,7 @@ import { DEV_AND_PROD, scenario, stack, waitFor } from './harness/index.ts';
 import { personWith } from './policy/people.ts';
 import { rolloutObject } from './policy/requests.ts';
 import { running, setPolicy, UNDER_POLICY } from './policy/steering.ts';
+import { failureOf } from './harness/kube-fixture.ts';
 
 /** The group of the people that `personWith` makes. */
 const teamOf = (s) => `system:serviceaccounts:${s.id}`;
@@ -11,7 +12,7 @@ const teamOf = (s) => `system:serviceaccounts:${s.id}`;
 async function atTheGate(s, approvers, more = {}) {
   await setPolicy(s, { steps: [{ match: { env: 'prod' }, approvers }], ...more });
   await s.repository.commit(s.files.deployments('v1'));
-  await s.apply({ ...UNDER_POLICY(s), labels: { addon: 'shop' } });
+  await s.apply(UNDER_POLICY(s));
   return s.rollout({ reason: 'Approval' });
 }
 
@@ -35,6 +36,7 @@ describe('verified names', () => {
       expect(outsider.code).to.equal(1);
       expect(outsider.stderr).to.include(`needs the approval of the group ${teamOf(s)}`);
       expect((await run(`approve ${s.id}`, first)).stdout).to.include('Approvals still needed: 1 more');
+      expect((await run(`approve ${s.id}`, first)).stdout).to.include('was already approved by');
       expect((await run(`pause ${s.id}`, first)).stderr).to.include('your role may only approve');
       const { steps, reason } = await json(`status ${s.id}`);
       expect(reason).to.equal('Approval');
@@ -67,6 +69,14 @@ describe('verified names', () => {
       await atTheGate(s, { groups: [teamOf(s)], minimum: 2 });
       const [limited, full] = await Promise.all([personWith(s, 'approve-only'), personWith(s, 'approver')]);
       await s.controller.stop();
+      for (const [settings, objection] of [
+        [{ approvers: { users: ['one'], minimum: 2 } }, 'minimum is above'],
+        [{ approvers: { users: ['one'] }, approval: false }, 'has no effect'],
+        [{ approvers: {} }, 'name a user or a group'],
+      ]) {
+        const refusal = await failureOf(setPolicy(s, { steps: [{ match: { env: 'prod' }, ...settings }] }));
+        expect(refusal.message).to.include(objection);
+      }
       const approval = { action: 'Approve', release: 1, step: 2 };
       const own = { ...approval, user: limited.username, groups: [teamOf(s)] };
       const requests = (...items) => ({ spec: { requests: items } });
@@ -164,12 +174,13 @@ describe('verified names', () => {
   scenario(
     'each lane counts its own approvers, and a pause of the whole set is verified',
     async (s) => {
-      await atTheGate(s, { groups: [teamOf(s)] }, { lanes: { by: ['addon'] } });
+      await atTheGate(s, { groups: [teamOf(s)] }, { lanes: { by: ['env'] } });
       const person = await personWith(s, 'approver');
-      expect(await cli(`approve ${s.id} --lane shop --timeout 90s`, person)).to.include({ code: 0, stderr: '' });
+      await s.lane('dev', { phase: 'Completed' });
+      expect(await cli(`approve ${s.id} --timeout 90s`, person)).to.include({ code: 0, stderr: '' });
       await s.completed();
       await cli(`pause ${s.id} --timeout 90s`, person);
-      const { release } = await s.lane('shop', { paused: true });
+      const { release } = await s.lane('prod', { paused: true });
       expect(release.actions.map(({ action, by, verified }) => [action, by, verified])).to.eql([
         ['Approve', person.username, true],
         ['Pause', person.username, true],

@@ -45,7 +45,7 @@ export class NameCheck {
       return { findings, dueAt: Infinity };
     const warning: Warning = {
       reason: 'NamesNotVerified',
-      message: `No approval counts for a step with approvers, since user names can't be verified: ${problem}.`,
+      message: `No new approval counts for a step with approvers, since user names can't be verified: ${problem}.`,
     };
     const { verdict, steps, step = 0 } = progress;
     const holds = verdict.reason === 'Approval' && steps[step - 1]?.approvers !== undefined;

@@ -30,7 +30,7 @@ import { rollBackOnFailure, takeControls, voidRequests } from './requests.ts';
 import { Round, type RoundInput, type Transition } from './round.ts';
 import { followSetChanges } from './set-changes.ts';
 import { generatorsIn, startOnAllSteps, withLoaded } from './start-release.ts';
-import { proposalWarnings, recordProposals } from './proposals.ts';
+import { approverWarnings, recordProposals } from './approvers.ts';
 
 type Rule = (round: Round) => Transition | undefined;
 
@@ -69,8 +69,7 @@ export interface Advanced extends ShownRelease {
   /** The state must be stored before any write that follows from it, or a crash could open a gate. */
   storeFirst: boolean;
   lane: LanePlan;
-  /** About the promotions that wait for more approvers. */
-  proposals: Warning[];
+  approverWarnings: Warning[];
   /** Any new commit would take over, so the repositories are worth polling. */
   polls: boolean;
   /** The same under `pinRevisions`, at Argo CD's interval. */
@@ -134,7 +133,7 @@ function conclude(round: Round, transitioned: boolean): Advanced {
   const decisive = ledger !== input.state.ledger && ledger.joined(input.state.ledger, ifDecisive).size > 0;
   return {
     ...{ lane, snapshots, position: shown.position, blockers: shown.blockers },
-    proposals: proposalWarnings(round),
+    approverWarnings: approverWarnings(round),
     polls: polls && effect !== 'rendering',
     awaited: [round.outcome, ...outcomes].flatMap(({ awaited }) => awaited),
     verdict: withHeldBackNotice(verdict, release),

@@ -43,7 +43,7 @@ export async function applyControls(
   api: KubeApi,
   ref: SetRef,
   asked: Control[],
-  { signer, seen, destinations: known }: { signer?: Signer; seen?: Seen; destinations?: Destinations },
+  { signer = {}, seen, destinations: known }: { signer?: Signer; seen?: Seen; destinations?: Destinations },
 ): Promise<Applied> {
   const holdsCluster = asked.some(({ action, cluster }) => action === 'hold' && cluster);
   const destinations =

@@ -20,9 +20,8 @@ export interface EditContext extends RolloutSpecAndStatus {
   clusters?: ReadonlySet<string>;
   /** For an edit of a LaneRollout: the spec of its set's ApplicationSetRollout. */
   setSpec?: RolloutSpec;
+  /** Absent if the edit is only tried, to see whether anybody could make it. A step's approvers then refuse nothing. */
   signer?: Signer;
-  /** The edit is only tried, to see whether anybody could make it. A step's approvers then refuse nothing. */
-  byAnybody?: boolean;
   /** The ApplicationSetRollout's generation before the edit. */
   generation?: number;
   now: number;
@@ -73,7 +72,7 @@ export function editFor(control: Control, context: EditContext): Edit {
     const release = releaseFor(control, context.status);
     const inForce = { spec: specInForce(context.spec, context.setSpec), status: context.status };
     const unsigned = requestFor(control, inForce, release);
-    const request = context.byAnybody ? unsigned : signedRequest(unsigned, context.signer, contextOf(inForce, release));
+    const request = context.signer ? signedRequest(unsigned, context.signer, contextOf(inForce, release)) : unsigned;
     const summary = summaryOf(request, inForce, release);
     return { change: withRequest(request, control, context), summary };
   }

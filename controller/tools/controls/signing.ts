@@ -12,9 +12,9 @@ export function signatureOf({ user, via }: Signer = {}): Pick<Signature, 'by' | 
 }
 
 /** Fails with a `Refusal` if the step's approvers leave this person out. Only the groups that they name are stored. */
-export function signedRequest(request: Request, signer: Signer | undefined, context: RequestContext): Request {
+export function signedRequest(request: Request, signer: Signer, context: RequestContext): Request {
   const named = new Set(approversFor(request, context).flatMap(({ groups = [] }) => groups));
-  const groups = signer?.groups?.filter((group) => named.has(group)) ?? [];
+  const groups = signer.groups?.filter((group) => named.has(group)) ?? [];
   const signed = { ...request, ...signatureOf(signer), groups: groups.length > 0 ? groups : undefined };
   const refusal = approverRefusal(signed, recordedSignature(signed, true), context);
   return refusal === undefined ? signed : refuse(refusal);

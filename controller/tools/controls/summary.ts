@@ -28,9 +28,15 @@ export function summaryOf(request: Request, rollout: RolloutSpecAndStatus, relea
   const rollback = `rollback of ${named}`;
   switch (action) {
     case 'Approve': {
-      const approvals = [...approvalsInForce(rollout.status, release, step ?? 0), signature];
-      const missing = describeMissing(countApprovers(approversFor(request, context), approvals));
-      if (missing) return `step ${step} of ${named} approved by ${signature.by}. Approvals still needed: ${missing}`;
+      const [approvers, before] = [
+        approversFor(request, context),
+        approvalsInForce(rollout.status, release, step ?? 0),
+      ];
+      const missing = describeMissing(countApprovers(approvers, [...before, signature]));
+      const verb = before.some(({ by, verified }) => verified && by === signature.by)
+        ? 'was already approved'
+        : 'approved';
+      if (missing) return `step ${step} of ${named} ${verb} by ${signature.by}. Approvals still needed: ${missing}`;
       return `step ${step} of ${named} approved${paused ? `; it can open ${LATER}` : ''}`;
     }
     case 'Promote': {

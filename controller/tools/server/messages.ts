@@ -30,7 +30,7 @@ const WARNINGS_ABOUT_THE_SET: ReadonlySet<string> = new Set<WarningReason>([
   ...(['EmptyStep', 'Overlap', 'Unselected', 'Leftovers', 'SyncedByHand', 'Drifted', 'Unhealthy'] as const),
   ...(['SelfHealWaiting', 'SelfHealOff', 'Starving', 'LeftBehind', 'AcceptedDrift', 'NothingRestarted'] as const),
   ...(['NotRolledBack', 'DeletionHeld', 'MissingWaveLabel', 'MissingLaneLabel'] as const),
-  ...(['NamesNotVerified', 'PromotionProposed'] as const),
+  ...(['NamesNotVerified', 'ApprovalNotCounted', 'PromotionProposed'] as const),
 ]);
 
 const FIXED_WORDS: Partial<Record<string, string>> = {

@@ -115,7 +115,7 @@ export function commandsOf(suggestions: Suggestion[]): Pick<Suggestion, 'descrip
 
 function isRefused(control: Control, rollout: Rollout): boolean {
   try {
-    editFor(control, { ...rollout, byAnybody: true, now: 0 });
+    editFor(control, { ...rollout, now: 0 });
     return false;
   } catch (error) {
     if (error instanceof Refusal) return true;

@@ -60,6 +60,7 @@ rules('approvers', {
     given: [...AT_THE_GATE, approves('member-1')],
     when: approves('outsider'),
     ...WAITS,
+    warning: 'ApprovalNotCounted',
   },
   'a name in by does not count': {
     policy: TWO,

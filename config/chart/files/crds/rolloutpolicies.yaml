@@ -184,6 +184,8 @@ spec:
                       x-kubernetes-validations:
                         - rule: (has(self.users) && size(self.users) > 0) || (has(self.groups) && size(self.groups) > 0)
                           message: name a user or a group
+                        - rule: '!has(self.minimum) || !has(self.users) || self.minimum <= size(self.users) || (has(self.groups) && size(self.groups) > 0)'
+                          message: minimum is above the number of users, and no group is named
                     diff:
                       type: boolean
                       description: If true, the controller stores what each release changes in the manifests of the step, for "rollingsync diff" and the dashboard. The default is true if the step needs an approval.
@@ -418,6 +420,8 @@ spec:
                         x-kubernetes-validations:
                           - rule: (has(self.users) && size(self.users) > 0) || (has(self.groups) && size(self.groups) > 0)
                             message: name a user or a group
+                          - rule: '!has(self.minimum) || !has(self.users) || self.minimum <= size(self.users) || (has(self.groups) && size(self.groups) > 0)'
+                            message: minimum is above the number of users, and no group is named
                       diff:
                         type: boolean
                         description: If true, the controller stores what each release changes in the manifests of the step, for "rollingsync diff" and the dashboard. The default is true if the step needs an approval.
@@ -587,6 +591,9 @@ spec:
                           - name
                     required:
                       - match
+                    x-kubernetes-validations:
+                      - rule: '!has(self.approvers) || !has(self.approval) || self.approval'
+                        message: 'approvers has no effect with approval: false'
                   maxItems: 100
                 onFailure:
                   type: string
