@@ -30,7 +30,7 @@ export function withDependants(dropped: Dropped[], neighbours: Neighbours | unde
 
 /**
  * In reverse order, the earlier steps wait for an Application that waits for its dependants. But a dependant in another lane may be
- * in an earlier step itself. The Application then takes that rank, or the two would wait for each other.
+ * in an earlier step itself, and the two would wait for each other. So both go just before the rest of that earlier step.
  */
 function rankedAfterDependants(dropped: Dropped[]): Dropped[] {
   const ranks = new Map(dropped.map(({ live, rank }) => [live.name, rank]));
@@ -43,7 +43,14 @@ function rankedAfterDependants(dropped: Dropped[]): Dropped[] {
       ranks.set(live.name, lowest);
     }
   }
-  return dropped.map((one) => ({ ...one, rank: ranks.get(one.live.name) ?? one.rank }));
+  const byName = new Map(dropped.map((one) => [one.live.name, one]));
+  const ahead = new Set(dropped.flatMap(({ live, rank }) => (ranks.get(live.name) === rank ? [] : live.name)));
+  for (const name of ahead)
+    for (const other of byName.get(name)?.dependants ?? []) if (ranks.get(other) === ranks.get(name)) ahead.add(other);
+  return dropped.map((one) => {
+    const { name } = one.live;
+    return { ...one, rank: (ranks.get(name) ?? one.rank) + (ahead.has(name) ? 0.5 : 0) };
+  });
 }
 
 /** Those that would wait for good: what is left when all that wait for none of the others are taken away, again and again. */
