@@ -88,9 +88,11 @@ function lackedRevision(live: Observed, rollout: NeighboursRollout | undefined, 
   const hasIt = (answer: RenderResult | undefined): boolean =>
     answer?.is === 'same' || (answer?.is === 'different' && answer.onlyRemoves === true && !prunes(live, rollout));
   const result = render(wanted);
-  if (hasIt(result) || (result && newest !== undefined && hasIt(render(newest)))) return undefined;
+  if (hasIt(result)) return undefined;
+  const last = result && newest !== undefined ? render(newest) : result;
+  if (hasIt(last)) return undefined;
   const change = digest([live.name, runs, wanted]);
-  const undecided = !result && !from.awaited.has(change);
+  const undecided = !last && !from.awaited.has(change);
   const revisions = revisionsOfVersion(wanted).filter((revision) => !revisionsOfVersion(runs).includes(revision));
   const why = `has yet to take its change up to ${[...new Set(revisions)].map(shortRevision).join(', ')}`;
   return {

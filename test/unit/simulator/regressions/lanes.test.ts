@@ -230,6 +230,39 @@ describe('the simulator, with lanes and prerequisites', () => {
     },
   );
 
+  regression('in reverse order, only its dependant goes ahead of a required Application of a later step', {
+    setup: { steps: [{ size: 4 }, { size: 2 }], reverse: true, requires: [[1, 0]] },
+    moves: [{ do: 'restep', app: 0, step: 2 }, run, { do: 'deleteSet', cascade: 'background' }],
+    story: ['app-f is gone', 'deletes app-b', 'deletes app-a', 'app-a is gone', 'deletes app-c'],
+    syncs: '',
+    rests: 'there is no status',
+  });
+
+  regression('after a restart, a required Application is not called behind before the newest commit is rendered', {
+    setup: {
+      steps: [
+        { size: 2, approval: true },
+        { size: 2, maxUpdate: 0 },
+      ],
+      lanes: 3,
+      pinned: true,
+      requires: [
+        [2, 0],
+        [3, 2],
+      ],
+    },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0, how: 'asked' },
+      { do: 'run', until: 'hook', order: 1 },
+      { do: 'hold', app: 0 },
+      { do: 'commit', lanes: [0], flaw: 'empty' },
+    ],
+    story: ['a person holds app-a', 'app-d requires app-c', 'the controller is killed'],
+    syncs: '',
+    rests: 'Waiting (Approval), app-b Approval, app-c ManualSync, app-d Prerequisite, warning LeftBehind',
+  });
+
   regression('in a pipeline, a free step waits to begin its next release until the prerequisites have it', {
     setup: {
       steps: [{ size: 4 }, { size: 2 }],
