@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { cli, json } from './cli-process.ts';
-import { scenario, stack, steps, waitFor } from './harness/index.ts';
+import { scenario, steps } from './harness/index.ts';
 import { DEV_AND_PROD } from './harness/manifests.ts';
 import { personWith } from './policy/people.ts';
 import { running, steer } from './policy/steering.ts';
