@@ -127,7 +127,8 @@ export class Catalog {
       const entry = this.get(id);
       if (entry?.stated.startedAt === startedAt) entry.stated = { ...entry.stated, actions };
     }
-    if (!view.pipelined) this.noteJoins(this.get(status.release.id), before);
+    // The write that begins a split only repeats the stored release, so nothing joins with it.
+    if (!view.pipelined && !status.lanes) this.noteJoins(this.get(status.release.id), before);
     for (const { name } of [...before, ...this.generated]) {
       const selected = this.generated.some((target) => target.name === name && target.step !== Infinity);
       if (!selected || isHeld(name, view)) this.leftOutAt.set(name, api.version);

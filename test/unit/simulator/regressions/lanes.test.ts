@@ -263,6 +263,15 @@ describe('the simulator, with lanes and prerequisites', () => {
     rests: 'Waiting (Approval), app-b Approval, app-c ManualSync, app-d Prerequisite, warning LeftBehind',
   });
 
+  regression('an Application that joins as lanes are turned on starts a release only in its own lane', {
+    setup: { gitGenerator: true, steps: [{ size: 2 }, { size: 2 }], lanes: 2, lanesOff: true },
+    moves: [{ do: 'join', step: 1 }, { do: 'kill' }, { do: 'switchLanes' }],
+    story: ['controller turns lanes on', 'lane x: controller begins release 2', 'creates app-e'],
+    never: ['lane y: controller begins'],
+    syncs: 'app-e c001',
+    rests: 'Completed',
+  });
+
   regression('in a pipeline, a free step waits to begin its next release until the prerequisites have it', {
     setup: {
       steps: [{ size: 4 }, { size: 2 }],
