@@ -78,6 +78,7 @@ export class Prerequisites {
     return (
       stopped ||
       timed ||
+      this.mayHaveWaitedInCircle(all) ||
       all.some(
         (one) =>
           this.wasDropped(one) || manualSyncs.has(one) || knowledge.all(one).some(isUnwell) || this.rendersNothing(one),
@@ -158,6 +159,24 @@ export class Prerequisites {
     ];
     const later = spec.split(' ').map((part, index) => [...new Set(from(parts[index], part))]);
     return combinations(later).map((words) => words.join(' '));
+  }
+
+  /** Another lane, which requires this one in turn, has begun a newer release while ours was unfinished. One of them must give way. */
+  private mayHaveWaitedInCircle(required: string[]) {
+    const { whole, setup, lane } = this.simulation;
+    if (!lane || !(setup.finish || setup.pipeline)) return false;
+    const others = whole.lanes.all.filter((other) => other.lane !== lane);
+    const has = ({ guarantees }: Simulation, name: string) =>
+      guarantees.catalog.all.some(({ targets }) => targets.has(name));
+    const requiresUs = requirementsOf(setup).some(
+      ([one, its]) => has(this.simulation, its) && others.some((other) => has(other, one)),
+    );
+    const overtakes = ({ version }: Entry) =>
+      this.guarantees.catalog.all.some((ours) => ours.version < version && version < (ours.completed ?? Infinity));
+    return (
+      requiresUs &&
+      others.some((other) => required.some((one) => has(other, one)) && other.guarantees.catalog.all.some(overtakes))
+    );
   }
 
   /** The set no longer generates it, so it gets no change that it may lack. */

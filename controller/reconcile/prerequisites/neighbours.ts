@@ -4,7 +4,14 @@ import type { Generation } from '../../api/generation.ts';
 import type { Prerequisite } from '../../api/policy.ts';
 import { hasLabels } from '../../api/selector.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
-import type { Dependant, Neighbour, Neighbours } from '../../rollout/prerequisites/neighbours.ts';
+import type {
+  Dependant,
+  Neighbour,
+  Neighbours,
+  NeighboursRollout,
+  Waiting,
+} from '../../rollout/prerequisites/neighbours.ts';
+import { releaseOfStep } from '../../rollout/release/in-flight.ts';
 import { clusterOf, rulesFor, scopeOf } from '../../rollout/topology/prerequisites.ts';
 import { waitFor } from '../world/waits.ts';
 import { keyOf, type Interest, type Listing, type World } from '../world/world.ts';
@@ -170,11 +177,31 @@ export class NeighbourLookup implements Neighbours {
     if (stored?.isUnread) this.hasMetUnread = true;
     const isInOtherSet = set !== this.set.metadata.name;
     const isUnplanned = !isInOtherSet && this.own?.isUnplanned?.(name) === true;
-    const rollout = stored && { ...stored, isInOtherSet, isOutdated: stored.isOutdated || isUnplanned };
+    const rollout = stored && {
+      ...stored,
+      isInOtherSet,
+      isOutdated: stored.isOutdated || isUnplanned,
+      waiting: () => this.waitingIn(set, stored.status),
+    };
     const isUnlisted = live !== undefined && rollout?.status?.release !== undefined && !rollout.state;
     // A status that is out of date may be from before the Application came back.
     const isDropped = isUnlisted && (!rollout.isOutdated || (!isInOtherSet && !isGenerated(name)));
     return { name, labels, cluster, live, rules: this.rulesOf(set), rollout, isDropped };
+  }
+
+  private waitingIn(set: string, status: NeighboursRollout['status']): Waiting[] {
+    const { world, interest, own } = this;
+    const generated = own && set === this.set.metadata.name ? listingsOf(own.generation, set) : [];
+    return (status?.blockers ?? []).flatMap(({ name, step, reason }) => {
+      const release = status && reason === 'Prerequisite' ? releaseOfStep(status, step) : undefined;
+      if (!release) return [];
+      const live = world.applications.index.observed(interest.namespace, name);
+      const { labels, destination } = live
+        ? { labels: live.metadata.labels, destination: live.spec.destination }
+        : (generated.find((one) => one.name === name) ?? {});
+      const cluster = clusterOf(destination, world.installation().clusters);
+      return labels ? { release, application: { name, labels, cluster, rules: this.rulesOf(set) } } : [];
+    });
   }
 
   private rulesOf(set: string): Prerequisite[] {

@@ -1,6 +1,6 @@
 /** Whether an Application must wait for those that it requires, and for those that they require. */
 import type { Prerequisite } from '../../api/policy.ts';
-import type { ApplicationReason } from '../../api/rollout.ts';
+import type { ApplicationReason, Release } from '../../api/rollout.ts';
 import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { problemOf } from '../../argocd/application/problem.ts';
@@ -10,9 +10,10 @@ import { hasOnlyLeftovers, isFresh } from '../application/comparison.ts';
 import { stateOf } from '../application/deployed.ts';
 import type { PlanBuilder } from '../application/plan-builder.ts';
 import type { ActiveRelease, Revisions } from '../release/release.ts';
-import type { Members } from '../topology/member.ts';
+import { inStep, type Member, type Members } from '../topology/member.ts';
 import { clusterOf, describeMissing, rulesFor, scopeOf, type Located } from '../topology/prerequisites.ts';
 import { lackedChange, type Lack } from './changes.ts';
+import { awaitedByNewerRelease } from './circles.ts';
 import type { Neighbour, Neighbours } from './neighbours.ts';
 
 export const LONGEST_CHAIN = 100;
@@ -61,6 +62,8 @@ export interface OwnMembers {
   generated: Members;
   /** In a pipeline, a stage has only the Applications that its release has. */
   inReleases: Members;
+  /** Which stages can't take a newer commit while one stage waits: none, that stage and the later ones, or all. */
+  heldUp: 'none' | 'fromThatStage' | 'all';
 }
 
 export interface Blocker extends Lack {
@@ -102,7 +105,8 @@ export class PrerequisiteCheck {
       const failure = FAILURES[problemOf(live)?.reason ?? 'Passed'] ?? storedFailureOf(rollout?.reason);
       if (failure !== undefined) return { why: withDelay(failure, required), failed: true };
       const deadEnd = DEAD_ENDS[rollout?.reason ?? 'Passed'];
-      const lack = deadEnd === undefined ? undefined : this.lackOf(required, release);
+      if (deadEnd === undefined) return this.circleThrough(required, release, app.step);
+      const lack = this.lackOf(required, release.stored);
       return lack && { ...lack, why: `${deadEnd}, and ${lack.why}`, failed: true };
     });
     return found?.failed ? found.why : undefined;
@@ -113,7 +117,7 @@ export class PrerequisiteCheck {
     return this.search(`waiting ${release.key}`, app, (required) => {
       const peer = peers.get(required.name);
       // The release does not compare a held or skipped Application, which so would never pass.
-      if (!peer || peer.exemption || !required.live) return this.lackOf(required, release);
+      if (!peer || peer.exemption || !required.live) return this.lackOf(required, release.stored);
       return (
         this.unhealthy(required) ?? (peer.progress === 'passed' ? undefined : { why: 'has yet to pass the release' })
       );
@@ -122,9 +126,13 @@ export class PrerequisiteCheck {
 
   /** The names of all that the Application requires, directly or not. */
   allRequiredBy(app: App): Set<string> {
+    return new Set(this.chainOf(this.neighbourFor(app)).map(({ name }) => name));
+  }
+
+  private chainOf(application: Neighbour): Neighbour[] {
     const names = new Set<string>();
     const groups = new Set<Neighbour[]>();
-    const queue = [this.neighbourFor(app)];
+    const queue = [application];
     for (const one of queue) {
       for (const rule of rulesFor(one.labels, one.rules)) {
         const group = requiredOf(rule, one, this.input.neighbours);
@@ -136,7 +144,35 @@ export class PrerequisiteCheck {
         }
       }
     }
-    return names;
+    return queue.slice(1);
+  }
+
+  /** As a failure, this lets the newer commit take over, which ends the circle. */
+  private circleThrough(
+    required: Neighbour,
+    { stored, key, complete }: ActiveRelease,
+    step: number,
+  ): Blocker | undefined {
+    const { inReleases, heldUp } = this.own;
+    if (heldUp === 'none' || complete) return undefined;
+    // A stage that has yet to begin is offered each newer release.
+    if (heldUp === 'fromThatStage' && !inStep(inReleases, step).some(wasGivenRelease, key)) return undefined;
+    const surelyLacks = (one: Neighbour, release: Release): boolean => {
+      const lack = this.lackOf(one, release);
+      return lack !== undefined && !lack.undecided;
+    };
+    const ours = awaitedByNewerRelease(required, {
+      release: stored,
+      requiredBy: (one) => this.chainOf(one),
+      isOurs: ({ name }) => inReleases.has(name),
+      staysBehind: (one, theirs) =>
+        (heldUp === 'all' || (inReleases.get(one.name)?.step ?? 0) >= step) &&
+        ['Passed', 'EarlierStep'].includes(one.rollout?.reason ?? '') &&
+        !this.unhealthy(one) &&
+        surelyLacks(one, theirs),
+    });
+    if (ours === undefined || !surelyLacks(required, stored)) return undefined;
+    return { why: `is in a newer release that waits for ${ours} to take it too`, failed: true };
   }
 
   /** No release that the dependant can wait for has the required Application. */
@@ -168,7 +204,7 @@ export class PrerequisiteCheck {
     };
   }
 
-  private lackOf(required: Neighbour, { stored: release }: ActiveRelease): Lack | undefined {
+  private lackOf(required: Neighbour, release: Release): Lack | undefined {
     const { live, rollout } = required;
     if (!live) return { why: 'does not exist yet' };
     const { revisions, at = -Infinity } = this.input.heads ?? {};
@@ -190,6 +226,8 @@ export class PrerequisiteCheck {
     return isApplied ? undefined : { why: 'has not been refreshed since its sync' };
   }
 }
+
+const wasGivenRelease = ({ live }: Member, key: string): boolean => live?.record.given === key;
 
 function withDelay(why: string, { rollout }: Neighbour): string {
   const delay = DELAYS[rollout?.reason ?? 'Passed'];

@@ -1,7 +1,7 @@
 /** What the planner is told of the Applications that a set's own Applications require, or are required by. */
 import type { ApplicationSpec } from '../../api/application.ts';
 import type { Prerequisite } from '../../api/policy.ts';
-import type { ApplicationReason, RolloutStatus } from '../../api/rollout.ts';
+import type { ApplicationReason, Release, RolloutStatus } from '../../api/rollout.ts';
 import type { AppState } from '../../api/stored/app-state.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import type { Located } from '../topology/prerequisites.ts';
@@ -20,7 +20,9 @@ export interface Neighbour extends Located {
 
 /** What its set or lane has stored. */
 export interface NeighboursRollout {
-  status?: Pick<RolloutStatus, 'release' | 'earlierReleases' | 'history'>;
+  status?: Pick<RolloutStatus, 'release' | 'earlierReleases' | 'history' | 'stages' | 'blockers'>;
+  /** The Applications that its status names as waiting for their prerequisites. */
+  waiting?: () => Waiting[];
   state?: AppState;
   reason?: ApplicationReason;
   /** The set has changed since. */
@@ -28,6 +30,12 @@ export interface NeighboursRollout {
   isInOtherSet: boolean;
   /** The spec in its set's template, if the set is in the cache. */
   template?: ApplicationSpec;
+}
+
+export interface Waiting {
+  application: Neighbour;
+  /** That of its step. */
+  release: Release;
 }
 
 /** An Application that requires another. */

@@ -8,7 +8,7 @@ import type { App } from '../application/app.ts';
 import { PlanBuilder, type BuilderInput } from '../application/plan-builder.ts';
 import { PrerequisiteCheck, type PrerequisiteInput } from '../prerequisites/check.ts';
 import { Controls, withChangedSpec } from '../release/controls.ts';
-import { assignReleases, newReleaseRuleOf } from '../release/on-new-release.ts';
+import { assignReleases, commitsWaitFor, newReleaseRuleOf } from '../release/on-new-release.ts';
 import {
   droppedBy,
   membersOnTheirReleases,
@@ -154,6 +154,11 @@ export class Round {
         new PrerequisiteCheck(input.prerequisites, input.clusters, builder, state.ledger, {
           generated: input.members,
           inReleases: members,
+          heldUp: this.pipeline
+            ? 'fromThatStage'
+            : commitsWaitFor({ ...release.stored, halt: undefined }, input.policy)
+              ? 'all'
+              : 'none',
         }),
     });
   }

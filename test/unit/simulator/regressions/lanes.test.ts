@@ -272,6 +272,55 @@ describe('the simulator, with lanes and prerequisites', () => {
     rests: 'Completed',
   });
 
+  for (const waiting of [0, 2]) {
+    regression(
+      `under Finish, a lane gives way to a newer commit that step ${1 + waiting / 2} of another needs it to take`,
+      {
+        setup: {
+          steps: [{ size: 2 }, { size: 2 }],
+          lanes: 2,
+          finish: true,
+          requires: [
+            [3, 2],
+            [waiting, 1],
+          ],
+        },
+        moves: [
+          { do: 'commit' },
+          { do: 'stall', actor: 'lane x' },
+          { do: 'refresh', app: 1 },
+          run,
+          { do: 'commit' },
+          { do: 'webhook' },
+        ],
+        story: [
+          'app-d requires app-c, which is in a newer release that waits for app-b',
+          'lane y: controller begins release 3',
+        ],
+        syncs: waiting
+          ? 'app-b c001, app-a c002, app-b c002, app-c c002, app-d c002'
+          : 'app-b c001, app-b c002, app-a c002, app-c c002, app-d c002',
+        rests: 'Completed',
+      },
+    );
+  }
+
+  regression('in a pipeline, a step gives way to a newer commit that another lane needs it to take', {
+    setup: {
+      steps: [{ size: 4 }],
+      lanes: 2,
+      pipeline: true,
+      requires: [
+        [3, 2],
+        [2, 1],
+      ],
+    },
+    moves: [{ do: 'commit' }, { do: 'pause', lane: 0 }, rest, { do: 'commit' }, rest, { do: 'resume', lane: 0 }],
+    story: ['app-d requires app-c', 'app-c requires app-b', 'lane y: controller begins release 3'],
+    syncs: 'app-b c001, app-a c002, app-b c002, app-c c002, app-d c002',
+    rests: 'Completed',
+  });
+
   regression('in a pipeline, a free step waits to begin its next release until the prerequisites have it', {
     setup: {
       steps: [{ size: 4 }, { size: 2 }],
