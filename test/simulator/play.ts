@@ -126,6 +126,7 @@ function isFinished({ status }: Simulation) {
 async function finish(simulation: Simulation, order: number, polled: boolean) {
   const { guarantees } = simulation;
   const retries = new Map<Simulation, number>();
+  const terminated = new Set<string>();
   for (let round = 0; round < (guarantees.pipeline || simulation.setup.lanes ? 20 : 10); round++) {
     // Nobody but Argo CD's poll refreshes a plain Application.
     await simulation.rest(order, polled && (round === 0 || simulation.setup.plainPlatform));
@@ -133,7 +134,7 @@ async function finish(simulation: Simulation, order: number, polled: boolean) {
     if (guarantees.violation || empty || isFinished(simulation)) return;
     for (const subject of simulation.subjects.filter(({ status }) => status.reason !== 'Completed')) {
       if (simulation.pipelined) helpPipeline(subject);
-      else help(subject, retries);
+      else help(subject, retries, terminated);
     }
   }
   const { message, warnings } = simulation.status;
@@ -141,18 +142,26 @@ async function finish(simulation: Simulation, order: number, polled: boolean) {
   guarantees.fail('G5', `nothing is wrong, and the rollout does not finish: ${message} ${why}`.trim());
 }
 
-function help(subject: Simulation, retries: Map<Simulation, number>) {
+function help(subject: Simulation, retries: Map<Simulation, number>, terminated: Set<string>) {
   const { argo, git, status } = subject;
   const { blockers, release, reason } = status;
   const names = [...argo.applications.keys()].sort();
   const outdated = release?.sources.some(({ targetRevision, revision }) => revision !== git.tip(targetRevision));
   const stopped = ['Aborted', 'RolledBack'].includes(reason);
+  // A sync by hand to a release whose workload never starts does not end by itself.
+  const stuck = blockers.find(({ message }) => message.includes('argocd app terminate-op'));
+  if (stuck) {
+    terminated.add(stuck.name);
+    return make(subject, { do: 'terminate', app: names.indexOf(stuck.name) });
+  }
   if (stopped) retries.set(subject, (retries.get(subject) ?? 0) + 1);
   if (stopped && retries.get(subject) <= 2) make(subject, { do: 'retry' });
   else if (outdated && !release.completedAt) make(subject, { do: 'abort' });
   else if (reason === 'Approval') make(subject, { do: 'approve' });
   else {
-    for (const { name } of blockers.filter((blocker) => blocker.reason === 'ManualSync')) {
+    for (const { name } of blockers.filter(
+      (blocker) => terminated.delete(blocker.name) || blocker.reason === 'ManualSync',
+    )) {
       make(subject, { do: 'syncByHand', app: names.indexOf(name), to: 'release' });
     }
   }
