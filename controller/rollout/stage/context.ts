@@ -21,6 +21,8 @@ export interface LaneInput {
   controls: Controls;
   /** The release may give way to a newer commit that an earlier stage is already in sync with. */
   mayMoveUp: boolean;
+  /** The last release that ended was rolled back. It is read only when a step's waves are made. */
+  followsRollback: boolean;
   /** The set in `dependsOn` that has yet to pass the release. */
   dependency?: Dependency;
   /** A generator or the template has failed, so there may be more Applications than `members`. */

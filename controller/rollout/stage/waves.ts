@@ -12,14 +12,14 @@ import type { Lane, LaneInput } from './context.ts';
 import { mayBeUnwell } from './max-update.ts';
 
 export function withWaves(all: Apps, lane: Lane): Apps {
-  const { stages, prerequisites } = lane;
+  const { stages, prerequisites, followsRollback } = lane;
   if (!stages.some(({ gates }) => gates.waves)) return all;
   const unranked = stepsIn(all.where(lacksRank));
   const ranks = stages.flatMap((stage) => {
     const { step, gates, maxUpdate, members } = stage;
     if (!gates.waves || !unranked.has(step)) return [];
     const hasSlotsForAll = maxUpdate >= members.length;
-    return inStep(all, step).cached(ranksOfStep, gates.waves, hasSlotsForAll, prerequisites);
+    return inStep(all, step).cached(ranksOfStep, gates.waves, hasSlotsForAll, followsRollback, prerequisites);
   });
   return all.joined(all.unionOf(withWaves, ranks), withWave, lane);
 }
@@ -36,10 +36,11 @@ function ranksOfStep(
   inOneStep: Apps,
   waves: Waves,
   hasSlotsForAll: boolean,
+  followsRollback: boolean,
   check?: PrerequisiteCheck,
 ): SortedMap<Rank> {
   const apps = inOneStep.list();
-  const rankOf = ranking(apps, waves, hasSlotsForAll);
+  const rankOf = ranking(apps, waves, (app) => mustGoFirst(app, hasSlotsForAll, followsRollback));
   const ranks = new Map(apps.map((app) => [app.name, app.state.rank ?? rankOf(app)]));
   if (check) moveRequiredAhead(apps, ranks, check);
   return SortedMap.from(ranks);
@@ -56,7 +57,7 @@ function moveRequiredAhead(apps: App[], ranks: Map<string, Rank>, check: Prerequ
 }
 
 /** Once a release has ranked a step, a newcomer goes with its group, or else last. */
-function ranking(apps: App[], waves: Waves, hasSlotsForAll: boolean): (app: App) => Rank {
+function ranking(apps: App[], waves: Waves, goesFirst: (app: App) => boolean): (app: App) => Rank {
   const labelled = ({ name, member: { target, live } }: App): Parameters<typeof groupOf>[0] => ({
     name,
     labels: (target ?? live)?.metadata.labels ?? {},
@@ -69,17 +70,15 @@ function ranking(apps: App[], waves: Waves, hasSlotsForAll: boolean): (app: App)
     : ranksOf(apps.map(labelled), waves);
   const of = known[0]?.of ?? ranks.size;
   return (app) =>
-    mustGoFirst(app, hasSlotsForAll)
-      ? { before: 0, of }
-      : (ranks.get(groupOf(labelled(app), waves)) ?? { before: of, of });
+    goesFirst(app) ? { before: 0, of } : (ranks.get(groupOf(labelled(app), waves)) ?? { before: of, of });
 }
 
 /** Whether the first wave might never pass, or never get a slot, unless this Application is in it. */
-function mustGoFirst(app: App, hasSlotsForAll: boolean): boolean {
+function mustGoFirst(app: App, hasSlotsForAll: boolean, followsRollback: boolean): boolean {
   const { live, state, release } = app;
   if (live?.record.given === undefined) return false;
-  // The release comes to mend a halted one. A check that has failed for this Application would fail again.
-  const mends = release.undoesFrom < startOf(release.key) && hasUnverifiedSync(live, state);
+  // The release comes to mend a halted one, or what a rollback could not undo. A check that has failed for this Application would fail again.
+  const mends = (followsRollback || release.undoesFrom < startOf(release.key)) && hasUnverifiedSync(live, state);
   // The lack of a pass says nothing by itself: an Application that was dropped for a while has lost its state.
   const isAtRest = isLive(app) && live.record.spec === undefined && !mayBeUnwell(app);
   const isHalfUpdated =

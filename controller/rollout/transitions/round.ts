@@ -148,6 +148,7 @@ export class Round {
       ...{ members, controls, ledger: state.ledger, isPipeline: this.pipeline !== undefined },
       stages: this.pipeline ? stages.map((stage) => ({ ...stage, dropped: droppedBy(stage, input) })) : stages,
       mayMoveUp: newReleaseRuleOf(input.policy).mayMoveUp && !controls.anyApproval,
+      followsRollback: state.history[0]?.outcome === 'RolledBack',
       builder,
       prerequisites:
         input.prerequisites &&

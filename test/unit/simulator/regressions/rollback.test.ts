@@ -218,4 +218,18 @@ describe('regression scripts: rollbacks', () => {
     syncs: 'app-a c001',
     rests: 'Waiting (Paused), app-a Paused',
   });
+
+  regression('the first wave of a fix has the Applications that the rollback could not return', {
+    setup: { steps: [{ size: 2, check: true, waves: true }, { size: 2 }], rollback: true },
+    early: true,
+    moves: [
+      { do: 'run', steps: 2 },
+      { do: 'commit', flaw: 'errors' },
+      { do: 'promote', app: 1 },
+    ],
+    story: ['the check of step 1 is Failed', 'except for app-a, app-b'],
+    syncs: 'app-b c001, app-a c001',
+    rests: 'Halted (RolledBack), warning NotRolledBack',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
+  });
 });
