@@ -140,8 +140,8 @@ function roundInputOf(model: Model, input: PlanInput, resolution: Resolution | u
   const earlier = model.candidate && isCurrent(model.candidate, members) ? model.candidate : undefined;
   const generationError = diff.errors[0]?.message;
   return {
-    ...{ spec, members, taskResults, renderResults, unconfirmed, refreshes, writeLimit, now, generationError },
     state: stored,
+    ...{ spec, members, taskResults, renderResults, unconfirmed, refreshes, writeLimit, now, generationError },
     hasOtherLanes: input.lane !== undefined,
     snapshots: input.snapshots,
     dropped: (config.mayDelete ? diff.dropped : []).flatMap((live) =>

@@ -122,7 +122,8 @@ export class ApplicationWriter {
           returnRefresh = world.refreshes.spend(write.live, keyOf(set.metadata));
           if (!returnRefresh) return false;
         }
-        await waitFor(world, set, writeWait(APPLICATIONS, name), this.send(ref, complete));
+        const send = (): Promise<void> => this.send(ref, complete);
+        await waitFor(world, set, writeWait(APPLICATIONS, name), world.writesOfLanes?.run('', send) ?? send());
         this.failures.delete(name);
         this.reportWrite(set, name, write);
         return true;

@@ -170,8 +170,8 @@ export class LaneReconciler {
     const namesAreChecked = rollout && (await this.names.run(rollout, spec, stored, config.policy));
     tasks.collect();
     const plan = await this.planner.run({
-      ...{ set, config, policy, rollout, spec, stored, snapshots, amongLanes, namesAreChecked },
       awaitedSince: request.awaitedSince(),
+      ...{ set, config, policy, rollout, spec, stored, snapshots, amongLanes, namesAreChecked },
       taskResults: tasks.results,
       renderResults: this.renderings.results,
       unconfirmed: this.writer.unconfirmed(namespace),

@@ -112,8 +112,8 @@ export class PlanRunner {
     const neighbours = new NeighbourLookup(world, set, own);
     const orders = own && impossibleOrdersIn(own.generation, config, argocd.clusters, lane?.placement);
     const planning = plan({ ...this.model, stored }, changes, {
-      ...{ set, config, policy, diff, argocd, taskResults, renderResults, snapshots, unconfirmed },
       deletionThreshold: Number(deletionThresholdOf(set, world.settings)),
+      ...{ set, config, policy, diff, argocd, taskResults, renderResults, snapshots, unconfirmed },
       spec: request.spec,
       writeLimit: request.writeLimit,
       ...{ lane, neighbours, impossibleOrder: orders?.get(world.lane?.name) },

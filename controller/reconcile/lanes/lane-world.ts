@@ -7,6 +7,7 @@ import { LANE_ROLLOUTS, rolloutRefOf, type LaneRollout } from '../../api/lane.ts
 import type { KubeApi } from '../../kube/api.ts';
 import { Coalescer } from '../../lib/coalesce.ts';
 import type { Log, LogLevel } from '../../lib/log.ts';
+import { Semaphore } from '../../lib/semaphore.ts';
 import { laneKeyOf, parseKey, type ApplicationCache, type World } from '../world/world.ts';
 
 /** Lanes that start together ask for the same revisions, and for their set. They share those calls. */
@@ -14,6 +15,8 @@ export function withSharedCalls(world: World): World {
   const [revisions, sets] = [new Coalescer<string>(), new Coalescer<unknown>()];
   return {
     ...world,
+    // A request that queued in the connection would grow old there, and keep its answer in memory until a full collection.
+    writesOfLanes: world.requestsPerSet === undefined ? undefined : new Semaphore(world.requestsPerSet),
     resolve: (ref, maxAgeMs) => revisions.run(JSON.stringify([ref, maxAgeMs]), () => world.resolve(ref, maxAgeMs)),
     apiFor: (key) => {
       const api = world.apiFor(key);

@@ -17,6 +17,7 @@ import type { RevisionInfoCache } from '../../argocd/revision-info-cache.ts';
 import type { GeneratorSources } from '../../generate/sources/sources.ts';
 import type { KubeApi, ObjectRef } from '../../kube/api.ts';
 import type { Log } from '../../lib/log.ts';
+import type { Semaphore } from '../../lib/semaphore.ts';
 import type { SortedMap } from '../../lib/sorted-map.ts';
 import type { ArgoFacts } from '../../rollout/model.ts';
 import type { SetOptions } from '../../rollout/topology/set-config.ts';
@@ -164,6 +165,8 @@ export interface World {
   apiFor(key: string): KubeApi;
   /** How many requests of one set are sent at once, if that is limited. */
   requestsPerSet?: number;
+  /** For a lane: the writes of all its set's lanes take turns here. */
+  writesOfLanes?: Semaphore;
   /** Told of each wait of the set with this key. Absent where no other set could be held up. */
   waits?: { track<T>(key: string, wait: Wait, answer: Promise<T>): Promise<T> };
   sets: Cache<ApplicationSet>;
