@@ -21,6 +21,8 @@ import {
   type Revisions,
 } from '../release/release.ts';
 import { withStage, type RolloutState } from '../release/rollout-state.ts';
+import type { Specs } from '../release/snapshot.ts';
+import { snapshotOfRelease } from '../release/stored-releases.ts';
 import type { Member, Members } from '../topology/member.ts';
 
 /**
@@ -30,7 +32,7 @@ import type { Member, Members } from '../topology/member.ts';
 export function statesOnRelease(
   ledger: Ledger,
   members: Members,
-  releases: { previous: Release | undefined; next: Release },
+  releases: { previous: Release | undefined; next: Release; specs?: Specs },
   approved: SortedMap<Version> = SortedMap.from(),
 ): Ledger {
   const previous = releases.previous && activeReleaseOf(releases.previous);
@@ -38,13 +40,14 @@ export function statesOnRelease(
   const promotions = promotionsOf(releases.next);
   const identity = [
     ...[previous?.key, previous && digestOfRevisions(previous.revisions)],
-    ...[digestOfRevisions(revisions), JSON.stringify(promotions)],
+    ...[digestOfRevisions(revisions), JSON.stringify(promotions), releases.specs],
   ];
   return members.joined(ledger, stateOnRelease, {
     previous,
     revisions,
     promotions,
     approved,
+    specs: releases.specs,
     identity,
     reads: [approved],
   });
@@ -55,17 +58,19 @@ interface ReleaseChange extends QueryContext {
   revisions: Revisions;
   promotions: Action[];
   approved: SortedMap<Version>;
+  /** The next release's, if they are stored. An Application has no target while its generator fails. */
+  specs?: Specs;
 }
 
 function stateOnRelease(member: Member, before: AppState | undefined, change: ReleaseChange): AppState {
-  const { previous, revisions, promotions, approved } = change;
+  const { previous, revisions, promotions, approved, specs } = change;
   const { name, live, target } = member;
   let state = before;
   if (previous && state && target) {
     const wanted = versionOf(state.wantedSpec, revisionsFor(target, previous.revisions));
     state = readOperations(state, live, { key: previous.key, complete: false }, wanted);
   }
-  const wantedSpec = target?.fingerprint ?? state?.wantedSpec ?? '';
+  const wantedSpec = target?.fingerprint ?? specs?.get(name)?.fingerprint ?? state?.wantedSpec ?? '';
   const wanted = target && wantedVersion(target, revisions);
   state = reduce(state ?? initialState(wantedSpec, false), {
     is: 'releaseStarted',
@@ -94,8 +99,9 @@ export function withStepOn(
   if (!previous || previous.id === next.id) return state;
   const members = membersOfStepIn(next, step, { ...input, state });
   const stage = stageStateOf(state, step);
+  const { specs } = snapshotOfRelease(state, next.id, input.snapshots) ?? {};
   return withStage(
-    { ...state, ledger: state.ledger.with(statesOnRelease(state.ledger, members, { previous, next })) },
+    { ...state, ledger: state.ledger.with(statesOnRelease(state.ledger, members, { previous, next, specs })) },
     {
       ...stage,
       release: next.id === state.release?.id ? undefined : next.id,

@@ -87,4 +87,20 @@ describe('regression scripts: pipelines', () => {
     syncs: '',
     rests: 'Completed',
   });
+
+  regression('a step that is put on a release while the generator fails is not said to run its specs', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, pipeline: true },
+    moves: [
+      { do: 'template' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 1 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'breakGenerator' },
+      { do: 'rollbackTo' },
+      { do: 'run' },
+    ],
+    story: ['the generator breaks', 'puts step 2 on release 2', 'rolled back to release 1'],
+    syncs: '',
+    rests: 'Halted (RolledBack)',
+  });
 });
