@@ -43,7 +43,7 @@ function hasSurelyReached({ guarantees, argo }: Simulation, entry: Entry, step: 
 }
 
 /** The step is offered the release or a newer one, and each Application that could begin it truly waits for a prerequisite. */
-function awaitsPrerequisites({ argo, guarantees, status }: Simulation, due: Entry, step: number, view: View) {
+function awaitsPrerequisites({ argo, guarantees, status, setup }: Simulation, due: Entry, step: number, view: View) {
   const { catalog, passes, prerequisites } = guarantees;
   const offered = catalog.get(releaseOn(status, step).id);
   const targets = passes.awaited(offered, step, view);
@@ -52,7 +52,10 @@ function awaitsPrerequisites({ argo, guarantees, status }: Simulation, due: Entr
     const applied = argo.applications.get(name)?.deployment.applied;
     return applied && holds(applied, catalog.manifestsOf(offered, name));
   };
-  return offered.id >= due.id && free.length < targets.length && free.every(isUnchanged);
+  // With waves, the others can't begin before the first has passed.
+  const [first] = targets.map(({ name }) => name).sort();
+  const firstWaveWaits = setup.steps[step - 1].waves && !free.some(({ name }) => name === first);
+  return offered.id >= due.id && free.length < targets.length && (firstWaveWaits || free.every(isUnchanged));
 }
 
 /** Nothing in the step is under way, and nothing there is left for people to sync. */

@@ -103,4 +103,12 @@ describe('regression scripts: pipelines', () => {
     syncs: '',
     rests: 'Halted (RolledBack)',
   });
+
+  regression('a later wave does not begin a step whose first wave waits for a prerequisite', {
+    setup: { steps: [{ size: 1 }, { size: 2, waves: true }], pipeline: true, requires: [[1, 'platform']] },
+    moves: [{ do: 'commit', platform: true }],
+    story: ['(wave 1 of 2): app-b requires platform-app', 'platform-app applies c001', 'pins app-c'],
+    syncs: 'app-a c001, app-b c001, app-c c001',
+    rests: 'Completed',
+  });
 });
