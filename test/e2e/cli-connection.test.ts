@@ -12,7 +12,7 @@ import { cli } from './cli-process.ts';
 import { command, stack, waitFor } from './harness/index.ts';
 import { kubeFixture, unique } from './harness/kube-fixture.ts';
 
-const PAUSED = { paused: true, notes: [{ action: 'Pause', by: 'admin', generation: 2 }] };
+const PAUSED = { paused: true, notes: [{ action: 'Pause', by: 'admin', user: 'admin', generation: 2 }] };
 
 describe("a command's connection", () => {
   const k = kubeFixture();
