@@ -92,7 +92,7 @@ export class Guarantees {
     this.passes = new Passes(simulation);
     this.returns = new Returns(simulation);
     this.suspicion = new Suspicion(simulation);
-    this.prerequisites = new Prerequisites(simulation);
+    this.prerequisites = new Prerequisites(simulation, ofSet?.prerequisites);
     if (simulation.setup.pipeline !== undefined) this.pipeline = new Pipeline(simulation);
   }
 
@@ -426,6 +426,7 @@ export class Guarantees {
       return;
     }
     this.catalog.noteStatus(view, after);
+    this.prerequisites.noteStatus(view);
     this.suspicion.noteStatus(before, after);
     if (this.simulation.lane && renewed && release)
       judgeNewRelease(this.simulation, this.catalog.get(before?.release?.id), this.catalog.get(release.id));

@@ -89,7 +89,8 @@ export class Order {
     // One that is unwell from an earlier release can't get this one before those that it requires, so it makes way for them.
     const makesWay = (member: string) =>
       this.guarantees.lastSync(member)?.attempt !== view.attempt &&
-      (prerequisites.requiredBy(member).some((one) => members.includes(one)) || prerequisites.mayHaveFailedFor(member));
+      (prerequisites.requiredBy(member).some((one) => members.includes(one)) ||
+        prerequisites.mayHaveFailedFor({ name: member, step }));
     const taken = updating.filter((member) => !gates.isExempt(member, view) && !makesWay(member));
     const failed = taken.filter((member) => this.mayHaveFailed(member, knowledge.since(view, member), step));
     const tolerated = purpose === 'rollback' ? 0 : Math.min(failed.length, this.budgetOf(step));
@@ -225,7 +226,7 @@ export class Order {
     return (
       this.simulation.setup.steps[step - 1]?.deadline ||
       troubled ||
-      this.guarantees.prerequisites.mayHaveFailedFor(name)
+      this.guarantees.prerequisites.mayHaveFailedFor({ name, step })
     );
   }
 }

@@ -1,7 +1,7 @@
 /** An Application waits for those that it requires, directly or not, and for no longer than they need. */
 import { SECOND } from './clock.ts';
 import { requirementsOf, targetsOf, specOf, valuesOf, type Target } from './design.ts';
-import { holds, PLATFORM_APP, type Manifests } from './git.ts';
+import { holds, NAMES, PLATFORM_APP, type Manifests } from './git.ts';
 import type { Snapshot, View } from './knowledge.ts';
 import { releaseOn, type Entry } from './releases/catalog.ts';
 import { isHeld } from './requests.ts';
@@ -15,7 +15,15 @@ const combinations = (lists: string[][]) =>
   lists.reduce((all, list) => all.flatMap((prefix) => list.map((one) => [...prefix, one])), [[]] as string[][]);
 
 export class Prerequisites {
-  constructor(private readonly simulation: Simulation) {}
+  /** The last version at which each Application existed, while its rollout had found that the set no longer generates it. */
+  private readonly droppedUntil: Map<string, number>;
+
+  constructor(
+    private readonly simulation: Simulation,
+    ofSet?: Prerequisites,
+  ) {
+    this.droppedUntil = ofSet?.droppedUntil ?? new Map();
+  }
 
   private get guarantees() {
     return this.simulation.guarantees;
@@ -27,6 +35,16 @@ export class Prerequisites {
       for (const [dependant, required] of requirementsOf(this.simulation.setup))
         if (dependant === one) names.add(required);
     return [...names].slice(1);
+  }
+
+  noteStatus({ allTargets }: View) {
+    const { api, argo } = this.simulation;
+    for (const name of allTargets ? NAMES : []) {
+      const { object } = argo.applications.get(name) ?? {};
+      if (object && !this.simulation.has(name, object.metadata.labels)) continue;
+      if (object && allTargets.every((target) => target.name !== name)) this.droppedUntil.set(name, Infinity);
+      else if (this.droppedUntil.get(name) === Infinity) this.droppedUntil.set(name, api.version);
+    }
   }
 
   judgeCreation(target: Target | undefined, view: View) {
@@ -61,8 +79,18 @@ export class Prerequisites {
     if (dependant) this.guarantees.fail('prerequisites', `${name} is deleted before ${dependant}, which requires it`);
   }
 
-  /** Whether something has gone wrong at any time that lets the Application count against `maxFailures`. */
-  mayHaveFailedFor(name: string) {
+  /** Whether something has gone wrong that lets the Application count against `maxFailures` in that release. */
+  mayHaveFailedFor(target: Pick<Target, 'name' | 'step'>, entry = this.releaseOf(target)) {
+    return this.hasHadTrouble(target.name) || this.wasLeftWithout(target, entry, entry?.version);
+  }
+
+  /** At rest, a required Application that has come back is no excuse any more. */
+  mayStillFailFor(target: Target) {
+    return this.hasHadTrouble(target.name) || this.wasLeftWithout(target, this.releaseOf(target), Infinity);
+  }
+
+  /** Whether something has gone wrong at any time with an Application that this one requires, or with its rollout. */
+  private hasHadTrouble(name: string) {
     const { whole, setup, git } = this.simulation;
     const { knowledge, manualSyncs } = this.guarantees;
     const all = this.requiredBy(name);
@@ -79,16 +107,13 @@ export class Prerequisites {
       stopped ||
       timed ||
       this.mayHaveWaitedInCircle(all) ||
-      all.some(
-        (one) =>
-          this.wasDropped(one) || manualSyncs.has(one) || knowledge.all(one).some(isUnwell) || this.rendersNothing(one),
-      )
+      all.some((one) => manualSyncs.has(one) || knowledge.all(one).some(isUnwell) || this.rendersNothing(one))
     );
   }
 
   /** At rest: what is really wrong with an Application that this one requires. */
   causeFor({ name, step }: Target) {
-    const entry = this.guarantees.catalog.get(releaseOn(this.simulation.status, step)?.id);
+    const entry = this.releaseOf({ step });
     const all = this.requiredBy(name);
     if (all.some((one) => this.isUnwell(one) || this.isDropped(one))) return 'unwell';
     if (all.some((one) => this.isBehind(one, entry, step))) return 'behind';
@@ -185,12 +210,22 @@ export class Prerequisites {
     return name !== PLATFORM_APP && targets?.every((target) => target.name !== name);
   }
 
-  private wasDropped(name: string) {
-    const { setup, git, designs } = this.simulation;
-    const all = setup.gitGenerator
-      ? git.reflog.get('main').map((revision) => git.tree(revision))
-      : [...designs.values()];
-    return name !== PLATFORM_APP && all.some(({ elements }) => elements?.every((element) => element.name !== name));
+  /**
+   * The release can't bring an Application that this one requires. Either that has lingered as a dropped Application at the version
+   * `since` or later, or it joins the same step of a pipeline only after the release.
+   */
+  private wasLeftWithout({ name, step }: Pick<Target, 'name' | 'step'>, entry: Entry | undefined, since = Infinity) {
+    const { catalog, knowledge } = this.guarantees;
+    const later = catalog.all.filter(({ id }) => id > entry?.id).flatMap(({ targets }) => [...targets.values()]);
+    const joinsLater = (required: string) =>
+      entry?.pipelined &&
+      !entry.targets.has(required) &&
+      [...later, ...catalog.targetsIn(knowledge.view())].some((one) => one.name === required && one.step === step);
+    return this.requiredBy(name).some((one) => this.droppedUntil.get(one) >= since || joinsLater(one));
+  }
+
+  private releaseOf({ step }: Pick<Target, 'step'>) {
+    return this.guarantees.catalog.get(releaseOn(this.simulation.status ?? {}, step)?.id);
   }
 
   private isUnwell(name: string, mayBeMissing = false) {

@@ -37,7 +37,7 @@ export const CAUSES: Record<string, Cause> = {
   Prerequisite: (_application, target, { guarantees }) => guarantees.prerequisites.causeFor(target),
   PrerequisiteFailed: (_application, target, { guarantees }) =>
     ['unwell', 'behind'].includes(guarantees.prerequisites.causeFor(target)) &&
-    guarantees.prerequisites.mayHaveFailedFor(target.name),
+    guarantees.prerequisites.mayStillFailFor(target),
   Deleting: stuck,
   OutOfSync: ({ deployment }) => deployment.drifted.size > 0,
   SyncedByHand: ({ ended }) => ended?.byHand,

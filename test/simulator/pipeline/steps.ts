@@ -57,7 +57,7 @@ export class PipelineSteps {
         catalog.manifestsOf(entry, name)?.workload &&
         !disturbed &&
         !recreated &&
-        !prerequisites.mayHaveFailedFor(name) &&
+        !prerequisites.mayHaveFailedFor({ name, step: own }, entry) &&
         !during.some(({ troubled }) => troubled)
       );
     });

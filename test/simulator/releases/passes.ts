@@ -55,7 +55,7 @@ export class Passes {
       const why = this.shortfallOf(entry, target, exact);
       const { knowledge, prerequisites } = this.guarantees;
       const troubled = knowledge.since(entry, target.name).some((snapshot) => snapshot.troubled);
-      const failed = deadline || troubled || prerequisites.mayHaveFailedFor(target.name);
+      const failed = deadline || troubled || prerequisites.mayHaveFailedFor(target, entry);
       return why ? [{ why, failed }] : [];
     });
     return (behind.length > maxFailures ? behind[0] : behind.find(({ failed }) => !failed))?.why;
