@@ -279,7 +279,12 @@ export class Prerequisites {
     const versions = [due, then.branches.map((branch) => git.tip(branch))];
     if (then.branches.every(isLater)) versions.push([synced].flat());
     const has = setup.prune ? sameResources : holds;
-    const hasIt = (pins: string[]) => has(deployment.applied, git.render(name, valuesOf(object.spec), pins));
+    // Argo CD does not compare a resource that is left to prune, so nothing says whether it is what a later commit brings back.
+    const leftovers = object.status.resources?.filter(({ requiresPruning }) => requiresPruning) ?? [];
+    const hasIt = (pins: string[]) => {
+      const manifests = git.render(name, valuesOf(object.spec), pins);
+      return has(deployment.applied, manifests) && !leftovers.some((resource) => resource.name in manifests);
+    };
     if (!hasIt(due) && this.awaitsSyncByHand(name, entry, step)) return true;
     return !versions.some(hasIt) || this.awaitsItsTurn(name, entry, step);
   }

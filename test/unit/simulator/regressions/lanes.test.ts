@@ -969,4 +969,24 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: '',
     rests: 'Waiting (ManualSync), app-c ManualSync, app-d ManualSync, app-e ManualSync, app-f ManualSync',
   });
+
+  regression('a commit that brings back a resource which was never pruned is waited for', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, pipeline: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit', extra: true },
+      webhook,
+      { do: 'run', until: 'refreshing' },
+      { do: 'revert' },
+      { do: 'rollbackTo' },
+      { do: 'abort' },
+    ],
+    story: [
+      'app-a reports OutOfSync at c001',
+      'app-b requires app-a, which has yet to take its change up to c002000, and waits for an approval',
+      'everything is fixed',
+      'lane y: controller says Completed',
+    ],
+    syncs: '',
+    rests: 'Waiting (Approval), app-a Approval, app-b Prerequisite, warning Leftovers',
+  });
 });
