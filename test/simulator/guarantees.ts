@@ -426,7 +426,7 @@ export class Guarantees {
       return;
     }
     this.catalog.noteStatus(view, after);
-    this.prerequisites.noteStatus(view);
+    this.prerequisites.judgeStatus(view, after);
     this.suspicion.noteStatus(before, after);
     if (this.simulation.lane && renewed && release)
       judgeNewRelease(this.simulation, this.catalog.get(before?.release?.id), this.catalog.get(release.id));

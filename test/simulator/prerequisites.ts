@@ -37,7 +37,15 @@ export class Prerequisites {
     return [...names].slice(1);
   }
 
-  noteStatus({ allTargets }: View) {
+  /** Even a failure that lasts only a moment sends a notification, and may let a later step or a newer commit go ahead. */
+  judgeStatus(view: View, { blockers = [] }) {
+    this.noteDropped(view);
+    const blameless = blockers.find((one) => one.reason === 'PrerequisiteFailed' && !this.mayHaveFailedFor(one));
+    if (blameless)
+      this.guarantees.fail('prerequisites', `nothing has failed, and the status says: ${blameless.message}`);
+  }
+
+  private noteDropped({ allTargets }: View) {
     const { api, argo } = this.simulation;
     for (const name of allTargets ? NAMES : []) {
       const { object } = argo.applications.get(name) ?? {};
