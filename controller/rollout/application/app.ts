@@ -63,8 +63,8 @@ interface Common {
   /** From 1, if its step has waves. */
   wave?: number;
   exemption?: Exemption;
-  /** Why it is not given the release, if an Application that it requires has failed. It follows the words "NAME requires". */
-  failedPrerequisite?: string;
+  /** Why it is not given the release, if an Application that it requires has failed. `why` follows the words "NAME requires". */
+  failedPrerequisite?: { why: string; change?: string };
   /** The deadline that it has missed, as the policy writes it. */
   overdue?: string;
   /** It has passed with a change that its stage's soak and checks have yet to verify. */

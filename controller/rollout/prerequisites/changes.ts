@@ -59,8 +59,13 @@ function lackedSpec(rollout: NeighboursRollout | undefined, { release }: Viewpoi
 }
 
 /** Its set may have a new spec for it, and not know that yet. */
-function unreadChange(rollout: NeighboursRollout | undefined, { release, heads }: Viewpoint): Lack | undefined {
-  if (rollout?.isOutdated) return { why: 'is in a set that has just changed', undecided: !rollout.isInOtherSet };
+function unreadChange(rollout: NeighboursRollout | undefined, from: Viewpoint): Lack | undefined {
+  const unread = unreadCommit(rollout, from);
+  if (unread || !rollout?.isOutdated) return unread;
+  return { why: 'is in a set that has just changed', undecided: !rollout.isInOtherSet };
+}
+
+function unreadCommit(rollout: NeighboursRollout | undefined, { release, heads }: Viewpoint): Lack | undefined {
   const { generatorSources = [], generatorsReadAt = '' } = rollout?.status?.release ?? {};
   if (Date.parse(generatorsReadAt) >= resolvedAtOf(release)) return undefined;
   for (const source of generatorSources) {

@@ -97,7 +97,7 @@ export class PrerequisiteCheck {
   }
 
   /** This is asked of Applications whose turn has yet to come too, so it renders nothing unless one that they require is stuck. */
-  failureFor(app: App, release: ActiveRelease): string | undefined {
+  failureFor(app: App, release: ActiveRelease): Blocker | undefined {
     const found = this.search(`failed ${release.key} ${app.step}`, app, (required, group) => {
       const { live, rollout } = required;
       const leftOut = this.whyLeftOut(required, group, app.step);
@@ -106,10 +106,10 @@ export class PrerequisiteCheck {
       if (failure !== undefined) return { why: withDelay(failure, required), failed: true };
       const deadEnd = DEAD_ENDS[rollout?.reason ?? 'Passed'];
       if (deadEnd === undefined) return this.circleThrough(required, release, app.step);
-      const lack = this.lackOf(required, release.stored);
+      const lack = this.certainLackOf(required, release.stored);
       return lack && { ...lack, why: `${deadEnd}, and ${lack.why}`, failed: true };
     });
-    return found?.failed ? found.why : undefined;
+    return found?.failed ? found : undefined;
   }
 
   /** `peers` are the Applications that are on the same release, whose own plan says best how far they are. */
@@ -157,10 +157,6 @@ export class PrerequisiteCheck {
     if (heldUp === 'none' || complete) return undefined;
     // A stage that has yet to begin is offered each newer release.
     if (heldUp === 'fromThatStage' && !inStep(inReleases, step).some(wasGivenRelease, key)) return undefined;
-    const surelyLacks = (one: Neighbour, release: Release): boolean => {
-      const lack = this.lackOf(one, release);
-      return lack !== undefined && !lack.undecided;
-    };
     const ours = awaitedByNewerRelease(required, {
       release: stored,
       requiredBy: (one) => this.chainOf(one),
@@ -169,9 +165,9 @@ export class PrerequisiteCheck {
         (heldUp === 'all' || (inReleases.get(one.name)?.step ?? 0) >= step) &&
         ['Passed', 'EarlierStep'].includes(one.rollout?.reason ?? '') &&
         !this.unhealthy(one) &&
-        surelyLacks(one, theirs),
+        this.certainLackOf(one, theirs) !== undefined,
     });
-    if (ours === undefined || !surelyLacks(required, stored)) return undefined;
+    if (ours === undefined || !this.certainLackOf(required, stored)) return undefined;
     return { why: `is in a newer release that waits for ${ours} to take it too`, failed: true };
   }
 
@@ -202,6 +198,12 @@ export class PrerequisiteCheck {
       cluster: clusterOf(spec?.destination, this.clusters),
       rules: this.input.rules,
     };
+  }
+
+  /** A doubt is enough to wait, but not to fail: `maxFailures` may let the rollout go on past a failure. */
+  private certainLackOf(required: Neighbour, release: Release): Lack | undefined {
+    const lack = this.lackOf(required, release);
+    return lack?.undecided ? undefined : lack;
   }
 
   private lackOf(required: Neighbour, release: Release): Lack | undefined {

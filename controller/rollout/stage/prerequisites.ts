@@ -37,7 +37,7 @@ export class StagePrerequisites {
 
   /** `otherwise` is what it waits for if its prerequisites are met. */
   waitOf(app: App, otherwise?: Wait): Wait | undefined {
-    if (app.failedPrerequisite !== undefined) return { on: 'prerequisite', why: app.failedPrerequisite, failed: true };
+    if (app.failedPrerequisite) return { on: 'prerequisite', why: app.failedPrerequisite.why, failed: true };
     const blocker = this.lane.prerequisites?.waitFor(app, this.release, this.peers);
     if (blocker?.undecided && app.state.awaitedChange === NO_CHANGE && otherwise) return otherwise;
     if (blocker?.undecided && blocker.change !== undefined) return { on: 'rendering' };
@@ -54,6 +54,7 @@ export class StagePrerequisites {
 
 export function withAwaitedChange(app: App, wait: Wait | undefined, hasPrerequisites: boolean): App {
   const areMet = hasPrerequisites && wait?.on === 'person';
-  const change = wait?.on === 'prerequisite' ? wait.change : areMet ? NO_CHANGE : undefined;
+  const blocker = app.failedPrerequisite ?? (wait?.on === 'prerequisite' ? wait : undefined);
+  const change = blocker ? blocker.change : areMet ? NO_CHANGE : undefined;
   return change === app.state.awaitedChange ? app : withEvent(app, { is: 'changeAwaited', change });
 }

@@ -64,7 +64,7 @@ export function explain(app: App, reason: ApplicationReason, wait?: Wait): strin
   if (reason === 'Prerequisite' && wait?.on === 'prerequisite') return `${name} requires ${wait.why}.`;
   if (app.failedPrerequisite !== undefined && (reason === 'PrerequisiteFailed' || reason === 'Tolerated')) {
     const tolerated = reason === 'Tolerated' ? "Its step's maxFailures tolerates that, and it" : 'It';
-    return `${name} requires ${app.failedPrerequisite}. ${tolerated} catches up once that is mended.`;
+    return `${name} requires ${app.failedPrerequisite.why}. ${tolerated} catches up once that is mended.`;
   }
   if (reason === 'Dependency') return `${name} waits for another set.`;
   if (wait?.on === 'comparison' && live && reason !== 'Overdue' && reason !== 'Hydrating') {

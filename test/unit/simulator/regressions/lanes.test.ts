@@ -989,4 +989,31 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: '',
     rests: 'Waiting (Approval), app-a Approval, app-b Prerequisite, warning Leftovers',
   });
+
+  regression('a prerequisite that was synced by hand fails no dependant before it is rendered', {
+    setup: { steps: [{ size: 3 }, { size: 2 }], lanes: 2, pipeline: true, requires: [[2, 0]] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0, how: 'asked' },
+      { do: 'run', steps: 1, order: 1 },
+      { do: 'commit', lanes: [] },
+      { do: 'syncByHand', app: 0, to: 1 },
+      { do: 'run', until: 'refreshing', app: 1, order: 8904 },
+    ],
+    story: ['a person syncs app-a to c001', 'lane x: controller begins release 2 (Commit) at c002'],
+    never: ['has yet to take its change'],
+    syncs: 'app-b c002, app-d c002',
+    rests: 'Halted (SyncedByHand), app-a SyncedByHand, app-c Prerequisite, warning SyncedByHand',
+  });
+
+  regression('a dependant that is left behind for a rolled back prerequisite stays so across a restart', {
+    setup: { steps: [{ size: 2, maxFailures: 1 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+    moves: [
+      ...[{ do: 'pause', lane: 1 } as const, run, { do: 'commit', only: [0, 1, 2, 3] } as const, webhook, rest],
+      ...[{ do: 'rollback', lane: 0 } as const, rest, { do: 'resume', lane: 1 } as const],
+    ],
+    story: ['lane x: controller syncs app-a at c000', 'lane y: controller syncs app-d at c001'],
+    syncs: 'app-a c001, app-c c001, app-c c000, app-a c000, app-d c001',
+    rests: 'Halted (RolledBack), warning LeftBehind',
+  });
 });
