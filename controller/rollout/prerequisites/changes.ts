@@ -40,8 +40,11 @@ export interface Lack {
   dependsOnHeads?: true;
   /** Identifies the change, if it takes a rendering to tell. */
   change?: string;
-  /** It may lack nothing: that rendering, or the next plan of its lane, will tell. */
-  undecided?: boolean;
+  /**
+   * It may lack nothing. A brief doubt ends with that rendering, or with the next plan of its lane. A lasting one ends with the next plan
+   * of another set, whose controller may be down.
+   */
+  doubt?: 'brief' | 'lasting';
 }
 
 export function lackedChange(
@@ -62,7 +65,7 @@ function lackedSpec(rollout: NeighboursRollout | undefined, { release }: Viewpoi
 function unreadChange(rollout: NeighboursRollout | undefined, from: Viewpoint): Lack | undefined {
   const unread = unreadCommit(rollout, from);
   if (unread || !rollout?.isOutdated) return unread;
-  return { why: 'is in a set that has just changed', undecided: !rollout.isInOtherSet };
+  return { why: 'is in a set that has just changed', doubt: rollout.isInOtherSet ? 'lasting' : 'brief' };
 }
 
 function unreadCommit(rollout: NeighboursRollout | undefined, { release, heads }: Viewpoint): Lack | undefined {
@@ -97,13 +100,14 @@ function lackedRevision(live: Observed, rollout: NeighboursRollout | undefined, 
   const last = result && newest !== undefined ? render(newest) : result;
   if (hasIt(last)) return undefined;
   const change = digest([live.name, runs, wanted]);
-  const undecided = !last && !from.awaited.has(change);
+  const doubt = !last && !from.awaited.has(change) ? 'brief' : undefined;
   const revisions = revisionsOfVersion(wanted).filter((revision) => !revisionsOfVersion(runs).includes(revision));
   const why = `has yet to take its change up to ${[...new Set(revisions)].map(shortRevision).join(', ')}`;
   return {
     why: result?.is === 'failed' ? `${why}, and can't be rendered there: ${result.cause}` : why,
-    dependsOnHeads: undecided ? undefined : true,
-    ...{ change, undecided },
+    dependsOnHeads: doubt ? undefined : true,
+    change,
+    doubt,
   };
 }
 

@@ -203,7 +203,7 @@ export class PrerequisiteCheck {
   /** A doubt is enough to wait, but not to fail: `maxFailures` may let the rollout go on past a failure. */
   private certainLackOf(required: Neighbour, release: Release): Lack | undefined {
     const lack = this.lackOf(required, release);
-    return lack?.undecided ? undefined : lack;
+    return lack?.doubt ? undefined : lack;
   }
 
   private lackOf(required: Neighbour, release: Release): Lack | undefined {
@@ -300,5 +300,9 @@ class Search {
 }
 
 function gravest(blockers: (Blocker | undefined)[]): Blocker | undefined {
-  return blockers.find((one) => one?.failed) ?? blockers.find((one) => one && !one.undecided) ?? blockers.find(Boolean);
+  return (
+    blockers.find((one) => one?.failed) ??
+    blockers.find((one) => one && one.doubt !== 'brief') ??
+    blockers.find(Boolean)
+  );
 }

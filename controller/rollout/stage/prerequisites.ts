@@ -39,8 +39,8 @@ export class StagePrerequisites {
   waitOf(app: App, otherwise?: Wait): Wait | undefined {
     if (app.failedPrerequisite) return { on: 'prerequisite', why: app.failedPrerequisite.why, failed: true };
     const blocker = this.lane.prerequisites?.waitFor(app, this.release, this.peers);
-    if (blocker?.undecided && app.state.awaitedChange === NO_CHANGE && otherwise) return otherwise;
-    if (blocker?.undecided && blocker.change !== undefined) return { on: 'rendering' };
+    if (blocker?.doubt === 'brief' && app.state.awaitedChange === NO_CHANGE && otherwise) return otherwise;
+    if (blocker?.doubt === 'brief' && blocker.change !== undefined) return { on: 'rendering' };
     return blocker && { on: 'prerequisite', why: blocker.why, change: blocker.change };
   }
 

@@ -279,6 +279,10 @@ function platformHas({ revision = 'v1', agoMs = 60_000, reason = 'Passed', state
   };
 }
 
+const platformIsEdited: Event = ({ platform }) => {
+  platform.set = { metadata: { name: 'platform', generation: 2 }, spec: { template: { metadata: {}, spec: {} } } };
+};
+
 rules('a prerequisite in another set', {
   'a spec that it has lacked since before the release is waited for': {
     ...outside(),
@@ -364,5 +368,13 @@ rules('a prerequisite in another set', {
     writes: [],
     rollout: '2 Halted PrerequisiteFailed',
     says: 'dev-certs, which was rolled back',
+  },
+  'one that was rolled back and lacks nothing has not, while an edit of its set is yet to be planned': {
+    ...outside({ defaults: { maxFailures: 1 } }),
+    given: [platformHas({ reason: 'RolledBack' }), platformIsEdited],
+    when: onlyWeb,
+    writes: [],
+    rollout: '2 Waiting Prerequisite',
+    says: 'dev-certs, which is in a set that has just changed',
   },
 });

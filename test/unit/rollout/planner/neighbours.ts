@@ -18,7 +18,8 @@ export function neighboursOf(rollout: Rollout, set, policy, others: string[]) {
   const world = {
     installation: () => ({ clusters }),
     follow: () => {},
-    sets: { get: () => undefined },
+    settings: {},
+    sets: { get: (_namespace, name) => (name === 'platform' ? platform?.set : undefined) },
     rollouts: { get: (_namespace, name) => ({ metadata: { name }, status: statuses[name] }) },
     policies: { get: (_namespace, name) => (name === 'policy' ? { spec: policy } : undefined) },
     applications: {
