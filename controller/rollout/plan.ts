@@ -43,6 +43,8 @@ export interface Plan {
   releaseRequest?: ReleaseRequest;
   /** Its deletions or creations wait for what other lanes do with their dropped Applications. */
   followsOtherLanes: boolean;
+  /** The prerequisites that hold an Application up now. The next plan is due when they are ready. */
+  waitedFor: string[];
   /** It has more refreshes to ask for than it was allowed. */
   outOfRefreshes: boolean;
   /** When the next plan is due, if nothing changes until then. */
@@ -101,6 +103,7 @@ function planOf(model: Model, rollout: RolloutPlan | undefined, onlyStores: bool
     renderings: [...(lane?.builder.renderings.values() ?? [])],
     releaseRequest,
     followsOtherLanes: diff.dropped.length > 0 || dropped.isMarking === true,
+    waitedFor: [...(lane?.prerequisites?.waitedFor ?? [])],
     outOfRefreshes: lane?.builder.outOfRefreshes ?? false,
     wakeAt: lane && onlyStores ? now : Math.min(rollout?.wakeAt ?? Infinity, reminders.state.dueAt),
     findings: {

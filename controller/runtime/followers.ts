@@ -23,11 +23,15 @@ export class Followers {
     return this.keys(namespace, ({ rollouts }) => rollouts.has(name));
   }
 
-  /** Whether the Application or rollout of that name is the last link of a chain that the set or lane waits for. */
-  followsDirectly(key: string, name: string): boolean {
-    const { direct, applications, rollouts } = this.interests.get(key) ?? {};
-    // An Application that was not read has just come to match a selector.
-    return direct?.has(name) === true || !(applications?.has(name) === true || rollouts?.has(name) === true);
+  /** Notes that the Application has come to rest. Returns whether it is the last of those that the set or lane waits for. */
+  endsWait(key: string, application: string): boolean {
+    const { awaited } = this.interests.get(key) ?? {};
+    return !awaited || (awaited.applications.delete(application) && awaited.applications.size === 0);
+  }
+
+  /** Whether that ApplicationSetRollout or LaneRollout has the state of an Application that the set or lane waits for. */
+  waitsFor(key: string, rollout: string): boolean {
+    return this.interests.get(key)?.awaited?.rollouts.has(rollout) ?? true;
   }
 
   private keys(namespace: string, isConcerned: (interest: Interest) => boolean): string[] {

@@ -102,8 +102,12 @@ export class Scheduler {
   }
 
   onNeighbourChange(namespace: string, name: string, listings: Listing[], next?: Observed): void {
-    const isBusy = next && (next.refreshing || next.operation?.running === true || next.comparison.status !== 'Synced');
-    this.wakeFollowers(this.followers.ofApplication(namespace, name, listings), isBusy ? undefined : name);
+    const isBusy = next !== undefined && isOnItsWay(next);
+    const { followers } = this;
+    this.wakeFollowers(
+      followers.ofApplication(namespace, name, listings),
+      (key) => !isBusy && followers.endsWait(key, name),
+    );
   }
 
   /** The set's status is summed up from those of its lanes. */
@@ -111,7 +115,7 @@ export class Scheduler {
     const lane = next ?? previous;
     if (!lane) return;
     const key = setKeyOf(lane);
-    this.wakeFollowers(this.followers.ofRollout(lane.metadata.namespace ?? '', lane.metadata.name), lane.metadata.name);
+    this.wakeFollowersOf(lane);
     if (previous && inputsOf(previous) !== inputsOf(next)) this.wake(laneKeyOf(key, lane.spec.lane), 0);
     const isUrgent = headlineOf(previous) !== headlineOf(next);
     this.wake(key, isUrgent ? 0 : this.delayAfterChange(key));
@@ -119,8 +123,8 @@ export class Scheduler {
 
   onRolloutChange(previous: ApplicationSetRollout | undefined, next: ApplicationSetRollout | undefined): void {
     if (previous && inputsOf(previous) !== inputsOf(next)) this.wake(keyOf(previous.metadata), 0);
-    const { namespace = '', name = '' } = (next ?? previous)?.metadata ?? {};
-    this.wakeFollowers(this.followers.ofRollout(namespace, name), name);
+    const rollout = next ?? previous;
+    if (rollout) this.wakeFollowersOf(rollout);
     // Its set may have been deleted while no controller was running.
     if (!previous && next && guardedSetOf(next)) this.parts.queue.add(keyOf(next.metadata));
   }
@@ -199,19 +203,18 @@ export class Scheduler {
     return pace?.delayMs(now) ?? 0;
   }
 
-  /** `changed` is the name of the Application or rollout, if its change may end a wait. */
-  private wakeFollowers(keys: string[], changed: string | undefined): void {
+  private wakeFollowersOf({ metadata: { namespace = '', name } }: ApplicationSetRollout | LaneRollout): void {
+    const { followers } = this;
+    this.wakeFollowers(followers.ofRollout(namespace, name), (key) => followers.waitsFor(key, name));
+  }
+
+  private wakeFollowers(keys: string[], isUrgent: (key: string) => boolean): void {
     // The change counts once for a set, however many of its lanes follow it.
     const delays = new Map<Pace, number>();
     for (const key of keys) {
       const known = this.scheduled(key);
       if (!known) this.followers.set(key, undefined);
-      else if (
-        changed &&
-        known.reconciler.predicate?.waitsForOthers !== false &&
-        this.followers.followsDirectly(key, changed)
-      )
-        this.wake(key, 0);
+      else if (isUrgent(key)) this.wake(key, 0);
       else {
         const delayMs = delays.get(known.pace) ?? this.delayAfterChange(key);
         delays.set(known.pace, delayMs);
@@ -242,6 +245,10 @@ export class Scheduler {
 
 function restsUntil({ reconciler, restUntil }: Scheduled<Reconcilable>): number {
   return reconciler.predicate?.allHaveFinished ? 0 : restUntil;
+}
+
+function isOnItsWay({ refreshing, operation, comparison, health }: Observed): boolean {
+  return refreshing || operation?.running === true || comparison.status !== 'Synced' || health === 'Progressing';
 }
 
 function headlineOf(lane: LaneRollout | undefined): string {

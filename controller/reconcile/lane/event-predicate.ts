@@ -17,17 +17,9 @@ export class EventPredicate {
   private readonly finished = new Set<string>();
   /** At least one Application is waiting for others of its step. */
   private readonly queued: boolean;
-  /** At least one Application of the open step is waiting for one that it requires. */
-  readonly waitsForOthers: boolean;
   private readonly phase: RolloutProgress['verdict']['phase'];
 
-  constructor(
-    progress:
-      | (Pick<RolloutProgress, 'verdict' | 'step' | 'standings' | 'severalReleases'> &
-          Partial<Pick<RolloutProgress, 'blockers'>>)
-      | undefined,
-  ) {
-    this.waitsForOthers = progress?.blockers?.some(({ reason }) => reason.startsWith('Prerequisite')) ?? false;
+  constructor(progress: Pick<RolloutProgress, 'verdict' | 'step' | 'standings' | 'severalReleases'> | undefined) {
     // With several releases, more than one step is open, so any Application that comes to rest may be the last of its step.
     this.phase = progress?.severalReleases ? 'Waiting' : (progress?.verdict.phase ?? 'Completed');
     const standings =

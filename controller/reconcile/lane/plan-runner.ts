@@ -131,7 +131,7 @@ export class PlanRunner {
       this.changes.unshift(...taken);
       throw error;
     });
-    neighbours.follow();
+    neighbours.follow(result.is === 'plan' ? result.waitedFor : []);
     [this.model, this.installation] = [result.model, argocd];
     return result;
   }

@@ -60,7 +60,6 @@ function setsOf(listings: readonly Listing[]): Set<string> {
 interface Groups {
   lists: Lists;
   scopes: Map<string, Neighbour[]>;
-  isDirect: boolean;
 }
 
 export class NeighbourLookup implements Neighbours {
@@ -68,6 +67,8 @@ export class NeighbourLookup implements Neighbours {
   /** A rollout's pieces could not be read, or it has been written since. */
   private hasMetUnread = false;
   private readonly groups = new Map<Prerequisite, Groups>();
+  /** By Application: the name of the ApplicationSetRollout or LaneRollout that has its state. */
+  private readonly storedIn = new Map<string, string>();
   private readonly rules = new Map<string, Prerequisite[]>();
 
   constructor(
@@ -76,18 +77,14 @@ export class NeighbourLookup implements Neighbours {
     private readonly own?: OwnSet,
   ) {
     const { namespace = '' } = set.metadata;
-    this.interest = {
-      namespace,
-      applications: new Set(),
-      rollouts: new Set(),
-      direct: new Set(),
-      selectors: new Set(),
-    };
+    this.interest = { namespace, applications: new Set(), rollouts: new Set(), selectors: new Set() };
   }
 
   /** Has the set or lane woken when any answer changes, and for nothing that only an earlier plan has read. */
-  follow(): void {
+  follow(waitedFor: string[] = []): void {
     const { interest } = this;
+    const rollouts = waitedFor.flatMap((name) => this.storedIn.get(name) ?? []);
+    interest.awaited = { applications: new Set(waitedFor), rollouts: new Set(rollouts) };
     const hasRead = interest.selectors.size + interest.rollouts.size > 0;
     this.world.follow(keyOf(this.set.metadata), hasRead ? interest : undefined);
     if (this.hasMetUnread) this.world.wake(keyOf(this.set.metadata), REREAD_MS);
@@ -98,13 +95,11 @@ export class NeighbourLookup implements Neighbours {
     this.groups.set(rule, known);
     let group = known.scopes.get(scope);
     if (group) return group;
-    const read = known.isDirect ? new Set<string>() : this.interest.rollouts;
     const { clusters } = this.world.installation();
     const isGenerated = (name: string): boolean =>
       requiredIn(known.lists.generated, rule, scope, clusters).some((one) => one.name === name);
-    group = requiredAmong(known.lists, rule, scope, clusters).map((one) => this.neighbourOf(one, read, isGenerated));
+    group = requiredAmong(known.lists, rule, scope, clusters).map((one) => this.neighbourOf(one, isGenerated));
     known.scopes.set(scope, group);
-    if (known.isDirect) this.noteDirect(group, read);
     return group;
   }
 
@@ -148,32 +143,20 @@ export class NeighbourLookup implements Neighbours {
     return this.world.applications.index.matching(this.interest.namespace, labels);
   }
 
-  private noteDirect(group: Neighbour[], read: Set<string>): void {
-    const { namespace, rollouts, direct } = this.interest;
-    for (const { name } of group) direct.add(name);
-    for (const name of read) {
-      rollouts.add(name);
-      // The status of a set with lanes only sums up theirs.
-      if (!rolloutOfSet(this.world, namespace, name)?.status?.lanes) direct.add(name);
-    }
-  }
-
-  /** A rule is taken for a further link of a chain if it applies to a neighbour that has been looked up. A mistake costs only time. */
   private groupsFor(rule: Prerequisite): Groups {
     const generated = this.own ? listingsOf(this.own.generation, this.set.metadata.name) : [];
-    const found = [...this.groups.values()].flatMap(({ scopes }) => scopes.values().next().value ?? []);
-    const isDirect = !found.some(({ labels }) => rulesFor(labels, [rule]).length > 0);
-    return { lists: { generated, live: this.matching(rule.requires) }, scopes: new Map(), isDirect };
+    return { lists: { generated, live: this.matching(rule.requires) }, scopes: new Map() };
   }
 
-  private neighbourOf(listing: LocatedListing, read: Set<string>, isGenerated: (name: string) => boolean): Neighbour {
+  private neighbourOf(listing: LocatedListing, isGenerated: (name: string) => boolean): Neighbour {
     const { world, interest } = this;
     const { namespace } = interest;
     const { name, labels, cluster, set } = listing;
     interest.applications.add(name);
     const live = world.applications.index.observed(namespace, name);
     if (set === undefined) return { name, labels, cluster, live, rules: [] };
-    const stored = rolloutOf(world, { namespace, set }, listing, read);
+    const stored = rolloutOf(world, { namespace, set }, listing, interest.rollouts);
+    if (stored?.storedIn !== undefined) this.storedIn.set(name, stored.storedIn);
     if (stored?.isUnread) this.hasMetUnread = true;
     const isInOtherSet = set !== this.set.metadata.name;
     const isUnplanned = !isInOtherSet && this.own?.isUnplanned?.(name) === true;

@@ -44,7 +44,7 @@ export function rolloutOf(
   { namespace, set }: { namespace: string; set: string },
   application: Labelled,
   read: Set<string>,
-): (Omit<NeighboursRollout, 'isInOtherSet'> & { isUnread: boolean }) | undefined {
+): (Omit<NeighboursRollout, 'isInOtherSet'> & { isUnread: boolean; storedIn?: string }) | undefined {
   const parent = rolloutOfSet(world, namespace, set);
   read.add(set);
   if (!parent || parent.status?.reason === 'ProgressiveSyncsDisabled') return undefined;
@@ -59,7 +59,7 @@ export function rolloutOf(
   const isOutdated = !status || isUnread || status.observedSetGeneration !== generation;
   const entry = entryOf(world, own, LEDGER, application.name);
   const state = entry && !isEmptyEntry(entry) ? entry : undefined;
-  return { status, state, reason, isOutdated, isUnread, template: spec?.template.spec };
+  return { status, state, reason, isOutdated, isUnread, storedIn: own?.metadata.name, template: spec?.template.spec };
 }
 
 /** An Application whose move waits is still in another lane than its labels say. */

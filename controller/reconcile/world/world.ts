@@ -72,8 +72,8 @@ export interface Interest {
   applications: Set<string>;
   /** The names of ApplicationSetRollouts and LaneRollouts. */
   rollouts: Set<string>;
-  /** The names in those two that its own Applications require directly. A change further up a chain is seldom the last that it waits for. */
-  direct: Set<string>;
+  /** Those among them that the plan waits for. It is absent while the plan is still being made. */
+  awaited?: { applications: Set<string>; rollouts: Set<string> };
   /** An Application that comes, goes or gets other labels matters too, if it has all labels of one of these. */
   selectors: Set<Record<string, string>>;
 }

@@ -70,6 +70,8 @@ export interface Blocker extends Lack {
   /** It follows the words "NAME requires", and names the chain. */
   why: string;
   failed?: true;
+  /** The nearest Application in the chain that is not ready itself. It is usually the last to get ready. */
+  nearest?: string;
 }
 
 /** Finds what is wrong with one required Application, whatever it requires itself. `group` are all that the same rule finds. */
@@ -79,6 +81,8 @@ type Judge = (required: Neighbour, group: Neighbour[]) => Blocker | undefined;
 export class PrerequisiteCheck {
   /** Some Application waits for a change that a newer commit may undo. */
   wantsHeads = false;
+  /** The `nearest` of each Application whose turn has come and that must wait. */
+  readonly waitedFor = new Set<string>();
   private readonly awaited: ReadonlyMap<string, number>;
   private readonly searches = new Map<string, Search>();
 
@@ -114,7 +118,7 @@ export class PrerequisiteCheck {
 
   /** `peers` are the Applications that are on the same release, whose own plan says best how far they are. */
   waitFor(app: App, release: ActiveRelease, peers: ReadonlyMap<string, App>): Blocker | undefined {
-    return this.search(`waiting ${release.key}`, app, (required) => {
+    const found = this.search(`waiting ${release.key}`, app, (required) => {
       const peer = peers.get(required.name);
       // The release does not compare a held or skipped Application, which so would never pass.
       if (!peer || peer.exemption || !required.live) return this.lackOf(required, release.stored);
@@ -122,6 +126,8 @@ export class PrerequisiteCheck {
         this.unhealthy(required) ?? (peer.progress === 'passed' ? undefined : { why: 'has yet to pass the release' })
       );
     });
+    if (found?.nearest !== undefined) this.waitedFor.add(found.nearest);
+    return found;
   }
 
   /** The names of all that the Application requires, directly or not. */
@@ -293,9 +299,10 @@ class Search {
   private through(required: Neighbour, group: Neighbour[]): Blocker | undefined {
     const further = this.from(required);
     const own = further?.failed ? undefined : this.judge(required, group);
+    const nearest = own ? required.name : further?.nearest;
     if (further && gravest([further, own]) === further)
-      return { ...further, why: `${required.name}, which requires ${further.why}` };
-    return own && { ...own, why: `${required.name}, which ${own.why}` };
+      return { ...further, nearest, why: `${required.name}, which requires ${further.why}` };
+    return own && { ...own, nearest, why: `${required.name}, which ${own.why}` };
   }
 }
 

@@ -42,6 +42,7 @@ rules('prerequisites in one set', {
     reasons: { 'dev-certs': 'Prerequisite', 'dev-web': 'Prerequisite' },
     rollout: '2 Progressing Prerequisite',
     says: 'dev-certs requires dev-crds, which is syncing',
+    waitsFor: ['dev-crds', 'dev-certs'],
   },
   'the next goes once that is Healthy': {
     ...inOneStep(),
@@ -57,6 +58,7 @@ rules('prerequisites in one set', {
     reasons: { 'dev-certs': 'Passed' },
     rollout: '2 Progressing Prerequisite',
     says: 'dev-web requires dev-certs, which requires dev-crds, which is syncing',
+    waitsFor: ['dev-crds'],
   },
   'a waiting Application takes no slot': {
     ...inOneStep(),

@@ -21,7 +21,7 @@ describe('a set that waits for a chain of prerequisites', () => {
       queue: { addAfter: (_key, delayMs) => delays.push(delayMs) },
       clock: { now: () => 0, monotonic: () => 0 },
       setOf: () => set,
-      newReconciler: () => ({ reconcile: async () => Infinity, predicate: { waitsForOthers: true } }),
+      newReconciler: () => ({ reconcile: async () => Infinity }),
       batching: { msPerChange: 1_000, longestMs: 1_000 },
       metrics: { observeReconcile: () => undefined },
     });
@@ -40,11 +40,24 @@ describe('a set that waits for a chain of prerequisites', () => {
     expect(delaysAfter('ingress')).to.eql([0]);
   });
 
-  it('is woken at once only when the Application that it requires directly comes to rest', () => {
-    lookup.follow();
-    expect(delaysAfter('ingress')).to.eql([0]);
+  it('is woken at once only when the Application that it waits for comes to rest', () => {
+    lookup.follow(['ingress']);
     expect(delaysAfter('ingress', { ...AT_REST, operation: { running: true } })).to.eql([1_000]);
+    expect(delaysAfter('ingress', { ...AT_REST, health: 'Progressing' })).to.eql([1_000]);
     expect(delaysAfter('certificates')).to.eql([1_000]);
     expect(delaysAfter('other')).to.eql([]);
+    expect(delaysAfter('ingress')).to.eql([0]);
+  });
+
+  it('gathers the changes of several that it waits for, and is woken at once by the last', () => {
+    lookup.follow(['ingress', 'certificates']);
+    expect(delaysAfter('certificates')).to.eql([1_000]);
+    expect(delaysAfter('certificates')).to.eql([1_000]);
+    expect(delaysAfter('ingress')).to.eql([0]);
+  });
+
+  it('still learns of each change while it waits for none', () => {
+    lookup.follow([]);
+    expect(delaysAfter('ingress')).to.eql([1_000]);
   });
 });

@@ -20,13 +20,15 @@ interface Rule extends SetDescription {
   says?: string;
   /** The Applications that are rendered in consequence, in order. */
   renders?: string[];
+  /** The prerequisites that the next plan is woken for. */
+  waitsFor?: string[];
 }
 
 export function rules(topic: string, table: Record<string, Rule>) {
   describe(`the planner's rules for ${topic}`, () => {
     for (const [
       rule,
-      { given = [], when, writes, reasons = {}, rollout, warning, says, renders, steps, ...set },
+      { given = [], when, writes, reasons = {}, rollout, warning, says, renders, steps, waitsFor, ...set },
     ] of Object.entries(table)) {
       it(rule, () => {
         const subject = new Rollout(set);
@@ -43,6 +45,7 @@ export function rules(topic: string, table: Record<string, Rule>) {
         if (steps) expect(progress.steps.map(releasesOf).join(' | ')).to.equal(steps);
         if (says) expect(verdict.message).to.include(says);
         if (renders) expect(subject.rendered).to.eql(renders);
+        if (waitsFor) expect(subject.plan.waitedFor).to.have.members(waitsFor);
         if (warning) expect(warnings.map(({ reason }) => reason)).to.include(warning);
       });
     }
