@@ -57,20 +57,22 @@ function rowsOf(ours: Figures, other: Figures, mostCpu?: number): Row[] {
   ];
 }
 
-export async function lanes(arena: Arena, show: (table: Table) => void): Promise<Table[]> {
+async function againstOneLane(arena: Arena, label: string, spec: PolicySpec, mostCpu?: number): Promise<Table[]> {
   const { addons, clusters } = arena.options;
   const one = await run(arena, 'one-lane', {});
-  const many = await run(arena, 'lanes', { lanes: { by: ['addon'] } });
+  const many = await run(arena, label, { lanes: { by: ['addon'] }, ...spec });
   const fleet = `${figure(addons, '')} lanes by ${figure(clusters, '')} clusters`;
-  const against = 'One lane';
-  show({ title: `Creating ${fleet}`, against, rows: rowsOf(many.creation, one.creation, MOST_CPU) });
-  show({ title: `A new commit through ${fleet}`, against, rows: rowsOf(many.commit, one.commit, MOST_CPU) });
-  const ordered = await run(arena, 'prerequisites', {
-    lanes: { by: ['addon'] },
-    prerequisites: prerequisitesAmong(addons),
-  });
+  const [subject, against] = [spec.prerequisites ? `${fleet}, with prerequisites` : fleet, 'One lane'];
   return [
-    { title: 'Creating them, with prerequisites', against, rows: rowsOf(ordered.creation, one.creation) },
-    { title: 'A new commit, with prerequisites', against, rows: rowsOf(ordered.commit, one.commit) },
+    { title: `Creating ${subject}`, against, rows: rowsOf(many.creation, one.creation, mostCpu) },
+    { title: `A new commit through ${subject}`, against, rows: rowsOf(many.commit, one.commit, mostCpu) },
   ];
+}
+
+export function lanes(arena: Arena): Promise<Table[]> {
+  return againstOneLane(arena, 'lanes', {}, MOST_CPU);
+}
+
+export function prerequisites(arena: Arena): Promise<Table[]> {
+  return againstOneLane(arena, 'prerequisites', { prerequisites: prerequisitesAmong(arena.options.addons) });
 }

@@ -10,7 +10,7 @@ import { drawChart } from './chart.ts';
 import { commands } from './commands.ts';
 import { hanging } from './hanging.ts';
 import { heavy, jq } from './heavy.ts';
-import { lanes } from './lanes.ts';
+import { lanes, prerequisites } from './lanes.ts';
 import { limit } from './limit.ts';
 import { crowd, releases, rest } from './long-run.ts';
 import { oneChange } from './one-change.ts';
@@ -36,6 +36,7 @@ const USUAL = {
   hanging,
   busy,
   lanes,
+  prerequisites,
 };
 const SCENARIOS = { ...USUAL, limit } satisfies Record<string, Play>;
 type Scenario = keyof typeof SCENARIOS;
