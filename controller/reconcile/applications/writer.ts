@@ -18,6 +18,8 @@ import { withWorkloadBaseline } from './survey.ts';
 export const MAX_WRITES_PER_RECONCILE = 250;
 /** For the same reason, a write that has waited this long behind slow ones is left to the next reconcile. */
 const MAX_QUEUED_MS = 5_000;
+/** A lane asks for its turn again after this long, since the lanes that were woken before it may hang. */
+const ASK_FOR_TURN_MS = 10_000;
 const RETRY = { firstMs: 100, maxMs: 60_000 };
 /** After this many failures in a row, even an error that may be temporary is reported. */
 const FAILURES_BEFORE_REPORT = 6;
@@ -97,12 +99,31 @@ export class ApplicationWriter {
     }
     for (const name of unlisted) this.failures.delete(name);
 
+    const { writeTurn } = this.world;
+    // An abort must not wait for other lanes.
+    const needsNoTurn = !writeTurn || due.some(([, { kind }]) => kind === 'terminate');
+    const allowed = needsNoTurn ? due.length : writeTurn.begin(due.length);
+    if (allowed === 0 && due.length > 0) return now + ASK_FOR_TURN_MS;
+    const isAll = allowed === due.length && due.length < MAX_WRITES_PER_RECONCILE;
+    try {
+      return await this.writeBatch(set, due.slice(0, allowed), isAll, isOutdated);
+    } finally {
+      writeTurn?.end();
+    }
+  }
+
+  private async writeBatch(
+    set: ApplicationSet,
+    due: [string, Write][],
+    isAll: boolean,
+    isOutdated: () => boolean,
+  ): Promise<number> {
+    const now = this.world.now();
     if (due.some(([, write]) => changesOwnership(write)) && !(await isCurrent(set, this.api, this.world)))
       return now + RETRY.firstMs;
     const made = await Promise.all(due.map(([name, write]) => this.attempt(set, name, write, isOutdated)));
     // After a sync it is Argo CD's turn. The plan that notes the sync can be gathered with the Application's other changes.
-    const leavesNothing =
-      due.length < MAX_WRITES_PER_RECONCILE && due.every(([, { kind }], at) => made[at] && kind === 'sync');
+    const leavesNothing = isAll && due.every(([, { kind }], at) => made[at] && kind === 'sync');
     if (!leavesNothing && due.some(([name]) => !this.failures.has(name))) return now;
     return [...this.failures.values()].reduce((first, { retryAt }) => Math.min(first, retryAt), Infinity);
   }

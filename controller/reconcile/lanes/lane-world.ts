@@ -9,6 +9,7 @@ import { Coalescer } from '../../lib/coalesce.ts';
 import type { Log, LogLevel } from '../../lib/log.ts';
 import { Semaphore } from '../../lib/semaphore.ts';
 import { laneKeyOf, parseKey, type ApplicationCache, type World } from '../world/world.ts';
+import type { WriteTurns } from './write-turns.ts';
 
 /** Lanes that start together ask for the same revisions, and for their set. They share those calls. */
 export function withSharedCalls(world: World): World {
@@ -32,6 +33,7 @@ export function laneWorld(
   setKey: string,
   lane: string,
   childrenOf: ApplicationCache['childrenOf'],
+  turns: WriteTurns,
 ): World {
   const { refreshes, waits, events, requestsPerSet } = world;
   const { namespace, name: set } = parseKey(setKey);
@@ -44,6 +46,7 @@ export function laneWorld(
     applications: Object.assign(Object.create(world.applications) as ApplicationCache, { childrenOf }),
     // All lanes share their set's requests, and writes that hang in one lane must leave some to the others.
     requestsPerSet: requestsPerSet && Math.ceil(requestsPerSet / 2),
+    writeTurn: requestsPerSet === undefined ? undefined : turns.of(lane, () => world.wake(key, 0)),
     wake: (_key, delayMs) => world.wake(key, delayMs),
     follow: (_key, interest) => world.follow(key, interest),
     waits: waits && { track: (_key, wait, answer) => waits.track(key, wait, answer) },

@@ -11,6 +11,7 @@ import { laneKeyOf, parseKey, type Wait, type World } from '../world/world.ts';
 import { laneWorld } from './lane-world.ts';
 import type { Layout } from './layout.ts';
 import { LaneGenerators, type SharedGenerators } from './shared-generators.ts';
+import type { WriteTurns } from './write-turns.ts';
 
 /** What a lane needs of its set. */
 export interface LaneOwner {
@@ -18,6 +19,7 @@ export interface LaneOwner {
   key: string;
   generators: SharedGenerators;
   layout: () => Layout;
+  turns: WriteTurns;
   /** Returns nothing while the lanes must stand still. The set wakes them when that ends. */
   requestFor: (lane: Lane) => LaneRequest | undefined;
 }
@@ -41,8 +43,14 @@ export class Lane {
     readonly name: string,
     private readonly owner: LaneOwner,
   ) {
-    const { world, key, layout } = owner;
-    this.world = laneWorld(world, key, name, (set) => layout().childrenIn(name, world.applications.childrenOf(set)));
+    const { world, key, layout, turns } = owner;
+    this.world = laneWorld(
+      world,
+      key,
+      name,
+      (set) => layout().childrenIn(name, world.applications.childrenOf(set)),
+      turns,
+    );
     this.generators = new LaneGenerators(this.world, owner.generators, (all) => layout().shareOf(name, all));
     this.reconciler = new LaneReconciler(this.world, key, this.generators);
   }

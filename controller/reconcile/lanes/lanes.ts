@@ -23,6 +23,7 @@ import { merge, move, noLanesYet, split, whyOtherLabelsWait, type Regrouping } f
 import { reportOfLanes } from './set-status.ts';
 import { judgeStepsOfSet, type SetWideFindings } from './set-wide.ts';
 import { SharedGenerators } from './shared-generators.ts';
+import { WriteTurns } from './write-turns.ts';
 
 const LISTING = { what: 'the API server to list LaneRollouts' };
 
@@ -79,6 +80,7 @@ export class Lanes {
       key,
       generators,
       layout,
+      turns: new WriteTurns(() => world.now()),
       requestFor: (lane) => handover.requestFor(lane),
     };
   }

@@ -78,6 +78,14 @@ export interface Interest {
   selectors: Set<Record<string, string>>;
 }
 
+/** A lane's turn to write a batch of Applications. */
+export interface WriteTurn {
+  /** Returns how many of its writes the lane may make now. If that is none of them, it is woken for its turn. */
+  begin(writes: number): number;
+  /** It has made those writes, or needs no turn any more. */
+  end(): void;
+}
+
 export interface ApplicationCache extends Cache<Application, Observed> {
   readonly index: ApplicationIndex;
   /**
@@ -165,8 +173,10 @@ export interface World {
   apiFor(key: string): KubeApi;
   /** How many requests of one set are sent at once, if that is limited. */
   requestsPerSet?: number;
-  /** For a lane: the writes of all its set's lanes take turns here. */
+  /** For a lane: the writes of all its set's lanes queue here. */
   writesOfLanes?: Semaphore;
+  /** For a lane, if the set's requests are limited. */
+  writeTurn?: WriteTurn;
   /** Told of each wait of the set with this key. Absent where no other set could be held up. */
   waits?: { track<T>(key: string, wait: Wait, answer: Promise<T>): Promise<T> };
   sets: Cache<ApplicationSet>;
@@ -198,7 +208,8 @@ export interface World {
   competitorSeenAt(key: string): number | undefined;
   /** Resolves to nothing if the API server refuses a control in another person's name on this object. */
   whyNamesAreNotChecked(rollout: ObjectRef): Promise<string | undefined>;
-  wake(key: string, delayMs: number): void;
+  /** With `soon`, it is gathered with the set's other changes that are not urgent. */
+  wake(key: string, delayMs: number | 'soon'): void;
   /** Replaces what the set or lane with this key is woken for, beside its own objects. */
   follow(key: string, interest: Interest | undefined): void;
   log: Log;
