@@ -118,7 +118,7 @@ export class Scheduler {
     this.wakeFollowersOf(lane);
     if (previous && inputsOf(previous) !== inputsOf(next)) this.wake(laneKeyOf(key, lane.spec.lane), 0);
     const isUrgent = headlineOf(previous) !== headlineOf(next);
-    this.wake(key, isUrgent ? 0 : this.delayAfterChange(key));
+    this.wake(key, isUrgent ? 0 : 'soon');
   }
 
   onRolloutChange(previous: ApplicationSetRollout | undefined, next: ApplicationSetRollout | undefined): void {
@@ -144,9 +144,10 @@ export class Scheduler {
   }
 
   /** A set that has no reconciler yet is either in the queue already, or not ours. */
-  wake(key: string, delayMs: number): void {
+  wake(key: string, delay: number | 'soon'): void {
     const { queue, clock } = this.parts;
     const known = this.scheduled(key);
+    const delayMs = delay === 'soon' ? this.delayAfterChange(key) : delay;
     if (known) queue.addAfter(key, Math.max(delayMs, restsUntil(known) - clock.monotonic()));
   }
 

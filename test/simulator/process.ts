@@ -87,7 +87,7 @@ export class Process {
     const error = (message, fields) => guarantees.fail('G7', `the controller logs "${message}": ${fields?.error}`);
     const log = { debug: ignore, info: ignore, warn: ignore, error };
     const now = () => clock.now;
-    const wake = (key: string, delayMs: number) => scheduler.wake(key, delayMs);
+    const wake = (key: string, delay: number | 'soon') => scheduler.wake(key, delay);
     const api = this.client();
     const onStockWrite = (key: string) => scheduler.onCompetingWrite(key);
     const watching = { connection: this.connection(api), namespace: NAMESPACE, log, onStockWrite };

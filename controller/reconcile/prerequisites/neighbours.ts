@@ -4,6 +4,7 @@ import type { Generation } from '../../api/generation.ts';
 import type { Prerequisite } from '../../api/policy.ts';
 import { hasLabels } from '../../api/selector.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
+import { isEmptyEntry } from '../../rollout/lanes/dropped.ts';
 import type {
   Dependant,
   Neighbour,
@@ -15,7 +16,7 @@ import { releaseOfStep } from '../../rollout/release/in-flight.ts';
 import { clusterOf, rulesFor, scopeOf } from '../../rollout/topology/prerequisites.ts';
 import { waitFor } from '../world/waits.ts';
 import { keyOf, type Interest, type Listing, type World } from '../world/world.ts';
-import { loadLists, rolloutOf, rolloutOfSet, rulesOfSet } from './rollouts.ts';
+import { loadLists, rolloutOfSet, RolloutReader, rulesOfSet } from './rollouts.ts';
 import { listingsOf, located, requiredAmong, requiredIn, type Lists, type LocatedListing } from './scopes.ts';
 
 const READING = { what: 'the API server to read the Applications that are required' };
@@ -64,6 +65,7 @@ interface Groups {
 
 export class NeighbourLookup implements Neighbours {
   private readonly interest: Interest;
+  private readonly rollouts: RolloutReader;
   /** A rollout's pieces could not be read, or it has been written since. */
   private hasMetUnread = false;
   private readonly groups = new Map<Prerequisite, Groups>();
@@ -78,6 +80,7 @@ export class NeighbourLookup implements Neighbours {
   ) {
     const { namespace = '' } = set.metadata;
     this.interest = { namespace, applications: new Set(), rollouts: new Set(), selectors: new Set() };
+    this.rollouts = new RolloutReader(world, namespace, this.interest.rollouts);
   }
 
   /** Has the set or lane woken when any answer changes, and for nothing that only an earlier plan has read. */
@@ -87,6 +90,9 @@ export class NeighbourLookup implements Neighbours {
     interest.awaited = { applications: new Set(waitedFor), rollouts: new Set(rollouts) };
     const hasRead = interest.selectors.size + interest.rollouts.size > 0;
     this.world.follow(keyOf(this.set.metadata), hasRead ? interest : undefined);
+    // The plan is kept until the next one, and must not keep all that it has looked up.
+    this.groups.clear();
+    this.storedIn.clear();
     if (this.hasMetUnread) this.world.wake(keyOf(this.set.metadata), REREAD_MS);
   }
 
@@ -155,13 +161,17 @@ export class NeighbourLookup implements Neighbours {
     interest.applications.add(name);
     const live = world.applications.index.observed(namespace, name);
     if (set === undefined) return { name, labels, cluster, live, rules: [] };
-    const stored = rolloutOf(world, { namespace, set }, listing, interest.rollouts);
-    if (stored?.storedIn !== undefined) this.storedIn.set(name, stored.storedIn);
+    const stored = this.rollouts.rolloutWith(listing, set);
     if (stored?.isUnread) this.hasMetUnread = true;
+    if (stored?.name !== undefined) this.storedIn.set(name, stored.name);
     const isInOtherSet = set !== this.set.metadata.name;
     const isUnplanned = !isInOtherSet && this.own?.isUnplanned?.(name) === true;
+    const entry = stored?.ledger?.get(name);
     const rollout = stored && {
-      ...stored,
+      status: stored.status,
+      template: stored.template,
+      state: entry && !isEmptyEntry(entry) ? entry : undefined,
+      reason: stored.standings?.get(name)?.reason,
       isInOtherSet,
       isOutdated: stored.isOutdated || isUnplanned,
       waiting: () => this.waitingIn(set, stored.status),

@@ -63,7 +63,8 @@ export class RenderRunner {
     // Each of the others would wait for the same timeout, and a rollback would wait for all of them.
     const others = result.is === 'failed' && !result.side ? this.queue.splice(0) : [];
     for (const { key } of [request, ...others]) if (this.wanted.has(key)) this.record(key, result);
-    this.world.wake(keyOf(set.metadata), 0);
+    const isLast = this.running.size + this.queue.length === 0;
+    this.world.wake(keyOf(set.metadata), isLast ? 0 : 'soon');
     this.startNext(set);
   }
 

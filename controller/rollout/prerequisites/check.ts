@@ -267,7 +267,7 @@ function requiredOf(rule: Prerequisite, application: Located, neighbours: Neighb
 
 /** Follows the rules from Application to Application. The blocker that it names is a failure if there is one, and is at the chain's end. */
 class Search {
-  private readonly groups = new Map<Neighbour[], Blocker | undefined>();
+  private readonly groups = new WeakMap<Neighbour[], Blocker | undefined>();
   private readonly path = new Set<Neighbour[]>();
 
   constructor(

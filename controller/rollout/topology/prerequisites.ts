@@ -3,6 +3,7 @@ import type { Destination } from '../../api/application.ts';
 import type { Prerequisite } from '../../api/policy.ts';
 import { hasLabels } from '../../api/selector.ts';
 import type { Clusters } from '../../argocd/clusters.ts';
+import { memoize } from '../../lib/memoize.ts';
 import { ownValue } from '../../lib/merge-patch.ts';
 import { formatList } from '../../lib/text.ts';
 import { UNSELECTED, type Labelled, type Labels } from './steps.ts';
@@ -21,8 +22,15 @@ export function clusterOf(destination: Destination | undefined, clusters: Cluste
 
 /** An Application that a rule requires is exempt from that rule, so "everything requires the CRDs" needs no `match`. */
 export function rulesFor(labels: Labels, rules: Prerequisite[] = []): Prerequisite[] {
-  return rules.filter(({ match = {}, requires }) => hasLabels(labels, match) && !hasLabels(labels, requires));
+  return rules.length === 0 ? rules : rulesByLabels(rules)(labels);
 }
+
+/** Each plan asks this of every link in each chain. */
+const rulesByLabels = memoize((rules: Prerequisite[]) =>
+  memoize((labels: Labels) =>
+    rules.filter(({ match = {}, requires }) => hasLabels(labels, match) && !hasLabels(labels, requires)),
+  ),
+);
 
 /**
  * Under a rule, an Application waits only for those in its own scope, as in `on cluster west` or `with region=eu`. Returns
