@@ -92,7 +92,10 @@ export interface AppState {
    * been made. Applications that require this one wait for it, if their own release is no older.
    */
   specPendingSince?: number;
-  /** Identifies the change that it waits for a required Application to take. It is stored so that the status stays the same when the controller restarts. */
+  /**
+   * Identifies the change that it waits for a required Application to take, or, with a comma between them, both changes of lanes that
+   * wait for each other. It is stored so that the status stays the same when the controller restarts.
+   */
   awaitedChange?: string;
   /** The time from which the policy's `deadline` is counted. */
   deadlineFrom?: number;

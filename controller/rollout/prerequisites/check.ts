@@ -167,14 +167,16 @@ export class PrerequisiteCheck {
       release: stored,
       requiredBy: (one) => this.chainOf(one),
       isOurs: ({ name }) => inReleases.has(name),
-      staysBehind: (one, theirs) =>
-        (heldUp === 'all' || (inReleases.get(one.name)?.step ?? 0) >= step) &&
-        ['Passed', 'EarlierStep'].includes(one.rollout?.reason ?? '') &&
-        !this.unhealthy(one) &&
-        this.certainLackOf(one, theirs) !== undefined,
+      staysBehind: (one, theirs) => {
+        const isHeldUp = heldUp === 'all' || (inReleases.get(one.name)?.step ?? 0) >= step;
+        const isIdle = ['Passed', 'EarlierStep'].includes(one.rollout?.reason ?? '') && !this.unhealthy(one);
+        return isHeldUp && isIdle ? this.certainLackOf(one, theirs) : undefined;
+      },
     });
-    if (ours === undefined || !this.certainLackOf(required, stored)) return undefined;
-    return { why: `is in a newer release that waits for ${ours} to take it too`, failed: true };
+    const lack = ours && this.certainLackOf(required, stored);
+    if (!ours || !lack) return undefined;
+    const change = [lack.change ?? [], ours.lack.change ?? []].flat().join() || undefined;
+    return { why: `is in a newer release that waits for ${ours.name} to take it too`, failed: true, change };
   }
 
   /** No release that the dependant can wait for has the required Application. */
@@ -243,7 +245,7 @@ function withDelay(why: string, { rollout }: Neighbour): string {
 }
 
 function awaitedChangesOf({ awaitedChange }: AppState): string[] {
-  return awaitedChange === undefined ? [] : [awaitedChange];
+  return awaitedChange?.split(',') ?? [];
 }
 
 /** The failures that the Application's own status does not show. */

@@ -4,6 +4,7 @@
  */
 import type { Release } from '../../api/rollout.ts';
 import { resolvedAtOf } from '../release/release.ts';
+import type { Lack } from './changes.ts';
 import type { Neighbour } from './neighbours.ts';
 
 export interface Circle {
@@ -11,12 +12,12 @@ export interface Circle {
   /** All that the Application requires, directly or not. */
   requiredBy(application: Neighbour): Neighbour[];
   isOurs(application: Neighbour): boolean;
-  /** For one of ours: it lacks a change of that release, and can't get it before our release ends. */
-  staysBehind(application: Neighbour, theirs: Release): boolean;
+  /** For one of ours: the change of that release which it lacks, and can't get before our release ends. */
+  staysBehind(application: Neighbour, theirs: Release): Lack | undefined;
 }
 
-/** The name of our Application for which the rollout of `required` waits in a newer release, maybe through further rollouts. */
-export function awaitedByNewerRelease(required: Neighbour, circle: Circle): string | undefined {
+/** Our Application for which the rollout of `required` waits in a newer release, maybe through further rollouts. */
+export function awaitedByNewerRelease(required: Neighbour, circle: Circle): { name: string; lack: Lack } | undefined {
   const seen = new Set<string>();
   const queue = circle.isOurs(required) ? [] : [required];
   for (const { rollout } of queue) {
@@ -24,8 +25,10 @@ export function awaitedByNewerRelease(required: Neighbour, circle: Circle): stri
       if (seen.has(application.name) || resolvedAtOf(release) <= resolvedAtOf(circle.release)) continue;
       seen.add(application.name);
       const chain = circle.requiredBy(application);
-      const ours = chain.find((one) => circle.isOurs(one) && circle.staysBehind(one, release));
-      if (ours) return ours.name;
+      for (const ours of chain.filter((one) => circle.isOurs(one))) {
+        const lack = circle.staysBehind(ours, release);
+        if (lack) return { name: ours.name, lack };
+      }
       for (const other of chain.filter((one) => !circle.isOurs(one))) queue.push(other);
     }
   }

@@ -48,6 +48,17 @@ describe('regression scripts: dropped Applications', () => {
     rests: 'Completed',
   });
 
+  regression('they do so too in the release that mends a halted one', {
+    setup: { steps: [{ size: 2 }, { size: 2, waves: true }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+    moves: [
+      ...[{ do: 'commit' } as const, { do: 'switchLanes' } as const, { do: 'leave', app: 1, count: 3 } as const, rest],
+      ...[{ do: 'restore' } as const, { do: 'leave', app: 0, count: 1 } as const],
+    ],
+    story: ['changes the deletion marks of app-d', 'begins release 3', 'app-b requires app-a, which was dropped'],
+    syncs: '',
+    rests: 'Halted (PrerequisiteFailed), app-b PrerequisiteFailed, warning Deleting',
+  });
+
   regression("a lane's pause keeps a dropped Application whose labels name another lane, also after a restart", {
     setup: { steps: [{ size: 4 }, { size: 2 }], lanes: 2 },
     moves: [

@@ -1016,4 +1016,26 @@ describe('the simulator, with lanes and prerequisites', () => {
     syncs: 'app-a c001, app-c c001, app-c c000, app-a c000, app-d c001',
     rests: 'Halted (RolledBack), warning LeftBehind',
   });
+
+  regression('a paused lane that waits in a circle with another keeps its status across a restart', {
+    setup: {
+      steps: [{ size: 2 }, { size: 2 }],
+      lanes: 2,
+      finish: true,
+      requires: [
+        [1, 0],
+        [2, 1],
+      ],
+    },
+    moves: [
+      ...[{ do: 'commit' } as const, { do: 'refresh', app: 0 } as const, { do: 'run', until: 'refreshing' } as const],
+      ...[{ do: 'pause', lane: 0 } as const, { do: 'commit' } as const],
+    ],
+    story: [
+      'lane y: controller begins release 2 (Commit) at c002',
+      'app-b requires app-a, which has yet to take its change',
+    ],
+    syncs: 'app-a c001',
+    rests: 'Waiting (Paused), app-c Paused, app-b Prerequisite',
+  });
 });
