@@ -1,6 +1,6 @@
 /** Brings an Application's state up to date with what Argo CD reports, and classifies it against its goal. */
 import type { AppState } from '../../api/stored/app-state.ts';
-import { wantedVersion, type TargetRelease } from '../release/release.ts';
+import { startOf, wantedVersion, type TargetRelease } from '../release/release.ts';
 import type { Member } from '../topology/member.ts';
 import type { App, Goal, LiveProgress } from './app.ts';
 import { comparisonId, isFresh, isInSync } from './comparison.ts';
@@ -41,10 +41,12 @@ export function classify(input: ClassifyInput, goal = releaseGoal(input)): App {
   if (state.place?.step !== step) state = reduce(state, { is: 'placed', step, given: live?.record.given });
   if (!goal) return { name, step, member, release, live, progress: 'invalid', state: skipOperations(state, live) };
 
+  const isNewToLedger = state.seen.uid === undefined;
   state = readOperations(state, live, release, goal.version);
   if (!live) return { name, step, member, release, goal, progress: 'creating', state };
   if (live.deleting) return { name, step, member, release, live, goal, progress: 'deleting', state };
 
+  if (isNewToLedger) state = withEarlierPass({ live, goal, release, state });
   const stale = staleComparison !== undefined && staleComparison === comparisonId(live);
   state = readComparison({ live, goal, release, state }, stale);
   const progress = progressOf({ live, goal, release, state }, stale);
@@ -52,6 +54,21 @@ export function classify(input: ClassifyInput, goal = releaseGoal(input)): App {
   if (progress === 'passed' && passedVersion(state) !== goal.version)
     state = reduce(state, { is: 'passed', version: goal.version });
   return { name, step, member, release, live, goal, progress, state };
+}
+
+/**
+ * An Application that was dropped for a while has lost its state. If the sync that it had from a finished release has gone well, it
+ * has passed that. Otherwise it would count as half updated, and the rollback of a later release would undo that sync too.
+ */
+function withEarlierPass(facts: Facts): AppState {
+  const { live, release, state } = facts;
+  const { record, operation, comparison, health } = live;
+  if (!record.sync || !(release.complete || startOf(record.sync.release) < release.undoesFrom)) return state;
+  const { version } = record.sync;
+  const hasSucceeded = state.lastSync?.is === 'succeeded' && state.lastSync.version === version && !state.resync;
+  const stillDiffers = comparison.version === version && !isInSync(facts);
+  const isWell = !operation?.running && health === 'Healthy' && isFresh(facts) && !stillDiffers;
+  return hasSucceeded && isWell ? reduce(state, { is: 'passProven', version }) : state;
 }
 
 function readComparison(facts: Facts, stale: boolean): AppState {

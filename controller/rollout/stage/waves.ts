@@ -77,12 +77,10 @@ function ranking(apps: App[], waves: Waves, goesFirst: (app: App) => boolean): (
 function mustGoFirst(app: App, hasSlotsForAll: boolean, followsRollback: boolean): boolean {
   const { live, state, release } = app;
   if (live?.record.given === undefined) return false;
+  // The release comes to mend a halted one, or what a rollback could not undo. A check that has failed for this Application would fail again.
+  const mends = (followsRollback || release.undoesFrom < startOf(release.key)) && hasUnverifiedSync(live, state);
   // The lack of a pass says nothing by itself: an Application that was dropped for a while has lost its state.
   const isAtRest = isLive(app) && live.record.spec === undefined && !mayBeUnwell(app);
-  const hasLostItsPass = isAtRest && !passedVersion(state) && startOf(live.record.given) < release.undoesFrom;
-  // The release comes to mend a halted one, or what a rollback could not undo. A check that has failed for this Application would fail again.
-  const followsStop = followsRollback || release.undoesFrom < startOf(release.key);
-  const mends = followsStop && hasUnverifiedSync(live, state) && !hasLostItsPass;
   const isHalfUpdated =
     live.operation?.running === true || (!passedVersion(state) && !wasSyncedByHand(state) && !isAtRest);
   return state.broken === true || mends || (isHalfUpdated && !hasSlotsForAll);

@@ -59,6 +59,17 @@ describe('regression scripts: dropped Applications', () => {
     rests: 'Halted (PrerequisiteFailed), app-b PrerequisiteFailed, warning Deleting',
   });
 
+  regression('a rollback leaves alone those that came back and that the release has not reached', {
+    setup: { steps: [{ size: 2 }, { size: 2, approval: true }] },
+    moves: [
+      ...[{ do: 'commit' } as const, { do: 'refresh', app: 0 } as const, rest, { do: 'approve' } as const, rest],
+      ...[dropAll, rest, { do: 'restore' } as const, { do: 'template' } as const, rest, { do: 'rollback' } as const],
+    ],
+    story: ['the generator gives []', 'begins release 3', 'app-c waits for a person to approve', 'for: Rollback'],
+    syncs: 'app-a c001, app-b c001, app-c c001, app-d c001, app-a c001, app-b c001, app-a c001, app-b c001',
+    rests: 'Halted (RolledBack)',
+  });
+
   regression("a lane's pause keeps a dropped Application whose labels name another lane, also after a restart", {
     setup: { steps: [{ size: 4 }, { size: 2 }], lanes: 2 },
     moves: [
