@@ -16,8 +16,13 @@ export interface Circle {
   staysBehind(application: Neighbour, theirs: Release): Lack | undefined;
 }
 
+interface Awaited {
+  name: string;
+  lack: Lack;
+}
+
 /** Our Application for which the rollout of `required` waits in a newer release, maybe through further rollouts. */
-export function awaitedByNewerRelease(required: Neighbour, circle: Circle): { name: string; lack: Lack } | undefined {
+export function awaitedByNewerRelease(required: Neighbour, circle: Circle): Awaited | undefined {
   const seen = new Set<string>();
   const queue = circle.isOurs(required) ? [] : [required];
   for (const { rollout } of queue) {
@@ -25,12 +30,18 @@ export function awaitedByNewerRelease(required: Neighbour, circle: Circle): { na
       if (seen.has(application.name) || resolvedAtOf(release) <= resolvedAtOf(circle.release)) continue;
       seen.add(application.name);
       const chain = circle.requiredBy(application);
-      for (const ours of chain.filter((one) => circle.isOurs(one))) {
-        const lack = circle.staysBehind(ours, release);
-        if (lack) return { name: ours.name, lack };
-      }
+      const awaited = firstThatStaysBehind(chain, release, circle);
+      if (awaited) return awaited;
       for (const other of chain.filter((one) => !circle.isOurs(one))) queue.push(other);
     }
+  }
+  return undefined;
+}
+
+function firstThatStaysBehind(chain: Neighbour[], theirs: Release, circle: Circle): Awaited | undefined {
+  for (const ours of chain.filter((one) => circle.isOurs(one))) {
+    const lack = circle.staysBehind(ours, theirs);
+    if (lack) return { name: ours.name, lack };
   }
   return undefined;
 }
