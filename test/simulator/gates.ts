@@ -89,6 +89,8 @@ export class Gates {
     if (this.wasPromotedSinceStop(name, view))
       this.guarantees.fail('rollback', `${name} loses what it was promoted to after the rollback`);
     if (view.stop.to) return this.guarantees.returns.judgeWrite(application, view, pins);
+    if (this.isAsLastCompleted(name))
+      this.guarantees.fail('rollback', `${name} returns, though nothing has reached it since a complete release`);
     const manifests = pins && git.render(name, valuesOf(application.spec), pins);
     const before = knowledge.all(name).filter(({ version }) => version <= this.firstDeliveryOf(name, view));
     if (!before.some(({ spec, applied }) => (pins ? holds(applied, manifests) : spec === specOf(application)))) {
@@ -102,6 +104,15 @@ export class Gates {
       return this.awaitsRollback(target.name, view) && (returning ? unsound : this.needsASyncBack(target.name, view));
     });
     if (later) this.guarantees.fail('rollback', `${name} returns before ${later.name}, of a later step, has`);
+  }
+
+  /** An earlier release was completed with the Application, which has been well and left alone ever since. */
+  private isAsLastCompleted(name: string) {
+    const { order, deliveries, manualSyncs, knowledge } = this.guarantees;
+    const completion = order.completions.findLast(({ snapshots }) => snapshots.has(name));
+    if (!completion || completion.version >= this.began.version || completion.exempt.includes(name)) return false;
+    const wasReached = deliveries.some((one) => one.name === name && one.version >= completion.version);
+    return !wasReached && !manualSyncs.has(name) && !knowledge.all(name).some(({ troubled }) => troubled);
   }
 
   /** What a finished rollback has left in place, though it could have been undone. */
