@@ -87,18 +87,22 @@ function lackedRevision(live: Observed, rollout: NeighboursRollout | undefined, 
   const { wanted, newest } = versionsToCompare(live, runs, rollout, from);
   if (inPlace.includes(wanted) || (newest !== undefined && inPlace.includes(newest))) return undefined;
 
-  const render = (version: Version): RenderResult | undefined =>
-    from.builder.render({
-      key: `${live.name}: ${runs} to ${version}`,
+  // A commit may have brought it into sync without a sync, as by restoring a resource that was never pruned.
+  const known = inPlace.filter((version) => version === runs || version === live.comparison.version);
+  const pairs = known.flatMap((before) => [wanted, newest ?? wanted].map((after) => ({ before, after })));
+  const answers: (RenderResult | undefined)[] = [];
+  for (const { before, after } of pairs) {
+    const answer = from.builder.render({
+      key: `${live.name}: ${before} to ${after}`,
       ...{ application: live.name, annotations: live.metadata.annotations },
-      ...{ before: { spec: live.spec, version: runs }, after: { spec: live.spec, version } },
+      ...{ before: { spec: live.spec, version: before }, after: { spec: live.spec, version: after } },
     });
-  const hasIt = (answer: RenderResult | undefined): boolean =>
-    answer?.is === 'same' || (answer?.is === 'different' && answer.onlyRemoves === true && !prunes(live, rollout));
-  const result = render(wanted);
-  if (hasIt(result)) return undefined;
-  const last = result && newest !== undefined ? render(newest) : result;
-  if (hasIt(last)) return undefined;
+    if (answer?.is === 'same' || (answer?.is === 'different' && answer.onlyRemoves && !prunes(live, rollout)))
+      return undefined;
+    answers.push(answer);
+    if (!answer) break;
+  }
+  const [result, last] = [answers[0], answers.at(-1)];
   const change = digest([live.name, runs, wanted]);
   const doubt = !last && !from.awaited.has(change) ? 'brief' : undefined;
   const revisions = revisionsOfVersion(wanted).filter((revision) => !revisionsOfVersion(runs).includes(revision));
@@ -122,8 +126,8 @@ function versionsInPlace(live: Observed, rollout: NeighboursRollout | undefined)
   const state = stateOf(live, rollout?.state);
   const passed = state.pass?.is === 'exact' && !hasUnreadChange(live, state) ? state.pass.version : undefined;
   const isInSync = comparison.status === 'Synced' || (hasOnlyLeftovers(live) && !prunes(live, rollout));
-  const versions = [passed, history?.version, isInSync ? comparison.version : undefined];
-  return versions
+  const versions = new Set([passed, history?.version, isInSync ? comparison.version : undefined]);
+  return [...versions]
     .filter((version) => version !== undefined)
     .filter((version) => fingerprintIn(version) === fingerprint);
 }
