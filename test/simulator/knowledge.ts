@@ -37,6 +37,8 @@ export type Reading = Map<string, number>;
 
 /** What the controller knew when it sent a write. */
 export interface View {
+  /** The API server's version at that moment. */
+  sentAt: number;
   set;
   design: Design;
   /** Absent while the generator is broken. */
@@ -190,6 +192,7 @@ export class Knowledge {
     return {
       ...this.atStart,
       ...actionsIn(status?.release),
+      sentAt: this.simulation.api.version,
       status,
       controls,
       allTargets,

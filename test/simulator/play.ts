@@ -133,7 +133,7 @@ async function finish(simulation: Simulation, order: number, polled: boolean) {
     const empty = simulation.targets.every(({ step }) => step === Infinity);
     if (guarantees.violation || empty || isFinished(simulation)) return;
     for (const subject of simulation.subjects.filter(({ status }) => status.reason !== 'Completed')) {
-      if (simulation.pipelined) helpPipeline(subject);
+      if (simulation.pipelined) helpPipeline(subject, terminated);
       else help(subject, retries, terminated);
     }
   }

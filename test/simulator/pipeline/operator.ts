@@ -4,12 +4,19 @@ import { make } from '../moves.ts';
 import { inFlight, releaseOn } from '../releases/catalog.ts';
 import type { Simulation } from '../simulation.ts';
 
-export function helpPipeline(simulation: Simulation) {
+export function helpPipeline(simulation: Simulation, terminated: Set<string>) {
   const { status, argo, guarantees } = simulation;
   const names = [...argo.applications.keys()].sort();
   const stuck = status.blockers.filter(({ message }) => message.includes('argocd app terminate-op'));
-  for (const { name } of stuck) make(simulation, { do: 'terminate', app: names.indexOf(name) });
+  for (const { name } of stuck) {
+    terminated.add(name);
+    make(simulation, { do: 'terminate', app: names.indexOf(name) });
+  }
   if (stuck.length > 0) return;
+  for (const { name, message } of status.blockers) {
+    if (terminated.delete(name) && message.includes('sync it again'))
+      make(simulation, { do: 'syncByHand', app: names.indexOf(name), to: 'release' });
+  }
   for (const { step, queued = [], gates = [], maxUpdate } of status.steps) {
     const { verdict } = releaseOn(status, step);
     const which = inFlight(status).findIndex(({ id }) => id === queued[0]);

@@ -17,7 +17,7 @@ interface Doubt {
 }
 
 export class Suspicion {
-  private doubts: Doubt[] = [];
+  private doubts: (Doubt & { raisedAt: number })[] = [];
   /** The steps before this one have never been in doubt. */
   earliest = Infinity;
   /** The API server's version when the last doubt arose. */
@@ -42,10 +42,11 @@ export class Suspicion {
     this.add({ after: id - 1, from: step, stopped: id, split: true });
   }
 
-  judgeDelivery(name: string, step: number, { release }: View) {
-    const doubt = this.doubts.find(
-      ({ after, from, stopped, split }) => (split ? release.id === stopped : release.id > after) && step >= from,
-    );
+  /** A write that lands late answers only for the doubts that there were when it was sent. */
+  judgeDelivery(name: string, step: number, { release, sentAt }: View) {
+    const doubt = this.doubts
+      .filter(({ raisedAt }) => raisedAt <= sentAt)
+      .find(({ after, from, stopped, split }) => (split ? release.id === stopped : release.id > after) && step >= from);
     if (!doubt) return;
     const cause = doubt.split ? 'the split into lanes' : `the stop of release ${doubt.stopped}`;
     const message = `${name} is given release ${release.id} without an approval, after ${cause}`;
@@ -78,8 +79,8 @@ export class Suspicion {
   }
 
   private add(doubt: Doubt) {
-    this.doubts.push(doubt);
     this.raisedAt = this.simulation.api.version;
+    this.doubts.push({ ...doubt, raisedAt: this.raisedAt });
     this.earliest = Math.min(this.earliest, doubt.from);
   }
 

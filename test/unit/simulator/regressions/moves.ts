@@ -18,3 +18,6 @@ export const halted = (flaw: string) => [
 
 /** A commit that only app-a notices, played until the controller asks for a refresh. */
 export const noticedByFirst = [commit, { do: 'refresh', app: 0 }, { do: 'run', until: 'refreshing' }] as const;
+
+/** Lane x has app-a, and lane y has app-b. */
+export const row = { steps: [{ size: 2 }], lanes: 2 };

@@ -1,0 +1,796 @@
+import { commit, rest, row, run, webhook } from './moves.ts';
+import { regression } from './regression.ts';
+
+describe('regression scripts: prerequisites', () => {
+  regression('a held prerequisite that the release does not change holds nothing up', {
+    setup: { steps: [{ size: 1 }, { size: 2 }], pinned: true, requires: [[2, 1]] },
+    moves: [{ do: 'hold', app: 1 }, run, { do: 'commit', only: [2] }, webhook],
+    story: ['holds app-b', 'begins release 2'],
+    syncs: 'app-c c001',
+    rests: 'Completed, warning LeftBehind',
+  });
+
+  regression('the status asks for the sync by hand that a dependant waits for', {
+    setup: { steps: [{ size: 2, maxUpdate: 0 }], requires: [[1, 0]] },
+    early: true,
+    moves: [],
+    story: ['controller creates app-a'],
+    syncs: '',
+    rests: 'Waiting (ManualSync), app-a ManualSync, app-b Prerequisite',
+  });
+
+  regression('a restart writes nothing while a dependant waits to be synced by hand', {
+    setup: { steps: [{ size: 1, maxUpdate: 0 }], requires: [[0, 'platform']] },
+    moves: [commit, { do: 'refresh' }, rest, commit],
+    story: ['begins release 2', 'the controller is killed'],
+    syncs: '',
+    rests: 'Waiting (ManualSync), app-a ManualSync',
+  });
+
+  regression('a restart changes no status while a dependant from another lane waits to be synced by hand', {
+    setup: { steps: [{ size: 2 }, { size: 3, maxUpdate: 0 }], lanes: 2, requires: [[4, 1]] },
+    moves: [{ do: 'template' }],
+    story: ['gives app-e the spec', 'the controller is killed'],
+    syncs: 'app-a c000, app-b c000',
+    rests: 'Waiting (ManualSync), app-c ManualSync, app-e ManualSync, app-d ManualSync',
+  });
+
+  regression('a plain prerequisite that has only resources left to prune does not count as syncing for good', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, plainPlatform: true, requires: [[2, 'platform']] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'commit', extra: true, platform: true },
+      { do: 'refresh', app: 0 },
+      { do: 'platform' },
+    ],
+    story: ['app-c requires platform-app, which is syncing', 'syncs app-c at c001'],
+    syncs: 'app-a c001, app-c c001, app-b c002, app-d c002',
+    rests: 'Completed, warning Leftovers',
+  });
+
+  regression('without prune, a commit that only removes a resource from a prerequisite holds nothing up', {
+    setup: { ...row, requires: [[1, 0]] },
+    moves: [{ do: 'commit', lanes: [1] }, { do: 'commit', extra: true }, webhook],
+    story: ['app-a reports OutOfSync at c002', 'lane y: controller begins release 2'],
+    syncs: 'app-b c002',
+    rests: 'Completed, warning Leftovers',
+  });
+
+  regression('nor does it before Argo CD has noticed it there', {
+    setup: { ...row, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit', lanes: [1] },
+      { do: 'commit', extra: true },
+      { do: 'refresh', app: 1 },
+    ],
+    story: ['syncs app-b at c002', 'app-a reports OutOfSync at c002'],
+    syncs: 'app-b c002',
+    rests: 'Completed, warning Leftovers',
+  });
+
+  regression('with prune, that commit is waited for', {
+    setup: { ...row, prune: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit', lanes: [1] },
+      { do: 'commit', extra: true },
+      { do: 'refresh', app: 1 },
+    ],
+    story: ['app-b requires app-a, which has yet to take its change'],
+    syncs: 'app-a c002, app-b c002',
+    rests: 'Completed',
+  });
+
+  regression("a revert of a prerequisite's change is seen while Finish keeps the git generator at the release", {
+    setup: { gitGenerator: true, steps: [{ size: 1 }], finish: true, requires: [[0, 'platform']] },
+    moves: [{ do: 'commit', platform: true }, { do: 'refresh', app: 0 }, { do: 'run', steps: 4 }, { do: 'revert' }],
+    story: ['begins release 2 (Commit) at c001', 'reverts the last one', 'has yet to take its change up to c001'],
+    syncs: 'app-a c001, app-a c002',
+    rests: 'Completed',
+  });
+
+  regression(
+    'a held prerequisite that was compared only in the moment after its sync is waited for until Argo CD polls',
+    {
+      setup: { steps: [{ size: 2 }], requires: [[1, 0]] },
+      moves: [
+        ...[{ do: 'template' } as const, { do: 'run', until: 'queued' } as const, commit],
+        ...[{ do: 'hold', app: 0 } as const, { do: 'refresh', app: 0 } as const, rest],
+      ],
+      story: ['app-a reports OutOfSync at c001, Healthy', 'Argo CD polls Git', 'gives app-b the spec'],
+      syncs: 'app-a c000, app-b c000',
+      rests: 'Waiting (Prerequisite), app-b Prerequisite, warning LeftBehind',
+    },
+  );
+
+  regression("a new spec is waited for, though the prerequisite's lane could not start a release for it", {
+    setup: {
+      scale: 200,
+      steps: [{ size: 3 }, { size: 2 }],
+      lanes: 2,
+      requires: [
+        [2, 1],
+        [1, 0],
+      ],
+    },
+    moves: [{ do: 'gitOutage' }, { do: 'template' }, { do: 'unhold' }, { do: 'run', steps: 10 }],
+    story: [
+      "lane y: controller says Halted: A source can't be pinned",
+      'gives app-a the spec',
+      'gives app-b the spec',
+      'gives app-c the spec',
+    ],
+    syncs: 'app-a c000, app-b c000, app-c c000, app-e c000, app-d c000',
+    rests: 'Completed',
+  });
+
+  regression('in reverse order, a dependant in an earlier step of another lane still goes first', {
+    setup: { reverse: true, steps: [{ size: 3 }, { size: 3 }], lanes: 2, requires: [[2, 3]] },
+    moves: [{ do: 'leave', app: 2, count: 2 }],
+    story: ['deletes app-c', 'app-c is gone', 'deletes app-d'],
+    syncs: '',
+    rests: 'Completed',
+  });
+
+  regression('in reverse order, the earlier steps wait for a dropped Application that another still requires', {
+    setup: { reverse: true, steps: [{ size: 2 }, { size: 2 }], requires: [[3, 2]] },
+    moves: [{ do: 'leave', app: 1, count: 2 }],
+    story: ['the generator gives [app-a (step 1, e0), app-d (step 2, e0)]'],
+    never: ['deletes app-b', 'deletes app-c'],
+    syncs: '',
+    rests: 'Completed, warning Deleting',
+  });
+
+  regression(
+    'in a pipeline, a step that has begun stays on its release while the rest of it waits for a prerequisite',
+    {
+      setup: { steps: [{ size: 2 }], pipeline: true, requires: [[0, 'platform']] },
+      moves: [{ do: 'commit', platform: true }, rest, { do: 'commit', flaw: 'stuck', platform: true }],
+      story: ['syncs app-b at c001', 'platform-app applies c002'],
+      never: ['begins release 3'],
+      syncs: 'app-b c001',
+      rests: 'Waiting (Prerequisite), app-a Prerequisite',
+    },
+  );
+
+  regression('in reverse order, only its dependant goes ahead of a required Application of a later step', {
+    setup: { steps: [{ size: 4 }, { size: 2 }], reverse: true, requires: [[1, 0]] },
+    moves: [{ do: 'restep', app: 0, step: 2 }, run, { do: 'deleteSet', cascade: 'background' }],
+    story: ['app-f is gone', 'deletes app-b', 'deletes app-a', 'app-a is gone', 'deletes app-c'],
+    syncs: '',
+    rests: 'there is no status',
+  });
+
+  regression('after a restart, a required Application is not called behind before the newest commit is rendered', {
+    setup: {
+      steps: [
+        { size: 2, approval: true },
+        { size: 2, maxUpdate: 0 },
+      ],
+      lanes: 3,
+      pinned: true,
+      requires: [
+        [2, 0],
+        [3, 2],
+      ],
+    },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0, how: 'asked' },
+      { do: 'run', until: 'hook', order: 1 },
+      { do: 'hold', app: 0 },
+      { do: 'commit', lanes: [0], flaw: 'empty' },
+    ],
+    story: ['a person holds app-a', 'app-d requires app-c', 'the controller is killed'],
+    syncs: '',
+    rests: 'Waiting (Approval), app-b Approval, app-c ManualSync, app-d Prerequisite, warning LeftBehind',
+  });
+
+  for (const waiting of [0, 2]) {
+    regression(
+      `under Finish, a lane gives way to a newer commit that step ${1 + waiting / 2} of another needs it to take`,
+      {
+        setup: {
+          steps: [{ size: 2 }, { size: 2 }],
+          lanes: 2,
+          finish: true,
+          requires: [
+            [3, 2],
+            [waiting, 1],
+          ],
+        },
+        moves: [
+          { do: 'commit' },
+          { do: 'stall', actor: 'lane x' },
+          { do: 'refresh', app: 1 },
+          run,
+          { do: 'commit' },
+          { do: 'webhook' },
+        ],
+        story: [
+          'app-d requires app-c, which is in a newer release that waits for app-b',
+          'lane y: controller begins release 3',
+        ],
+        syncs: waiting
+          ? 'app-b c001, app-a c002, app-b c002, app-c c002, app-d c002'
+          : 'app-b c001, app-b c002, app-a c002, app-c c002, app-d c002',
+        rests: 'Completed',
+      },
+    );
+  }
+
+  regression('in a pipeline, a step gives way to a newer commit that another lane needs it to take', {
+    setup: {
+      steps: [{ size: 4 }],
+      lanes: 2,
+      pipeline: true,
+      requires: [
+        [3, 2],
+        [2, 1],
+      ],
+    },
+    moves: [{ do: 'commit' }, { do: 'pause', lane: 0 }, rest, { do: 'commit' }, rest, { do: 'resume', lane: 0 }],
+    story: ['app-d requires app-c', 'app-c requires app-b', 'lane y: controller begins release 3'],
+    syncs: 'app-b c001, app-a c002, app-b c002, app-c c002, app-d c002',
+    rests: 'Completed',
+  });
+
+  regression('in a pipeline, a free step waits to begin its next release until the prerequisites have it', {
+    setup: {
+      steps: [{ size: 4 }, { size: 2 }],
+      lanes: 2,
+      pipeline: true,
+      requires: [
+        [5, 0],
+        [0, 'platform'],
+      ],
+    },
+    moves: [{ do: 'commit', platform: true }],
+    story: [
+      'lane y: controller puts step 2 on release 2',
+      'app-f requires app-a, which requires platform-app',
+      'Argo CD polls Git',
+      'syncs app-a at c001',
+      'syncs app-f at c001',
+    ],
+    syncs: 'app-c c001, app-b c001, app-d c001, app-a c001, app-f c001, app-e c001',
+    rests: 'Completed',
+  });
+
+  regression(
+    'a prerequisite that was never synced, and returns to a step OutOfSync, is waited for until its first sync',
+    {
+      setup: { adopted: true, steps: [{ size: 2, maxUpdate: 0 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+      moves: [
+        { do: 'restep', app: 0, step: 3 },
+        { do: 'commit', lanes: [1] },
+      ],
+      story: [
+        'everything is fixed',
+        'app-b requires app-a, which is OutOfSync, and has yet to be synced',
+        'app-a applies c002',
+        'app-b applies',
+      ],
+      syncs: '',
+      rests: 'Waiting (ManualSync), app-b ManualSync, warning Unselected',
+    },
+  );
+
+  regression('a plain prerequisite whose sync is stuck is waited for until a person terminates that sync', {
+    setup: { hooks: true, steps: [{ size: 1 }], plainPlatform: true, requires: [[0, 'platform']] },
+    moves: [{ do: 'commit', flaw: 'stuck', platform: true }, webhook],
+    story: [
+      'app-a requires platform-app, which is syncing',
+      'everything is fixed',
+      'platform-app ends its sync: Failed, Operation terminated',
+    ],
+    syncs: '',
+    rests: 'Waiting (Prerequisite), app-a Prerequisite',
+    syncsAfterFix: 'app-a c002',
+  });
+
+  regression('an empty lane is closed while its last status write is unanswered', {
+    setup: {
+      adopted: true,
+      prune: true,
+      retries: 1,
+      steps: [
+        { size: 2, maxUpdate: 0, deadline: true },
+        { size: 2, maxUpdate: 1, waves: true },
+        { size: 3, soak: true },
+      ],
+      lanes: 2,
+      requires: [
+        [1, 0],
+        [6, 1],
+      ],
+    },
+    moves: [
+      { do: 'leave', app: 4, count: 7 },
+      { do: 'leave', app: 1, count: 3 },
+      { do: 'stall', actor: 'sync', app: 1, runs: 2 },
+      { do: 'rest' },
+      { do: 'confirmDeletion', request: true },
+      { do: 'restore' },
+      { do: 'run', order: 5517 },
+      { do: 'leave', app: 1, count: 7 },
+      { do: 'run' },
+      { do: 'confirmDeletion' },
+      { do: 'run', order: 9165 },
+    ],
+    story: ['app-b is gone', 'app-a is gone'],
+    syncs: '',
+    rests: 'Completed',
+  });
+
+  regression('a commit for no lane starts no release where an Application is tolerated', {
+    setup: { steps: [{ size: 4 }, { size: 2, maxFailures: 1 }], lanes: 2, requires: [[5, 0]] },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', steps: 1 },
+      { do: 'failSync', app: 0, at: 'apply', times: 6 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'commit', lanes: [] },
+    ],
+    story: ['lane y: controller says Completed: Release 2', 'app-f reports OutOfSync at c002'],
+    never: ['begins release 3'],
+    syncs: 'app-a c001, app-c c001, app-b c001, app-d c001',
+    rests: 'Halted (SyncFailed), app-a SyncFailed, warning LeftBehind',
+  });
+
+  regression('a set that is being split names no release that it has failed to store', {
+    setup: {
+      adopted: true,
+      retries: 0,
+      steps: [{ size: 2, deadline: true }, { size: 3, maxUpdate: 0, soak: true, check: true }, { size: 2 }],
+      lanes: 3,
+      requires: [[1, 0]],
+    },
+    moves: [
+      { do: 'rollbackTo', lane: 2 },
+      { do: 'switchLanes' },
+      { do: 'refresh', app: 1, how: 'asked' },
+      { do: 'stall', actor: 'lane y' },
+      { do: 'run', until: 'applied', order: 6508 },
+      { do: 'join', step: 1 },
+      { do: 'refresh', app: 0, how: 'asked' },
+      { do: 'retry' },
+      { do: 'fault', fault: 'late', on: 'any', skip: 1 },
+      { do: 'switchLaneLabel' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'leave', app: 0 },
+      { do: 'webhook' },
+      { do: 'run', until: 'queued', order: 1 },
+    ],
+    story: ['FAULT late: create releasesnapshots', 'controller turns lanes on'],
+    syncs: '',
+    rests: 'Completed, warning Deleting',
+  });
+
+  regression('a plain prerequisite that changes while it is first read is not taken for missing', {
+    setup: {
+      adopted: true,
+      prune: true,
+      selfHeal: true,
+      retries: 1,
+      layout: 'stable',
+      steps: [
+        { size: 4, maxUpdate: '50%' },
+        { size: 3, check: true },
+        { size: 4, maxUpdate: 1, maxFailures: 1 },
+      ],
+      lanes: 3,
+      rollback: true,
+      plainPlatform: true,
+      requires: [[0, 'platform']],
+    },
+    moves: [
+      { do: 'commit', flaw: 'unrenderable', second: true },
+      { do: 'webhook' },
+      { do: 'run', steps: 13, order: 1 },
+      { do: 'revert', second: true },
+      { do: 'platform' },
+      { do: 'resume', lane: 2 },
+      { do: 'run', steps: 18, order: 4619 },
+      { do: 'template', back: true },
+      { do: 'run', steps: 39, order: 1 },
+      { do: 'template', inert: true },
+      { do: 'commit', only: [0, 3, 1, 5], second: true, extra: true, platform: true },
+      { do: 'refresh', app: 0 },
+      { do: 'platform' },
+      { do: 'kill' },
+      { do: 'run', until: 'ended', order: 3450 },
+    ],
+    story: [
+      'the controller is killed',
+      'controller starts',
+      'platform-app reports Synced',
+      'controller gives app-a the spec',
+    ],
+    never: ['does not exist yet'],
+    syncs: 'app-d c004, app-f c004',
+    rests: 'Completed, warning EmptyStep, warning UnmatchedPolicyStep',
+  });
+
+  regression('while a generator fails, the gates follow the Applications that the set has', {
+    setup: {
+      steps: [
+        { size: 2, maxUpdate: 0, approval: true },
+        { size: 2, maxUpdate: 1 },
+      ],
+      adopted: true,
+      hooks: true,
+      retries: 0,
+      reverse: true,
+      scale: 5000,
+      lanes: 3,
+      requires: [
+        [3, 0],
+        [3, 1],
+      ],
+    },
+    moves: [
+      { do: 'midReconcile', calls: 0, move: { do: 'breakGenerator' } },
+      { do: 'deleteSet', cascade: 'foreground' },
+      { do: 'run', steps: 15, order: 944 },
+      { do: 'unhold' },
+      { do: 'confirmDeletion', request: true },
+      { do: 'recreateSet' },
+      { do: 'run', order: 2456 },
+    ],
+    story: [
+      'the generator breaks',
+      'makes the set again',
+      'lane y: controller says Halted',
+      'changes the deletion marks of app-b',
+    ],
+    syncs: '',
+    rests: 'Halted (GenerationFailed)',
+  });
+
+  regression('a prerequisite on the same release goes first, until a revert is noticed', {
+    setup: {
+      adopted: true,
+      selfHeal: true,
+      retries: 0,
+      scale: 200,
+      steps: [
+        { size: 2, maxUpdate: 0, soak: true },
+        { size: 4, approval: true },
+      ],
+      requires: [
+        [1, 0],
+        [3, 2],
+        [5, 2],
+      ],
+    },
+    order: 1,
+    moves: [
+      { do: 'commit', platform: true },
+      { do: 'refresh', app: 6 },
+      { do: 'run', steps: 9, order: 2230 },
+      { do: 'revert' },
+      { do: 'fault', fault: 'killedAfter', on: 'lane', skip: 1 },
+      { do: 'run', steps: 64, order: 4056 },
+      { do: 'run', steps: 12, order: 1 },
+    ],
+    story: ['begins release 2', 'c002 reverts', 'the faults stop', 'Argo CD polls Git', 'app-a reports Synced at c002'],
+    syncs: '',
+    rests: 'Completed',
+  });
+
+  regression('a warning names an Application that is left behind before it is created', {
+    setup: {
+      hooks: true,
+      prune: true,
+      retries: 1,
+      steps: [
+        { size: 2, soak: true, maxFailures: 1 },
+        { size: 2, maxUpdate: 1, approval: true, soak: true, check: true, maxFailures: 1 },
+      ],
+      lanes: 3,
+      pinned: true,
+      plainPlatform: true,
+      requires: [
+        [1, 0],
+        [1, 'platform'],
+        [1, 'platform'],
+      ],
+    },
+    early: true,
+    moves: [
+      { do: 'template', flaw: 'rejected' },
+      { do: 'refresh', app: 3 },
+      { do: 'skip', app: 1 },
+      { do: 'run', steps: 77 },
+      { do: 'webhook' },
+      { do: 'platform', sicken: true },
+      { do: 'run', until: 'refreshing', order: 9636 },
+    ],
+    story: ['app-a will retry its sync', 'lane y: controller says Completed'],
+    never: ['creates app-b'],
+    syncs: 'app-a c000',
+    rests: 'Waiting (Approval), app-d Approval, app-c Approval, warning LeftBehind',
+  });
+
+  regression('a pipeline with prerequisites comes to rest while its generator is broken', {
+    setup: {
+      adopted: true,
+      retries: 0,
+      steps: [{ size: 2 }, { size: 3, maxUpdate: 1, soak: true }, { size: 2, approval: true, waves: true }],
+      lanes: 2,
+      pinned: true,
+      pipeline: true,
+      requires: [
+        [2, 0],
+        [3, 2],
+      ],
+    },
+    moves: [
+      { do: 'forcePush' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 16, order: 2959 },
+      { do: 'commit', lanes: [] },
+      { do: 'wait', seconds: 60 },
+      { do: 'rollbackTo' },
+      { do: 'rest' },
+      { do: 'refresh', app: 0 },
+      { do: 'commit', lanes: [], flaw: 'stuck' },
+      { do: 'breakGenerator' },
+    ],
+    story: ['the generator breaks'],
+    syncs: '',
+    rests: 'Halted (GenerationFailed)',
+  });
+
+  regression('a step that gets its only Application back waits for the release that has it, and does not halt', {
+    setup: {
+      adopted: true,
+      hooks: true,
+      retries: 0,
+      layout: 'stable',
+      reverse: true,
+      steps: [
+        { size: 4, approval: true, soak: true, maxFailures: 1, waves: true },
+        { size: 2, maxUpdate: 2, approval: true, maxFailures: 1 },
+        { size: 4, approval: true },
+      ],
+      lanes: 2,
+      finish: true,
+      pipeline: true,
+      requires: [
+        [1, 0],
+        [2, 0],
+      ],
+    },
+    order: 1,
+    moves: [
+      { do: 'leave', app: 1, count: 2 },
+      { do: 'leave', app: 5 },
+      { do: 'run' },
+      { do: 'leave', app: 1, count: 2 },
+      { do: 'run', until: 'hook', app: 3, order: 1 },
+      { do: 'rest', order: 5898 },
+      { do: 'confirmDeletion' },
+      { do: 'run', order: 1 },
+    ],
+    story: [
+      'everything is fixed',
+      'lane y: controller says Waiting: Release 4, step 1',
+      'lane y: controller puts step 2 on release 3',
+      'lane y: controller puts step 2 on release 4',
+    ],
+    syncs: '',
+    rests:
+      'Waiting (Approval), warning EmptyStep, warning UnmatchedPolicyStep, warning StepsNotOrdered, warning Deleting',
+  });
+
+  regression('a required Application that failed an earlier sync is named for a sync by hand', {
+    setup: {
+      adopted: true,
+      hooks: true,
+      selfHeal: true,
+      retries: 0,
+      steps: [
+        { size: 3, maxUpdate: 0, check: true },
+        { size: 2, maxUpdate: 0 },
+      ],
+      lanes: 2,
+      pipeline: true,
+      requires: [
+        [4, 1],
+        [2, 0],
+      ],
+    },
+    moves: [
+      { do: 'template', back: true },
+      { do: 'refresh', app: 1, how: 'asked' },
+      { do: 'run', until: 'applied', order: 4348 },
+      { do: 'webhook' },
+      { do: 'unhold', lane: 2 },
+      { do: 'run', steps: 9 },
+      { do: 'run', steps: 12, order: 1 },
+      { do: 'commit', lanes: [1, 0], flaw: 'badHook' },
+      { do: 'webhook' },
+      { do: 'run', order: 6487 },
+      { do: 'commit', second: true, extra: true, platform: true },
+      { do: 'monitoringOutage', lane: 0 },
+      { do: 'fault', fault: 'unanswered', on: 'lane', skip: 2 },
+      { do: 'run', steps: 18, order: 4083 },
+    ],
+    story: [
+      'app-a ends its sync: Failed',
+      'lane x: controller pins app-a to c003',
+      'a person syncs app-a to c003',
+      'lane x: controller pins app-c to c003',
+    ],
+    syncs: '',
+    rests: 'Waiting (ManualSync), app-a ManualSync, app-c Prerequisite, app-b ManualSync',
+  });
+
+  regression('the fix for a tolerated Application starts a release without waiting for a poll', {
+    setup: {
+      adopted: true,
+      prune: true,
+      retries: 0,
+      steps: [
+        { size: 2, approval: true, check: true, maxFailures: 1, waves: true },
+        { size: 4, maxFailures: 1, waves: true },
+      ],
+      lanes: 3,
+      requires: [
+        [2, 1],
+        [2, 0],
+        [1, 0],
+      ],
+    },
+    moves: [
+      { do: 'commit', platform: true },
+      { do: 'refresh', app: 5, how: 'asked' },
+      { do: 'rest' },
+      { do: 'forcePush' },
+      { do: 'refresh', app: 1 },
+      { do: 'run', steps: 14, order: 4342 },
+      { do: 'commit', lanes: [1], flaw: 'unrenderable' },
+      { do: 'refresh', app: 1 },
+      { do: 'promote', app: 2, attempt: true, revisions: 'release', lane: 1 },
+      { do: 'switchLanes' },
+      { do: 'run', until: 'applied', app: 6 },
+    ],
+    story: [
+      'everything is fixed',
+      'controller syncs app-b at c002',
+      'app-b ends its sync: Error',
+      'lane y: controller begins release 3 (Commit) at c003',
+      'controller syncs app-b at c003',
+    ],
+    syncs: 'app-c c001',
+    rests: 'Completed, warning LeftBehind, warning LaneChangeWaits',
+  });
+
+  regression('the status says how to end a sync by hand that is stuck', {
+    setup: {
+      adopted: true,
+      hooks: true,
+      retries: 1,
+      layout: 'stable',
+      steps: [
+        { size: 2, maxUpdate: 1, soak: true },
+        { size: 4, maxUpdate: 0 },
+        { size: 4, maxUpdate: 1, soak: true },
+      ],
+      rollbackAfter: true,
+      pipeline: true,
+      requires: [
+        [1, 0],
+        [2, 1],
+      ],
+    },
+    moves: [
+      { do: 'commit', flaw: 'stuck', second: true, platform: true },
+      { do: 'run', until: 'hook', order: 1 },
+      { do: 'webhook' },
+      { do: 'commit', lanes: [2] },
+      { do: 'refresh', app: 2 },
+      { do: 'run', steps: 57, order: 6043 },
+      { do: 'commit', lanes: [0], second: true },
+      { do: 'run', until: 'queued', app: 3, order: 2674 },
+    ],
+    story: [
+      'everything is fixed',
+      'a person syncs app-c to c002',
+      'a person terminates the sync of app-c',
+      'controller puts step 2 on release 3',
+    ],
+    syncs: '',
+    rests: 'Waiting (ManualSync), app-c ManualSync, app-d ManualSync, app-e ManualSync, app-f ManualSync',
+  });
+
+  regression('a commit that brings back a resource which was never pruned is waited for', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, pipeline: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit', extra: true },
+      webhook,
+      { do: 'run', until: 'refreshing' },
+      { do: 'revert' },
+      { do: 'rollbackTo' },
+      { do: 'abort' },
+    ],
+    story: [
+      'app-a reports OutOfSync at c001',
+      'app-b requires app-a, which has yet to take its change up to c002000, and waits for an approval',
+      'everything is fixed',
+      'lane y: controller says Completed',
+    ],
+    syncs: '',
+    rests: 'Waiting (Approval), app-a Approval, app-b Prerequisite, warning Leftovers',
+  });
+
+  regression('a prerequisite that was synced by hand fails no dependant before it is rendered', {
+    setup: { steps: [{ size: 3 }, { size: 2 }], lanes: 2, pipeline: true, requires: [[2, 0]] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0, how: 'asked' },
+      { do: 'run', steps: 1, order: 1 },
+      { do: 'commit', lanes: [] },
+      { do: 'syncByHand', app: 0, to: 1 },
+      { do: 'run', until: 'refreshing', app: 1, order: 8904 },
+    ],
+    story: ['a person syncs app-a to c001', 'lane x: controller begins release 2 (Commit) at c002'],
+    never: ['has yet to take its change'],
+    syncs: 'app-b c002, app-d c002',
+    rests: 'Halted (SyncedByHand), app-a SyncedByHand, app-c Prerequisite, warning SyncedByHand',
+  });
+
+  regression('a dependant that is left behind for a rolled back prerequisite stays so across a restart', {
+    setup: { steps: [{ size: 2, maxFailures: 1 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+    moves: [
+      ...[{ do: 'pause', lane: 1 } as const, run, { do: 'commit', only: [0, 1, 2, 3] } as const, webhook, rest],
+      ...[{ do: 'rollback', lane: 0 } as const, rest, { do: 'resume', lane: 1 } as const],
+    ],
+    story: ['lane x: controller syncs app-a at c000', 'lane y: controller syncs app-d at c001'],
+    syncs: 'app-a c001, app-c c001, app-c c000, app-a c000, app-d c001',
+    rests: 'Halted (RolledBack), warning LeftBehind',
+  });
+
+  regression('a paused lane that waits in a circle with another keeps its status across a restart', {
+    setup: {
+      steps: [{ size: 2 }, { size: 2 }],
+      lanes: 2,
+      finish: true,
+      requires: [
+        [1, 0],
+        [2, 1],
+      ],
+    },
+    moves: [
+      ...[{ do: 'commit' } as const, { do: 'refresh', app: 0 } as const, { do: 'run', until: 'refreshing' } as const],
+      ...[{ do: 'pause', lane: 0 } as const, { do: 'commit' } as const],
+    ],
+    story: [
+      'lane y: controller begins release 2 (Commit) at c002',
+      'app-b requires app-a, which has yet to take its change',
+    ],
+    syncs: 'app-a c001',
+    rests: 'Waiting (Paused), app-c Paused, app-b Prerequisite',
+  });
+
+  regression('a plain prerequisite has a change that a commit has brought it without a sync', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], plainPlatform: true, requires: [[0, 'platform']] },
+    moves: [
+      { do: 'commit', extra: true, platform: true },
+      webhook,
+      { do: 'run', until: 'refreshing' },
+      { do: 'forcePush' },
+      { do: 'platform' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'revert' },
+      { do: 'template' },
+    ],
+    story: ['platform-app applies c001', 'platform-app reports Synced at c000', 'begins release 2 (Spec) at c002'],
+    syncs: 'app-b c002, app-a c002, app-c c002, app-d c002',
+    rests: 'Completed',
+  });
+});

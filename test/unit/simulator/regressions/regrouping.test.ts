@@ -1,0 +1,176 @@
+import { commit, rest, row, run, webhook } from './moves.ts';
+import { regression } from './regression.ts';
+
+describe('regression scripts: regrouping', () => {
+  regression('a rollback that is asked for just before lanes are turned on is not lost', {
+    setup: { ...row, lanesOff: true },
+    moves: [commit, webhook, rest, { do: 'rollback' }, { do: 'switchLanes' }],
+    story: ['asks release 2 for: Rollback', 'the policy gets its lanes', 'controller turns lanes on'],
+    syncs: 'app-a c001, app-b c001, app-a c000, app-b c000',
+    rests: 'Halted (RolledBack)',
+  });
+
+  regression('an Application that passed at a later revision keeps its pass when it changes its lane', {
+    setup: row,
+    moves: [
+      ...[{ do: 'commit', lanes: [1] } as const, { do: 'refresh', app: 1 } as const, rest],
+      ...[
+        { do: 'commit', only: [] } as const,
+        { do: 'switchLanes' } as const,
+        rest,
+        { do: 'switchLanes' } as const,
+        run,
+      ],
+      { do: 'commit', lanes: [0] },
+      { do: 'relabel', to: 1 },
+    ],
+    story: ['app-a reports Synced at c002', 'takes app-a out of lane x'],
+    syncs: 'app-b c001, app-a c003',
+    rests: 'Completed',
+  });
+
+  regression('an Application that joins as lanes are turned on starts a release only in its own lane', {
+    setup: { gitGenerator: true, steps: [{ size: 2 }, { size: 2 }], lanes: 2, lanesOff: true },
+    moves: [{ do: 'join', step: 1 }, { do: 'kill' }, { do: 'switchLanes' }],
+    story: ['controller turns lanes on', 'lane x: controller begins release 2', 'creates app-e'],
+    never: ['lane y: controller begins'],
+    syncs: 'app-e c001',
+    rests: 'Completed',
+  });
+
+  regression('under Finish, an edit that comes with a regrouping is taken up at once', {
+    setup: {
+      adopted: true,
+      hooks: true,
+      selfHeal: true,
+      retries: 0,
+      scale: 5000,
+      steps: [
+        { size: 2 },
+        { size: 3, maxUpdate: 1, soak: true, check: true },
+        { size: 2, maxUpdate: 1, approval: true },
+      ],
+      lanes: 2,
+      finish: true,
+    },
+    order: 4413,
+    moves: [
+      { do: 'revert' },
+      { do: 'webhook' },
+      { do: 'run', until: 'applied', order: 461 },
+      { do: 'rest', order: 7217 },
+      { do: 'relabel', app: 0, to: 1 },
+      { do: 'run' },
+      { do: 'relabel', app: 0, to: 1 },
+      { do: 'rest' },
+      { do: 'template' },
+      { do: 'confirmDeletion', request: true },
+      { do: 'switchLaneLabel' },
+      { do: 'run', order: 4263 },
+      { do: 'commit', lanes: [2, 1] },
+      { do: 'refresh', app: 3, how: 'cached' },
+      { do: 'retry', lane: 0 },
+      { do: 'rest', order: 8871 },
+      { do: 'midReconcile', calls: 4, move: { do: 'gitOutage' } },
+      { do: 'relabel', app: 1, to: 3 },
+      { do: 'run', order: 954 },
+    ],
+    story: [
+      'the template becomes',
+      'lane x: controller begins release 2 (Regrouped)',
+      'lane x: controller begins release 3 (Spec)',
+    ],
+    syncs: 'app-a c001, app-b c001, app-c c001, app-e c001, app-d c001',
+    rests: 'Waiting (Approval), app-g Approval, app-f Approval',
+  });
+
+  regression('a failed first sync of an adopted Application leaves what it runs unknown', {
+    setup: {
+      adopted: true,
+      hooks: true,
+      selfHeal: true,
+      retries: 1,
+      steps: [
+        { size: 2, maxUpdate: 1, maxFailures: 1 },
+        { size: 2, maxUpdate: 1, maxFailures: 1, waves: true },
+        { size: 2, maxUpdate: 1, approval: true, waves: true },
+      ],
+      lanes: 2,
+      finish: true,
+    },
+    early: true,
+    moves: [
+      { do: 'commit', only: [0, 1], platform: true },
+      { do: 'refresh', app: 1 },
+      { do: 'run', until: 'queued' },
+      { do: 'commit', lanes: [1, 2], flaw: 'unrenderable' },
+      { do: 'rest', order: 4435 },
+      { do: 'rest', order: 1 },
+      { do: 'join', step: 2 },
+      { do: 'refresh', app: 2 },
+      { do: 'redeploy' },
+      { do: 'run', order: 1 },
+      { do: 'fault', fault: 'late', on: 'lane', skip: 2, blind: true },
+      { do: 'relabel', app: 0, to: 3 },
+      { do: 'run' },
+    ],
+    story: ['everything is fixed', 'controller syncs app-b at c002', 'app-b ends its sync: Error'],
+    syncs: 'app-a c001, app-g c002',
+    rests: 'Halted (ComparisonFailed), app-f ComparisonFailed, warning MissingLaneLabel, warning LeftBehind',
+  });
+
+  regression('a restart after a failed check keeps the commits that are known to change nothing', {
+    setup: {
+      selfHeal: true,
+      retries: 0,
+      steps: [
+        { size: 2, maxUpdate: 2 },
+        { size: 2, deadline: true },
+        { size: 2, maxUpdate: 1, check: true },
+      ],
+      lanes: 2,
+      rollbackAfter: true,
+      pipeline: true,
+    },
+    moves: [
+      { do: 'commit', flaw: 'badHook' },
+      { do: 'refresh', app: 0, how: 'asked' },
+      { do: 'run', steps: 15, order: 120 },
+      { do: 'relabel', app: 0, to: 1 },
+      { do: 'rest', order: 8454 },
+      { do: 'commit', lanes: [1], flaw: 'errors' },
+      { do: 'webhook' },
+      { do: 'rest', order: 5792 },
+      { do: 'rest', order: 1623 },
+      { do: 'commit', lanes: [], second: true },
+      { do: 'pause' },
+      { do: 'run', steps: 9, order: 925 },
+      { do: 'fault', fault: 'late', on: 'rollout', skip: 2 },
+      { do: 'switchLanes' },
+      { do: 'run', until: 'hook', app: 4, order: 9670 },
+    ],
+    story: [
+      'the check of step 3 is Failed',
+      'commit c003 on main sets the image v3 for []',
+      'the controller is killed',
+    ],
+    syncs: 'app-a c001, app-b c001, app-c c001, app-d c001, app-e c001, app-f c001, app-b c002, app-d c002, app-f c002',
+    rests: 'Halted (CheckFailed), warning LaneChangeWaits',
+  });
+
+  regression('a return to an earlier release also undoes a sync that lands after it', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, lanesOff: true },
+    moves: [
+      { do: 'commit', lanes: [0] },
+      { do: 'fault', fault: 'late', on: 'sync' },
+      webhook,
+      { do: 'switchLanes' },
+      { do: 'run', steps: 21, order: 1 },
+      { do: 'rollbackTo' },
+      rest,
+    ],
+    story: ['FAULT late: patch applications/app-a', 'Rollback to release 1', 'controller syncs app-a at c001'],
+    syncs: 'app-a c001, app-a c000',
+    rests: 'Halted (RolledBack)',
+  });
+});
