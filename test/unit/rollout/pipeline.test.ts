@@ -296,7 +296,7 @@ rules('stops in a pipeline', {
     applications: [...applications, 'prod-old'],
     given: [...prodOn2, synced('prod-old'), generates(...applications)],
     when: request('Rollback', { to: 1 }),
-    writes: [...gets('prod-old', 'v1'), ...gets('prod', 'v1')],
+    writes: ['give prod its spec at v1', 'give prod-old its spec at v1', 'sync prod to v1', 'sync prod-old to v1'],
     rollout: '3 Progressing RollingBack',
   },
   'a promotion from before a rollback does not undo it': {
