@@ -297,16 +297,19 @@ export class Prerequisites {
     return !versions.some(hasIt) || this.awaitsItsTurn(name, entry, step);
   }
 
-  /** In the same step it is still to be synced to the release, even if a commit that nobody has noticed reverts the change. */
+  /**
+   * In the same step, or in the current step of another lane, it is still to be synced to its release, even if a commit that nobody
+   * has noticed reverts the change.
+   */
   private awaitsSyncByHand(name: string, entry: Entry, step: number) {
-    const { simulation } = this;
-    const { sync } = this.applicationNamed(name).object.status;
-    return (
-      entry.targets.get(name)?.step === step &&
-      simulation.design.maxUpdates[step - 1] === 0 &&
-      sync.status === 'OutOfSync' &&
-      !isHeld(name, simulation)
-    );
+    const { whole, design } = this.simulation;
+    const { object } = this.applicationNamed(name);
+    const its = whole.subjectOf(object);
+    const isNext =
+      its.lane === this.simulation.lane
+        ? entry.targets.get(name)?.step === step && design.maxUpdates[step - 1] === 0
+        : its.status?.blockers?.some((one) => one.name === name && one.reason === 'ManualSync');
+    return isNext && object.status.sync.status === 'OutOfSync' && !isHeld(name, its);
   }
 
   /** Argo CD has never synced it and reports it OutOfSync, and no rollout kept track of it while it was in no step. */

@@ -450,6 +450,15 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Halted (GenerationFailed)',
   });
 
+  regression('a prerequisite in another lane is to be synced by hand, until a revert is noticed', {
+    setup: { adopted: true, steps: [{ size: 2, maxUpdate: 0 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+    early: true,
+    moves: [{ do: 'commit' }, { do: 'refresh', app: 0 }, { do: 'run', until: 'refreshing' }, { do: 'revert' }],
+    story: ['app-b requires app-a', 'c002 reverts', 'Argo CD polls Git', 'app-a reports Synced at c002'],
+    syncs: '',
+    rests: 'Completed',
+  });
+
   regression('a prerequisite on the same release goes first, until a revert is noticed', {
     setup: {
       adopted: true,
