@@ -13,13 +13,18 @@ export function prunes(app: LiveApp, builder: PlanBuilder): boolean | undefined 
   return result && result.is !== 'failed' && result.resourcesAfter > 0;
 }
 
-/** Stops a sync to a version that is known to have no resources. An Application that was never synced has nothing to lose. */
+/** Stops a sync to a version that is known to have no resources. */
 export function withPruneGuard(app: App, builder: PlanBuilder): App {
   if (app.progress === 'wouldPruneAll' && isLive(app)) return knownToBeEmpty(app);
   if (app.progress !== 'needsSync' || !isLive(app) || !needsRendering(app)) return app;
   const known = app.state.manifests?.is === 'empty' && app.state.manifests.version === app.goal.version;
   const rendersEmpty = builder.rendersEmpty(() => renderingFor(app));
-  return known || (rendersEmpty && (app.live.history ?? app.live.operation)) ? knownToBeEmpty(app) : app;
+  return known || (rendersEmpty && hasResourcesToLose(app)) ? knownToBeEmpty(app) : app;
+}
+
+/** Even an Application that was never synced may have resources, which Argo CD then lists for pruning. */
+function hasResourcesToLose({ live }: LiveApp): boolean {
+  return Boolean(live.history ?? live.operation) || live.comparison.leftovers.length > 0;
 }
 
 /** This is stored, since Argo CD's next comparison may be with a newer commit. */

@@ -21,6 +21,21 @@ describe('regression scripts: lanes', () => {
     rests: 'Waiting (Approval), app-a Approval, app-b Approval',
   });
 
+  regression(
+    'a lane that would prune everything halts without a sync, though it was never synced and a commit comes first',
+    {
+      setup: { adopted: true, prune: true, steps: [{ size: 2 }, { size: 2 }], lanes: 2 },
+      moves: [{ do: 'template', flaw: 'empty' }, { do: 'run', steps: 5 }, { do: 'commit' }],
+      story: [
+        'lane x: controller begins release 2',
+        'app-a reports OutOfSync at c001',
+        'app-a would lose every resource',
+      ],
+      syncs: '',
+      rests: 'Halted (WouldPruneAll), app-a WouldPruneAll, app-b WouldPruneAll',
+    },
+  );
+
   regression('a lane that would prune everything stays halted when Argo CD compares it with a newer commit', {
     setup: { adopted: true, prune: true, gitGenerator: true, steps: [{ size: 1 }], lanes: 3 },
     moves: [
