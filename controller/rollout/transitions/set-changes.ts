@@ -49,7 +49,9 @@ function changeOfSet(round: Round): 'specChanged' | 'newcomers' | undefined {
   if (!hasNewcomers(round)) return undefined;
   const { members, release, input } = round;
   const newcomers = members.joined(input.state.ledger, ifWithoutState);
-  return newcomers.some(wasGivenAnotherSpec, release.key) ? 'specChanged' : 'newcomers';
+  // A pipeline has no snapshots right after a change of lanes. Even then, no Application joins a release that has begun.
+  const joinsPipeline = newcomers.size > 0 && isMeantAsPipeline(input);
+  return joinsPipeline || newcomers.some(wasGivenAnotherSpec, release.key) ? 'specChanged' : 'newcomers';
 }
 
 /** In a pipeline, a deletion takes a release of its own, and its approvals. Without a snapshot, the ledger tells what the release has. */

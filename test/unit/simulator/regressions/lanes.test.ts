@@ -118,4 +118,21 @@ describe('regression scripts: lanes', () => {
     syncs: '',
     rests: 'Waiting (ManualSync), app-a ManualSync',
   });
+
+  regression('in a pipeline, an Application that joins as lanes are turned off takes a release of its own', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, pipeline: true },
+    moves: [{ do: 'join', step: 1 }, { do: 'switchLanes' }],
+    story: ['begins release 2 (Regrouped)', 'begins release 3 (Spec)', 'creates app-e'],
+    syncs: 'app-e c000',
+    rests: 'Completed',
+  });
+
+  regression('so does one that comes back', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, pipeline: true, requires: [[1, 0]] },
+    order: 2781,
+    moves: [{ do: 'leave', app: 0, count: 1 }, { do: 'run' }, { do: 'restore' }, { do: 'switchLanes' }],
+    story: ['begins release 3 (Regrouped)', 'begins release 4 (Spec)'],
+    syncs: '',
+    rests: 'Completed',
+  });
 });
