@@ -55,8 +55,10 @@ export function* planRollout(
   resolution: Resolution | undefined,
 ): Sliced<RolloutPlan | NeedsRevisions> {
   const { now } = input;
-  const halt = haltBeforeRelease(given, input);
+  const halt = haltByPolicy(input);
   if (halt) return { is: 'halted', ...whileHalted(given, input), ...halt };
+  const byLabels = haltByLabels(given, input);
+  if (byLabels) return haltedUntilRelabelled(byLabels, given, input);
 
   const { release } = given.stored;
   const dependency = firstUnfinished(input.config.policy?.dependsOn ?? [], input.otherSets, release);
@@ -95,22 +97,37 @@ export function* planRollout(
   return { is: 'advanced', model: next, advanced, releaseRequest, wakeAt: wakeAtOf(next, advanced, input) };
 }
 
-function haltBeforeRelease(
-  { members }: Model,
-  { set, config, policy, otherSets, lane, impossibleOrder, now }: PlanInput,
-): { verdict: Verdict; wakeAt: number } | undefined {
+function haltByPolicy({
+  set,
+  config,
+  policy,
+  otherSets,
+  now,
+}: PlanInput): { verdict: Verdict; wakeAt: number } | undefined {
   const cycle = cycleThrough(set.metadata.name, config.policy?.dependsOn ?? [], otherSets);
   if (cycle) {
     const message = `spec.dependsOn makes a cycle, so the rollout holds: ${cycle.join(' -> ')}. Take one of these out of its RolloutPolicy.`;
     return { verdict: halted('InvalidPolicy', message), wakeAt: now + RECHECK_MS.cycle };
   }
-  if (policy?.problem !== undefined) return { verdict: halted('InvalidPolicy', policy.problem), wakeAt: Infinity };
+  if (policy?.problem === undefined) return undefined;
+  return { verdict: halted('InvalidPolicy', policy.problem), wakeAt: Infinity };
+}
+
+function haltByLabels({ members }: Model, { policy, lane, impossibleOrder }: PlanInput): Verdict | undefined {
   if (impossibleOrder !== undefined) {
     const message = `RolloutPolicy ${policy?.name} can't be followed, so the rollout holds: ${impossibleOrder}.`;
-    return { verdict: halted('InvalidPolicy', message), wakeAt: Infinity };
+    return halted('InvalidPolicy', message);
   }
-  if (lane || members.size === 0 || members.some(isSelected)) return undefined;
-  return { verdict: NOTHING_SELECTED, wakeAt: Infinity };
+  return lane || members.size === 0 || members.some(isSelected) ? undefined : NOTHING_SELECTED;
+}
+
+/** A commit may fix the labels. Git generators that stay at the release's commits read it only once the release is stored as halted. */
+function haltedUntilRelabelled(verdict: Verdict, model: Model, input: PlanInput): RolloutPlan {
+  const { stored } = model;
+  if (!input.generatorsAreFrozen || !stored.release)
+    return { is: 'halted', ...whileHalted(model, input), verdict, wakeAt: Infinity };
+  const release = { ...stored.release, halt: verdict.message };
+  return { is: 'halted', ...whileHalted(model, input, { ...stored, release }), verdict, wakeAt: input.now };
 }
 
 /** No release can start, but those that require these Applications must still learn that the set has new specs for them. */

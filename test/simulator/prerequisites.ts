@@ -1,6 +1,6 @@
 /** An Application waits for those that it requires, directly or not, and for no longer than they need. */
 import { SECOND } from './clock.ts';
-import { requirementsOf, targetsOf, specOf, valuesOf, type Target } from './design.ts';
+import { pinsOf, requirementsOf, targetsOf, specOf, valuesOf, type Target } from './design.ts';
 import { holds, NAMES, PLATFORM_APP, type Manifests } from './git.ts';
 import type { Snapshot, View } from './knowledge.ts';
 import { releaseOn, type Entry } from './releases/catalog.ts';
@@ -312,13 +312,14 @@ export class Prerequisites {
     return isNext && object.status.sync.status === 'OutOfSync' && !isHeld(name, its);
   }
 
-  /** Argo CD has never synced it and reports it OutOfSync, and no rollout kept track of it while it was in no step. */
+  /** Argo CD has never synced it, or only with pins that it has lost, and reports it OutOfSync. No rollout kept track of it while it was in no step. */
   private runsUnknownRevision(name: string) {
     const { setup, designs } = this.simulation;
-    const { history = [], sync } = this.applicationNamed(name).object.status;
+    const { spec, status } = this.applicationNamed(name).object;
+    const last = status.history?.at(-1);
     const targets = [...designs.values()].flatMap((design) => targetsOf(setup, design, design.elements ?? []));
     const wasUnselected = targets.some((target) => target.name === name && target.step === Infinity);
-    return wasUnselected && history.length === 0 && sync.status === 'OutOfSync';
+    return wasUnselected && (!last || (pinsOf(last) && !pinsOf(spec))) && status.sync.status === 'OutOfSync';
   }
 
   /** On the same release, it goes first even if that release only gives it a spec that changes no manifest. */

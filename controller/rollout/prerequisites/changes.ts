@@ -103,12 +103,15 @@ function lackedRevision(live: Observed, rollout: NeighboursRollout | undefined, 
     if (!answer) break;
   }
   const [result, last] = [answers[0], answers.at(-1)];
-  const change = digest([live.name, runs, wanted]);
-  const doubt = !last && !from.awaited.has(change) ? 'brief' : undefined;
+  // The two outcomes are stored apart, so that the status stays the same while a restarted controller renders again.
+  const [differs, fails] = [digest([live.name, runs, wanted]), digest([live.name, runs, wanted, 'failed'])];
+  const hasFailed = result ? result.is === 'failed' : from.awaited.has(fails);
+  const change = hasFailed ? fails : differs;
+  const doubt = !last && !from.awaited.has(differs) && !from.awaited.has(fails) ? 'brief' : undefined;
   const revisions = revisionsOfVersion(wanted).filter((revision) => !revisionsOfVersion(runs).includes(revision));
   const why = `has yet to take its change up to ${[...new Set(revisions)].map(shortRevision).join(', ')}`;
   return {
-    why: result?.is === 'failed' ? `${why}, and can't be rendered there: ${result.cause}` : why,
+    why: hasFailed ? `${why}, and can't be rendered there (the controller's log says why)` : why,
     dependsOnHeads: doubt ? undefined : true,
     change,
     doubt,

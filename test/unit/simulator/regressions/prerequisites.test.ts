@@ -802,4 +802,73 @@ describe('regression scripts: prerequisites', () => {
     syncs: 'app-b c002, app-a c002, app-c c002, app-d c002',
     rests: 'Completed',
   });
+
+  regression("a restart keeps the status of a dependant whose prerequisite can't be rendered", {
+    setup: {
+      steps: [{ size: 2, approval: true }, { size: 2 }, { size: 2 }],
+      lanes: 3,
+      pipeline: true,
+      requires: [
+        [2, 0],
+        [1, 0],
+      ],
+    },
+    moves: [{ do: 'commit', lanes: [2, 0], flaw: 'unrenderable' }],
+    story: ["app-c requires app-a, which has yet to take its change up to c001000, and can't be rendered there"],
+    syncs: '',
+    rests: 'Waiting (Approval), app-a Approval, app-c Prerequisite',
+  });
+
+  regression('it does so too if that prerequisite was rolled back', {
+    setup: {
+      steps: [{ size: 2, deadline: true }, { size: 2 }],
+      lanes: 2,
+      rollback: true,
+      pipeline: true,
+      requires: [[2, 1]],
+    },
+    moves: [
+      { do: 'commit', lanes: [1], flaw: 'unrenderable' },
+      { do: 'commit', lanes: [0] },
+    ],
+    story: [
+      "app-c requires app-b, which was rolled back, and has yet to take its change up to c002000, and can't be rendered there",
+    ],
+    syncs: 'app-a c002',
+    rests: 'Halted (RolledBack), app-c PrerequisiteFailed',
+  });
+
+  regression('under Finish, the git generator reads the commit that fixes an impossible order', {
+    setup: { gitGenerator: true, steps: [{ size: 2 }, { size: 2 }], lanes: 2, finish: true, requires: [[1, 0]] },
+    moves: [{ do: 'restep', app: 0, step: 2 }, { do: 'retry' }, { do: 'template' }, { do: 'switchLanes' }],
+    story: [
+      'begins release 3 (Regrouped)',
+      'goes against the order of the steps',
+      'everything is fixed',
+      'begins release 4 (Spec) at c003',
+    ],
+    syncs: 'app-a c001, app-c c001',
+    rests: 'Halted (InvalidPolicy)',
+  });
+
+  regression('a prerequisite that has left the steps and lost its pins is waited for while it is OutOfSync', {
+    setup: { steps: [{ size: 2, approval: true }, { size: 2 }], pipeline: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'restep', app: 0, step: 3 },
+      { do: 'approve' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'revert' },
+    ],
+    story: [
+      'unpins app-a',
+      'app-b requires app-a, which is OutOfSync',
+      'Argo CD polls Git',
+      'app-a reports Synced at c002',
+    ],
+    syncs: 'app-b c001, app-c c001, app-d c001',
+    rests: 'Waiting (Approval), app-b Approval, warning Unselected',
+  });
 });
