@@ -48,14 +48,18 @@ export function compareNewerVersion(app: Affected, newest: Revisions, builder: P
   return mended ? { is: 'different' } : result;
 }
 
-/** The release's own version, or the last one that was found to have the same manifests. */
+/** The last version that was found to have the release's manifests. If there is none, or its spec is gone, the release's own. */
 function stoppedVersionOf({ member: { live, target }, state, release, storedSpec }: Affected): Renderable | undefined {
+  const specOf = (fingerprint: string): Renderable['spec'] | undefined =>
+    fingerprint === storedSpec?.fingerprint ? storedSpec.spec : specWith(fingerprint, live, target);
   const sameAs = state.releaseEffect?.is === 'change' ? state.releaseEffect.sameAs : undefined;
-  const fingerprint = sameAs ? fingerprintIn(sameAs) : (storedSpec?.fingerprint ?? state.wantedSpec);
-  const spec = fingerprint === storedSpec?.fingerprint ? storedSpec.spec : specWith(fingerprint, live, target);
+  const sameSpec = sameAs && specOf(fingerprintIn(sameAs));
+  if (sameAs && sameSpec) return { spec: sameSpec, version: sameAs };
+  const fingerprint = storedSpec?.fingerprint ?? state.wantedSpec;
+  const spec = specOf(fingerprint);
   if (!spec) return undefined;
   const sourceKeys = trackedSources(spec).map(sourceKey);
-  return { spec, version: sameAs ?? versionOf(fingerprint, revisionsFor({ sourceKeys }, release.revisions)) };
+  return { spec, version: versionOf(fingerprint, revisionsFor({ sourceKeys }, release.revisions)) };
 }
 
 /** Whether the newer version returns the Application to what it ran before the release. Returns nothing until the rendering has come. */

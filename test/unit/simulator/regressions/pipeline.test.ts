@@ -111,4 +111,27 @@ describe('regression scripts: pipelines', () => {
     syncs: 'app-a c001, app-b c001, app-c c001',
     rests: 'Completed',
   });
+
+  regression("a rollback stays when the set returns to the release's spec from another with the same manifests", {
+    setup: { steps: [{ size: 2 }, { size: 2 }], pipeline: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'template' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'template', inert: true },
+      { do: 'rollbackTo' },
+      { do: 'rest' },
+      { do: 'template', inert: true, back: true },
+      { do: 'commit', only: [] },
+    ],
+    story: [
+      'the template becomes "t1 n3"',
+      'was rolled back to release 1',
+      'the template becomes "t1 n0"',
+      'commit c001',
+    ],
+    never: ['begins release 3'],
+    syncs: '',
+    rests: 'Halted (RolledBack)',
+  });
 });
