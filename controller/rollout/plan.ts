@@ -7,7 +7,7 @@ import { inSlices, type Sliced } from '../lib/sorted-queries.ts';
 import type { RenderRequest } from './application/rendering.ts';
 import type { Task } from './application/tasks.ts';
 import { planDropped, planDroppedInLane } from './deletion/dropped.ts';
-import { withEmptyEntries, withoutEmptyEntries } from './lanes/dropped.ts';
+import { withEmptyEntries, withoutEmptyEntries } from './lanes/empty-entries.ts';
 import { applyChange, type Change, type Model, type PlanInput } from './model.ts';
 import { withDeletionsInTurn } from './pipeline-writes.ts';
 import { planRollout, type NeedsRevisions, type RolloutPlan } from './plan-rollout.ts';
@@ -71,8 +71,8 @@ export function* plan(before: Model, changes: Change[], input: PlanInput): Slice
   const onlyStores = resolution?.newest !== undefined || model.stored.release?.id !== before.stored.release?.id;
   const planned = yield* inSlices(() => planOf(model, rollout, onlyStores, input));
   if (!input.lane) return planned;
-  const withDropped = withEmptyEntries(model.stored, diff.dropped, before.stored.ledger);
-  return { ...planned, model: { ...planned.model, stored: withDropped } };
+  const withAll = withEmptyEntries(model.stored, model.members, diff.dropped, before.stored.ledger);
+  return { ...planned, model: { ...planned.model, stored: withAll } };
 }
 
 function planOf(model: Model, rollout: RolloutPlan | undefined, onlyStores: boolean, input: PlanInput): Plan {

@@ -4,7 +4,7 @@ import type { Generation } from '../../api/generation.ts';
 import type { Prerequisite } from '../../api/policy.ts';
 import { hasLabels } from '../../api/selector.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
-import { isEmptyEntry } from '../../rollout/lanes/dropped.ts';
+import { isEmptyEntry } from '../../rollout/lanes/empty-entries.ts';
 import type {
   Dependant,
   Neighbour,

@@ -173,4 +173,35 @@ describe('regression scripts: regrouping', () => {
     syncs: 'app-a c001, app-a c000',
     rests: 'Halted (RolledBack)',
   });
+
+  regression('a restart does not move an Application whose step has yet to take the release that has it', {
+    setup: { steps: [{ size: 4 }, { size: 2 }], lanes: 2, pipeline: true },
+    moves: [
+      { do: 'leave', app: 0, count: 7 },
+      { do: 'switchLaneLabel' },
+      { do: 'run' },
+      { do: 'pause', lane: 0 },
+      { do: 'restore' },
+      { do: 'commit', flaw: 'degraded' },
+    ],
+    story: ['lane y: controller begins release 3', 'app-b is Degraded', 'the controller is killed'],
+    syncs: 'app-d c001, app-b c001',
+    rests: 'Halted (Degraded), app-d Degraded, app-b Degraded, app-a Paused, app-c Paused, warning LaneChangeWaits',
+  });
+
+  regression('nor one that is in no step', {
+    setup: { steps: [{ size: 3 }, { size: 2, approval: true }], lanes: 2 },
+    moves: [
+      { do: 'template' },
+      { do: 'webhook' },
+      { do: 'run', steps: 1 },
+      { do: 'join', step: 3 },
+      { do: 'redeploy' },
+      { do: 'relabel', app: 5, to: 0 },
+      { do: 'run', order: 3246 },
+    ],
+    story: ['app-f gets the label lane="x"', 'lane y: controller creates app-f', 'the controller is killed'],
+    syncs: 'app-b c000, app-a c000, app-c c000',
+    rests: 'Waiting (Approval), app-e Approval, app-d Approval, warning Unselected, warning LaneChangeWaits',
+  });
 });

@@ -1,11 +1,12 @@
 /**
- * A dropped Application stays in its lane until it is deleted, since that lane's pause and holds put the deletion off. Its labels may
- * name another lane, as when its move was still waiting. So the lane's ledger keeps an empty entry for it, which no rule sees.
+ * An Application stays in the lane whose ledger has it, even while its labels name another. Some have no state there: one that is dropped,
+ * is in no step, or joins its step only with a newer release. So the lane's ledger keeps an empty entry for those, which no rule sees.
  */
 import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { initialState } from '../application/state.ts';
 import type { RolloutState } from '../release/rollout-state.ts';
+import type { Member, Members } from '../topology/member.ts';
 
 const EMPTY = initialState('', false);
 
@@ -19,10 +20,20 @@ export function withoutEmptyEntries(state: RolloutState): RolloutState {
 }
 
 /** `stored` is the ledger from before the plan. It stays the same object if nothing in it has changed. */
-export function withEmptyEntries(state: RolloutState, dropped: Observed[], stored: Ledger): RolloutState {
-  const names = dropped.flatMap(({ name }) => (state.ledger.has(name) ? [] : name));
+export function withEmptyEntries(
+  state: RolloutState,
+  members: Members,
+  dropped: Observed[],
+  stored: Ledger,
+): RolloutState {
+  const names = [
+    ...members.joined(state.ledger, ifWithoutEntry).keys(),
+    ...dropped.flatMap(({ name }) => (state.ledger.has(name) ? [] : name)),
+  ];
   if (names.length === 0) return state;
   const empty = stored.where(isEmptyEntry);
   const ledger = state.ledger.with(names.map((name) => [name, empty.get(name) ?? EMPTY]));
   return { ...state, ledger: ledger.changedSince(stored).length > 0 ? ledger : stored };
 }
+
+const ifWithoutEntry = (_member: Member, state: AppState | undefined): true | undefined => !state || undefined;
