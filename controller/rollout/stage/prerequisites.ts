@@ -47,8 +47,16 @@ export class StagePrerequisites {
   /** An Application that is unwell keeps its slot while it waits, but not for a failure, and not from the one that it waits for. */
   givesUpItsSlot(app: App): boolean {
     if (app.failedPrerequisite !== undefined) return true;
-    const hasClaim = app.live?.record.given !== undefined && isDue(app, this.lane);
-    return hasClaim && [...(this.lane.prerequisites?.allRequiredBy(app) ?? [])].some((name) => this.pending.has(name));
+    return app.live?.record.given !== undefined && isDue(app, this.lane) && this.requiresAPendingOne(app);
+  }
+
+  /** The stage's healthy Applications wait for a broken one to be mended, unless it must wait for one of them. */
+  isMendedFirst(app: App): boolean {
+    return app.state.broken === true && !this.requiresAPendingOne(app);
+  }
+
+  private requiresAPendingOne(app: App): boolean {
+    return [...(this.lane.prerequisites?.allRequiredBy(app) ?? [])].some((name) => this.pending.has(name));
   }
 }
 

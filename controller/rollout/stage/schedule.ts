@@ -74,7 +74,8 @@ function schedule(stage: ActiveStage, pending: Apps, terms: Terms, promoted: str
   const places = pending
     .transformed(terms.admits, [queue, lane], (app) => placeOf(app, queue, lane))
     .with(ahead.map((app) => [app.name, placeOf(app, queue, lane, true)]));
-  const slots = new Slots(places.mapped(claimantOf), terms.limit, terms.maxFailures ?? Infinity, lane.unconfirmed);
+  const maxFailures = (terms.maxFailures ?? Infinity) - places.where(isBrokenWithoutSlot).size;
+  const slots = new Slots(places.mapped(claimantOf), terms.limit, maxFailures, lane.unconfirmed);
   const head = giveSlots(slots, terms, lane);
   const lacksSlots = terms.limit > 0 && !slots.areEnoughForAll;
   return {
@@ -85,6 +86,7 @@ function schedule(stage: ActiveStage, pending: Apps, terms: Terms, promoted: str
 }
 
 const claimantOf = ({ claimant }: Place): Claimant | undefined => claimant;
+const isBrokenWithoutSlot = ({ brokenWithoutSlot }: Place): boolean => brokenWithoutSlot === true;
 const creationOf = ({ creation }: Place): App | undefined => creation;
 
 function waitBehindHead({ claimant, wait }: Place, lacksSlots: boolean, onlyBroken: boolean): Wait | undefined {

@@ -35,6 +35,8 @@ export interface Place {
   claimant?: Claimant;
   /** What it waits for, whether or not a slot is free. */
   wait?: Wait;
+  /** It has given up its slot, and still counts as broken. */
+  brokenWithoutSlot?: boolean;
   /** It is missing, and may be created. */
   creation?: App;
 }
@@ -55,7 +57,7 @@ export function placeOf(app: App, queue: SlotQueue, lane: LaneInput, wasStarted 
   if (!isLive(app)) return undefined;
   const isUnconfirmed = lane.unconfirmed.has(app.name);
   const blocked = prerequisites?.givesUpItsSlot(app) && !isUnconfirmed && prerequisites.waitOf(app);
-  if (blocked) return { wait: closedGate ?? blocked };
+  if (blocked) return { wait: closedGate ?? blocked, brokenWithoutSlot: prerequisites?.isMendedFirst(app) };
 
   const claim = isUnconfirmed || wasStarted ? 'updating' : claimOf(app);
   const queues = isAdmitted && canBeStarted(app);

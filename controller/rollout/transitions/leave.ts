@@ -51,7 +51,9 @@ const isSyncing = (app: App): boolean => wasGiven(app) && app.live?.operation?.r
 
 function activityOfOpenStage(begun: boolean, { position: { open, verification }, verdict }: Outcome): Activity {
   if (verdict.phase === 'Halted') return begun ? 'failed' : 'idle';
-  const waitsToEnter = verdict.reason === 'Approval' || (verdict.phase === 'Waiting' && !begun && !verification);
+  // A stage that passed with nothing but tolerated Applications has nothing to finish when they are to catch up.
+  const hasStarted = verdict.reason === 'Prerequisite' ? begun && open?.apps.some(wasGiven) : begun;
+  const waitsToEnter = verdict.reason === 'Approval' || (verdict.phase === 'Waiting' && !hasStarted && !verification);
   const isUpdating = open?.pending.some(isSyncing) === true;
   return waitsToEnter && !isUpdating ? 'idle' : 'busy';
 }

@@ -871,4 +871,43 @@ describe('regression scripts: prerequisites', () => {
     syncs: 'app-b c001, app-c c001, app-d c001',
     rests: 'Waiting (Approval), app-b Approval, warning Unselected',
   });
+
+  regression('an Application whose sync has failed is mended first, also while its prerequisite has failed', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], requires: [[0, 'platform']] },
+    moves: [
+      { do: 'template' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 5 },
+      { do: 'commit' },
+      { do: 'platform', sicken: true },
+      { do: 'failSync', app: 0, at: 'apply' },
+      { do: 'run', until: 'hook', order: 8431 },
+    ],
+    story: ['app-a will retry its sync', 'begins release 3', 'app-a requires platform-app, which is Degraded'],
+    syncs: 'app-a c000',
+    rests: 'Halted (PrerequisiteFailed), app-a PrerequisiteFailed',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
+  });
+
+  regression('in a pipeline, a step whose only Application has yet to catch up takes the next release', {
+    setup: { steps: [{ size: 2 }, { size: 2, maxFailures: 1 }], lanes: 3, pipeline: true, requires: [[3, 2]] },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'run', until: 'hook' },
+      { do: 'commit', lanes: [2, 0] },
+      { do: 'wait', seconds: 660 },
+      { do: 'rollbackTo', lane: 2 },
+    ],
+    story: [
+      'lane x: controller says Completed: Release 3',
+      'app-d requires app-c, which has yet to take its change up to c002000',
+      'everything is fixed',
+      'lane x: controller puts step 2 on release 4',
+    ],
+    syncs: 'app-a c001, app-b c001, app-c c001, app-d c001, app-a c002, app-c c000',
+    rests: 'Waiting (Approval), app-c Approval, app-d Prerequisite',
+    syncsAfterFix: 'app-a c003, app-b c003, app-c c003, app-d c003',
+  });
 });
