@@ -121,7 +121,10 @@ function haltByLabels({ members }: Model, { policy, lane, impossibleOrder }: Pla
   return lane || members.size === 0 || members.some(isSelected) ? undefined : NOTHING_SELECTED;
 }
 
-/** A commit may fix the labels. Git generators that stay at the release's commits read it only once the release is stored as halted. */
+/**
+ * A commit may fix the labels. But under `Finish`, git generators stay at the release's commits until it completes or halts. So the
+ * halt is stored in the release, and the next plan reads the newest commit.
+ */
 function haltedUntilRelabelled(verdict: Verdict, model: Model, input: PlanInput): RolloutPlan {
   const { stored } = model;
   if (!input.generatorsAreFrozen || !stored.release)

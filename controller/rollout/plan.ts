@@ -71,8 +71,8 @@ export function* plan(before: Model, changes: Change[], input: PlanInput): Slice
   const onlyStores = resolution?.newest !== undefined || model.stored.release?.id !== before.stored.release?.id;
   const planned = yield* inSlices(() => planOf(model, rollout, onlyStores, input));
   if (!input.lane) return planned;
-  const withAll = withEmptyEntries(model.stored, model.members, diff.dropped, before.stored.ledger);
-  return { ...planned, model: { ...planned.model, stored: withAll } };
+  const withEveryApplication = withEmptyEntries(model.stored, model.members, diff.dropped, before.stored.ledger);
+  return { ...planned, model: { ...planned.model, stored: withEveryApplication } };
 }
 
 function planOf(model: Model, rollout: RolloutPlan | undefined, onlyStores: boolean, input: PlanInput): Plan {

@@ -298,21 +298,24 @@ export class Prerequisites {
   }
 
   /**
-   * In the same step, or in the current step of another lane, it is still to be synced to its release, even if a commit that nobody
-   * has noticed reverts the change.
+   * A person has yet to sync the required Application, which is in the dependant's step or in the open step of another lane. That
+   * holds even if a commit that nobody has noticed reverts the change.
    */
   private awaitsSyncByHand(name: string, entry: Entry, step: number) {
     const { whole, design } = this.simulation;
     const { object } = this.applicationNamed(name);
-    const its = whole.subjectOf(object);
+    const itsRollout = whole.subjectOf(object);
     const isNext =
-      its.lane === this.simulation.lane
+      itsRollout.lane === this.simulation.lane
         ? entry.targets.get(name)?.step === step && design.maxUpdates[step - 1] === 0
-        : its.status?.blockers?.some((one) => one.name === name && one.reason === 'ManualSync');
-    return isNext && object.status.sync.status === 'OutOfSync' && !isHeld(name, its);
+        : itsRollout.status?.blockers?.some((one) => one.name === name && one.reason === 'ManualSync');
+    return isNext && object.status.sync.status === 'OutOfSync' && !isHeld(name, itsRollout);
   }
 
-  /** Argo CD has never synced it, or only with pins that it has lost, and reports it OutOfSync. No rollout kept track of it while it was in no step. */
+  /**
+   * Nothing says what this OutOfSync Application runs. Argo CD has never synced it with its unpinned spec, and no rollout kept track
+   * of it while it was in no step.
+   */
   private runsUnknownRevision(name: string) {
     const { setup, designs } = this.simulation;
     const { spec, status } = this.applicationNamed(name).object;

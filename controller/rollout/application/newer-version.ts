@@ -48,7 +48,10 @@ export function compareNewerVersion(app: Affected, newest: Revisions, builder: P
   return mended ? { is: 'different' } : result;
 }
 
-/** The last version that was found to have the release's manifests. If there is none, or its spec is gone, the release's own. */
+/**
+ * A version that renders to the stopped release's manifests. It is the newest one that was found to do so, if its spec is still
+ * known, and otherwise the release's own.
+ */
 function stoppedVersionOf({ member: { live, target }, state, release, storedSpec }: Affected): Renderable | undefined {
   const specOf = (fingerprint: string): Renderable['spec'] | undefined =>
     fingerprint === storedSpec?.fingerprint ? storedSpec.spec : specWith(fingerprint, live, target);

@@ -1,6 +1,7 @@
 /**
- * An Application stays in the lane whose ledger has it, even while its labels name another. Some have no state there: one that is dropped,
- * is in no step, or joins its step only with a newer release. So the lane's ledger keeps an empty entry for those, which no rule sees.
+ * After a restart, the lanes' ledgers say which lane each Application is in. Its labels can't, since its move to another lane may
+ * still be waiting, and a move would escape its lane's gates, pause and holds. But an Application has no rollout state if it is
+ * dropped, is in no step, or joins its step only with a newer release. So it gets an empty entry, which no rule sees.
  */
 import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import type { Observed } from '../../argocd/application/observed.ts';

@@ -103,11 +103,13 @@ function lackedRevision(live: Observed, rollout: NeighboursRollout | undefined, 
     if (!answer) break;
   }
   const [result, last] = [answers[0], answers.at(-1)];
-  // The two outcomes are stored apart, so that the status stays the same while a restarted controller renders again.
-  const [differs, fails] = [digest([live.name, runs, wanted]), digest([live.name, runs, wanted, 'failed'])];
-  const hasFailed = result ? result.is === 'failed' : from.awaited.has(fails);
-  const change = hasFailed ? fails : differs;
-  const doubt = !last && !from.awaited.has(differs) && !from.awaited.has(fails) ? 'brief' : undefined;
+  // The stored id also says whether the rendering failed. So the status stays the same while a restarted controller renders again.
+  const idIfRendered = digest([live.name, runs, wanted]);
+  const idIfFailed = digest([live.name, runs, wanted, 'failed']);
+  const hasFailed = result ? result.is === 'failed' : from.awaited.has(idIfFailed);
+  const change = hasFailed ? idIfFailed : idIfRendered;
+  const wasAwaited = from.awaited.has(idIfRendered) || from.awaited.has(idIfFailed);
+  const doubt = !last && !wasAwaited ? 'brief' : undefined;
   const revisions = revisionsOfVersion(wanted).filter((revision) => !revisionsOfVersion(runs).includes(revision));
   const why = `has yet to take its change up to ${[...new Set(revisions)].map(shortRevision).join(', ')}`;
   return {

@@ -50,8 +50,8 @@ export class StagePrerequisites {
     return app.live?.record.given !== undefined && isDue(app, this.lane) && this.requiresAPendingOne(app);
   }
 
-  /** The stage's healthy Applications wait for a broken one to be mended, unless it must wait for one of them. */
-  isMendedFirst(app: App): boolean {
+  /** A broken Application is fixed before the stage's healthy ones are updated, unless it requires one that has yet to pass. */
+  mustBeFixedFirst(app: App): boolean {
     return app.state.broken === true && !this.requiresAPendingOne(app);
   }
 

@@ -57,7 +57,7 @@ export function placeOf(app: App, queue: SlotQueue, lane: LaneInput, wasStarted 
   if (!isLive(app)) return undefined;
   const isUnconfirmed = lane.unconfirmed.has(app.name);
   const blocked = prerequisites?.givesUpItsSlot(app) && !isUnconfirmed && prerequisites.waitOf(app);
-  if (blocked) return { wait: closedGate ?? blocked, brokenWithoutSlot: prerequisites?.isMendedFirst(app) };
+  if (blocked) return { wait: closedGate ?? blocked, brokenWithoutSlot: prerequisites?.mustBeFixedFirst(app) };
 
   const claim = isUnconfirmed || wasStarted ? 'updating' : claimOf(app);
   const queues = isAdmitted && canBeStarted(app);

@@ -51,9 +51,10 @@ const isSyncing = (app: App): boolean => wasGiven(app) && app.live?.operation?.r
 
 function activityOfOpenStage(begun: boolean, { position: { open, verification }, verdict }: Outcome): Activity {
   if (verdict.phase === 'Halted') return begun ? 'failed' : 'idle';
-  // A stage that passed with nothing but tolerated Applications has nothing to finish when they are to catch up.
-  const hasStarted = verdict.reason === 'Prerequisite' ? begun && open?.apps.some(wasGiven) : begun;
-  const waitsToEnter = verdict.reason === 'Approval' || (verdict.phase === 'Waiting' && !hasStarted && !verification);
+  // A stage may pass by tolerating failed prerequisites, and open again to catch up. If none of its Applications was given the
+  // release, it has nothing to finish, and may take the next one.
+  const mustFinish = verdict.reason === 'Prerequisite' ? begun && open?.apps.some(wasGiven) : begun;
+  const waitsToEnter = verdict.reason === 'Approval' || (verdict.phase === 'Waiting' && !mustFinish && !verification);
   const isUpdating = open?.pending.some(isSyncing) === true;
   return waitsToEnter && !isUpdating ? 'idle' : 'busy';
 }

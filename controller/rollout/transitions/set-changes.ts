@@ -49,7 +49,7 @@ function changeOfSet(round: Round): 'specChanged' | 'newcomers' | undefined {
   if (!hasNewcomers(round)) return undefined;
   const { members, release, input } = round;
   const newcomers = members.joined(input.state.ledger, ifWithoutState);
-  // A pipeline has no snapshots right after a change of lanes. Even then, no Application joins a release that has begun.
+  // In a pipeline, a new Application takes a new release. This rule sees a pipeline only while it lacks snapshots, as after a change of lanes.
   const joinsPipeline = newcomers.size > 0 && isMeantAsPipeline(input);
   return joinsPipeline || newcomers.some(wasGivenAnotherSpec, release.key) ? 'specChanged' : 'newcomers';
 }

@@ -127,7 +127,7 @@ describe('regression scripts: lanes', () => {
     rests: 'Completed',
   });
 
-  regression('so does one that comes back', {
+  regression('in a pipeline, a dropped Application that returns as lanes are turned off takes a release of its own', {
     setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, pipeline: true, requires: [[1, 0]] },
     order: 2781,
     moves: [{ do: 'leave', app: 0, count: 1 }, { do: 'run' }, { do: 'restore' }, { do: 'switchLanes' }],

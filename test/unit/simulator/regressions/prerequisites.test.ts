@@ -819,7 +819,7 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (Approval), app-a Approval, app-c Prerequisite',
   });
 
-  regression('it does so too if that prerequisite was rolled back', {
+  regression("a restart keeps the status of a dependant whose prerequisite was rolled back and can't be rendered", {
     setup: {
       steps: [{ size: 2, deadline: true }, { size: 2 }],
       lanes: 2,

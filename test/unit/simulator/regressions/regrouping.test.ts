@@ -189,7 +189,7 @@ describe('regression scripts: regrouping', () => {
     rests: 'Halted (Degraded), app-d Degraded, app-b Degraded, app-a Paused, app-c Paused, warning LaneChangeWaits',
   });
 
-  regression('nor one that is in no step', {
+  regression('a restart does not move an Application that is in no step', {
     setup: { steps: [{ size: 3 }, { size: 2, approval: true }], lanes: 2 },
     moves: [
       { do: 'template' },
