@@ -58,6 +58,32 @@ describe('the gates of a RolloutPolicy, where Argo CD has an address', () => {
       }),
     DEV_AND_PROD,
   );
+
+  scenario(
+    'promote, skip and abort each send a notification with the reason and a link',
+    (s) =>
+      withServer(async (receiver) => {
+        await setPolicy(s, { notify: [{ url: receiver.url, events: ['promoted', 'skipped', 'aborted'] }] });
+        await s.settle(undefined, UNDER_POLICY(s));
+        await s.halted('Degraded', await s.push(s.files.deployments({ dev: 'v2-broken', prod: 'v2' })));
+        await steer(s, 'promote', '--app', s.nameOf('prod'), '--reason', 'outage');
+        await steer(s, 'skip', s.nameOf('dev'), '--reason', 'known fault');
+        await s.rollout({ phase: 'Completed', warning: 'LeftBehind' });
+        await s.halted('Degraded', await s.push(s.files.deployments({ dev: 'v3-broken', prod: 'v3' })));
+        await steer(s, 'abort', '--reason', 'wrong day');
+
+        await waitFor('the notifications', () => receiver.requests.length === 3);
+        const sent = receiver.requests.map(({ body }) => JSON.parse(body));
+        const pageOf = (env) =>
+          `https://argocd.example.com/cd/applications/argocd/${s.nameOf(env)}?extension=rollingsync`;
+        expect(sent.map(({ event, reason, link }) => [event, reason, link])).to.eql([
+          ['promoted', 'outage', pageOf('prod')],
+          ['skipped', 'known fault', pageOf('dev')],
+          ['aborted', 'wrong day', pageOf('dev')],
+        ]);
+      }),
+    DEV_AND_PROD,
+  );
 });
 
 describe('the gates of a RolloutPolicy', () => {
