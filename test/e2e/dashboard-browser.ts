@@ -48,6 +48,24 @@ export async function recordToasts(page: Page) {
   return { shown };
 }
 
+/** Loads the page again, with a stream whose frames the test can hold back. Other calls are answered as usual. */
+export async function holdableStream(page: Page) {
+  await page.addInitScript(`{
+    const original = fetch;
+    const transform = async (chunk, stream) => (await window.held?.promise, stream.enqueue(chunk));
+    window.fetch = async (url, options) => {
+      const response = await original(url, options);
+      if (!String(url).includes('api/stream')) return response;
+      return new Response(response.body.pipeThrough(new TransformStream({ transform })), response);
+    };
+  }`);
+  await page.reload();
+  return {
+    hold: () => page.evaluate('void (window.held = Promise.withResolvers())'),
+    release: () => page.evaluate('window.held.resolve()'),
+  };
+}
+
 /** Runs the command while `body` runs. Rejects with its stderr if it ends before it prints its link. */
 export async function withDashboard(
   flags: string[],

@@ -7,7 +7,7 @@ import { Feed } from '../../controller/tools/dashboard/feed.ts';
 import { serveDashboard } from '../../controller/tools/dashboard/server.ts';
 import { discardSet } from '../../hack/stack/sets.ts';
 import { cli } from './cli-process.ts';
-import { launchChromium, recordToasts, visit, withDashboard } from './dashboard-browser.ts';
+import { holdableStream, launchChromium, recordToasts, visit, withDashboard } from './dashboard-browser.ts';
 import { FaultProxy } from './harness/fault-proxy.ts';
 import { command, scenario, stack, steps, waitFor, type Scenario } from './harness/index.ts';
 
@@ -152,6 +152,7 @@ describe('the dashboard', () => {
       await region('State').getByRole('heading', { name: 'Aborted' }).waitFor();
       await region('Step 1').getByText('(this release)').waitFor();
       await press(controls, 'Redeploy');
+      await button(controls, 'Redeploy').waitFor({ state: 'detached' });
       await s.forget();
       await press(controls, 'Roll back');
       await s.happened('Deployment dev deployed v1');
@@ -167,6 +168,29 @@ describe('the dashboard', () => {
       await waitFor('the deletion', async () =>
         (await s.applications()).every(({ metadata }) => metadata.deletionTimestamp),
       );
+      expect(faults).to.deep.equal([]);
+    });
+  });
+
+  scenario('keeps a dialog open until the page shows the outcome, so that the next press is not refused', async (s) => {
+    s.files.environments = ['dev'];
+    await s.settle();
+    await s.halted('Degraded', await s.push(s.files.deployments('v2-broken')));
+    await withDashboard(only(s), async (url) => {
+      const { page, faults } = await visit(browser, url);
+      const stream = await holdableStream(page);
+      const controls = page.getByRole('group', { name: 'Controls' });
+      await page.getByText('Timeline of release 2').waitFor();
+      await button(controls, 'Abort').click();
+      await stream.hold();
+      await button(confirmation(page), 'Abort').click();
+      await confirmation(page).getByText('release 2 aborted').waitFor();
+
+      await stream.release();
+      await confirmation(page).waitFor({ state: 'detached' });
+      await button(controls, 'Roll back').click();
+      await confirm(page, 'Roll back');
+      await s.halted('RolledBack');
       expect(faults).to.deep.equal([]);
     });
   });

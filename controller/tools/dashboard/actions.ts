@@ -103,7 +103,10 @@ export async function applyControlRequest(
   }));
   if (outcome === 'Void') throw new HttpError(409, `This had no effect: ${screen(message, 'refusal')}`);
   const subject = applied.set.lane === undefined ? set.name : `${set.name}, lane ${applied.set.lane}`;
-  if (outcome === 'Taken') return { message: `${subject}: ${screen(message, 'effect')}.` };
+  if (outcome === 'Taken') {
+    const outcomeIn = { set: applied.set, generation: applied.generation };
+    return { message: `${subject}: ${screen(message, 'effect')}.`, outcomeIn };
+  }
   return {
     message:
       `${subject}: nothing has happened yet. The request is stored, and takes effect if it still applies when the controller takes it up. ${screen(message, 'delay')}`.trim(),

@@ -73,4 +73,6 @@ export interface DiffQuery extends SetRef {
 /** The answer to a control, and the body of every refusal. */
 export interface Reply {
   message: string;
+  /** Once the controller has acted on a control: a view of `set` shows the outcome from this `observedGeneration` on. */
+  outcomeIn?: { set: SetRef; generation: number };
 }

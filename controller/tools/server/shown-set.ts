@@ -56,7 +56,7 @@ export class ShownSet {
       hidden,
       ...pick(view, 'name', 'namespace', 'lane', 'uid', 'setDeleted', 'strategy', 'reportedBy', 'upToDate', 'policy'),
       ...pick(view, 'phase', 'reason', 'since', 'step', 'passed', 'total', 'unhealthy', 'soakEndsAt'),
-      ...pick(view, 'paused', 'pausedBy'),
+      ...pick(view, 'paused', 'pausedBy', 'observedGeneration'),
       ...shownReleases(view, { audience, applications, offers }),
       message: messageOfVerdict(view, applications, audience),
       unattended: unattended && {

@@ -230,6 +230,8 @@ export interface SetView {
   reportedBy: 'ApplicationSetRollout' | 'ApplicationSet';
   /** False while the controller has yet to act on the last change of the set or of the rollout's spec. */
   upToDate: boolean;
+  /** The generation of the ApplicationSetRollout, or of the LaneRollout, that the controller has acted on. */
+  observedGeneration?: number;
   /** Why no controller keeps this status current, if that seems to be so. All that it reports may then be old. */
   unattended?: { reason: string; message: string };
   /** Unknown until a controller has reported on the set. */

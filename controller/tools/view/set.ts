@@ -119,6 +119,7 @@ export function fromRollout(
   return {
     reportedBy: 'ApplicationSetRollout',
     upToDate: taken && !recreated && (status.observedSetGeneration ?? 0) >= (set.metadata.generation ?? 0),
+    observedGeneration: status.observedGeneration,
     ...{ phase, reason, message, since },
     suggestions: suggestionsFor(
       { name: set.metadata.name, namespace: set.metadata.namespace ?? '', lane },

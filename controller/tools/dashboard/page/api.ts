@@ -20,9 +20,9 @@ export async function sendControl(
   transport: Transport,
   request: ControlRequest,
   gate: StepView | undefined,
-): Promise<string> {
+): Promise<Reply> {
   const response = await transport.steer('api/control', JSON.stringify(request), gate);
-  return ((await response.json()) as Reply).message;
+  return (await response.json()) as Reply;
 }
 
 export async function fetchDiff(transport: Transport, query: DiffQuery, signal: AbortSignal): Promise<ServerDiff> {

@@ -1,7 +1,6 @@
 /** The dialog that asks before a control is sent. */
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { messageOf } from '../../../lib/errors.ts';
 import { cautionForApproving, cautionForReturning, cautionInFlight } from '../../controls/caution.ts';
 import { commandFor, type Control } from '../../controls/control.ts';
 import type { ApplicationView, ReleaseView } from '../../view/model.ts';
@@ -10,11 +9,12 @@ import type { ControlRequest, Detail } from '../protocol.ts';
 import { sendControl } from './api.ts';
 import { Approvals, Requirement } from './approvers.tsx';
 import { Changes } from './changes.tsx';
-import { closeAllDialogs, closeDialog, Dialog } from './dialog.tsx';
+import { closeDialog, Dialog } from './dialog.tsx';
 import { useHost } from './host.tsx';
 import { cautionsInLanes } from './lane-cautions.ts';
 import { ReturnChoice } from './return-choice.tsx';
 import { Commits, describedIn } from './revision-info.tsx';
+import { useSending } from './sending.ts';
 import { gateOf, isReleaseIndependent, isRollingBack, isStopped, releaseOf } from './subject.ts';
 import { number, shortRevision } from './words.ts';
 
@@ -81,6 +81,8 @@ const ON_A_DELETED_SET: Partial<Record<Control['action'], string>> = {
 };
 
 const AMONG_APPROVERS = 'The step may open once it has all its approvals, for this attempt at the release only.';
+
+const SENT = 'This has been sent, and closing the dialog does not take it back.';
 
 const RETURNING =
   'The steps return to its specs and revisions, last step first. The next release needs an approval to enter them.';
@@ -205,38 +207,29 @@ function ReasonField({ required, onInput }: { required: boolean; onInput: (reaso
 
 interface ConfirmProps {
   question: Question;
+  /** What the page shows now. */
+  shown: Detail | undefined;
   onDone: (message: string) => void;
   onClose: () => void;
 }
 
-export function Confirm({ question: asked, onDone, onClose }: ConfirmProps): VNode {
+export function Confirm({ question: asked, shown, onDone, onClose }: ConfirmProps): VNode {
   const { transport, showsCommands } = useHost();
   const [control, setControl] = useState(asked.control);
   const question = { ...asked, control };
   const [reason, setReason] = useState('');
-  const [busy, setBusy] = useState(false);
-  const [failure, setFailure] = useState('');
+  const { form, busy, reply, failure, send } = useSending(asked.set, shown, onDone);
   const request = requestOf({ ...question, control: { ...control, reason: reason.trim() || undefined } });
   const { action, release } = request.control;
   const [verb] = WORDING[action];
   const gate = gateOf(asked.set, asked.applications, control);
-  const submit = async (form: HTMLFormElement): Promise<void> => {
-    setBusy(true);
-    try {
-      onDone(await sendControl(transport, request, gate));
-      // The outcome shows on the page, so the Application's dialog beneath this one closes too.
-      if (form.isConnected) closeAllDialogs(form);
-    } catch (error) {
-      (form.isConnected ? setFailure : onDone)(messageOf(error));
-      setBusy(false);
-    }
-  };
   return (
     <Dialog title={`${verb} ${subjectOf(question)}?`} onClose={onClose}>
       <form
+        ref={form}
         onSubmit={(event) => {
           event.preventDefault();
-          if (!busy) void submit(event.currentTarget);
+          send(() => sendControl(transport, request, gate));
         }}
       >
         <Consequences question={question} />
@@ -252,7 +245,7 @@ export function Confirm({ question: asked, onDone, onClose }: ConfirmProps): VNo
         <ReasonField required={action === 'promote'} onInput={setReason} />
         {showsCommands && <pre>{commandFor(request.set, request.control)}</pre>}
         {failure && <p role="alert">{failure}</p>}
-        {busy && <p class="caution">This has been sent, and closing the dialog does not take it back.</p>}
+        {busy && <p class="caution">{reply?.message ?? SENT}</p>}
         <footer>
           {release && !control.to && <span class="muted">For release {release}</span>}
           <button type="button" onClick={closeDialog}>

@@ -68,7 +68,7 @@ export function Steerable({ set, setSteerable, permits, applications, children }
   return (
     <SteeringContext.Provider value={set && { set, setSteerable, offers, ask }}>
       {children}
-      {question && <Confirm question={question} onDone={setToast} onClose={() => setQuestion(undefined)} />}
+      {question && <Confirm question={question} shown={set} onDone={setToast} onClose={() => setQuestion(undefined)} />}
       <p class="toast" role="status">
         {toast}
       </p>
