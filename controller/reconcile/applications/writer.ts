@@ -139,6 +139,7 @@ export class ApplicationWriter {
       const queuedAt = world.now();
       return await this.slots.run('', async () => {
         if (isOutdated() || world.now() - queuedAt > MAX_QUEUED_MS) return false;
+        if (this.isOvertaken(write)) throw new ApiError(409, 'it has changed since the write was planned');
         if (write.kind === 'refresh' || write.kind === 'spec') {
           returnRefresh = world.refreshes.spend(write.live, keyOf(set.metadata));
           if (!returnRefresh) return false;
@@ -153,12 +154,20 @@ export class ApplicationWriter {
       this.noteFailure(set, name, write, error);
       // If this read fails too, the watch will update the cache. Until then, preconditions stop any write from stale
       // data.
-      const live = await this.api.get<Application>(ref).catch(() => undefined);
+      const isKnown = hasStatus(error, 409) && this.isOvertaken(write);
+      const live = isKnown ? undefined : await this.api.get<Application>(ref).catch(() => undefined);
       if (live) world.applications.accept(live);
       // A write that got no response may still be applied.
       if (!hasStatus(error, 0) && !world.applications.get(namespace, name)?.refreshing) returnRefresh?.();
       return false;
     }
+  }
+
+  /** The cache has a newer version of the Application than the write names, so the API server would refuse the write. */
+  private isOvertaken(write: Write): boolean {
+    if (write.kind === 'create') return false;
+    const { namespace, name, resourceVersion } = write.live;
+    return (this.world.applications.get(namespace, name)?.resourceVersion ?? resourceVersion) !== resourceVersion;
   }
 
   private async send(ref: ObjectRef, write: Write): Promise<void> {

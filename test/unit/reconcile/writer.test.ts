@@ -7,14 +7,14 @@ import { Refreshes } from '../../../controller/runtime/refresh-budget.ts';
 const ignoring = new Proxy({}, { get: () => () => undefined });
 
 describe('the writers of several sets', () => {
-  let world, sent;
+  let world, sent, read;
 
   /** Has a set ask for so many refreshes. Each stays in `sent`, for the test to answer. */
   function refresh(set: string, count: number, isOutdated?) {
     const api = {
       patch: ({ name }) =>
         new Promise((resolve, refuse) => sent.push({ name, accept: () => resolve({ metadata: {} }), refuse })),
-      get: async () => undefined,
+      get: async ({ name }) => void read.push(name),
     };
     const writes = Array.from({ length: count }, (_, index) => ({
       kind: 'refresh',
@@ -32,7 +32,7 @@ describe('the writers of several sets', () => {
       () => {},
     );
     world = { refreshes, requestsPerSet, now: () => 0, applications: ignoring, log: ignoring, metrics: ignoring };
-    sent = [];
+    [sent, read] = [[], []];
   }
 
   it('keep to the limit on refreshes, though each set has planned with all of it', async () => {
@@ -55,6 +55,18 @@ describe('the writers of several sets', () => {
     await turn();
     await refresh('b', 3);
     expect(sent.slice(3)).to.have.length(2);
+  });
+
+  it('send no write, and read nothing, for an Application that has changed while the write queued', async () => {
+    setUp(50, 1);
+    const versions = { a0: '1', a1: '1', a2: '1' };
+    world.applications = { get: (_namespace, name) => ({ resourceVersion: versions[name] }), accept: () => {} };
+    await refresh('a', 3);
+    versions.a1 = '2';
+    sent[0].accept();
+    await turn();
+    expect(sent.map(({ name }) => name)).to.eql(['a0', 'a2']);
+    expect(read).to.eql([]);
   });
 
   it('begin no write that has queued for long, or since its plan became outdated', async () => {
