@@ -4,6 +4,8 @@ import type { Generation } from '../../api/generation.ts';
 import type { Prerequisite } from '../../api/policy.ts';
 import { hasLabels } from '../../api/selector.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
+import { fingerprintOf } from '../../argocd/application/version.ts';
+import { memoize } from '../../lib/memoize.ts';
 import { isEmptyEntry } from '../../rollout/lanes/empty-entries.ts';
 import type {
   Dependant,
@@ -21,7 +23,12 @@ import { listingsOf, located, requiredAmong, requiredIn, type Lists, type Locate
 
 const READING = { what: 'the API server to read the Applications that are required' };
 const REREAD_MS = 2_000;
-const SETS = new WeakMap<readonly Listing[], Set<string>>();
+
+const setsOf = memoize((listings: readonly Listing[]) => new Set(listings.flatMap(({ set }) => set ?? [])));
+const specsIn = memoize(
+  ({ applications }: Generation) =>
+    new Map(applications.map(({ application }) => [application.metadata.name, application.spec])),
+);
 
 /** What is known of the plan's own set, beyond what it has stored. */
 export interface OwnSet {
@@ -49,12 +56,6 @@ export async function loadNeighbours(world: World, set: ApplicationSet, rules: P
     }
   };
   if (rules.length > 0) await waitFor(world, set, READING, load());
-}
-
-function setsOf(listings: readonly Listing[]): Set<string> {
-  const sets = SETS.get(listings) ?? new Set(listings.flatMap(({ set }) => set ?? []));
-  SETS.set(listings, sets);
-  return sets;
 }
 
 /** What one rule requires, as far as it has been asked. */
@@ -174,12 +175,18 @@ export class NeighbourLookup implements Neighbours {
       reason: stored.standings?.get(name)?.reason,
       isInOtherSet,
       isOutdated: stored.isOutdated || isUnplanned,
+      hasNewestSpec: () => !isInOtherSet && this.hasGeneratedSpec(live),
       waiting: () => this.waitingIn(set, stored.status),
     };
     const isUnlisted = live !== undefined && rollout?.status?.release !== undefined && !rollout.state;
     // A status that is out of date may be from before the Application came back.
     const isDropped = isUnlisted && (!rollout.isOutdated || (!isInOtherSet && !isGenerated(name)));
     return { name, labels, cluster, live, rules: this.rulesOf(set), rollout, isDropped };
+  }
+
+  private hasGeneratedSpec(live: Observed | undefined): boolean {
+    const spec = live && this.own && specsIn(this.own.generation).get(live.name);
+    return spec !== undefined && fingerprintOf(spec) === live?.fingerprint;
   }
 
   private waitingIn(set: string, status: NeighboursRollout['status']): Waiting[] {

@@ -74,7 +74,7 @@ function unreadCommit(rollout: NeighboursRollout | undefined, { release, heads }
   for (const source of generatorSources) {
     const known = [revisionsIn(release.sources), revisionsIn(release.generatorSources ?? []), heads];
     const ours = known.flatMap((revisions) => revisions?.get(sourceKey(source))?.revision ?? []);
-    if (ours[0] !== undefined && !ours.includes(source.revision))
+    if (ours[0] !== undefined && !ours.includes(source.revision) && !rollout?.hasNewestSpec?.())
       return { why: `is in a set whose git generator has yet to read ${shortRevision(ours[0])}`, dependsOnHeads: true };
   }
   return undefined;

@@ -28,6 +28,8 @@ export interface NeighboursRollout {
   /** The set has changed since. */
   isOutdated: boolean;
   isInOtherSet: boolean;
+  /** It has the spec that the generators give at the newest commits, whichever commits its own lane is at. */
+  hasNewestSpec?: () => boolean;
   /** The spec in its set's template, if the set is in the cache. */
   template?: ApplicationSpec;
 }

@@ -910,4 +910,19 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (Approval), app-c Approval, app-d Prerequisite',
     syncsAfterFix: 'app-a c003, app-b c003, app-c c003, app-d c003',
   });
+
+  regression('a paused lane whose git generator stays behind holds no dependant, if the commit changes nothing in it', {
+    setup: { gitGenerator: true, steps: [{ size: 2 }, { size: 2 }], lanes: 2, finish: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 4 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'commit', lanes: [] },
+      { do: 'pause', lane: 0 },
+    ],
+    story: ['in lane x, a person pauses', 'lane y: controller begins release 2 (Commit) at c002'],
+    syncs: 'app-a c001, app-b c002, app-d c002',
+    rests: 'Waiting (Paused), app-c Paused',
+    syncsAfterFix: 'app-c c001, app-a c004, app-c c004, app-b c004, app-d c004',
+  });
 });
