@@ -1,6 +1,6 @@
 /** Gives each Application of a step with waves its wave. `open-stage.ts` then opens one wave at a time. */
 import { SortedMap } from '../../lib/sorted-map.ts';
-import { isLive, withEvent, type App, type Apps } from '../application/app.ts';
+import { isLive, wasGiven, withEvent, type App, type Apps } from '../application/app.ts';
 import { hasUnverifiedSync } from '../application/previous.ts';
 import { passedVersion, wasSyncedByHand } from '../application/state.ts';
 import type { PrerequisiteCheck } from '../prerequisites/check.ts';
@@ -14,7 +14,7 @@ import { mayBeUnwell } from './max-update.ts';
 export function withWaves(all: Apps, lane: Lane): Apps {
   const { stages, prerequisites, followsRollback } = lane;
   if (!stages.some(({ gates }) => gates.waves)) return all;
-  const unranked = stepsIn(all.where(lacksRank));
+  const unranked = stepsIn(all.where(needsRank));
   const ranks = stages.flatMap((stage) => {
     const { step, gates, maxUpdate, members } = stage;
     if (!gates.waves || !unranked.has(step)) return [];
@@ -24,7 +24,12 @@ export function withWaves(all: Apps, lane: Lane): Apps {
   return all.joined(all.unionOf(withWaves, ranks), withWave, lane);
 }
 
-const lacksRank = ({ state }: App): boolean => !state.rank;
+/** An earlier release may break an Application after the ranking, as when its sync is terminated. That one is mended first too. */
+function needsRank(app: App): boolean {
+  const { rank, broken } = app.state;
+  const awaitsMending = broken === true && app.live?.record.given !== undefined && !wasGiven(app);
+  return !rank || (awaitsMending && rank.before > 0);
+}
 
 function withWave(app: App, newRank: Rank | undefined, { stages }: LaneInput): App {
   const { waves } = stageOf(stages, app).gates;
@@ -41,7 +46,7 @@ function ranksOfStep(
 ): SortedMap<Rank> {
   const apps = inOneStep.list();
   const rankOf = ranking(apps, waves, (app) => mustGoFirst(app, hasSlotsForAll, followsRollback));
-  const ranks = new Map(apps.map((app) => [app.name, app.state.rank ?? rankOf(app)]));
+  const ranks = new Map(apps.map((app) => [app.name, (!needsRank(app) && app.state.rank) || rankOf(app)]));
   if (check) moveRequiredAhead(apps, ranks, check);
   return SortedMap.from(ranks);
 }

@@ -334,4 +334,13 @@ describe('regression scripts: maxUpdate and failures within a step', () => {
     syncs: 'app-b c001, app-b c000',
     rests: 'Halted (Degraded), app-b Degraded',
   });
+
+  regression('an Application of a later wave whose sync is terminated for a new release is mended first', {
+    setup: { steps: [{ size: 2, waves: true }, { size: 2 }], hooks: true },
+    moves: [{ do: 'element', app: 1, flaw: 'stuck' }],
+    story: ['controller begins release 3', 'controller terminates the sync of app-b'],
+    syncs: 'app-b c000',
+    rests: 'Progressing (Syncing), app-b Syncing',
+    syncsAfterFix: 'app-b c001, app-a c001, app-c c001, app-d c001',
+  });
 });
