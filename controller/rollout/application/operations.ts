@@ -2,10 +2,10 @@
 import type { AppState, Version } from '../../api/stored/app-state.ts';
 import type { ObservedOperation } from '../../argocd/application/observed-operation.ts';
 import { pinnedVersion, type Observed } from '../../argocd/application/observed.ts';
-import { sameRevisions } from '../../argocd/application/version.ts';
+import { fingerprintIn, sameRevisions } from '../../argocd/application/version.ts';
 import { resourceId } from './comparison.ts';
 import { reduce, type EndedOperation } from './reducer.ts';
-import { wasSyncedByHand } from './state.ts';
+import { passedVersion, wasSyncedByHand } from './state.ts';
 
 type Ended = Pick<ObservedOperation, 'effect' | 'version' | 'release' | 'byHand' | 'failing'>;
 
@@ -33,7 +33,7 @@ export function readOperations(
       version,
       byHand: byHand && counts,
       ours: startedBy !== undefined,
-      atPins: version === pinnedVersion(live),
+      atPins: version === pinnedVersion(live) && !hasEditedSpec(live, state),
       applied,
       failedIn,
     };
@@ -50,6 +50,13 @@ export function readOperations(
   }
   const syncing = operation?.running && operation.effect === 'full';
   return withSeen(state, ended?.mark ?? state.seen.operation, syncing ? state.seen.history : history?.id);
+}
+
+/** Its spec is neither the release's, nor one that it has run or was given. */
+function hasEditedSpec({ fingerprint, record }: Observed, state: AppState): boolean {
+  const versions = [passedVersion(state), state.inSync?.version, state.lastSync?.version, record.sync?.version];
+  const known = versions.flatMap((version) => (version === undefined ? [] : fingerprintIn(version)));
+  return known.length > 0 && ![...known, state.wantedSpec, record.spec].includes(fingerprint);
 }
 
 /** An earlier try may have applied what the last one did not. A comparison with the operation's own version would show that. */

@@ -8,7 +8,7 @@ import { isUnproven, passedVersion, runs } from './state.ts';
 export interface EndedOperation extends Pick<ObservedOperation, 'effect' | 'version' | 'byHand'> {
   /** The controller started it. */
   ours: boolean;
-  /** It was to the revisions that the Application's spec is pinned to. */
+  /** It was to the revisions that the Application's spec is pinned to, and nobody has edited that spec. */
   atPins: boolean;
   /** It may have changed resources. */
   applied: boolean;

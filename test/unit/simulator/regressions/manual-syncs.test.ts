@@ -151,4 +151,17 @@ describe('regression scripts: syncs by hand', () => {
     expect(guarantees.violation, clock.story()).to.equal(undefined);
     expect(clock.story()).to.include('To bring it back now: "rollingsync promote"');
   });
+
+  regression('a sync by hand of a pinned spec that a person has edited is left alone, with a warning', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], pipeline: true },
+    moves: [
+      { do: 'editSpec', app: 0 },
+      { do: 'stall', actor: 'controller', app: 0, runs: 2 },
+      { do: 'syncByHand', app: 0 },
+    ],
+    story: ['a person edits the spec of app-a', 'a person syncs app-a to c000'],
+    syncs: '',
+    rests: 'Completed, warning SyncedByHand',
+    syncsAfterFix: '',
+  });
 });
