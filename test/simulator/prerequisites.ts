@@ -293,7 +293,10 @@ export class Prerequisites {
       const manifests = git.render(name, valuesOf(object.spec), pins);
       return has(deployment.applied, manifests) && !leftovers.some((resource) => resource.name in manifests);
     };
-    if (!hasIt(due) && this.awaitsSyncByHand(name, entry, step)) return true;
+    // A new spec is a change too, and is taken only with the sync that follows it.
+    const last = whole.subjectOf(object).guarantees.deliveries.findLast((one) => one.name === name);
+    const lacksChange = !hasIt(due) || (last !== undefined && last.synced === undefined);
+    if (lacksChange && this.awaitsSyncByHand(name, entry, step)) return true;
     return !versions.some(hasIt) || this.awaitsItsTurn(name, entry, step);
   }
 
@@ -316,7 +319,7 @@ export class Prerequisites {
    * Nothing says what this OutOfSync Application runs. Argo CD has never synced it with its unpinned spec, and no rollout kept track
    * of it while it was in no step.
    */
-  private runsUnknownRevision(name: string) {
+  runsUnknownRevision(name: string) {
     const { setup, designs } = this.simulation;
     const { spec, status } = this.applicationNamed(name).object;
     const last = status.history?.at(-1);

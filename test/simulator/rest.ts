@@ -130,7 +130,8 @@ function problemInPins(target: Target, simulation: Simulation) {
   const wasGiven = last !== undefined && last.synced === undefined;
   // Nothing that it runs goes with a spec that an earlier release gave it and never synced.
   const hasUnsyncedSpec = wasGiven && last.attempt !== guarantees.knowledge.view().attempt;
-  if (!pins) return specOf(object) === target.spec && !hasUnsyncedSpec ? `${name} is not pinned` : undefined;
+  const isKnown = !hasUnsyncedSpec && !guarantees.prerequisites.runsUnknownRevision(name);
+  if (!pins) return specOf(object) === target.spec && isKnown ? `${name} is not pinned` : undefined;
   const manifests = git.render(name, valuesOf(object.spec), pins);
   return holds(deployment.applied, manifests) || wasGiven
     ? undefined

@@ -249,4 +249,23 @@ describe('regression scripts: Applications that join, leave or are recreated', (
     syncs: '',
     rests: 'Completed, warning EmptyStep',
   });
+
+  regression('an Application that returns to a step OutOfSync, and was never synced, is not pinned to a guess', {
+    setup: {
+      adopted: true,
+      steps: [{ size: 2, approval: true }, { size: 2 }],
+      lanes: 2,
+      pinned: true,
+      requires: [[1, 0]],
+    },
+    moves: [
+      { do: 'leave', app: 0, count: 7 },
+      { do: 'join', step: 3 },
+    ],
+    story: ['unpins app-a', 'app-a reports OutOfSync at c001', 'app-a waits for a person to approve'],
+    syncs: '',
+    rests:
+      'Halted (NothingSelected), warning EmptyStep, warning Unselected, warning UnmatchedPolicyStep, warning DeletionHeld',
+    syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001',
+  });
 });

@@ -925,4 +925,17 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (Paused), app-c Paused',
     syncsAfterFix: 'app-c c001, app-a c004, app-c c004, app-b c004, app-d c004',
   });
+
+  regression("a dependant waits for the sync by hand that follows its prerequisite's new spec", {
+    setup: { adopted: true, steps: [{ size: 2, maxUpdate: 0 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+    moves: [{ do: 'template', inert: true }, { do: 'webhook' }, { do: 'run', steps: 1 }, { do: 'element', app: 0 }],
+    story: [
+      'app-b requires app-a, which has yet to get its new spec, and waits to be synced by hand',
+      'everything is fixed',
+      'gives app-a the spec "t0 e0 n2"',
+    ],
+    syncs: '',
+    rests: 'Waiting (ManualSync), app-a ManualSync, app-b Prerequisite',
+    syncsAfterFix: 'app-c c001, app-d c001',
+  });
 });
