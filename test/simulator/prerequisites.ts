@@ -280,7 +280,9 @@ export class Prerequisites {
     if (edited || this.guarantees.manualSyncs.has(name) || renderer.hasFailed || this.runsUnknownRevision(name))
       return true;
     if (!this.specsSince(then).includes(specOf(object)) || !deployment.sound) return true;
-    const due = then.branches.map((branch) => revisionIn(entry, branch) ?? entry.tips.get(branch));
+    const due = then.branches.map(
+      (branch) => revisionIn(entry, branch) ?? this.joinedAt(name, entry, branch) ?? entry.tips.get(branch),
+    );
     const synced = whole.lanes.regrouping.lastSynced(name) ?? object.status.history?.at(-1)?.revision;
     const isLater = (branch: string, at: number) =>
       git.reflog.get(branch).indexOf([synced].flat()[at]) >= git.reflog.get(branch).lastIndexOf(due[at]);
@@ -298,6 +300,13 @@ export class Prerequisites {
     const lacksChange = !hasIt(due) || (last !== undefined && last.synced === undefined);
     if (lacksChange && this.awaitsSyncByHand(name, entry, step)) return true;
     return !versions.some(hasIt) || this.awaitsItsTurn(name, entry, step);
+  }
+
+  /** An Application that joins an older release of its own lane brings its source along, and that counts as part of the older release. */
+  private joinedAt(name: string, ours: Entry, branch: string) {
+    const { catalog } = this.simulation.whole.subjectOf(this.applicationNamed(name).object).guarantees;
+    const theirs = catalog.all.findLast(({ version }) => version < ours.version);
+    return theirs?.joined.has(name) ? revisionIn(theirs, branch) : undefined;
   }
 
   /**

@@ -938,4 +938,31 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (ManualSync), app-a ManualSync, app-b Prerequisite',
     syncsAfterFix: 'app-c c001, app-d c001',
   });
+
+  regression('a source that a prerequisite brings back to an older release counts as part of that release', {
+    setup: {
+      layout: 'stable',
+      steps: [{ size: 2, approval: true }, { size: 2 }, { size: 2 }],
+      lanes: 3,
+      requires: [
+        [2, 0],
+        [3, 0],
+      ],
+    },
+    moves: [
+      { do: 'leave', app: 0, count: 1 },
+      { do: 'template' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'commit' },
+      { do: 'restore' },
+    ],
+    story: [
+      'app-c requires app-a, which was dropped',
+      'commit c002',
+      'app-c requires app-a, which has yet to take its change up to c002000, and waits for an approval',
+    ],
+    syncs: '',
+    rests: 'Waiting (Approval), app-a Approval, app-b Approval, app-c Prerequisite',
+    syncsAfterFix: 'app-a c003, app-d c004, app-b c003, app-e c004, app-c c004, app-f c004',
+  });
 });
