@@ -128,7 +128,7 @@ export class Catalog {
       if (entry?.stated.startedAt === startedAt) entry.stated = { ...entry.stated, actions };
     }
     // The write that begins a split only repeats the stored release, so nothing joins with it.
-    if (!view.pipelined && !status.lanes) this.noteJoins(this.get(status.release.id), before);
+    if (!view.pipelined && !status.lanes) this.noteJoins(this.get(status.release.id), before, status);
     for (const { name } of [...before, ...this.generated]) {
       const selected = this.generated.some((target) => target.name === name && target.step !== Infinity);
       if (!selected || isHeld(name, view)) this.leftOutAt.set(name, api.version);
@@ -160,11 +160,13 @@ export class Catalog {
     });
   }
 
-  private noteJoins({ targets, joined }: Entry, before: Target[]) {
+  private noteJoins({ targets, joined }: Entry, before: Target[], { reason, blockers }) {
+    // While no source can be resolved, a new Application may be created, but no release takes it in.
+    const takesNewcomers = reason !== 'SourceUnresolved' || blockers?.length > 0;
     for (const target of this.generated) {
       const wasIn = before.some(({ name, step }) => name === target.name && step !== Infinity);
       const known = targets.get(target.name);
-      if (known && (wasIn || known.spec === target.spec)) continue;
+      if (known ? wasIn || known.spec === target.spec : !takesNewcomers) continue;
       targets.set(target.name, target);
       joined.add(target.name);
     }

@@ -135,4 +135,24 @@ describe('regression scripts: lanes', () => {
     syncs: '',
     rests: 'Completed',
   });
+
+  regression('an Application that is generated while Git is down starts a release in its lane afterwards', {
+    setup: { steps: [{ size: 4 }, { size: 2 }], lanes: 2 },
+    moves: [
+      { do: 'commit', only: [] },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'join', step: 1 },
+      { do: 'gitOutage' },
+      { do: 'run', steps: 5 },
+    ],
+    story: [
+      'controller creates app-g',
+      "A source can't be pinned",
+      'lane x: controller begins release 2 (Spec) at c001',
+    ],
+    syncs: 'app-g c001',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });
