@@ -137,6 +137,7 @@ function haltedUntilRelabelled(verdict: Verdict, model: Model, input: PlanInput)
 function whileHalted(model: Model, input: PlanInput, stored = model.stored): { model: Model; storeFirst: boolean } {
   const ledger = withPendingSpecs(
     stored.ledger,
+    stored.ledger,
     membersInSteps(model, input),
     SortedMap.from(),
     input.diff.changedAfter ?? 0,

@@ -10,12 +10,20 @@ import type { Member, Members } from '../topology/member.ts';
 
 /**
  * `generated` are the members as the set has them now, and `apps` as the releases of their stages do. Any new spec was made after
- * `changedAfter`. Returns the same ledger if nothing changes.
+ * `changedAfter`, if the Application was in the ledger `before`. One that comes back after it was dropped may have lacked its spec
+ * for any time. Returns the same ledger if nothing changes.
  */
-export function withPendingSpecs(ledger: Ledger, generated: Members, apps: Apps, changedAfter: number): Ledger {
-  const changed = generated.transformed(withPendingSpec, [reading(ledger, apps), changedAfter], (member, name) => {
+export function withPendingSpecs(
+  ledger: Ledger,
+  before: Ledger,
+  generated: Members,
+  apps: Apps,
+  changedAfter: number,
+): Ledger {
+  const inputs = [reading(ledger, before, apps), changedAfter];
+  const changed = generated.transformed(withPendingSpec, inputs, (member, name) => {
     const state = ledger.get(name);
-    const next = state && withPendingSpec(state, member, apps, changedAfter);
+    const next = state && withPendingSpec(state, member, apps, before.has(name) ? changedAfter : 0);
     return next === state ? undefined : next;
   });
   return ledger.overlaid(changed);

@@ -965,4 +965,20 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (Approval), app-a Approval, app-b Approval, app-c Prerequisite',
     syncsAfterFix: 'app-a c003, app-d c004, app-b c003, app-e c004, app-c c004, app-f c004',
   });
+
+  regression('a prerequisite that comes back after it was dropped still lacks its earlier spec', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+    moves: [
+      { do: 'hold', app: 0 },
+      { do: 'template' },
+      { do: 'rest' },
+      { do: 'leave', app: 0, count: 1 },
+      { do: 'rest' },
+      { do: 'restore' },
+    ],
+    story: ['app-a, which was dropped', 'app-a, which has yet to get its new spec, and is held'],
+    syncs: 'app-c c000',
+    rests: 'Waiting (Prerequisite), app-b Prerequisite, warning LeftBehind',
+    syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001',
+  });
 });
