@@ -73,8 +73,8 @@ export function needsProofBySync(unproven: LiveApp[], { stage }: OpenStage, { ma
 }
 
 export function requireProof(app: LiveApp, { staleComparisons }: LaneInput): App {
-  const { member, release } = app;
+  const { member, release, wave } = app;
   if (isLeftAlone(app.state, app.goal.version)) return { ...app, progress: 'syncedByHand', soaking: false };
   const { state } = withEvent(app, { is: 'proofRequired', complete: release.complete });
-  return classify({ member, release, state, staleComparison: staleComparisons.get(app.name) });
+  return { ...classify({ member, release, state, staleComparison: staleComparisons.get(app.name) }), wave };
 }

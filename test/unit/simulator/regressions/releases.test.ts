@@ -239,4 +239,19 @@ describe('regression scripts: releases and their revisions', () => {
     syncs: '',
     rests: 'Waiting (Dependency), app-a Dependency',
   });
+
+  regression('a first wave that must prove the release by a sync keeps the second waiting', {
+    setup: { steps: [{ size: 2, approval: true, waves: true }, { size: 2 }], finish: true },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'forcePush' },
+      { do: 'commit', only: [1] },
+    ],
+    story: ['a force-push goes back', 'app-a reports Synced at c002, Healthy (refreshed)'],
+    syncs: '',
+    rests: 'Waiting (Approval), app-a Approval',
+    syncsAfterFix: 'app-a c003, app-b c003, app-c c003, app-d c003',
+  });
 });
