@@ -63,7 +63,8 @@ function problemInStep(simulation: Simulation, { step, release, queued = [] }, v
         return `step ${step} is said to run release ${release}, and ${name} was synced to ${sync.release}`;
     }
     const settled = passed && view.pipelined && entry.pipelined && sync.release === release && !view.controls.paused;
-    if (settled && !pinsOf(object.spec)) return `${name} is not pinned`;
+    // Pins are written between syncs, and a tolerated sync may never end.
+    if (settled && !object.operation && !pinsOf(object.spec)) return `${name} is not pinned`;
   }
   return undefined;
 }

@@ -134,4 +134,21 @@ describe('regression scripts: pipelines', () => {
     syncs: '',
     rests: 'Halted (RolledBack)',
   });
+
+  regression('an adopted Application whose first sync never ends is left behind, and is pinned after a later one', {
+    setup: {
+      adopted: true,
+      hooks: true,
+      steps: [{ size: 2, deadline: true, maxFailures: 1 }, { size: 2 }, { size: 2 }],
+      lanes: 2,
+      pipeline: true,
+      requires: [[1, 0]],
+    },
+    early: true,
+    moves: [{ do: 'commit', flaw: 'stuck' }],
+    story: ['controller syncs app-a at c001', 'controller syncs app-c at c001', 'everything is fixed', 'pins app-a'],
+    syncs: 'app-a c001, app-c c001, app-d c001',
+    rests: 'Progressing (Syncing), app-c Syncing, app-d Syncing, warning LeftBehind',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-e c002, app-d c002, app-f c002',
+  });
 });
