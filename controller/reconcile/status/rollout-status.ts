@@ -1,5 +1,5 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
-import type { RolloutStatus } from '../../api/rollout.ts';
+import type { ApplicationProgress, RolloutStatus } from '../../api/rollout.ts';
 import { SortedMap } from '../../lib/sorted-map.ts';
 import { releaseOfStep } from '../../rollout/release/in-flight.ts';
 import { shortRevision, timestamp } from '../../rollout/release/release.ts';
@@ -23,11 +23,13 @@ interface RolloutStatusInputs {
 export function rolloutStatusOf({ set, input, state, previous, now, isLane }: RolloutStatusInputs): StatusDraft {
   const { verdict, progress, warnings } = input;
   const { release, earlierReleases, stages, storedReleases, history, paused, pause, holds, lanes } = state;
-  const kept = (release ?? lanes) && verdict.reason !== 'NothingSelected' ? previous : undefined;
+  const selectsNothing = verdict.reason === 'NothingSelected';
+  const kept = (release ?? lanes) && !selectsNothing ? previous : undefined;
   const { step, steps = [] } = progress ?? kept ?? {};
   const sum = (field: 'passed' | 'total' | 'unhealthy'): number =>
     steps.reduce((total, counts) => total + (counts[field] ?? 0), 0);
   const unselected = input.unselected.map((name) => ({ name, step: UNSELECTED, reason: 'Unselected' as const }));
+  const inSteps = selectsNothing ? SortedMap.from<ApplicationProgress>() : progress?.standings();
   const unmoved =
     previous?.phase === verdict.phase &&
     previous.step === step &&
@@ -62,7 +64,7 @@ export function rolloutStatusOf({ set, input, state, previous, now, isLane }: Ro
     setDeleted: set.metadata.deletionTimestamp !== undefined || undefined,
     history,
     conditions: withTransitionTimes(conditions, previous?.conditions, now),
-    standings: progress ? progress.standings().with(SortedMap.byName(unselected)) : kept?.standings,
+    standings: inSteps ? inSteps.with(SortedMap.byName(unselected)) : kept?.standings,
     ledger: release && state.ledger,
   };
 }

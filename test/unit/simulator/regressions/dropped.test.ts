@@ -103,4 +103,20 @@ describe('regression scripts: dropped Applications', () => {
       },
     );
   }
+
+  regression('a dropped Application is shown in no step while the steps select nothing', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2 },
+    moves: [
+      { do: 'leave', app: 0, count: 3 },
+      { do: 'join', step: 3 },
+      { do: 'switchLanes' },
+      { do: 'rest' },
+      { do: 'pause' },
+      { do: 'leave', app: 0, count: 1 },
+    ],
+    story: ['a person pauses', 'No step selects any Application'],
+    syncs: '',
+    rests: 'Halted (NothingSelected), warning EmptyStep, warning Unselected, warning Deleting',
+    syncsAfterFix: '',
+  });
 });
