@@ -56,6 +56,7 @@ export class Catalog {
   /** The last version at which each Application was held, was in no step, or was not generated. */
   private readonly leftOutAt = new Map<string, number>();
   /** What the set generated when its generator last worked. */
+  private wasStarting = false;
   private generated: Target[] = [];
 
   constructor(private readonly simulation: Simulation) {}
@@ -128,7 +129,10 @@ export class Catalog {
       if (entry?.stated.startedAt === startedAt) entry.stated = { ...entry.stated, actions };
     }
     // The write that begins a split only repeats the stored release, so nothing joins with it.
-    if (!view.pipelined && !status.lanes) this.noteJoins(this.get(status.release.id), before, status);
+    // A regrouped release gets its specs only with its first plan, also in a pipeline.
+    const mayJoin = !view.pipelined || (this.wasStarting && status.release.cause === 'Regrouped');
+    this.wasStarting = status.reason === 'LaneStarting';
+    if (mayJoin && !status.lanes) this.noteJoins(this.get(status.release.id), before, status);
     for (const { name } of [...before, ...this.generated]) {
       const selected = this.generated.some((target) => target.name === name && target.step !== Infinity);
       if (!selected || isHeld(name, view)) this.leftOutAt.set(name, api.version);

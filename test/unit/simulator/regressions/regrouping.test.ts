@@ -204,4 +204,13 @@ describe('regression scripts: regrouping', () => {
     syncs: 'app-b c000, app-a c000, app-c c000',
     rests: 'Waiting (Approval), app-e Approval, app-d Approval, warning Unselected, warning LaneChangeWaits',
   });
+
+  regression('an Application that leaves and returns while lanes are turned off needs no release', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, pipeline: true, requires: [[1, 0]] },
+    moves: [{ do: 'leave', app: 0, count: 1 }, { do: 'restore' }, { do: 'switchLanes' }, { do: 'rest', order: 1949 }],
+    story: ['controller turns lanes off', 'Completed: Release 2'],
+    syncs: '',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });
