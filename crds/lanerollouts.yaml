@@ -480,7 +480,7 @@ spec:
                             description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
                           withdrawn:
                             type: boolean
-                            description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it.'
+                            description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it, or since the step may now deploy something else.'
                           givenFor:
                             type: integer
                             description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
@@ -630,7 +630,7 @@ spec:
                             description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
                           withdrawn:
                             type: boolean
-                            description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it.'
+                            description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it, or since the step may now deploy something else.'
                           givenFor:
                             type: integer
                             description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
@@ -888,7 +888,7 @@ spec:
                               description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
                             withdrawn:
                               type: boolean
-                              description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it.'
+                              description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it, or since the step may now deploy something else.'
                             givenFor:
                               type: integer
                               description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
@@ -1038,7 +1038,7 @@ spec:
                               description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
                             withdrawn:
                               type: boolean
-                              description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it.'
+                              description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it, or since the step may now deploy something else.'
                             givenFor:
                               type: integer
                               description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
@@ -1656,7 +1656,7 @@ spec:
                               description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
                             withdrawn:
                               type: boolean
-                              description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it.'
+                              description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it, or since the step may now deploy something else.'
                             givenFor:
                               type: integer
                               description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."

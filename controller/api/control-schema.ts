@@ -141,7 +141,7 @@ export const ACTION = fields(
       "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step.",
     ),
     withdrawn: flag(
-      'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it.',
+      'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it, or since the step may now deploy something else.',
     ),
     givenFor: integer(
       "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same.",

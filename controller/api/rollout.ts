@@ -127,3 +127,12 @@ export interface ApplicationSetRollout extends KubeObject {
   spec?: RolloutSpec;
   status?: RolloutStatus;
 }
+
+/**
+ * The generation of the spec that the controller has acted on. A status that was restored from a backup can name a later
+ * generation than the new object has had, and that says nothing about this spec.
+ */
+export function takenGenerationOf({ metadata, status }: Pick<ApplicationSetRollout, 'metadata' | 'status'>): number {
+  const taken = status?.observedGeneration ?? 1;
+  return taken > (metadata.generation ?? Infinity) ? 0 : taken;
+}

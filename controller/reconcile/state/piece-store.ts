@@ -8,7 +8,7 @@ import { apiVersionOf } from '../../api/kubernetes.ts';
 import { PIECES, type PieceObject } from '../../api/piece.ts';
 import type { ApplicationSetRollout } from '../../api/rollout.ts';
 import { SET_DIGEST_LABEL } from '../../api/snapshot.ts';
-import { pieceIdsIn } from '../../api/stored/list.ts';
+import { digestOfPiece, pieceIdsIn } from '../../api/stored/list.ts';
 import { LIST_FIELDS, type ListTexts } from '../../api/stored/lists.ts';
 import type { PieceSink } from '../../api/stored/split.ts';
 import { hasStatus, LATE_WRITE_MS, type KubeApi } from '../../kube/api.ts';
@@ -18,13 +18,15 @@ import { pieceRefOf } from '../world/list-cache.ts';
 import { keyOf, rolloutRefIn, type World } from '../world/world.ts';
 
 const CREATES_AT_ONCE = 6;
-/** A piece that someone has deleted is noticed by the next list, and written again. */
+/** A piece that someone has deleted or edited is noticed by the next list, and written again. */
 const RELIST_MS = 600_000;
 
 interface Existing {
   uid: string;
   /** The uid of its owner. A piece of an earlier object with the same name is about to be collected as garbage. */
   owner: string | undefined;
+  /** Its data no longer has the digest in its id. */
+  isDamaged: boolean;
   /** Until then, a status write that is still on its way may name it. */
   inDoubtUntil: number;
 }
@@ -61,7 +63,10 @@ export class PieceStore {
       if (errors.length > 0) throw errors[0];
     };
     return {
-      mayKeep: (id) => named.has(id) && this.existing.has(id) && this.existing.get(id)?.owner === uid,
+      mayKeep: (id) => {
+        const piece = this.existing.get(id);
+        return named.has(id) && piece !== undefined && piece.owner === uid && !piece.isDamaged;
+      },
       add: async (data, content) => {
         const id = `${tag}-${content}`;
         const write: Promise<void> = this.create(rollout, id, data)
@@ -157,6 +162,11 @@ function idsIn(status: ListTexts | undefined): Set<string> {
   return new Set(LIST_FIELDS.flatMap((field) => pieceIdsIn(status?.[field])));
 }
 
-function existingOf({ metadata: { uid = '', ownerReferences } }: PieceObject, inDoubtUntil: number): Existing {
-  return { uid, owner: ownerReferences?.[0]?.uid, inDoubtUntil };
+function existingOf({ metadata: { uid = '', ownerReferences }, spec }: PieceObject, inDoubtUntil: number): Existing {
+  return {
+    uid,
+    owner: ownerReferences?.[0]?.uid,
+    isDamaged: !spec.id.endsWith(digestOfPiece(spec.data)),
+    inDoubtUntil,
+  };
 }

@@ -99,8 +99,8 @@ export function unreadableRollout(what: string, rollout: ApplicationSetRollout):
   const { namespace = '', name } = rollout.metadata;
   const kind = (rollout.kind ?? ROLLOUTS.kind).toLowerCase();
   return (
-    `The rollout holds, since its state can't be read: ${what}. Run the version that wrote it, or restore the state from a backup. ` +
-    `To go on without it, which forgets soaks and syncs by hand but keeps the release and its abort or rollback: ` +
+    `The rollout holds, since its state can't be read: ${what}. Restore it from a backup or, if a later version wrote it, run that version. ` +
+    `To go on without it, which forgets approvals, soaks and syncs by hand but keeps the release and its abort or rollback: ` +
     `kubectl annotate ${kind} -n ${namespace} ${name} --overwrite ${DISCARD_LEDGER_ANNOTATION}=${discardTokenOf(rollout)}`
   );
 }

@@ -155,11 +155,13 @@ function describeAction({
   application,
   cluster,
   givenFor,
+  withdrawn,
   ...signed
 }: ReleaseView['actions'][number]): string {
   const returned = to && `to release ${to}, from step ${step ?? 1} on`;
   const subject = returned ?? application ?? (cluster ? `cluster ${cluster}` : step && `step ${step}`);
-  return `${seconds(at)}  ${action}${subject ? ` ${subject}` : ''}${signature(signed, markedName({ ...signed, action }))}${givenFor ? `, given for release ${givenFor}` : ''}`;
+  const notes = (givenFor ? `, given for release ${givenFor}` : '') + (withdrawn ? ', no longer counts' : '');
+  return `${seconds(at)}  ${action}${subject ? ` ${subject}` : ''}${signature(signed, markedName({ ...signed, action }))}${notes}`;
 }
 
 function seconds(time: string): string {

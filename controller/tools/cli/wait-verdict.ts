@@ -10,12 +10,13 @@ import { matchesRevision, pinsRevision, type Awaited, type WaitOutcome } from '.
 import { isHaltedAsAWhole, pipelineSourcesToLookUp, pipelineVerdict } from './wait-pipeline.ts';
 
 export const NOT_TAKEN_UP = 'The controller has yet to take up the last change.';
+/** With these reasons the controller can't act on any change, so there is nothing to wait for. */
+const TAKES_UP_NOTHING = ['ReconcileFailed', 'StateUnreadable'];
 
 export function verdictOn(view: SetView, children: Observed[], awaited: Awaited): WaitOutcome {
   const { revision, step, containing } = awaited;
   if (isPipelined(view)) return onPipeline(view, awaited);
-  // The controller can't act on a change while its reconciles fail, so there is nothing to wait for.
-  if (view.reason === 'ReconcileFailed' && !hasEnded(view, revision)) return onPhase(view);
+  if (TAKES_UP_NOTHING.includes(view.reason) && !hasEnded(view, revision)) return onPhase(view);
   if (!view.upToDate) return { message: NOT_TAKEN_UP };
   const passed = new Set(view.applications.flatMap(({ name, reason }) => (reason === 'Passed' ? name : [])));
   const ordered = new Set(view.applications.flatMap(({ name, state }) => (EXEMPT.includes(state) ? [] : name)));
@@ -53,7 +54,7 @@ function onPipeline(view: SetView, awaited: Awaited): WaitOutcome {
   const { revision, containing } = awaited;
   const verdict = pipelineVerdict(view, awaited);
   const hasEnded = revision !== undefined && verdict?.end === 'done';
-  if (view.reason === 'ReconcileFailed' && !hasEnded) return { end: 'halted', message: view.message };
+  if (TAKES_UP_NOTHING.includes(view.reason) && !hasEnded) return { end: 'halted', message: view.message };
   if (!view.upToDate) return { message: NOT_TAKEN_UP };
   if (verdict) return verdict;
   const { message } = verdictIn(view, view.release);

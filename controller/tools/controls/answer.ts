@@ -4,6 +4,7 @@ import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.
 import { rolloutRefOf } from '../../api/lane.ts';
 import {
   ROLLOUTS,
+  takenGenerationOf,
   type Action,
   type ApplicationSetRollout,
   type Release,
@@ -86,13 +87,13 @@ async function stopOfAllLanes(api: KubeApi, { set: { namespace, name, lane } }: 
 export function answerIn(rollout: ApplicationSetRollout | undefined, applied: Applied): ControllerAnswer {
   const { summary, requests } = applied;
   const { spec = {}, status } = rollout ?? {};
-  if (!status || rollout?.metadata.uid !== applied.rolloutUid) {
+  if (!rollout || !status || rollout.metadata.uid !== applied.rolloutUid) {
     // A deleted set's ApplicationSetRollout is removed after its last Application, which may be just what the control
     // asked for.
     if (applied.setDeleted) return { outcome: 'Taken', message: summary };
     return { outcome: 'Void', message: `the ${rolloutRefOf(applied.set).resource.kind} has been deleted` };
   }
-  if ((status.observedGeneration ?? 1) < applied.generation) {
+  if (takenGenerationOf(rollout) < applied.generation) {
     return { outcome: 'Pending', message: TAKES_NO_REQUESTS.includes(status.reason) ? status.message : '' };
   }
 

@@ -64,6 +64,7 @@ function shownAction(action: Action, { seesAll }: Audience): EveryField<Action> 
   const isAutomatic = action.action === 'Rollback' && action.by === THE_POLICY;
   return {
     ...pick(action, 'action', 'at', 'step', 'to', 'application', 'cluster', 'by', 'verified', 'via', 'givenFor'),
+    ...pick(action, 'withdrawn'),
     reason: seesAll && !isAutomatic ? action.reason : undefined,
   };
 }

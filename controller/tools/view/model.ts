@@ -140,7 +140,18 @@ export interface ReleaseView {
   steps: { step: number; startedAt: string; finishedAt?: string; failedCheck?: string }[];
   actions: Pick<
     Action,
-    'action' | 'at' | 'step' | 'to' | 'application' | 'cluster' | 'by' | 'verified' | 'via' | 'reason' | 'givenFor'
+    | 'action'
+    | 'at'
+    | 'step'
+    | 'to'
+    | 'application'
+    | 'cluster'
+    | 'by'
+    | 'verified'
+    | 'via'
+    | 'reason'
+    | 'givenFor'
+    | 'withdrawn'
   >[];
   /** Something newer that is not rolled out, since it would bring the stopped change back. Only the current release has it. */
   heldBack?: HeldBack;

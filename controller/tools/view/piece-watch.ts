@@ -7,6 +7,8 @@ import { listCacheOf } from '../lookup/pieces.ts';
 import type { SetView } from './model.ts';
 
 const RETRY_MS = 5000;
+const REWRITE =
+  ' Unless the controller has restarted since, it writes the piece again when you annotate the set with argocd.argoproj.io/application-set-refresh=true.';
 
 interface Followed {
   newest: ApplicationSetRollout;
@@ -55,7 +57,10 @@ export class PieceWatch {
   gapsIn(rollouts: ApplicationSetRollout[]): SetView['warnings'] {
     const [problem] = rollouts.flatMap(({ metadata }) => this.followed.get(metadata.uid)?.problem ?? []);
     if (problem === undefined) return [];
-    return [{ reason: 'PiecesUnreadable', message: `This view lacks the state of each Application: ${problem}.` }];
+    const remedy = /is (missing|damaged)$/.test(problem) ? REWRITE : '';
+    return [
+      { reason: 'PiecesUnreadable', message: `This view lacks the state of each Application: ${problem}.${remedy}` },
+    ];
   }
 
   private read(entry: Followed, onRead: () => void): void {

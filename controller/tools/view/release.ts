@@ -75,8 +75,9 @@ function sharedFields(release: Release | PastRelease, status: RolloutStatus): Re
     passedSteps: passedSteps(status, id),
     completedAt: ('completedAt' in release && release.completedAt) || completedAt,
     stoppedAt: stoppedAt(release),
-    actions: actions.map(({ action, at, step, to, application, cluster, by, verified, via, reason, givenFor }) => {
-      return { action, at, step, to, application, cluster, by, verified, via, reason, givenFor };
+    actions: actions.map((one) => {
+      const { action, at, step, to, application, cluster, by, verified, via, reason, givenFor, withdrawn } = one;
+      return { action, at, step, to, application, cluster, by, verified, via, reason, givenFor, withdrawn };
     }),
   };
 }

@@ -1,6 +1,12 @@
 /** The view of a set, as a pure function of what the cluster holds. */
 import type { ApplicationSet } from '../../api/applicationset.ts';
-import type { ApplicationSetRollout, RolloutSpec, RolloutStatus, StepStatus } from '../../api/rollout.ts';
+import {
+  takenGenerationOf,
+  type ApplicationSetRollout,
+  type RolloutSpec,
+  type RolloutStatus,
+  type StepStatus,
+} from '../../api/rollout.ts';
 import { reconcileErrorOf } from '../../api/set-report.ts';
 import { changedStatus } from '../../api/stored/lists.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
@@ -109,7 +115,8 @@ export function fromRollout(
   const { lane, setSpec } = inLane ?? {};
   const { phase, reason, message, since, step, policy, soakEndsAt, heldDeletion } = status;
   const releases = releaseViewsOf({ spec: specInForce(spec, setSpec), status });
-  const taken = (status.observedGeneration ?? 1) >= (metadata.generation ?? 1);
+  const observedGeneration = takenGenerationOf({ metadata, status });
+  const taken = observedGeneration >= (metadata.generation ?? 1);
   const recreated = status.setDeleted && set.metadata.deletionTimestamp === undefined;
   const applications = inOrder(rolloutApplications(set, status, children));
   const live = children.length > 0 && !isPartial;
@@ -119,7 +126,7 @@ export function fromRollout(
   return {
     reportedBy: 'ApplicationSetRollout',
     upToDate: taken && !recreated && (status.observedSetGeneration ?? 0) >= (set.metadata.generation ?? 0),
-    observedGeneration: status.observedGeneration,
+    observedGeneration,
     ...{ phase, reason, message, since },
     suggestions: suggestionsFor(
       { name: set.metadata.name, namespace: set.metadata.namespace ?? '', lane },

@@ -267,6 +267,15 @@ describe('state in pieces', () => {
     });
   }
 
+  it('writes anew a piece that was edited under it', async () => {
+    const [cluster, ledger] = [new Cluster(), ledgerWith(40)];
+    await cluster.save(ledger);
+    [...cluster.pieces.values()][0].spec.data = '1:AAAA';
+    cluster.store.refresh();
+    await cluster.save(ledger);
+    expect([await cluster.read(), cluster.unused]).to.eql([plain(ledger), 0]);
+  });
+
   it('writes anew a piece that was deleted under it, and those that a restore has left without their owner', async () => {
     const [cluster, ledger] = [new Cluster(), ledgerWith(40)];
     await cluster.save(ledger);

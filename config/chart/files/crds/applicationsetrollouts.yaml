@@ -486,7 +486,7 @@ spec:
                             description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
                           withdrawn:
                             type: boolean
-                            description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it.'
+                            description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it, or since the step may now deploy something else.'
                           givenFor:
                             type: integer
                             description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
@@ -636,7 +636,7 @@ spec:
                             description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
                           withdrawn:
                             type: boolean
-                            description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it.'
+                            description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it, or since the step may now deploy something else.'
                           givenFor:
                             type: integer
                             description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
@@ -894,7 +894,7 @@ spec:
                               description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
                             withdrawn:
                               type: boolean
-                              description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it.'
+                              description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it, or since the step may now deploy something else.'
                             givenFor:
                               type: integer
                               description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
@@ -1044,7 +1044,7 @@ spec:
                               description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
                             withdrawn:
                               type: boolean
-                              description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it.'
+                              description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it, or since the step may now deploy something else.'
                             givenFor:
                               type: integer
                               description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."
@@ -1662,7 +1662,7 @@ spec:
                               description: "For an action on a step: a hash of the names of the step's Applications. The action stops applying if an Application joins or leaves the step."
                             withdrawn:
                               type: boolean
-                              description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it.'
+                              description: 'For an approval or a promotion: it no longer counts, since an earlier release was rolled back or aborted after it, or since the step may now deploy something else.'
                             givenFor:
                               type: integer
                               description: "For an approval of an earlier release: that release's number. The approval counts for this release too, since the step's manifests are the same."

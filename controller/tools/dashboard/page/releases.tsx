@@ -78,7 +78,7 @@ export function Timeline({ release, tone }: { release: ReleaseView; tone: string
 }
 
 function Action(entry: ReleaseView['actions'][number]): VNode {
-  const { action, at, step, to, application, cluster, reason, givenFor } = entry;
+  const { action, at, step, to, application, cluster, reason, givenFor, withdrawn } = entry;
   const subject =
     (to && `to release ${to}, from step ${step ?? 1} on`) ??
     application ??
@@ -87,7 +87,7 @@ function Action(entry: ReleaseView['actions'][number]): VNode {
   return (
     <li>
       <span class="muted">{moment(at)}</span> <b>{spoken(action)}</b> {subject} <Signer {...entry} />{' '}
-      {givenFor && `(given for release ${givenFor})`} {reason && <q>{reason}</q>}
+      {givenFor && `(given for release ${givenFor})`} {withdrawn && '(no longer counts)'} {reason && <q>{reason}</q>}
     </li>
   );
 }

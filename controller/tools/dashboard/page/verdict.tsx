@@ -11,7 +11,9 @@ import { Mark, toneOf } from './marks.tsx';
 import { inLanes, spoken } from './words.ts';
 
 export function StateSummary({ set, argocdUrl }: { set: Detail; argocdUrl: string | undefined }): VNode {
-  const { reason, message, since, soakEndsAt, namespace } = set;
+  const { reason, message, soakEndsAt, namespace } = set;
+  // The phase may be older than the pause, as when the step was waiting for an approval before.
+  const since = reason === 'Paused' ? (set.pause?.at ?? set.since) : set.since;
   // A lane's controls are on its own page, beside the release that they are about.
   const suggestions = set.suggestions.filter(({ lane }) => lane === undefined || lane === set.lane);
   const worst = set.laneSummary?.worst;

@@ -28,6 +28,14 @@ describe('what wait concludes', () => {
     expect(endOf(completed(), OLD.slice(0, 7).toUpperCase())).to.equal('done');
   });
 
+  it('is halted by state that the controller cannot read, also while a control is pending', () => {
+    const ends = ['StateUnreadable', 'Degraded'].map((reason) => {
+      const view = { ...viewWith({ phase: 'Halted', reason }), upToDate: false };
+      return verdictOn(view, [], {}).end;
+    });
+    expect(ends).to.eql(['halted', undefined]);
+  });
+
   it('is halted by a rollback that holds the commit back, once that is decided', () => {
     const ahead = [child('dev', 'dev', { revision: NEW, sync: 'OutOfSync' })];
     const ends = ['Rendering', 'SameManifests', 'RenderingFailed'].map((reason) => {

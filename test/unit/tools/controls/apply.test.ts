@@ -63,6 +63,16 @@ describe('the answer to an edit', () => {
   const answer = (applied, state) => answerIn({ metadata, status: status(state) }, applied);
   const ids = ({ requests }) => requests.map(requestId);
 
+  it('is not taken from a restored status, which names a generation that the object has not had', async () => {
+    const applied = await apply([{ action: 'pause' }]);
+    const outcomeAt = (observedGeneration) =>
+      answerIn(
+        { metadata: { ...metadata, generation: applied.generation }, status: status({ observedGeneration }) },
+        applied,
+      ).outcome;
+    expect([applied.generation, applied.generation + 2].map(outcomeAt)).to.eql(['Taken', 'Pending']);
+  });
+
   it('names the commit of the release that took a promotion', async () => {
     const applied = await apply([promote('prod')]);
     const begun = release(3, OLD, { actions: [{ action: 'Promote', id: ids(applied)[0] }] });
