@@ -2,6 +2,7 @@ import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { Generation } from '../../api/generation.ts';
 import type { ApplicationSetRollout } from '../../api/rollout.ts';
 import { LANE_STARTING } from '../../rollout/lanes/summary.ts';
+import { frozenGeneratorSources } from '../../rollout/release/on-new-release.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
 import type { EventPredicate } from '../lane/event-predicate.ts';
 import { LaneReconciler, type LaneRequest } from '../lane/lane-reconciler.ts';
@@ -78,6 +79,13 @@ export class Lane {
     if (this.planned && (this.generators.isFrozen || this.planned === this.generators.shareOf(generation))) return true;
     this.followers.add(asking);
     return false;
+  }
+
+  /** After a restart under `Finish`: its git generators have yet to run at the commits of its release. */
+  hasYetToFreeze({ set, config }: Subject): boolean {
+    return (
+      !this.reconciler.last && Boolean(frozenGeneratorSources(this.stateIn(set).release, config.policy, {})?.length)
+    );
   }
 
   wake(): void {

@@ -88,9 +88,13 @@ export class Layout {
     }
   }
 
-  /** Places the Applications that are new, and forgets those that are neither live nor in any of these generations. */
-  update(generations: [Generation, ...Generation[]], children: SortedMap<Observed>): void {
-    const before = areSame([this.version, ...generations], this.updated?.inputs) ? this.updated : undefined;
+  /**
+   * Places the Applications that are new, and forgets those that are neither live nor in any of these generations. The lanes in
+   * `unknown` are on generations that have yet to be made, so they keep theirs.
+   */
+  update(generations: [Generation, ...Generation[]], children: SortedMap<Observed>, unknown: string[] = []): void {
+    const inputs = (): unknown[] => [this.version, ...generations, ...unknown];
+    const before = areSame(inputs(), this.updated?.inputs) ? this.updated : undefined;
     for (const generation of generations) this.sharesOf(generation);
     const changed = children.changedSince(before?.children ?? SortedMap.from());
     for (const name of changed) {
@@ -100,9 +104,10 @@ export class Layout {
     const isComplete = generations.every(({ errors }) => errors.length === 0);
     const mayHaveOthers = isComplete && this.size !== labelledIn(generations[0]).size;
     for (const name of !mayHaveOthers ? [] : before ? changed : this.laneByName.keys()) {
-      if (!generations.some((one) => labelledIn(one).has(name)) && !children.has(name)) this.place(name, undefined);
+      const isGone = !generations.some((one) => labelledIn(one).has(name)) && !children.has(name);
+      if (isGone && !unknown.includes(this.laneOf(name) ?? '')) this.place(name, undefined);
     }
-    this.updated = { inputs: [this.version, ...generations], children };
+    this.updated = { inputs: inputs(), children };
   }
 
   /** The generated Applications whose labels name another lane than the one that they are in. */

@@ -155,4 +155,26 @@ describe('regression scripts: lanes', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression("a restart keeps an Application that only its lane's earlier commit generates", {
+    setup: { gitGenerator: true, steps: [{ size: 2 }, { size: 2 }], lanes: 2, finish: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'leave', app: 1, count: 1 },
+      { do: 'rest' },
+      { do: 'pause' },
+      { do: 'restore' },
+      { do: 'template' },
+      { do: 'rest' },
+      { do: 'leave', app: 1, count: 3 },
+    ],
+    story: [
+      'app-b is gone',
+      'lane y: controller begins release 2',
+      'the generator gives [app-a (step 1, e0)]',
+      'the controller is killed',
+    ],
+    syncs: '',
+    rests: 'Waiting (Paused), app-a Paused, app-b Paused, warning EmptyStep',
+    syncsAfterFix: 'app-a c005, app-c c005, app-b c005, app-d c005',
+  });
 });
