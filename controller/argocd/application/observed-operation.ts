@@ -38,6 +38,8 @@ export interface ObservedOperation {
   applied: boolean;
   /** Argo CD has tried it more than once, and keeps only the results of the last try. */
   retried: boolean;
+  /** It was ended before it had succeeded or run out of tries. */
+  terminated: boolean;
   /** The release for which we started the operation. Absent if someone else started it. */
   release?: string;
   byHand: boolean;
@@ -112,6 +114,7 @@ export function observeOperation(
       effect !== 'none' &&
       results.some(({ status, hookType }) => !hookType && (status === 'Synced' || status === 'Pruned')),
     retried: (state?.retryCount ?? 0) > 0,
+    terminated: !running && (state?.message?.startsWith('Operation terminated') ?? false),
     release: ours?.release,
     byHand: !ours && (operation.initiatedBy?.automated !== true || operation.initiatedBy.username === OPERATOR),
     failing,

@@ -59,9 +59,15 @@ function hasEditedSpec({ fingerprint, record }: Observed, state: AppState): bool
   return known.length > 0 && ![...known, state.wantedSpec, record.spec].includes(fingerprint);
 }
 
-/** An earlier try may have applied what the last one did not. A comparison with the operation's own version would show that. */
-export function mayHaveApplied({ applied, retried, version }: ObservedOperation, { comparison }: Observed): boolean {
-  return applied || (retried && comparison.version !== version);
+/**
+ * An earlier try may have applied what the last one did not. A comparison with the operation's own version would show that, unless a
+ * resource has drifted since. That doubt counts if the last try was terminated, and so may not have come as far as the others.
+ */
+export function mayHaveApplied(
+  { applied, retried, terminated, version }: ObservedOperation,
+  { comparison }: Observed,
+): boolean {
+  return applied || (retried && (terminated || comparison.version !== version));
 }
 
 function withSeen(state: AppState, operation: string | undefined, history: number | undefined): AppState {

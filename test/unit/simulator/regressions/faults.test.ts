@@ -196,4 +196,22 @@ describe('regression scripts: faults of the API server and of Argo CD', () => {
     syncs: 'app-a c001, app-a c002',
     rests: 'Completed',
   });
+
+  regression('a sync that is terminated in a later try may have applied resources in an earlier one', {
+    setup: { hooks: true, steps: [{ size: 2, maxUpdate: 1, maxFailures: 1 }, { size: 2 }], lanes: 2, pipeline: true },
+    moves: [
+      { do: 'commit', flaw: 'degraded' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'maxUpdate', step: 1 },
+      { do: 'run' },
+      { do: 'commit', lanes: [1], flaw: 'unrenderable' },
+      { do: 'webhook' },
+      { do: 'drift', app: 1 },
+    ],
+    story: ['app-b will retry', 'app-b drifts', 'terminates the sync of app-b'],
+    syncs: 'app-a c001, app-c c001, app-b c001, app-d c001',
+    rests: 'Halted (SyncFailed), app-c SyncFailed, app-d ComparisonFailed, warning LeftBehind',
+    syncsAfterFix: 'app-a c003, app-c c003, app-b c003, app-d c003',
+  });
 });
