@@ -12,13 +12,19 @@ export function headlineOf<Shown extends ShownRelease>(releases: [Shown, ...Show
   const isHalted = ({ verdict }: Shown): boolean => verdict.phase === 'Halted';
   // A release that is aborted or rolled back is to be replaced, so what matters is how the next one fares.
   const hasEnded = ({ position }: Shown): boolean => position.release.mode !== 'forward' && !position.open;
+  const furthest = releases.findLast(({ position, awaited }) => position.open !== undefined || awaited.length > 0);
+  // The prerequisite may in turn wait for a newer release of this lane, so a release that needs a person goes first.
+  const mayUnblock = furthest?.verdict.reason === 'Prerequisite' ? releases.findLast(needsAPerson) : undefined;
   return (
     releases.findLast((one) => isHalted(one) && !hasEnded(one)) ??
-    releases.findLast(({ position, awaited }) => position.open !== undefined || awaited.length > 0) ??
+    mayUnblock ??
+    furthest ??
     releases.findLast(isHalted) ??
     releases[0]
   );
 }
+
+const needsAPerson = ({ verdict }: ShownRelease): boolean => ['Approval', 'ManualSync'].includes(verdict.reason);
 
 /** Names the release, and what is queued for a step that it has halted. */
 export function amongOthers({ verdict, position }: ShownRelease, state: Releases, lane: LanePlan): Verdict {

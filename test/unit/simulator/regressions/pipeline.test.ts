@@ -151,4 +151,24 @@ describe('regression scripts: pipelines', () => {
     rests: 'Progressing (Syncing), app-c Syncing, app-d Syncing, warning LeftBehind',
     syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-e c002, app-d c002, app-f c002',
   });
+
+  regression('the status names the release that needs a person, while an older one waits for a prerequisite', {
+    setup: {
+      steps: [{ size: 2, maxUpdate: 0 }, { size: 2 }],
+      lanes: 2,
+      pipeline: true,
+      requires: [
+        [2, 1],
+        [1, 0],
+      ],
+    },
+    moves: [{ do: 'leave', app: 1, count: 2 }, { do: 'rest' }, { do: 'restore' }, { do: 'rest' }],
+    story: [
+      'everything is fixed',
+      'lane x: controller says Waiting: Release 4, step 1: app-a waits to be synced by hand',
+    ],
+    syncs: '',
+    rests: 'Waiting (ManualSync), app-b ManualSync, app-c Prerequisite',
+    syncsAfterFix: 'app-c c001, app-d c001',
+  });
 });
