@@ -951,7 +951,9 @@ describe('regression scripts: prerequisites', () => {
     },
     moves: [
       { do: 'leave', app: 0, count: 1 },
-      { do: 'template' },
+      { do: 'element', app: 2 },
+      { do: 'rest' },
+      { do: 'element', app: 1 },
       { do: 'run', until: 'refreshing' },
       { do: 'commit' },
       { do: 'restore' },
