@@ -84,6 +84,8 @@ export interface PlanInput {
   awaitedSince?: number;
   /** Present if this plan is for one of several lanes. All else here is then about that lane alone. */
   lane?: { deletion?: SetWideDeletion };
+  /** The set's lanes have so much to write that they take turns. */
+  otherLanesAreBusy?: boolean;
   diff: SetDiff;
   /** The git generators were read at the release's commits, and not at the newest. */
   generatorsAreFrozen: boolean;

@@ -91,7 +91,14 @@ function planOf(model: Model, rollout: RolloutPlan | undefined, onlyStores: bool
   const proposed = { deletions: dropped, rollout: ofRelease, lane };
   const isHeld = holdsOf(input.spec, input.argocd.clusters);
   const watched = rollout ? input.children : SortedMap.from<Observed>();
-  const reminders = planReminders(model.reminders, watched, isHeld, advanced?.awaited ?? [], now);
+  const reminders = planReminders(
+    model.reminders,
+    watched,
+    isHeld,
+    advanced?.awaited ?? [],
+    now,
+    input.otherLanesAreBusy,
+  );
   return {
     is: 'plan',
     model: { ...model, reminders: reminders.state },

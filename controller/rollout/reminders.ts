@@ -15,6 +15,8 @@ import type { ReleaseStatus } from './status/verdict.ts';
 
 /** How long Argo CD may act on none of a set's requests before it is reminded. While it acts on some, it is only busy. */
 const SILENCE_MS = 3_000;
+/** A lane sees only its own requests. While other lanes keep Argo CD busy, a longer silence is usual. */
+const SILENCE_AMONG_BUSY_LANES_MS = 15_000;
 /** An older refresh is taken to be someone else's, which matters only if the rollout waits for it. */
 const OUR_REFRESH_MS = 600_000;
 /** The most reminders in one plan. The rest are sent if Argo CD stays silent. */
@@ -37,6 +39,7 @@ export function planReminders(
   isHeld: IsHeld & QueryContext,
   awaited: ReleaseStatus['awaited'],
   now: number,
+  otherLanesAreBusy = false,
 ): { state: ReminderState; writes: Write[] } {
   const answered = children.joined(before.answered, answeredRefreshOf);
   const reads = awaited.flatMap(({ reason, apps }) => (AWAITING_REFRESH.includes(reason) ? apps : []));
@@ -45,8 +48,9 @@ export function planReminders(
   const unreminded = unanswered.joined(waiting, ifUnreminded);
   if (unreminded.size === 0) return { state: { dueAt: Infinity, waiting, answered }, writes: [] };
 
+  const silenceMs = otherLanesAreBusy ? SILENCE_AMONG_BUSY_LANES_MS : SILENCE_MS;
   const silent = before.waiting.size === waiting.size && waiting.without(before.waiting).size === 0;
-  const dueAt = silent && before.dueAt < Infinity ? before.dueAt : now + SILENCE_MS;
+  const dueAt = silent && before.dueAt < Infinity ? before.dueAt : now + silenceMs;
   if (now < dueAt) return { state: { dueAt, waiting, answered }, writes: [] };
   const writes = unreminded.list(MOST_REMINDERS).map((live): Write => ({
     kind: 'mark',

@@ -5,6 +5,7 @@ import type { ApplicationSetRollout } from '../api/rollout.ts';
 import type { Observed } from '../argocd/application/observed.ts';
 import type { WorkQueue } from '../kube/queue.ts';
 import { canonical } from '../lib/json.ts';
+import { needsAttention } from '../reconcile/lane/event-predicate.ts';
 import type { Reconciler } from '../reconcile/reconciler.ts';
 import { keyOf, laneKeyOf, parseKey, type Interest, type Listing, type Wait } from '../reconcile/world/world.ts';
 import { Followers } from './followers.ts';
@@ -22,6 +23,8 @@ type Reconcilable = Pick<Reconciler, 'reconcile'> &
   Partial<Pick<Reconciler, 'predicate' | 'reportWait' | 'lookForCommits'>> & {
     /** How long the last reconcile held the event loop. Only a dry run has such work. */
     blockingMs?: number;
+    /** A lane that waits for its turn to write is planned then, so mere progress needs no plan before that. */
+    waitsForTurn?: boolean;
   };
 
 export type SetReconciler = Reconcilable &
@@ -85,6 +88,7 @@ export class Scheduler {
     const { reconciler } = this.scheduled(key) ?? {};
     const asked = asksForCommits(previous, next);
     if (asked) reconciler?.lookForCommits?.();
+    if (reconciler?.waitsForTurn && !asked && next && !needsAttention(previous, next)) return;
     const urgent = asked || (reconciler?.predicate?.isUrgent(previous, next) ?? true);
     this.wake(key, urgent ? 0 : delayMs);
   }

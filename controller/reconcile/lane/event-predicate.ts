@@ -40,16 +40,20 @@ export class EventPredicate {
 
   /** Whether this change calls for a reconcile at once. */
   isUrgent(previous: Observed | undefined, next: Observed | undefined): boolean {
-    if (!next) return true;
+    if (!next || needsAttention(previous, next)) return true;
     const { name, operation, comparison, health } = next;
-    if (previous && previous.shape !== next.shape && !next.refreshing) return true;
-    if (health === 'Degraded' || operation?.failing) return true;
     if (next.refreshing || operation?.running || comparison.status === '' || health === 'Progressing') return false;
     if (this.phase !== 'Progressing') return this.phase !== 'Completed' || comparison.status !== 'Synced';
     if (!this.updating.has(name) || this.finished.has(name)) return false;
     this.finished.add(name);
     return this.allHaveFinished || this.queued;
   }
+}
+
+/** The Application has been edited or has failed, which is urgent whatever the rollout waits for. */
+export function needsAttention(previous: Observed | undefined, next: Observed): boolean {
+  const wasEdited = previous !== undefined && previous.shape !== next.shape && !next.refreshing;
+  return wasEdited || next.health === 'Degraded' || next.operation?.failing === true;
 }
 
 const isUpdating = ({ reason }: ApplicationProgress): boolean => statusWith(reason).is === 'updating';

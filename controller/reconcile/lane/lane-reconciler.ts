@@ -133,7 +133,6 @@ export class LaneReconciler {
       namesAreChecked,
     });
 
-    if (plan.outOfRefreshes) world.refreshes.await(this.key);
     if (plan.releaseRequest) await askForRelease(plan.releaseRequest, set.metadata.namespace ?? '', this.api, world);
     if (plan.storeFirst) {
       await statuses.idle(set);
@@ -151,8 +150,12 @@ export class LaneReconciler {
     const isOutdated = (): boolean => request.isOutdated() || this.controlsHaveChanged(request, rollout);
     const retryAt = await writer.write(set, plan.writes.map(request.withGuardOwner), isOutdated);
     const publishAt = await statuses.publish(set, owner, status());
+    // If the lane waits for its turn, the plan that it makes then asks for its refreshes and updates its counts.
+    const waitsForTurn = world.writeTurn?.isWaiting() === true;
+    if (plan.outOfRefreshes && !waitsForTurn) world.refreshes.await(this.key);
+    const statusDueAt = waitsForTurn ? retryAt : publishAt;
     const parts = [this.planner, this.renderings, this.diffs, this.snapshots];
-    return Math.min(plan.wakeAt, retryAt, publishAt, checkNamesAt, ...parts.map(({ dueAt }) => dueAt));
+    return Math.min(plan.wakeAt, retryAt, statusDueAt, checkNamesAt, ...parts.map(({ dueAt }) => dueAt));
   }
 
   /** Resolves to the plan, and to the object whose controls it has read. */

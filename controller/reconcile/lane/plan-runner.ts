@@ -121,6 +121,7 @@ export class PlanRunner {
       namesAreChecked: request.namesAreChecked,
       rollbackWasReported: rollout?.status?.reason === 'RolledBack',
       awaitedSince: request.awaitedSince,
+      otherLanesAreBusy: world.writeTurn?.isContended(),
       generatorsAreFrozen: this.generators.isFrozen,
       children: world.applications.childrenOf(set),
       otherSets: readOtherSets(config.policy?.dependsOn ?? [], set.metadata.namespace ?? '', world),

@@ -60,6 +60,10 @@ export class Lane {
     return this.reconciler.predicate;
   }
 
+  get waitsForTurn(): boolean {
+    return this.world.writeTurn?.isWaiting() ?? false;
+  }
+
   /** Its LaneRollout, with the lists that are at hand. */
   get rollout(): ApplicationSetRollout | undefined {
     const { namespace, name } = parseKey(this.owner.key);

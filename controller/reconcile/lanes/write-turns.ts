@@ -27,7 +27,12 @@ export class WriteTurns {
   constructor(private readonly now: () => number) {}
 
   of(lane: string, wake: () => void): WriteTurn {
-    return { begin: (writes) => this.begin(lane, wake, writes), end: () => this.end(lane) };
+    return {
+      begin: (writes) => this.begin(lane, wake, writes),
+      end: () => this.end(lane),
+      isWaiting: () => this.waiting.has(lane),
+      isContended: () => this.waiting.size > 0,
+    };
   }
 
   private begin(lane: string, wake: () => void, writes: number): number {

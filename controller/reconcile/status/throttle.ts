@@ -37,9 +37,13 @@ export class StatusThrottle {
     return headline !== this.headline;
   }
 
-  /** Returns the time at which the write is due, or undefined if it is due now. */
+  /**
+   * Returns the time at which to ask again, or undefined if the write is due now. That time is not very soon, since asking takes a
+   * reconcile, and in a running rollout the next change is likely to bring one anyway.
+   */
   defer(headline: string, intervalMs: number, now: number): number | undefined {
-    if (headline === this.headline && now < this.writtenAt + intervalMs) return this.writtenAt + intervalMs;
+    if (headline === this.headline && now < this.writtenAt + intervalMs)
+      return Math.max(this.writtenAt + intervalMs, now + Math.floor(intervalMs / 2));
     [this.writtenAt, this.headline] = [now, headline];
     return undefined;
   }

@@ -84,6 +84,10 @@ export interface WriteTurn {
   begin(writes: number): number;
   /** It has made those writes, or needs no turn any more. */
   end(): void;
+  /** It waits for its turn, and is planned afresh then. */
+  isWaiting(): boolean;
+  /** Some of the set's lanes wait for a turn, so Argo CD has more requests than it can act on at once. */
+  isContended(): boolean;
 }
 
 export interface ApplicationCache extends Cache<Application, Observed> {

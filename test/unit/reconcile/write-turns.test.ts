@@ -38,6 +38,15 @@ describe("the writes of a set's lanes", () => {
     for (const lane of 'abcd') await write(lane, 30);
   });
 
+  it('tell a lane whether it waits, until it has had its turn', async () => {
+    const state = () => ['a', 'e'].map((lane) => turns.of(lane).isWaiting()).concat(turns.of('a').isContended());
+    await write('e', 5);
+    expect(state()).to.eql([false, true, true]);
+    await finish('b');
+    await write('e', 5);
+    expect(state()).to.eql([false, false, false]);
+  });
+
   it('are made by four lanes at a time, and the others are woken in order', async () => {
     for (const lane of 'ef') await write(lane, 5);
     expect(sent).to.have.length(120);

@@ -11,10 +11,17 @@ const child = (name, fields = {}) => ({ name, record: {}, hasRecord: true, ...fi
 const asked = (at) => ({ record: { refresh: { release: '1-a', at, tries: 1 } } });
 
 /** Plans at a given second, lets its writes land, and gives the names of those reminded. */
-function planning() {
+function planning(otherLanesAreBusy = false) {
   let reminders = NO_REMINDERS;
   return (second: number, ...children) => {
-    const { state, writes } = planReminders(reminders, SortedMap.byName(children), holdsOf({}), [], second * 1000);
+    const { state, writes } = planReminders(
+      reminders,
+      SortedMap.byName(children),
+      holdsOf({}),
+      [],
+      second * 1000,
+      otherLanesAreBusy,
+    );
     reminders = state;
     return writes.map(({ live, patch }) => {
       const text = patch.metadata.annotations[RECORD_ANNOTATION];
@@ -25,6 +32,11 @@ function planning() {
 }
 
 describe('reminders', () => {
+  it('wait longer while other lanes keep Argo CD busy', () => {
+    const [plan, dev] = [planning(true), child('dev', QUEUED)];
+    expect([0, 3, 14, 15].map((second) => plan(second, dev))).to.eql([[], [], [], ['dev']]);
+  });
+
   for (const [what, fields] of Object.entries({
     'an operation': QUEUED,
     'a termination': { operation: { phase: 'Terminating', release: '1-a' } },

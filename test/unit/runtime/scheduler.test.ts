@@ -33,3 +33,32 @@ describe('a change to an Application of a busy set', () => {
     expect(await delayOf({ predicate: { isUrgent: () => true, allHaveFinished: true } })).to.equal(0);
   });
 });
+
+describe('a lane that waits for its turn to write', () => {
+  async function isWokenBy(next: object | undefined, waitsForTurn = true) {
+    const woken = [];
+    const lane = { waitsForTurn, predicate: { isUrgent: () => true } };
+    const scheduler = new Scheduler({
+      queue: { addAfter: (key) => woken.push(key) },
+      clock: { now: () => 0, monotonic: () => 0 },
+      setOf: () => ({ metadata: { namespace: 'argocd', name: 'shop' } }),
+      newReconciler: () => ({ reconcile: async () => Infinity, lanes: { laneOf: () => 'web', get: () => lane } }),
+      metrics: { observeReconcile: () => undefined },
+    });
+    await scheduler.process('argocd/shop');
+    scheduler.onApplicationChange('argocd/shop', { shape: 'a' }, next && { shape: 'a', ...next });
+    return woken.some((key) => key !== 'argocd/shop');
+  }
+
+  it('is not planned for mere progress', async () => {
+    expect([await isWokenBy({ health: 'Healthy' }), await isWokenBy({ health: 'Healthy' }, false)]).to.eql([
+      false,
+      true,
+    ]);
+  });
+
+  it('is planned for a failure, an edit or a deletion', async () => {
+    for (const next of [{ health: 'Degraded' }, { operation: { failing: true } }, { shape: 'b' }, undefined])
+      expect(await isWokenBy(next), JSON.stringify(next)).to.equal(true);
+  });
+});
