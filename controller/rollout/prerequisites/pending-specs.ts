@@ -34,8 +34,13 @@ function withPendingSpec(state: AppState, { name, live, target }: Member, apps: 
   const hasIt = live.fingerprint === target.fingerprint;
   if (hasIt && state.specPendingSince === undefined) return state;
   const isInSync = hasIt && live.comparison.status === 'Synced' && live.comparison.version !== undefined;
-  const runsIt = isInSync || fingerprintIn(passedVersion(state) ?? '') === target.fingerprint;
   const app = apps.get(name);
+  // A rollback takes the release's spec away again, whatever the Application has passed. That spec was made before the release.
+  if (!hasIt && app?.goal?.direction === 'back' && app.goal.fingerprint !== state.wantedSpec) {
+    const since = state.specPendingSince ?? Math.min(changedAfter, startOf(app.release.key));
+    return reduce(state, { is: 'specPending', since });
+  }
+  const runsIt = isInSync || fingerprintIn(passedVersion(state) ?? '') === target.fingerprint;
   // If it has passed a release with an older spec, then what it still lacks came after that release.
   const passedAt = app?.progress === 'passed' && app.goal.direction === 'forward' ? startOf(app.release.key) : -1;
   const since = runsIt ? undefined : Math.max(state.specPendingSince ?? changedAfter, passedAt + 1);

@@ -983,4 +983,25 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (Prerequisite), app-b Prerequisite, warning LeftBehind',
     syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001',
   });
+
+  regression('a prerequisite lacks its new spec again as soon as a rollback takes it away', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+    moves: [
+      { do: 'template' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'applied', order: 1 },
+      { do: 'sicken', app: 1 },
+      { do: 'run', steps: 8 },
+      { do: 'rollback' },
+      { do: 'run', order: 7189 },
+    ],
+    story: [
+      'a person asks release 2 for: Rollback',
+      'gives app-a the spec "t0 e0 n0"',
+      'app-b requires app-a, which was rolled back',
+    ],
+    syncs: 'app-a c000, app-a c000',
+    rests: 'Halted (RolledBack), app-b PrerequisiteFailed',
+    syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001',
+  });
 });
