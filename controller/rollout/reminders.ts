@@ -57,7 +57,7 @@ export function planReminders(
     live,
     patch: annotating({ [RECORD_ANNOTATION]: formatRecord({ ...live.record, reminded: now }) }),
   }));
-  return { state: { dueAt: now + SILENCE_MS, waiting, answered }, writes };
+  return { state: { dueAt: now + silenceMs, waiting, answered }, writes };
 }
 
 function answeredRefreshOf({ record, refreshing }: Observed, answered: number | undefined): number | undefined {
