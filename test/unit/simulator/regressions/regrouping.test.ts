@@ -213,4 +213,21 @@ describe('regression scripts: regrouping', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('under Finish, the git generator reads the commit that gives a step an Application again', {
+    setup: { gitGenerator: true, steps: [{ size: 2 }], lanes: 2, finish: true },
+    moves: [
+      { do: 'restep', app: 0, step: 2 },
+      { do: 'restep', app: 1, step: 2 },
+      { do: 'webhook' },
+      { do: 'rest' },
+      { do: 'switchLanes' },
+      { do: 'rest' },
+      { do: 'restep', app: 0, step: 1 },
+    ],
+    story: ['begins release 2 (Regrouped)', 'No step selects any Application', 'app-a (step 1, e0)', 'says Completed'],
+    syncs: '',
+    rests: 'Completed, warning Unselected',
+    syncsAfterFix: '',
+  });
 });
