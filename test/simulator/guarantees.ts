@@ -249,6 +249,10 @@ export class Guarantees {
       if (givenWithRefresh) this.noteDelivery(application, target, view, purpose);
       return;
     }
+    // Pins that follow the release's own sync give it nothing new, even if that sync has failed.
+    const { synced, attempt } = this.lastSync(name) ?? {};
+    const followSync = attempt === view.attempt && synced === `${specOf(application)} ${pins.join()}`;
+    if (purpose === 'turn' && !view.stop && !givenWithRefresh && followSync) return;
     if (purpose === 'rollback') this.gates.judgeReturn(application, view, pins);
     else if (!target) this.fail('G2', `${name} is pinned though the set does not generate it`);
     else this.judgeTurn(target, view, purpose, pins, false);

@@ -230,4 +230,19 @@ describe('regression scripts: regrouping', () => {
     rests: 'Completed, warning Unselected',
     syncsAfterFix: '',
   });
+
+  regression('an Application is pinned to its failed sync after a split, and is not synced again', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, pinned: true, lanesOff: true },
+    early: true,
+    moves: [
+      { do: 'commit', flaw: 'rejected' },
+      { do: 'webhook' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'switchLanes' },
+    ],
+    story: ['controller turns lanes on', 'app-a ends its sync: Failed', 'pins app-a to c001'],
+    syncs: 'app-a c001, app-b c001',
+    rests: 'Halted (SyncFailed), app-a SyncFailed, app-b SyncFailed',
+    syncsAfterFix: 'app-a c002, app-c c002, app-b c002, app-d c002',
+  });
 });
