@@ -87,7 +87,7 @@ export function afterLeaving(step: number, round: Round): RolloutState {
   // A stage that has begun had the pass of every set in `dependsOn`. A release that changes nothing so far may not have had it.
   const begun = stagesOn(position, lane).some((one) => hasBegun(stage.release, appsIn(one, position), lane));
   const unanswered = step === 1 && input.dependency !== undefined && !begun;
-  if (complete || !(unproven || unanswered)) return state;
+  if (!unproven && (complete || !unanswered)) return state;
   const { passed = [] } = storedRelease(state, stored.id) ?? {};
   const others = passed.filter((other) => other !== step);
   return withPassed(state, stored.id, others);

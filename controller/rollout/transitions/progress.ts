@@ -31,7 +31,9 @@ export function withProgress(round: Round, before: RolloutState = round.input.st
     const progressed = releaseAfter(outcome, passed, input);
     const present = stagesOn(outcome.position, lane).map(({ step }) => step);
     const left = storedRelease(state, progressed.id)?.passed.filter((step) => !present.includes(step)) ?? [];
-    const all = progressed.completedAt ? lane.stages.map(({ step }) => step) : [...left, ...passed];
+    // A step may lose its pass when it leaves a complete release: see `afterLeaving`.
+    const completes = progressed.completedAt !== undefined && !release.complete;
+    const all = completes ? lane.stages.map(({ step }) => step) : [...left, ...(release.complete ? present : passed)];
     state = withPassed(withRelease(state, progressed), progressed.id, all.toSorted(ascending));
   }
   const stages = lane.stages.map((stage) => stageAfter(stage, round.outcomeOf(stage.release), state));

@@ -171,4 +171,28 @@ describe('regression scripts: pipelines', () => {
     rests: 'Waiting (ManualSync), app-b ManualSync, app-c Prerequisite',
     syncsAfterFix: 'app-c c001, app-d c001',
   });
+
+  regression('a step that passed a complete release only at a later commit does not keep that pass', {
+    setup: { adopted: true, steps: [{ size: 2 }, { size: 2 }], lanes: 3, pipeline: true },
+    early: true,
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing', order: 2400 },
+      { do: 'webhook' },
+      { do: 'run', steps: 1 },
+      { do: 'commit', lanes: [] },
+      { do: 'run', until: 'refreshing' },
+      { do: 'forcePush' },
+      { do: 'revert' },
+    ],
+    story: [
+      'app-d reports Synced at c003',
+      'lane x: controller says Completed: Release 1',
+      'lane x: controller puts step 2 on release 2',
+    ],
+    syncs: 'app-a c001, app-c c001, app-c c003, app-a c003',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });
