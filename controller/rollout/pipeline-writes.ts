@@ -12,10 +12,14 @@ import { isMeantAsPipeline, type PipelineInput } from './release/pipeline.ts';
 import type { LanePlan } from './stage/lane.ts';
 import { dueDeletions } from './stage/passes.ts';
 import { gatesOf, withoutRepeats, type Gates, type GatesByStep } from './topology/gates.ts';
+import { stepsIn } from './topology/member.ts';
 import type { SetConfig } from './topology/set-config.ts';
 import { stepOf, UNSELECTED } from './topology/steps.ts';
 
-/** A step's gates come from its Applications. One that is dropped keeps its approval on the step until it is deleted. */
+/**
+ * A step's gates come from its Applications. One that is dropped keeps its approval on the step until it is deleted. If all are
+ * dropped, the step keeps all of their gates, since an earlier release may still be deploying to them.
+ */
 export function withGatesOfDropped(
   gates: GatesByStep | undefined,
   { config, diff }: PlanInput,
@@ -26,15 +30,14 @@ export function withGatesOfDropped(
   );
   if (!gates || policy?.onNewRelease !== 'Pipeline' || !mayDelete || dropped.length === 0) return gates;
   const { gates: theirs } = gatesOf(policy, steps, dropped);
-  const guarded = new Set(
-    dropped.map(({ labels }) => stepOf(steps, labels)).filter((step) => theirs.get(step)?.approval),
-  );
-  const withTheirs = (own: Gates, step: number): Gates => ({
-    ...own,
-    approval: true,
-    approvers: withoutRepeats([...own.approvers, ...(theirs.get(step)?.approvers ?? [])]),
-  });
-  return new Map([...gates].map(([step, own]) => [step, guarded.has(step) ? withTheirs(own, step) : own]));
+  const losing = new Set(dropped.map(({ labels }) => stepOf(steps, labels)));
+  const gatesOfStep = (step: number, own: Gates): Gates => {
+    const kept = losing.has(step) ? theirs.get(step) : undefined;
+    if (kept && !stepsIn(diff.members).has(step)) return kept;
+    if (!kept?.approval) return own;
+    return { ...own, approval: true, approvers: withoutRepeats([...own.approvers, ...kept.approvers]) };
+  };
+  return new Map([...gates].map(([step, own]) => [step, gatesOfStep(step, own)]));
 }
 
 /** Without a plan for the lane, nothing says which release a stage is on, so every deletion waits. */

@@ -195,4 +195,18 @@ describe('regression scripts: pipelines', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('a step keeps its deadline when the set drops the Applications that its release is updating', {
+    setup: { steps: [{ size: 4, deadline: true }, { size: 2 }], lanes: 2, pipeline: true },
+    moves: [
+      { do: 'leave', app: 0, count: 1 },
+      { do: 'commit', lanes: [0], flaw: 'stuck' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'leave', app: 0, count: 7 },
+    ],
+    story: ['the generator gives []', 'syncs app-c at c001', 'lane x: controller begins release 3'],
+    syncs: 'app-c c001',
+    rests: 'Completed, warning DeletionHeld',
+    syncsAfterFix: '',
+  });
 });
