@@ -128,6 +128,9 @@ export class StatusWriter {
     const input = { verdict, warnings: [], unselected: [], size: 0, children: noChildren };
     const write = store.save(set, owner, (previous) => ({
       ...rolloutStatusOf({ set, input, state, previous, now: world.now(), isLane: this.isLane }),
+      // After a restart, only this warning says that a snapshot which the status names has yet to be stored.
+      warnings:
+        (state.storedReleases && previous?.warnings.filter(({ reason }) => reason === 'ReleaseNotStored')) ?? [],
       ...{ policy: previous?.policy, policySteps: previous?.policySteps, controller: world.controller },
       observedSetGeneration: undefined,
     }));

@@ -245,4 +245,17 @@ describe('regression scripts: regrouping', () => {
     rests: 'Halted (SyncFailed), app-a SyncFailed, app-b SyncFailed',
     syncsAfterFix: 'app-a c002, app-c c002, app-b c002, app-d c002',
   });
+
+  regression('a lane that takes in an Application still warns of a release that it has yet to store', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2 },
+    moves: [
+      { do: 'fault', fault: 'killedBefore', on: 'lane', skip: 2, blind: true },
+      { do: 'switchLaneLabel' },
+      { do: 'run' },
+    ],
+    story: ['FAULT killedBefore', 'controller gives lane w release 3'],
+    syncs: '',
+    rests: 'Completed, warning StepsNotOrdered',
+    syncsAfterFix: '',
+  });
 });
