@@ -1004,4 +1004,19 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Halted (RolledBack), app-b PrerequisiteFailed',
     syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001',
   });
+
+  regression('a dependant waits for the spec that its prerequisite missed while it was dropped', {
+    setup: { steps: [{ size: 3 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+    moves: [
+      { do: 'leave', app: 0, count: 1 },
+      { do: 'template' },
+      { do: 'run' },
+      { do: 'pause', lane: 0 },
+      { do: 'restore' },
+    ],
+    story: ['app-a, which was dropped', 'app-b requires app-a, which has yet to get its new spec, and is paused'],
+    syncs: 'app-c c000, app-e c000',
+    rests: 'Waiting (Paused), app-a Paused, app-b Prerequisite',
+    syncsAfterFix: 'app-a c001, app-c c001, app-e c001, app-b c001, app-d c001',
+  });
 });
