@@ -279,9 +279,9 @@ export class Prerequisites {
     const then = this.targetIn(entry, name) ?? { name, spec: specOf(object), branches: this.branchesOf(name) };
     if (edited || this.guarantees.manualSyncs.has(name) || renderer.hasFailed || this.runsUnknownRevision(name))
       return true;
-    // If it was dropped for a while, nothing tells the age of a spec that it lacks on its return.
-    const current = whole.targets?.find((target) => target.name === name);
-    if (this.droppedUntil.has(name) && current && current.spec !== specOf(object)) return true;
+    // The spec that it lacks may be the release's own, after a revert. And if it was dropped for a while, nothing tells that spec's age.
+    const current = whole.targets?.find((target) => target.name === name)?.spec ?? specOf(object);
+    if (current !== specOf(object) && (current === then.spec || this.droppedUntil.has(name))) return true;
     if (!this.specsSince(then).includes(specOf(object)) || !deployment.sound) return true;
     const due = then.branches.map(
       (branch) => revisionIn(entry, branch) ?? this.joinedAt(name, entry, branch) ?? entry.tips.get(branch),

@@ -1019,4 +1019,25 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (Paused), app-a Paused, app-b Prerequisite',
     syncsAfterFix: 'app-a c001, app-c c001, app-e c001, app-b c001, app-d c001',
   });
+
+  regression('a dependant waits for its prerequisite to return to a reverted spec', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+    moves: [
+      { do: 'template' },
+      { do: 'webhook' },
+      { do: 'run', until: 'refreshing', app: 1 },
+      { do: 'element', app: 1 },
+      { do: 'template', back: true },
+      { do: 'pause', lane: 0 },
+      { do: 'run', until: 'refreshing' },
+    ],
+    story: [
+      'controller syncs app-a',
+      'the template becomes "t0 n0"',
+      'app-b requires app-a, which has yet to get its new spec, and is paused',
+    ],
+    syncs: 'app-a c000',
+    rests: 'Waiting (Paused), app-a Paused, app-b Prerequisite',
+    syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001',
+  });
 });
