@@ -365,6 +365,10 @@ spec:
                           revision:
                             type: string
                             description: The commit, chart version or digest that targetRevision resolved to.
+                          resolvedAt:
+                            type: string
+                            description: When it was resolved, if that was before the release's other sources, as when lanes are regrouped.
+                            format: date-time
                         required:
                           - repoURL
                           - targetRevision
@@ -529,6 +533,10 @@ spec:
                           revision:
                             type: string
                             description: The commit, chart version or digest that targetRevision resolved to.
+                          resolvedAt:
+                            type: string
+                            description: When it was resolved, if that was before the release's other sources, as when lanes are regrouped.
+                            format: date-time
                         required:
                           - repoURL
                           - targetRevision
@@ -773,6 +781,10 @@ spec:
                             revision:
                               type: string
                               description: The commit, chart version or digest that targetRevision resolved to.
+                            resolvedAt:
+                              type: string
+                              description: When it was resolved, if that was before the release's other sources, as when lanes are regrouped.
+                              format: date-time
                           required:
                             - repoURL
                             - targetRevision
@@ -937,6 +949,10 @@ spec:
                             revision:
                               type: string
                               description: The commit, chart version or digest that targetRevision resolved to.
+                            resolvedAt:
+                              type: string
+                              description: When it was resolved, if that was before the release's other sources, as when lanes are regrouped.
+                              format: date-time
                           required:
                             - repoURL
                             - targetRevision
@@ -1541,6 +1557,10 @@ spec:
                             revision:
                               type: string
                               description: The commit, chart version or digest that targetRevision resolved to.
+                            resolvedAt:
+                              type: string
+                              description: When it was resolved, if that was before the release's other sources, as when lanes are regrouped.
+                              format: date-time
                           required:
                             - repoURL
                             - targetRevision

@@ -359,6 +359,10 @@ spec:
                           revision:
                             type: string
                             description: The commit, chart version or digest that targetRevision resolved to.
+                          resolvedAt:
+                            type: string
+                            description: When it was resolved, if that was before the release's other sources, as when lanes are regrouped.
+                            format: date-time
                         required:
                           - repoURL
                           - targetRevision
@@ -523,6 +527,10 @@ spec:
                           revision:
                             type: string
                             description: The commit, chart version or digest that targetRevision resolved to.
+                          resolvedAt:
+                            type: string
+                            description: When it was resolved, if that was before the release's other sources, as when lanes are regrouped.
+                            format: date-time
                         required:
                           - repoURL
                           - targetRevision
@@ -767,6 +775,10 @@ spec:
                             revision:
                               type: string
                               description: The commit, chart version or digest that targetRevision resolved to.
+                            resolvedAt:
+                              type: string
+                              description: When it was resolved, if that was before the release's other sources, as when lanes are regrouped.
+                              format: date-time
                           required:
                             - repoURL
                             - targetRevision
@@ -931,6 +943,10 @@ spec:
                             revision:
                               type: string
                               description: The commit, chart version or digest that targetRevision resolved to.
+                            resolvedAt:
+                              type: string
+                              description: When it was resolved, if that was before the release's other sources, as when lanes are regrouped.
+                              format: date-time
                           required:
                             - repoURL
                             - targetRevision
@@ -1535,6 +1551,10 @@ spec:
                             revision:
                               type: string
                               description: The commit, chart version or digest that targetRevision resolved to.
+                            resolvedAt:
+                              type: string
+                              description: When it was resolved, if that was before the release's other sources, as when lanes are regrouped.
+                              format: date-time
                           required:
                             - repoURL
                             - targetRevision

@@ -12,6 +12,9 @@ export const SOURCE = fields(
       'The branch, tag or version range that the Applications track, followed by their tagPrefix if they have one.',
     ),
     revision: text('The commit, chart version or digest that targetRevision resolved to.'),
+    resolvedAt: time(
+      "When it was resolved, if that was before the release's other sources, as when lanes are regrouped.",
+    ),
   },
   ['repoURL', 'targetRevision', 'revision'],
 );

@@ -95,8 +95,7 @@ export function afterArrivals(state: RolloutState, arrivals: Arrival[], spec: Ro
   const releases = all.flatMap(({ release }) => release ?? []).sort((a, b) => resolvedAtOf(a) - resolvedAtOf(b));
   const newest = releases.at(-1);
   if (!newest) return state;
-  const revisions = new Map<string, PinnedSource>();
-  for (const source of releases.flatMap(({ sources }) => sources)) revisions.set(sourceKey(source), source);
+  const revisions = newestRevisionsIn(releases, resolvedAtOf(newest));
   const id = Math.max(state.history[0]?.id ?? 0, (state.release ?? newest).id) + 1;
   const release: Release = {
     ...nextRelease(state.release, { id, cause: 'Regrouped', revisions, halted: false, now }),
@@ -109,6 +108,27 @@ export function afterArrivals(state: RolloutState, arrivals: Arrival[], spec: Ro
   const ledger = SortedMap.from(entries.map(([name, one]) => [name, onNewRelease(one)]));
   const past = state.release ? [pastRelease(state.release, undefined, now)] : [];
   return withHistory({ ...state, release, ledger }, past);
+}
+
+/**
+ * For each source, the revision that was resolved last. One that is older than `resolvedAt` keeps its own time. Otherwise it would
+ * count as new at the next regrouping, and take an Application back to an older commit.
+ */
+function newestRevisionsIn(releases: Release[], resolvedAt: number): Map<string, PinnedSource> {
+  const dated = releases.flatMap((release) =>
+    release.sources.map(({ resolvedAt: own, ...source }) => ({
+      source,
+      at: own ? Date.parse(own) : resolvedAtOf(release),
+    })),
+  );
+  return new Map(
+    dated
+      .sort((a, b) => a.at - b.at)
+      .map(({ source, at }) => [
+        sourceKey(source),
+        at < resolvedAt ? { ...source, resolvedAt: timestamp(at) } : source,
+      ]),
+  );
 }
 
 /** The release's revisions are not resolved anew, so a pass at a later revision is as good as it was. */

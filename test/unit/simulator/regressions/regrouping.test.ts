@@ -258,4 +258,29 @@ describe('regression scripts: regrouping', () => {
     rests: 'Completed, warning StepsNotOrdered',
     syncsAfterFix: '',
   });
+
+  regression('a revision that one regrouping has brought along does not count as new at the next', {
+    setup: {
+      layout: 'byLane',
+      steps: [{ size: 2, maxFailures: 1 }, { size: 2 }],
+      lanes: 3,
+      lanesOff: true,
+      pipeline: true,
+    },
+    moves: [
+      { do: 'commit', second: true },
+      { do: 'webhook' },
+      { do: 'run', until: 'applied' },
+      { do: 'sicken', app: 1 },
+      { do: 'switchLanes' },
+      { do: 'run' },
+      { do: 'rollback' },
+      { do: 'relabel', app: 2, to: 1 },
+      { do: 'relabel', app: 0, to: 1 },
+    ],
+    story: ['begins release 4 (Regrouped) at c000+c004', 'begins release 5 (Regrouped) at c003+c004'],
+    syncs: 'app-b c002',
+    rests: 'Halted (RolledBack), warning LeftBehind, warning LaneChangeWaits',
+    syncsAfterFix: 'app-a c003, app-b c004, app-d c003, app-c c003',
+  });
 });
