@@ -207,8 +207,8 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'newest-revision-after-a-move': {
     file: 'rollout/lanes/regroup.ts',
-    from: 'resolvedAtOf(a) - resolvedAtOf(b)',
-    to: 'resolvedAtOf(b) - resolvedAtOf(a)',
+    from: 'a.at - b.at',
+    to: 'b.at - a.at',
   },
   'waking-a-lane': {
     file: 'runtime/scheduler.ts',
