@@ -110,7 +110,8 @@ describe('the controls', () => {
   scenario(
     'abort ends our running operation and sends nothing on, and retry runs the failed sync again',
     async (s) => {
-      await s.settle({ ...s.files.deployments('v1'), ...s.files.smokeTests('v1') });
+      // No hook runs in the first release. Argo CD's cache could take that finished Pod for the new one, and end the sync early.
+      await s.settle(s.files.deployments('v1'));
       const revision = await s.push({ ...s.files.deployments('v2'), ...s.files.smokeTests({ dev: 'v2-slow' }) });
       await s.happened('Pod dev-smoke deployed v2-slow');
       await steer(s, 'abort', '--reason', 'wrong day');
