@@ -95,7 +95,7 @@ describe('what must not stall a rollout', () => {
         applicationAnnotations: { [SKIP_RECONCILE]: '{{skip}}' },
         labels: { team },
       });
-      await s.settle({ ...s.files.deployments('v1'), ...s.files.smokeTests('v1') }, labelled('shop'));
+      await s.settle(s.files.deployments('v1'), labelled('shop'));
       await s.push({ ...s.files.deployments('v2'), ...s.files.smokeTests('v2-slow') }, ['prod']);
       await s.happened('Pod prod-smoke deployed v2-slow');
 
