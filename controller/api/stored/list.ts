@@ -59,6 +59,11 @@ export function digestOfPiece(data: string): string {
   return createHash('sha256').update(data).digest('hex').slice(0, 12);
 }
 
+/** Whether the data still has the digest that the piece's id ends with. */
+export function isIntactPiece(id: string, data: string): boolean {
+  return id.endsWith(digestOfPiece(data));
+}
+
 /**
  * Puts a list in format 2 together. `data` has the pieces that `before` lacks, and each is taken out once it is decoded.
  * Resolves to the id of a piece instead, if that is damaged.
@@ -82,7 +87,7 @@ export async function decodePieces<V>(
     let piece = known.get(id);
     if (!piece) {
       const packed = data.get(id) ?? '';
-      const own = id.endsWith(digestOfPiece(packed)) ? decodeInline(codec, packed) : undefined;
+      const own = isIntactPiece(id, packed) ? decodeInline(codec, packed) : undefined;
       data.delete(id);
       entries = entries.with(own ?? []);
       piece = { id, names: own?.map(([name]) => name) ?? [] };

@@ -154,8 +154,8 @@ export class ApplicationWriter {
       this.noteFailure(set, name, write, error);
       // If this read fails too, the watch will update the cache. Until then, preconditions stop any write from stale
       // data.
-      const isKnown = hasStatus(error, 409) && this.isOvertaken(write);
-      const live = isKnown ? undefined : await this.api.get<Application>(ref).catch(() => undefined);
+      const cacheIsNewer = hasStatus(error, 409) && this.isOvertaken(write);
+      const live = cacheIsNewer ? undefined : await this.api.get<Application>(ref).catch(() => undefined);
       if (live) world.applications.accept(live);
       // A write that got no response may still be applied.
       if (!hasStatus(error, 0) && !world.applications.get(namespace, name)?.refreshing) returnRefresh?.();

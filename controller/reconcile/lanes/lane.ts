@@ -86,7 +86,7 @@ export class Lane {
   }
 
   /** After a restart under `Finish`: its git generators have yet to run at the commits of its release. */
-  hasYetToFreeze({ set, config }: Subject): boolean {
+  awaitsGeneratorsOfRelease({ set, config }: Subject): boolean {
     return (
       !this.reconciler.last && Boolean(frozenGeneratorSources(this.stateIn(set).release, config.policy, {})?.length)
     );

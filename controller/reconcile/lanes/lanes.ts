@@ -209,7 +209,7 @@ export class Lanes {
     layout.update(
       [generators.newest?.generation ?? generation, ...generators.frozen],
       world.applications.childrenOf(set),
-      [...this.lanes.values()].flatMap((lane) => (lane.hasYetToFreeze(request) ? lane.name : [])),
+      [...this.lanes.values()].flatMap((lane) => (lane.awaitsGeneratorsOfRelease(request) ? lane.name : [])),
     );
     for (const lane of layout.lanes) this.laneNamed(lane);
     return {

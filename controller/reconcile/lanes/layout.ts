@@ -89,11 +89,11 @@ export class Layout {
   }
 
   /**
-   * Places the Applications that are new, and forgets those that are neither live nor in any of these generations. The lanes in
-   * `unknown` are on generations that have yet to be made, so they keep theirs.
+   * Places the Applications that are new, and forgets those that are neither live nor in any of these generations. The generators of
+   * `lanesToKeep` have not run yet, so no Application of those lanes is forgotten.
    */
-  update(generations: [Generation, ...Generation[]], children: SortedMap<Observed>, unknown: string[] = []): void {
-    const inputs = (): unknown[] => [this.version, ...generations, ...unknown];
+  update(generations: [Generation, ...Generation[]], children: SortedMap<Observed>, lanesToKeep: string[] = []): void {
+    const inputs = (): unknown[] => [this.version, ...generations, ...lanesToKeep];
     const before = areSame(inputs(), this.updated?.inputs) ? this.updated : undefined;
     for (const generation of generations) this.sharesOf(generation);
     const changed = children.changedSince(before?.children ?? SortedMap.from());
@@ -105,7 +105,7 @@ export class Layout {
     const mayHaveOthers = isComplete && this.size !== labelledIn(generations[0]).size;
     for (const name of !mayHaveOthers ? [] : before ? changed : this.laneByName.keys()) {
       const isGone = !generations.some((one) => labelledIn(one).has(name)) && !children.has(name);
-      if (isGone && !unknown.includes(this.laneOf(name) ?? '')) this.place(name, undefined);
+      if (isGone && !lanesToKeep.includes(this.laneOf(name) ?? '')) this.place(name, undefined);
     }
     this.updated = { inputs: inputs(), children };
   }

@@ -8,7 +8,7 @@ import { apiVersionOf } from '../../api/kubernetes.ts';
 import { PIECES, type PieceObject } from '../../api/piece.ts';
 import type { ApplicationSetRollout } from '../../api/rollout.ts';
 import { SET_DIGEST_LABEL } from '../../api/snapshot.ts';
-import { digestOfPiece, pieceIdsIn } from '../../api/stored/list.ts';
+import { isIntactPiece, pieceIdsIn } from '../../api/stored/list.ts';
 import { LIST_FIELDS, type ListTexts } from '../../api/stored/lists.ts';
 import type { PieceSink } from '../../api/stored/split.ts';
 import { hasStatus, LATE_WRITE_MS, type KubeApi } from '../../kube/api.ts';
@@ -166,7 +166,7 @@ function existingOf({ metadata: { uid = '', ownerReferences }, spec }: PieceObje
   return {
     uid,
     owner: ownerReferences?.[0]?.uid,
-    isDamaged: !spec.id.endsWith(digestOfPiece(spec.data)),
+    isDamaged: !isIntactPiece(spec.id, spec.data),
     inDoubtUntil,
   };
 }

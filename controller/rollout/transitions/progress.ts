@@ -31,7 +31,8 @@ export function withProgress(round: Round, before: RolloutState = round.input.st
     const progressed = releaseAfter(outcome, passed, input);
     const present = stagesOn(outcome.position, lane).map(({ step }) => step);
     const left = storedRelease(state, progressed.id)?.passed.filter((step) => !present.includes(step)) ?? [];
-    // A step may lose its pass when it leaves a complete release: see `afterLeaving`.
+    // Every step counts as passed at the moment that the release completes. Later plans must not repeat that, since
+    // `afterLeaving` withdraws the pass of a step that may never have run the release.
     const completes = progressed.completedAt !== undefined && !release.complete;
     const all = completes ? lane.stages.map(({ step }) => step) : [...left, ...(release.complete ? present : passed)];
     state = withPassed(withRelease(state, progressed), progressed.id, all.toSorted(ascending));

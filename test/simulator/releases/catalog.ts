@@ -55,8 +55,9 @@ export class Catalog {
   private readonly entries = new Map<number, Entry>();
   /** The last version at which each Application was held, was in no step, or was not generated. */
   private readonly leftOutAt = new Map<string, number>();
-  /** What the set generated when its generator last worked. */
+  /** The last status had the reason `LaneStarting`, so its release had not been planned yet. */
   private wasStarting = false;
+  /** What the set generated when its generator last worked. */
   private generated: Target[] = [];
 
   constructor(private readonly simulation: Simulation) {}
