@@ -168,7 +168,7 @@ function roundInputOf(model: Model, input: PlanInput, resolution: Resolution | u
     dropped: (config.mayDelete ? diff.dropped : []).flatMap((live) =>
       live.deleting ? [] : { name: live.name, step: stepOf(config.steps, live.metadata.labels), live },
     ),
-    shownLedger: stored.ledger,
+    shown: stored,
     requestsMayBeOld: input.requestsMayBeOld,
     rollbackWasReported: input.rollbackWasReported,
     namesAreChecked: input.namesAreChecked,

@@ -83,6 +83,10 @@ export function refusalOf(request: Request, context: RequestContext): string | u
     const words = STATE_WORDS[state].replace(/^is /, 'is already ');
     return `release ${release.id} ${words}. To go further back, name a release from "rollingsync history" with --to`;
   }
+  const isReplaced = context.steps.every((one) => hasGonePast(context.releases, one.step, release.id));
+  if ((action === 'Rollback' || action === 'Abort') && isReplaced && context.steps.length > 0) {
+    return `every step has gone on to a newer release than ${release.id}. To go back, use "rollback --to"`;
+  }
   const concerned = application === undefined ? step : context.stepOf(application);
   if (action !== 'Rollback' && concerned !== undefined && hasGonePast(context.releases, concerned, release.id)) {
     return `step ${concerned} has gone on to release ${stageStateOf(context.releases, concerned).runs}`;

@@ -68,7 +68,7 @@ export function signatureOf(request: Request, { input }: Round): RecordedSignatu
 }
 
 export function actionIn({ input, pipeline }: Round, request: Request): Action {
-  return actionOf(request, pipeline ? undefined : input.shownLedger, input);
+  return actionOf(request, pipeline ? undefined : input.shown.ledger, input);
 }
 
 export function takeControls(round: Round): Transition | undefined {

@@ -36,8 +36,8 @@ export interface RoundInput extends BuilderInput, Pick<LaneInput, ForTheLane>, P
   state: RolloutState;
   hasOtherLanes?: boolean;
   prerequisites?: PrerequisiteInput;
-  /** The ledger from before this plan's transitions. It has each Application in the step that people can have seen it in. */
-  shownLedger: Ledger;
+  /** The state from before this plan's transitions, which people can have seen: each Application's step, and each step's release. */
+  shown: RolloutState;
   /** What people ask for in the ApplicationSetRollout. */
   spec: RolloutSpec;
   /** The controller has just started, or could not plan the rollout for a while. So the pending requests may be of any age. */

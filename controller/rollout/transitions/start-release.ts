@@ -1,6 +1,6 @@
 /** The transition to a new release. */
 import type { Release, ReleaseCause, Request } from '../../api/rollout.ts';
-import type { AppState } from '../../api/stored/app-state.ts';
+import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
 import { SortedMap } from '../../lib/sorted-map.ts';
 import { reduce } from '../application/reducer.ts';
@@ -57,7 +57,7 @@ export function startOnAllSteps(
   const members = pipeline ? input.members : onStages;
   const { approvals, versions } = pipeline ? { approvals: [], versions: undefined } : unusedApprovals(state, members);
   const release = {
-    ...releaseFor(input, start, input.shownLedger),
+    ...releaseFor(input, start, input.shown.ledger),
     earlierApprovals: approvals.length > 0 ? approvals : undefined,
   };
   const ledger = statesOnRelease(state.ledger, members, { previous: state.release, next: release }, versions);
@@ -72,7 +72,7 @@ export function startOnAllSteps(
 function releaseFor(
   input: RoundInput,
   { cause, revisions, halt, requests = [] }: ReleaseStart,
-  shown: RoundInput['shownLedger'] | undefined,
+  shown: Ledger | undefined,
 ): Release {
   const { state, spec, now, candidate } = input;
   const resolvedAt =

@@ -209,4 +209,30 @@ describe('regression scripts: pipelines', () => {
     rests: 'Completed, warning DeletionHeld',
     syncsAfterFix: '',
   });
+
+  regression('a rollback is void once every step has begun a newer release', {
+    setup: { steps: [{ size: 3 }, { size: 4 }], pipeline: true },
+    moves: [
+      { do: 'element', app: 6 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'rollback', which: 1 },
+    ],
+    story: ['gives app-g the spec', 'asks release 1 for: Rollback'],
+    syncs: 'app-g c000',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
+
+  regression('a rollback stops the newer release in a step that was still shown on the older one', {
+    setup: { steps: [{ size: 3 }, { size: 4 }, { size: 1 }], pipeline: true },
+    moves: [
+      { do: 'element', app: 6 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'rollback', which: 1 },
+    ],
+    story: ['gives app-g the spec', 'asks release 1 for: Rollback', 'Release 2 may still hold'],
+    syncs: '',
+    rests: 'Waiting (Approval), app-g Approval, warning EmptyStep',
+    syncsAfterFix: 'app-a c001, app-b c001, app-c c001, app-d c001, app-e c001, app-f c001, app-g c001',
+  });
 });
