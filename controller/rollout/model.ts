@@ -83,7 +83,7 @@ export interface PlanInput {
   /** A set that depends on this one wants a release that began after this time. */
   awaitedSince?: number;
   /** Present if this plan is for one of several lanes. All else here is then about that lane alone. */
-  lane?: { deletion?: SetWideDeletion };
+  lane?: { deletion?: SetWideDeletion; isInOtherLane: (application: string) => boolean };
   /** The set's lanes have so much to write that they take turns. */
   otherLanesAreBusy?: boolean;
   diff: SetDiff;

@@ -8,6 +8,7 @@ import type { RenderRequest } from './application/rendering.ts';
 import type { Task } from './application/tasks.ts';
 import { planDropped, planDroppedInLane } from './deletion/dropped.ts';
 import { withEmptyEntries, withoutEmptyEntries } from './lanes/empty-entries.ts';
+import { withoutMoved } from './lanes/regroup.ts';
 import { applyChange, type Change, type Model, type PlanInput } from './model.ts';
 import { withDeletionsInTurn } from './pipeline-writes.ts';
 import { planRollout, type NeedsRevisions, type RolloutPlan } from './plan-rollout.ts';
@@ -57,7 +58,9 @@ export interface Plan {
 export function* plan(before: Model, changes: Change[], input: PlanInput): Sliced<Plan | NeedsRevisions> {
   const { config, diff, now } = input;
   const sources = changes.reduce((state, change) => applyChange(state, change, now), before.sources);
-  const stored = input.lane ? withoutEmptyEntries(before.stored) : before.stored;
+  const stored = input.lane
+    ? withoutEmptyEntries(withoutMoved(before.stored, diff.members, input.lane.isInOtherLane))
+    : before.stored;
   const changed = { ...before, stored, sources, members: diff.members };
   const resolution = changes.find((change) => change.is === 'sourcesResolved')?.resolution;
   const rollout = config.steps.length > 0 ? yield* planRollout(changed, input, resolution) : undefined;

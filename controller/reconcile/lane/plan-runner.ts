@@ -45,6 +45,7 @@ export interface PlanRequest extends Pick<
 export interface AmongLanes extends OwnSet {
   deletion?: SetWideDeletion;
   placement: Placement;
+  isInOtherLane: (application: string) => boolean;
 }
 
 /** Gathers what the planner needs for one lane, calls it, and resolves the sources when it asks for that. */

@@ -118,6 +118,7 @@ export class Handover {
     const states = { get: (name: string) => laneWith(name)?.reconciler.store.state.ledger.get(name) };
     return {
       ...{ generation, placement: layout, deletion: diff && { diff, states, requests: controls.requests } },
+      isInOtherLane: (name) => (laneWith(name) ?? asking) !== asking,
       isUnplanned: (name) => laneWith(name) !== asking && laneWith(name)?.isPlannedFor(generation, asking) === false,
     };
   }

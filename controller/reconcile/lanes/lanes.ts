@@ -202,6 +202,7 @@ export class Lanes {
       this.layout.restore(
         stored.map((lane) => [lane.name, lane.stateIn(set).ledger]),
         generation,
+        world.applications.childrenOf(set),
       );
     }
     const { layout, generators } = this;

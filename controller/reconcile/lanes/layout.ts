@@ -78,11 +78,11 @@ export class Layout {
   }
 
   /** A crash in the middle of a move leaves an Application in two ledgers. The lane that its labels name then has it. */
-  restore(ledgers: [lane: string, Ledger][], generation: Generation): void {
+  restore(ledgers: [lane: string, Ledger][], generation: Generation, children: SortedMap<Observed>): void {
     const labelled = labelledIn(generation);
     for (const [lane, ledger] of ledgers) {
       for (const name of ledger.keys()) {
-        const labels = labelled.get(name)?.labels;
+        const labels = labelled.get(name)?.labels ?? children.get(name)?.metadata.labels;
         if (!this.laneByName.has(name) || (labels && laneOf(labels, this.by) === lane)) this.place(name, lane);
       }
     }

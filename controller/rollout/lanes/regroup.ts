@@ -11,6 +11,7 @@ import { reduce } from '../application/reducer.ts';
 import { nextRelease, pastRelease, resolvedAtOf, returnOf, stopOf, timestamp } from '../release/release.ts';
 import { pendingRequests, voidAtStart } from '../release/requests.ts';
 import { withHistory, type RolloutState } from '../release/rollout-state.ts';
+import type { Members } from '../topology/member.ts';
 
 export const UNFINISHED = 'has yet to complete';
 
@@ -108,6 +109,12 @@ export function afterArrivals(state: RolloutState, arrivals: Arrival[], spec: Ro
   const ledger = SortedMap.from(entries.map(([name, one]) => [name, onNewRelease(one)]));
   const past = state.release ? [pastRelease(state.release, undefined, now)] : [];
   return withHistory({ ...state, release, ledger }, past);
+}
+
+/** The state of a lane that Applications have left. Otherwise they would keep their places in it while a generator fails. */
+export function withoutMoved(state: RolloutState, members: Members, hasMoved: (name: string) => boolean): RolloutState {
+  const moved = [...state.ledger.without(members).keys()].filter(hasMoved);
+  return moved.length > 0 ? { ...state, ledger: state.ledger.with(moved.map((name) => [name, undefined])) } : state;
 }
 
 /**

@@ -283,4 +283,14 @@ describe('regression scripts: regrouping', () => {
     rests: 'Halted (RolledBack), warning LeftBehind, warning LaneChangeWaits',
     syncsAfterFix: 'app-a c003, app-b c004, app-d c003, app-c c003',
   });
+
+  regression('a lane forgets the Applications that have left it, also while the generator fails', {
+    setup: { steps: [{ size: 4 }, { size: 4, waves: true }], lanes: 2 },
+    moves: [{ do: 'breakGenerator' }, { do: 'switchLaneLabel' }, { do: 'rest', order: 9312 }],
+    story: ['the generator breaks', 'takes app-c out of lane x'],
+    syncs: '',
+    rests:
+      'Halted (GenerationFailed), app-c GenerationFailed, app-d GenerationFailed, app-a GenerationFailed, app-b GenerationFailed',
+    syncsAfterFix: 'app-c c001, app-d c001, app-g c001, app-a c001, app-b c001, app-e c001, app-f c001',
+  });
 });
