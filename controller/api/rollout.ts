@@ -136,3 +136,8 @@ export function takenGenerationOf({ metadata, status }: Pick<ApplicationSetRollo
   const taken = status?.observedGeneration ?? 1;
   return taken > (metadata.generation ?? Infinity) ? 0 : taken;
 }
+
+/** With these reasons a controller is running, and leaves every control pending. */
+export function takesNoControls({ reason }: Pick<RolloutStatus, 'reason'>): boolean {
+  return ['StateUnreadable', 'InvalidPolicy', 'CompetingController', 'SharingPrecondition'].includes(reason);
+}

@@ -28,6 +28,8 @@ export interface Loaded<R> {
   rollout: R;
   /** Why a list can't be read, such as "the RolloutPiece x is missing". */
   problem?: string;
+  /** The problem is a piece that is missing or damaged, and not one of access. */
+  isLost?: boolean;
 }
 
 interface Failure {
@@ -59,7 +61,7 @@ export class ListCache {
         const { id, problem } = failure;
         const live = id === undefined ? undefined : await api.get<R>(refOf(rollout));
         if (!live || fields.some((field) => pieceIdsIn(live.status?.[field]).includes(id ?? '')))
-          return { rollout, problem };
+          return { rollout, problem, isLost: id !== undefined };
         if (tries === MOST_TRIES) throw new Error(`the state of ${first.metadata.name} changes faster than it is read`);
         rollout = live;
       }

@@ -5,7 +5,7 @@ import { assertLanesAreRead, missingLane } from '../view/missing-lane.ts';
 import { LanesWait, type Lane } from './wait-lanes.ts';
 import type { Awaited, WaitOutcome } from './wait-outcome.ts';
 import { awaitedRelease } from './wait-pipeline.ts';
-import { NOT_TAKEN_UP, sourcesThatMayContain, verdictOn } from './wait-verdict.ts';
+import { isAboutToChange, NOT_TAKEN_UP, sourcesThatMayContain, verdictOn } from './wait-verdict.ts';
 
 /** A set at one moment: its view and its Applications, and those of each lane. */
 export interface Look extends Lane {
@@ -28,7 +28,7 @@ export class WaitJudge {
     const isPartial = view.laneSummary && (view.lanes?.length ?? -1) < laneCountOf(view.laneSummary);
     const missing = this.laneNames.find((name) => !lanes.some((lane) => lane.view.lane === name));
     if (isPartial === true || missing !== undefined) {
-      if (isStopped && view.upToDate) return { end: 'halted', message: view.message };
+      if (isStopped && !isAboutToChange(view)) return { end: 'halted', message: view.message };
       const isEarly = !view.upToDate || view.phase === 'Unknown' || view.reason === 'LaneStarting';
       if (isPartial === true || isEarly || missing === undefined) return { message: NOT_TAKEN_UP };
       throw missingLane(view, missing);

@@ -13,11 +13,15 @@ export const NOT_TAKEN_UP = 'The controller has yet to take up the last change.'
 /** With these reasons the controller can't act on any change, so there is nothing to wait for. */
 const TAKES_UP_NOTHING = ['ReconcileFailed', 'StateUnreadable'];
 
+export function isAboutToChange({ upToDate, controlsBlocked }: SetView): boolean {
+  return !upToDate && !controlsBlocked;
+}
+
 export function verdictOn(view: SetView, children: Observed[], awaited: Awaited): WaitOutcome {
   const { revision, step, containing } = awaited;
   if (isPipelined(view)) return onPipeline(view, awaited);
   if (TAKES_UP_NOTHING.includes(view.reason) && !hasEnded(view, revision)) return onPhase(view);
-  if (!view.upToDate) return { message: NOT_TAKEN_UP };
+  if (isAboutToChange(view)) return { message: NOT_TAKEN_UP };
   const passed = new Set(view.applications.flatMap(({ name, reason }) => (reason === 'Passed' ? name : [])));
   const ordered = new Set(view.applications.flatMap(({ name, state }) => (EXEMPT.includes(state) ? [] : name)));
   const members = children.filter(({ name }) => ordered.has(name));
@@ -55,7 +59,7 @@ function onPipeline(view: SetView, awaited: Awaited): WaitOutcome {
   const verdict = pipelineVerdict(view, awaited);
   const hasEnded = revision !== undefined && verdict?.end === 'done';
   if (TAKES_UP_NOTHING.includes(view.reason) && !hasEnded) return { end: 'halted', message: view.message };
-  if (!view.upToDate) return { message: NOT_TAKEN_UP };
+  if (isAboutToChange(view)) return { message: NOT_TAKEN_UP };
   if (verdict) return verdict;
   const { message } = verdictIn(view, view.release);
   if (revision === undefined)

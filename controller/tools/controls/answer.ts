@@ -5,6 +5,7 @@ import { rolloutRefOf } from '../../api/lane.ts';
 import {
   ROLLOUTS,
   takenGenerationOf,
+  takesNoControls,
   type Action,
   type ApplicationSetRollout,
   type Release,
@@ -30,13 +31,6 @@ import { recordedSignature } from '../../rollout/release/signature.ts';
 
 /** A controller usually answers within a few round trips, so the pause between reads is a share of the wait so far. */
 const POLL = { leastMs: 10, mostMs: 200, share: 0.2 };
-/** With these reasons a controller is running, and leaves requests waiting. */
-const TAKES_NO_REQUESTS: RolloutStatus['reason'][] = [
-  'StateUnreadable',
-  'InvalidPolicy',
-  'CompetingController',
-  'SharingPrecondition',
-];
 
 export interface ControllerAnswer {
   /** Pending: the controller has not acted on the edit yet. Void: a request did not apply, and never will. */
@@ -94,7 +88,7 @@ export function answerIn(rollout: ApplicationSetRollout | undefined, applied: Ap
     return { outcome: 'Void', message: `the ${rolloutRefOf(applied.set).resource.kind} has been deleted` };
   }
   if (takenGenerationOf(rollout) < applied.generation) {
-    return { outcome: 'Pending', message: TAKES_NO_REQUESTS.includes(status.reason) ? status.message : '' };
+    return { outcome: 'Pending', message: takesNoControls(status) ? status.message : '' };
   }
 
   const pendingRequests = requests.filter((request) => !releaseWith(request, status));

@@ -54,7 +54,8 @@ export class ShownSet {
     const offers = (action: Control['action']): boolean => isInReach || action === 'approve' || action === 'skip';
     return {
       hidden,
-      ...pick(view, 'name', 'namespace', 'lane', 'uid', 'setDeleted', 'strategy', 'reportedBy', 'upToDate', 'policy'),
+      ...pick(view, 'name', 'namespace', 'lane', 'uid', 'setDeleted', 'strategy', 'reportedBy', 'policy'),
+      ...pick(view, 'upToDate', 'controlsBlocked'),
       ...pick(view, 'phase', 'reason', 'since', 'step', 'passed', 'total', 'unhealthy', 'soakEndsAt'),
       ...pick(view, 'paused', 'pausedBy', 'observedGeneration'),
       ...shownReleases(view, { audience, applications, offers }),

@@ -131,8 +131,8 @@ function startingStatus({ metadata }: LaneRollout): RolloutStatus {
 }
 
 /** While the whole set is stopped, a lane's own status is old, and no control of the lane would be carried out. */
-function withVerdictOf({ phase, reason, message, since, upToDate }: SetView, lane: SetView): SetView {
-  return { ...lane, phase, reason, message, since, upToDate, soakEndsAt: undefined, suggestions: [] };
+function withVerdictOf({ phase, reason, message, since, upToDate, controlsBlocked }: SetView, lane: SetView): SetView {
+  return { ...lane, phase, reason, message, since, upToDate, controlsBlocked, soakEndsAt: undefined, suggestions: [] };
 }
 
 /** Only a lane knows what a `resume` of the whole set lets go on. A lane with a pause of its own stays where it is. */

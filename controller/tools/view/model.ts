@@ -241,6 +241,8 @@ export interface SetView {
   reportedBy: 'ApplicationSetRollout' | 'ApplicationSet';
   /** False while the controller has yet to act on the last change of the set or of the rollout's spec. */
   upToDate: boolean;
+  /** Only a control is pending, and the controller can't take it up until the cause of the halt is fixed. */
+  controlsBlocked?: true;
   /** The generation of the ApplicationSetRollout, or of the LaneRollout, that the controller has acted on. */
   observedGeneration?: number;
   /** Why no controller keeps this status current, if that seems to be so. All that it reports may then be old. */

@@ -57,10 +57,7 @@ export class PieceWatch {
   gapsIn(rollouts: ApplicationSetRollout[]): SetView['warnings'] {
     const [problem] = rollouts.flatMap(({ metadata }) => this.followed.get(metadata.uid)?.problem ?? []);
     if (problem === undefined) return [];
-    const remedy = /is (missing|damaged)$/.test(problem) ? REWRITE : '';
-    return [
-      { reason: 'PiecesUnreadable', message: `This view lacks the state of each Application: ${problem}.${remedy}` },
-    ];
+    return [{ reason: 'PiecesUnreadable', message: `This view lacks the state of each Application: ${problem}` }];
   }
 
   private read(entry: Followed, onRead: () => void): void {
@@ -72,9 +69,10 @@ export class PieceWatch {
     };
     entry.reading = listCacheOf(this.api)
       .load(this.api, newest, this.fields)
-      .catch((error: unknown) => ({ rollout: newest, problem: messageOf(error) }))
-      .then(({ rollout, problem }) => {
-        [entry.shown, entry.problem, entry.reading] = [rollout, problem, undefined];
+      .catch((error: unknown) => ({ rollout: newest, problem: messageOf(error), isLost: false }))
+      .then(({ rollout, problem, isLost }) => {
+        [entry.shown, entry.reading] = [rollout, undefined];
+        entry.problem = problem && `${problem}.${isLost ? REWRITE : ''}`;
         onRead();
         if (entry.newest !== newest) again();
         else if (problem !== undefined) entry.retry = setTimeout(again, RETRY_MS).unref();

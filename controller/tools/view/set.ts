@@ -2,6 +2,7 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import {
   takenGenerationOf,
+  takesNoControls,
   type ApplicationSetRollout,
   type RolloutSpec,
   type RolloutStatus,
@@ -118,6 +119,7 @@ export function fromRollout(
   const observedGeneration = takenGenerationOf({ metadata, status });
   const taken = observedGeneration >= (metadata.generation ?? 1);
   const recreated = status.setDeleted && set.metadata.deletionTimestamp === undefined;
+  const hasReadSet = !recreated && (status.observedSetGeneration ?? 0) >= (set.metadata.generation ?? 0);
   const applications = inOrder(rolloutApplications(set, status, children));
   const live = children.length > 0 && !isPartial;
   const membersOf = lacksStandings(status) ? undefined : (number: number): string => membersOfStep(status, number);
@@ -125,7 +127,8 @@ export function fromRollout(
   const held = applications.flatMap(({ name, reason: why }) => (why === 'DeletionHeld' ? name : []));
   return {
     reportedBy: 'ApplicationSetRollout',
-    upToDate: taken && !recreated && (status.observedSetGeneration ?? 0) >= (set.metadata.generation ?? 0),
+    upToDate: taken && hasReadSet,
+    controlsBlocked: (!taken && hasReadSet && takesNoControls(status)) || undefined,
     observedGeneration,
     ...{ phase, reason, message, since },
     suggestions: suggestionsFor(

@@ -1,5 +1,5 @@
 import { storesDiff } from '../../api/diff.ts';
-import type { Release, RolloutStatus } from '../../api/rollout.ts';
+import { takesNoControls, type Release, type RolloutStatus } from '../../api/rollout.ts';
 import { isClusterUnreachable } from '../../argocd/application/unreachable.ts';
 import { releasesInFlight } from '../../rollout/release/in-flight.ts';
 import { attemptOf } from '../../rollout/release/release.ts';
@@ -24,7 +24,8 @@ const MOST_HOLDS = 5;
 /** The controls that lead out of the rollout's state, those without a caution first. Each is tied to what this status shows. */
 export function suggestionsFor(set: SetRef, rollout: Rollout, shown: Shown): Suggestion[] {
   const { status } = rollout;
-  const { paused, heldDeletion: held, setDeleted } = status;
+  const { heldDeletion: held, setDeleted } = status;
+  const paused = status.paused && !takesNoControls(status);
   const ways: Way[] = [];
   const whole = { ...set, lane: undefined };
   const resumed = setDeleted ? 'deletion' : set.lane === undefined ? 'rollout' : 'lane';

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { defaultLane } from '../../../../controller/tools/cli/diff.ts';
-import { historyOfLanes } from '../../../../controller/tools/cli/history.ts';
+import { historyOfLanes, historyTable } from '../../../../controller/tools/cli/history.ts';
 import { statusTable } from '../../../../controller/tools/cli/status-table.ts';
 import { statusTree } from '../../../../controller/tools/cli/status-tree.ts';
 import { paint } from '../../../../controller/tools/cli/text.ts';
@@ -24,6 +24,15 @@ describe('the status of a set with lanes', () => {
         '✔ db    2 bbbbbbb  ✔ 1/1   ✔ 1/1   1m30s  Completed',
       ].join('\n'),
     );
+  });
+
+  it('marks an approval that the split into lanes has withdrawn', () => {
+    const approval = { action: 'Approve', step: 2, at: START };
+    const view = viewWith({ release: release(2, NEW, { actions: [{ ...approval, withdrawn: true }, approval] }) });
+    const lines = paint(historyTable(view, now, 120), false)
+      .split('\n')
+      .filter((line) => line.includes('Approve step 2'));
+    expect(lines.map((line) => line.endsWith(', no longer counts'))).to.eql([true, false]);
   });
 
   it('drops columns to fit a narrow terminal', () => {

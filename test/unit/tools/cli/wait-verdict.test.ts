@@ -36,6 +36,22 @@ describe('what wait concludes', () => {
     expect(ends).to.eql(['halted', undefined]);
   });
 
+  it('is halted by an invalid policy while a control is pending, unless the set has changed too', () => {
+    const ends = [
+      ['InvalidPolicy', 1],
+      ['InvalidPolicy', 0],
+      ['Degraded', 1],
+    ].map(([reason, observedSetGeneration]) => {
+      const view = viewWith({ phase: 'Halted', reason, observedGeneration: 0, observedSetGeneration });
+      return [view.upToDate, verdictOn(view, [], {}).end];
+    });
+    expect(ends).to.eql([
+      [false, 'halted'],
+      [false, undefined],
+      [false, undefined],
+    ]);
+  });
+
   it('is halted by a rollback that holds the commit back, once that is decided', () => {
     const ahead = [child('dev', 'dev', { revision: NEW, sync: 'OutOfSync' })];
     const ends = ['Rendering', 'SameManifests', 'RenderingFailed'].map((reason) => {

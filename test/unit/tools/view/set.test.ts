@@ -69,6 +69,13 @@ describe('the view of a set', () => {
     ]);
   });
 
+  it('suggests no resume while the controller can take no control', () => {
+    const suggested = (reason) =>
+      viewWith({ phase: 'Halted', reason, paused: true }).suggestions.map(({ control }) => control.action);
+    expect(suggested('Degraded')).to.include('resume');
+    expect(suggested('StateUnreadable')).to.eql([]);
+  });
+
   it('suggests approving a step that names its approvers, since the reader may be one of them', () => {
     const approvers = [{ users: ['ann', 'bob'], minimum: 2, approvedBy: [], missing: 2 }];
     const view = viewWith({
