@@ -14,7 +14,7 @@ import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
 import { fingerprintIn, revisionsOfVersion, versionOf } from '../../argocd/application/version.ts';
 import { digest } from '../../lib/digest.ts';
 import { hasOnlyLeftovers } from '../application/comparison.ts';
-import { hasUnreadChange, stateOf } from '../application/deployed.ts';
+import { deployedIn, hasUnreadChange, stateOf } from '../application/deployed.ts';
 import type { PlanBuilder } from '../application/plan-builder.ts';
 import type { RenderResult } from '../application/rendering.ts';
 import { releasesInFlight } from '../release/in-flight.ts';
@@ -81,7 +81,19 @@ function unreadCommit(rollout: NeighboursRollout | undefined, { release, heads }
 }
 
 function lackedRevision(live: Observed, rollout: NeighboursRollout | undefined, from: Viewpoint): Lack | undefined {
-  const inPlace = versionsInPlace(live, rollout);
+  const whole = lackedRevisionWith(versionsInPlace(live, rollout), live, rollout, from);
+  // A partial or failed sync has left a mix of two versions, and both must have the change.
+  const { version } = deployedIn(live, stateOf(live, rollout?.state)).partly ?? {};
+  if (whole || version === undefined) return whole;
+  return lackedRevisionWith(fingerprintIn(version) === live.fingerprint ? [version] : [], live, rollout, from);
+}
+
+function lackedRevisionWith(
+  inPlace: Version[],
+  live: Observed,
+  rollout: NeighboursRollout | undefined,
+  from: Viewpoint,
+): Lack | undefined {
   const [runs] = inPlace;
   if (runs === undefined) return { why: 'is OutOfSync, and has yet to be synced with its spec' };
   const { wanted, newest } = versionsToCompare(live, runs, rollout, from);

@@ -1040,4 +1040,18 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (Paused), app-a Paused, app-b Prerequisite',
     syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001',
   });
+
+  regression('a partial sync to an older commit takes a change away from a prerequisite', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'syncByHand', app: 0, to: 1, kind: 'partial' },
+    ],
+    story: ['a person syncs app-a to c000 (partial)', 'lane y: controller begins release 2'],
+    syncs: 'app-a c001',
+    rests: 'Halted (SyncedByHand), app-a SyncedByHand, app-b PrerequisiteFailed, warning SyncedByHand',
+    syncsAfterFix: 'app-a c002, app-c c002, app-b c001, app-b c002, app-d c002',
+  });
 });
