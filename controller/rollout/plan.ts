@@ -46,6 +46,8 @@ export interface Plan {
   followsOtherLanes: boolean;
   /** The prerequisites that hold an Application up now. The next plan is due when they are ready. */
   waitedFor: string[];
+  /** What the Applications' messages say of their prerequisites. That may change while the stored status does not. */
+  prerequisiteCauses: string[];
   /** It has more refreshes to ask for than it was allowed. */
   outOfRefreshes: boolean;
   /** When the next plan is due, if nothing changes until then. */
@@ -114,6 +116,7 @@ function planOf(model: Model, rollout: RolloutPlan | undefined, onlyStores: bool
     releaseRequest,
     followsOtherLanes: diff.dropped.length > 0 || dropped.isMarking === true,
     waitedFor: [...(lane?.prerequisites?.waitedFor ?? [])],
+    prerequisiteCauses: [...(lane?.prerequisites?.causes ?? [])],
     outOfRefreshes: lane?.builder.outOfRefreshes ?? false,
     wakeAt: lane && onlyStores ? now : Math.min(rollout?.wakeAt ?? Infinity, reminders.state.dueAt),
     findings: {

@@ -53,7 +53,7 @@ export interface LaneRequest extends Subject, Pick<PlanRequest, 'amongLanes'> {
 export class LaneReconciler {
   predicate?: EventPredicate;
   /** What the last plan has found. */
-  last?: Pick<Plan, 'followsOtherLanes' | 'findings'>;
+  last?: Pick<Plan, 'followsOtherLanes' | 'prerequisiteCauses' | 'findings'>;
   readonly store: StateStore;
   readonly writer: ApplicationWriter;
   readonly statuses: StatusWriter;
@@ -115,10 +115,13 @@ export class LaneReconciler {
       const holder = await waitFor(world, set, rolloutWriteWait(world, set), store.ensure(set, owner));
       await this.snapshots.save(set, holder, plan, config.policy?.onNewRelease === 'Pipeline');
     }
-    const { model, followsOtherLanes } = plan;
+    const { model, followsOtherLanes, prerequisiteCauses } = plan;
     const { findings, dueAt: checkNamesAt } = this.names.explain(plan.findings);
     [problems.size, statuses.writers] = [model.members.size, request.laneCount ?? 1];
-    [this.predicate, this.last] = [new EventPredicate(findings.progress), { followsOtherLanes, findings }];
+    [this.predicate, this.last] = [
+      new EventPredicate(findings.progress),
+      { followsOtherLanes, prerequisiteCauses, findings },
+    ];
     if (this.predicate.catchUp(children, world.applications.childrenOf(set))) world.wake(this.key, 0);
     const warnings = [...findings.warnings, ...this.diffs.warnings, ...this.snapshots.warnings];
     const status = (): StatusInput => ({

@@ -1,6 +1,7 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { Generation } from '../../api/generation.ts';
 import type { ApplicationSetRollout } from '../../api/rollout.ts';
+import { areSame } from '../../lib/json.ts';
 import { LANE_STARTING } from '../../rollout/lanes/summary.ts';
 import { frozenGeneratorSources } from '../../rollout/release/on-new-release.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
@@ -110,14 +111,18 @@ export class Lane {
     if (!request) return Infinity;
     const { problems, statuses } = this.reconciler;
     const { failure } = statuses;
-    const isFirst = !this.reconciler.last;
+    const { last: before } = this.reconciler;
     this.running = request;
     try {
       return await problems.during(request, () => this.reconcileOrThrow(request));
     } finally {
-      const isNews = this.isAwaited || failure !== statuses.failure || (isFirst && this.reconciler.last !== undefined);
+      const { last } = this.reconciler;
+      const isNews = this.isAwaited || failure !== statuses.failure || (!before && last !== undefined);
       [this.running, this.isAwaited] = [undefined, false];
       if (isNews) this.owner.world.wake(this.owner.key, 0);
+      // The set's own status has each Application's message.
+      else if (!areSame(last?.prerequisiteCauses ?? [], before?.prerequisiteCauses ?? []))
+        this.owner.world.wake(this.owner.key, 'soon');
     }
   }
 

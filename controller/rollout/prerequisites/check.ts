@@ -83,6 +83,8 @@ export class PrerequisiteCheck {
   wantsHeads = false;
   /** The `nearest` of each Application whose turn has come and that must wait. */
   readonly waitedFor = new Set<string>();
+  /** The words of each blocker that was found. */
+  readonly causes = new Set<string>();
   private readonly awaited: ReadonlyMap<string, number>;
   private readonly searches = new Map<string, Search>();
 
@@ -193,6 +195,7 @@ export class PrerequisiteCheck {
     const search = this.searches.get(kind) ?? new Search(this.input.neighbours, judge);
     this.searches.set(kind, search);
     const found = search.from(this.neighbourFor(app));
+    if (found) this.causes.add(found.why);
     this.wantsHeads ||= found?.dependsOnHeads === true;
     return found;
   }

@@ -1054,4 +1054,27 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Halted (SyncedByHand), app-a SyncedByHand, app-b PrerequisiteFailed, warning SyncedByHand',
     syncsAfterFix: 'app-a c002, app-c c002, app-b c001, app-b c002, app-d c002',
   });
+
+  regression("the set's status follows a message that changes without a write of its lane", {
+    setup: {
+      hooks: true,
+      alone: true,
+      steps: [{ size: 2, deadline: true, maxFailures: 1 }, { size: 2 }],
+      lanes: 2,
+      requires: [[1, 0]],
+    },
+    moves: [
+      { do: 'commit', flaw: 'stuck' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'refresh', app: 3 },
+      { do: 'refresh', app: 0 },
+      { do: 'gitOutage' },
+      { do: 'run', until: 'refreshing' },
+    ],
+    story: ['app-a reports Unknown', 'syncs app-d at c001', 'syncs app-c at c001'],
+    syncs: 'app-a c001, app-d c001, app-c c001',
+    rests: 'Progressing (Syncing), app-c Syncing, app-d Syncing, warning LeftBehind',
+    syncsAfterFix: 'app-a c002, app-c c002, app-b c002, app-d c002',
+  });
 });
