@@ -130,7 +130,13 @@ function problemInPins(target: Target, simulation: Simulation) {
   const wasGiven = last !== undefined && last.synced === undefined;
   // Nothing that it runs goes with a spec that an earlier release gave it and never synced.
   const hasUnsyncedSpec = wasGiven && last.attempt !== guarantees.knowledge.view().attempt;
-  const isKnown = !hasUnsyncedSpec && !guarantees.prerequisites.runsUnknownRevision(name);
+  // It was behind when it was adopted, and was left behind. Argo CD has no record of what it runs.
+  const { catalog } = guarantees;
+  const hasNoRelease = catalog.all.every((entry) => !holds(deployment.applied, catalog.manifestsOf(entry, name)));
+  const isKnown =
+    !(hasNoRelease && !object.status.history?.length) &&
+    !hasUnsyncedSpec &&
+    !guarantees.prerequisites.runsUnknownRevision(name);
   if (!pins) return specOf(object) === target.spec && isKnown ? `${name} is not pinned` : undefined;
   const manifests = git.render(name, valuesOf(object.spec), pins);
   return holds(deployment.applied, manifests) || wasGiven

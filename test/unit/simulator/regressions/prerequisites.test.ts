@@ -1077,4 +1077,23 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Progressing (Syncing), app-c Syncing, app-d Syncing, warning LeftBehind',
     syncsAfterFix: 'app-a c002, app-c c002, app-b c002, app-d c002',
   });
+
+  regression('an adopted Application that is left behind stays unpinned, since nothing says what it runs', {
+    setup: {
+      adopted: true,
+      steps: [
+        { size: 2, maxFailures: 1 },
+        { size: 2, maxFailures: 1 },
+      ],
+      lanes: 2,
+      pinned: true,
+      requires: [[1, 0]],
+    },
+    early: true,
+    moves: [{ do: 'commit', flaw: 'degraded' }],
+    story: ['app-a reports Synced at c001, Degraded', 'pins app-d to c001'],
+    syncs: 'app-a c001, app-c c001, app-d c001',
+    rests: 'Completed, warning LeftBehind',
+    syncsAfterFix: '',
+  });
 });
