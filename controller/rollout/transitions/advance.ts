@@ -130,6 +130,8 @@ function conclude(round: Round, transitioned: boolean): Advanced {
   // A commit that has waited for this release may start one now, so the next plan is due at once.
   const commitsMayNowStart = completes || (polls && commitsWaitFor(round.release.stored, input.policy));
   const mayNowPipeline = input.policy?.onNewRelease === 'Pipeline' && stored !== input.state;
+  // This plan still treated the release as halted: see `haltThatACommitMayFix`.
+  const haltHasEnded = round.release.stored.halt !== undefined && release.halt === undefined;
   const decisive = ledger !== input.state.ledger && ledger.joined(input.state.ledger, ifDecisive).size > 0;
   return {
     ...{ lane, snapshots, position: shown.position, blockers: shown.blockers },
@@ -141,7 +143,7 @@ function conclude(round: Round, transitioned: boolean): Advanced {
     candidate: candidate ?? pinned.candidate ?? inHaltedLane?.candidate,
     pollsPinned: pinned.pollsPinned,
     storeFirst: transitioned || input.newest !== undefined || decisive || completes,
-    wakeAt: commitsMayNowStart || mayNowPipeline ? input.now : lane.builder.wakeAt,
+    wakeAt: commitsMayNowStart || mayNowPipeline || haltHasEnded ? input.now : lane.builder.wakeAt,
   };
 }
 

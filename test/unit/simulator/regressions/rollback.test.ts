@@ -232,4 +232,21 @@ describe('regression scripts: rollbacks', () => {
     rests: 'Halted (RolledBack), warning NotRolledBack',
     syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
   });
+
+  regression('a rollback that is paused from its start holds no commit back', {
+    setup: { layout: 'stable', steps: [{ size: 2 }, { size: 2 }], lanes: 2, rollback: true, rollbackAfter: true },
+    moves: [
+      { do: 'commit', flaw: 'degraded', second: true },
+      { do: 'webhook' },
+      { do: 'run', until: 'ended' },
+      { do: 'editSpec', app: 0 },
+      { do: 'commit', only: [] },
+      { do: 'pause' },
+      { do: 'run', steps: 21, order: 1 },
+    ],
+    story: ['a person pauses', 'The newer revision c003000', 'is being rolled back'],
+    syncs: 'app-c c002',
+    rests: 'Waiting (Paused), app-c Paused, app-d Paused',
+    syncsAfterFix: 'app-c c001, app-b c004, app-d c005, app-a c004, app-c c005',
+  });
 });
