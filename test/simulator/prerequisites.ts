@@ -290,7 +290,9 @@ export class Prerequisites {
     const isLater = (branch: string, at: number) =>
       git.reflog.get(branch).indexOf([synced].flat()[at]) >= git.reflog.get(branch).lastIndexOf(due[at]);
     const versions = [due, then.branches.map((branch) => git.tip(branch))];
-    if (then.branches.every(isLater)) versions.push([synced].flat());
+    // Commit ids have no order, and nothing records that Argo CD's own sync was to a later one.
+    const isPlain = name === PLATFORM_APP && setup.plainPlatform;
+    if (!isPlain && then.branches.every(isLater)) versions.push([synced].flat());
     const has = setup.prune ? sameResources : holds;
     // Argo CD does not compare a resource that is left to prune, so nothing says whether it is what a later commit brings back.
     const leftovers = object.status.resources?.filter(({ requiresPruning }) => requiresPruning) ?? [];

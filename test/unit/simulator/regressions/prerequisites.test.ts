@@ -1096,4 +1096,29 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Completed, warning LeftBehind',
     syncsAfterFix: '',
   });
+
+  regression('a plain prerequisite between the release and the newest commit is waited for until Argo CD polls', {
+    setup: {
+      steps: [{ size: 2, soak: true }, { size: 2 }, { size: 2 }],
+      finish: true,
+      plainPlatform: true,
+      requires: [[2, 'platform']],
+    },
+    moves: [
+      { do: 'commit', platform: true },
+      { do: 'refresh', app: 0, how: 'cached' },
+      { do: 'run', steps: 1 },
+      { do: 'commit', platform: true },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 5 },
+      { do: 'revert' },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'revert' },
+    ],
+    story: ['platform-app applies c003', 'Argo CD polls Git', 'platform-app applies c004', 'syncs app-c at c002'],
+    syncs: 'app-a c002, app-b c002, app-d c002, app-c c002, app-e c002, app-f c002',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });
