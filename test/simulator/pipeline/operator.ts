@@ -1,4 +1,5 @@
 /** A person who does what the status of a pipeline asks for, once everything is fixed. */
+import { standingsOf } from '../../../controller/api/stored/lists.ts';
 import { specOf } from '../design.ts';
 import { make } from '../moves.ts';
 import { inFlight, releaseOn } from '../releases/catalog.ts';
@@ -32,12 +33,13 @@ export function helpPipeline(simulation: Simulation, terminated: Set<string>) {
     else if (reason === 'ManualSync') {
       const targets = guarantees.catalog.membersIn(guarantees.knowledge.view());
       const members = targets.filter((target) => target.step === step && names.includes(target.name));
-      // Nobody is asked to sync one that has yet to get the release's spec, as in a later wave.
+      // Nobody is asked to sync one that has yet to get the release's spec, or is in a later wave.
       const lacksSpec = (name: string) => {
         const due = guarantees.catalog.get(release.id)?.targets.get(name);
         return due && due.spec !== specOf(argo.applications.get(name).object);
       };
-      for (const { name } of members.filter((member) => !lacksSpec(member.name)))
+      const isInLaterWave = (name: string) => standingsOf(status)?.get(name)?.reason === 'EarlierWave';
+      for (const { name } of members.filter((member) => !lacksSpec(member.name) && !isInLaterWave(member.name)))
         make(simulation, { do: 'syncByHand', app: names.indexOf(name), to: 'release' });
     }
   });
