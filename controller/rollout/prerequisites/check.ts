@@ -50,6 +50,9 @@ const DELAYS: Partial<Record<ApplicationReason, string>> = {
   SyncWindow: 'waits for a sync window',
 };
 
+/** With these reasons, an Application has the release already, or gets it only after those whose turn it is. */
+const IDLE: (ApplicationReason | undefined)[] = ['Passed', 'Soaking', 'Promoted', 'EarlierStep', 'EarlierWave'];
+
 export interface PrerequisiteInput {
   rules: Prerequisite[];
   neighbours: Neighbours;
@@ -171,7 +174,7 @@ export class PrerequisiteCheck {
       isOurs: ({ name }) => inReleases.has(name),
       staysBehind: (one, theirs) => {
         const isHeldUp = heldUp === 'all' || (inReleases.get(one.name)?.step ?? 0) >= step;
-        const isIdle = ['Passed', 'EarlierStep'].includes(one.rollout?.reason ?? '') && !this.unhealthy(one);
+        const isIdle = IDLE.includes(one.rollout?.reason) && !this.unhealthy(one);
         return isHeldUp && isIdle ? this.certainLackOf(one, theirs) : undefined;
       },
     });

@@ -1121,4 +1121,30 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('lanes that wait for each other give way, though the awaited Application has yet to soak', {
+    setup: {
+      steps: [{ size: 4, soak: true }, { size: 2 }],
+      lanes: 2,
+      pipeline: true,
+      requires: [
+        [1, 0],
+        [2, 1],
+      ],
+    },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0, how: 'asked' },
+      { do: 'run', steps: 3, order: 1 },
+      { do: 'commit' },
+    ],
+    story: [
+      'app-c requires app-b, which has yet',
+      'lane y: controller begins release 2 (Commit) at c002',
+      'lane x: controller begins release 3',
+    ],
+    syncs: 'app-a c001, app-d c002, app-a c002, app-b c002, app-c c002, app-f c002, app-e c002',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });
