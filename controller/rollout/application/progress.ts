@@ -23,6 +23,8 @@ export function progressOf(facts: Facts, stale: boolean): LiveProgress {
   if (!hasSpecOf(live, goal)) return isLeftAlone(state, goal.version) ? 'syncedByHand' : 'needsSpec';
   if (failedInThisRelease(facts)) return 'syncFailed';
   const progress = withoutUsableComparison(facts, stale) ?? fromComparison(facts);
+  // Without its pins it is compared with the newest commit, and that may be what can't be rendered.
+  if (progress === 'uncomparable' && goal.pinned && !live.pinnedTo) return 'needsSpec';
   if (progress === 'needsComparison' && isDegradedByItsSync(facts)) return 'unhealthy';
   return live.refreshing && AWAITING_REFRESH.includes(progress) ? 'needsComparison' : progress;
 }

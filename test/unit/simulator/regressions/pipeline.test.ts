@@ -235,4 +235,18 @@ describe('regression scripts: pipelines', () => {
     rests: 'Waiting (Approval), app-g Approval, warning EmptyStep',
     syncsAfterFix: 'app-a c001, app-b c001, app-c c001, app-d c001, app-e c001, app-f c001, app-g c001',
   });
+
+  regression("an adopted Application is pinned to its release, if the newest commit can't be rendered", {
+    setup: { adopted: true, steps: [{ size: 2 }, { size: 2 }], lanes: 2, pipeline: true, requires: [[1, 0]] },
+    early: true,
+    moves: [
+      { do: 'run', steps: 6, order: 1 },
+      { do: 'run', steps: 1 },
+      { do: 'commit', lanes: [0], flaw: 'unrenderable' },
+    ],
+    story: ['app-c reports Unknown at main', 'pins app-c to c000', 'app-c reports Synced at c000'],
+    syncs: '',
+    rests: 'Halted (ComparisonFailed), app-a ComparisonFailed',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
+  });
 });
