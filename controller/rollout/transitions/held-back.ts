@@ -42,11 +42,11 @@ export function followOrHoldBack(round: Round): Transition | undefined {
 
 /** What is newer than the release and does not replace it, and the ledger with what was learned in judging that. */
 export function heldBackIn(round: Round): { heldBack?: HeldBack; candidate?: Candidate; ledger: Ledger } {
-  const { input, release, ledger } = round;
+  const { input, ledger } = round;
   const verdict = manifestsDecide(round) ? verdictOnCandidate(round) : undefined;
   if (verdict?.is !== 'heldBack') return { ledger };
   return {
-    heldBack: withoutRepeat(release.stored.heldBack, verdict.heldBack, verdict.isRendering),
+    heldBack: verdict.isRendering ? withoutRepeat(verdict.heldBack, round) : verdict.heldBack,
     candidate: input.candidate && { ...input.candidate, heldBack: true },
     ledger: ledger.overlaid(verdict.effects.joined(ledger, ifLearned)),
   };
@@ -57,9 +57,13 @@ function ifLearned(effect: AppState['releaseEffect'], state: AppState | undefine
   return next === state ? undefined : next;
 }
 
-/** After a restart, some renderings are made again. Meanwhile the status keeps the reason that they gave last time. */
-function withoutRepeat(before: HeldBack | undefined, now: HeldBack, isRendering: boolean): HeldBack {
-  const repeats = (before?.reason === 'RenderingFailed' || before?.reason === 'PartialRevert') && isRendering;
+/**
+ * After a restart, some renderings are made again. Meanwhile the status keeps the reason that they gave last time. But a new spec
+ * may be the fix, and must not be called the same before it is rendered.
+ */
+function withoutRepeat(now: HeldBack, { release, specsHaveChanged }: Round): HeldBack {
+  const before = release.stored.heldBack;
+  const repeats = before && before.reason !== 'Rendering' && !(before.reason === 'SameManifests' && specsHaveChanged);
   return repeats && sameJson(before.revisions, now.revisions) ? before : now;
 }
 

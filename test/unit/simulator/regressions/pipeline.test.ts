@@ -249,4 +249,22 @@ describe('regression scripts: pipelines', () => {
     rests: 'Halted (ComparisonFailed), app-a ComparisonFailed',
     syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
   });
+
+  regression('a restart changes no status while a commit is held back for an Application that has yet to be created', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, pipeline: true },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'join', step: 2 },
+      { do: 'pause' },
+      { do: 'run', steps: 7 },
+      { do: 'commit', lanes: [] },
+      { do: 'rollback' },
+    ],
+    story: ['app-e (step 2', 'commit c002', 'Release 2 was rolled back'],
+    syncs: '',
+    rests: 'Halted (RolledBack), app-b Paused',
+    syncsAfterFix: 'app-b c002, app-a c003, app-e c003, app-d c002, app-b c003, app-c c003, app-d c003',
+  });
 });
