@@ -53,7 +53,9 @@ export class Lane {
       (set) => layout().childrenIn(name, world.applications.childrenOf(set)),
       turns,
     );
-    this.generators = new LaneGenerators(this.world, owner.generators, (all) => layout().shareOf(name, all));
+    this.generators = new LaneGenerators(this.world, owner.generators, (all) =>
+      all === owner.generators.newest?.generation ? layout().shareOf(name, all) : layout().frozenShareOf(name, all),
+    );
     this.reconciler = new LaneReconciler(this.world, key, this.generators);
   }
 
@@ -86,11 +88,9 @@ export class Lane {
     return false;
   }
 
-  /** After a restart under `Finish`: its git generators have yet to run at the commits of its release. */
-  awaitsGeneratorsOfRelease({ set, config }: Subject): boolean {
-    return (
-      !this.reconciler.last && Boolean(frozenGeneratorSources(this.stateIn(set).release, config.policy, {})?.length)
-    );
+  /** Under `Finish`: its git generators stay at the commits of its release. */
+  isFrozen({ config }: Subject): boolean {
+    return Boolean(frozenGeneratorSources(this.rollout?.status?.release, config.policy, {})?.length);
   }
 
   wake(): void {

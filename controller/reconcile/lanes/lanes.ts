@@ -208,9 +208,9 @@ export class Lanes {
     const { layout, generators } = this;
     generators.keepOnly([...this.lanes.values()].map((lane) => lane.generators.frozen));
     layout.update(
-      [generators.newest?.generation ?? generation, ...generators.frozen],
+      generators.newest?.generation ?? generation,
       world.applications.childrenOf(set),
-      [...this.lanes.values()].flatMap((lane) => (lane.awaitsGeneratorsOfRelease(request) ? lane.name : [])),
+      [...this.lanes.values()].flatMap((lane) => (lane.isFrozen(request) ? lane.name : [])),
     );
     for (const lane of layout.lanes) this.laneNamed(lane);
     return {

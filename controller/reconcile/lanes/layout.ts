@@ -2,7 +2,7 @@
  * Which lane each of a set's Applications is in. A new Application goes by its labels. After that it stays in its lane, where its
  * state is, until `regrouper.ts` moves it. So the lanes' ledgers are all that is stored of this.
  */
-import type { Generation } from '../../api/generation.ts';
+import type { GeneratedApplication, Generation } from '../../api/generation.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import type { Ledger } from '../../api/stored/app-state.ts';
 import { areSame } from '../../lib/json.ts';
@@ -33,6 +33,7 @@ export class Layout {
   private readonly laneByName = new Map<string, string>();
   private readonly namesByLane = new Map<string, Set<string>>();
   private shares = new WeakMap<Generation, Map<string, Generation>>();
+  private frozenShares = new WeakMap<Generation, Map<string, Generation>>();
   /** As of the end of the last `update`. */
   private updated?: { inputs: unknown[]; children: SortedMap<Observed> };
   /** The set's children as `childrenIn` last saw them, each lane's share, and the lanes that Applications have left or joined since. */
@@ -89,23 +90,23 @@ export class Layout {
   }
 
   /**
-   * Places the Applications that are new, and forgets those that are neither live nor in any of these generations. The generators of
-   * `lanesToKeep` have not run yet, so no Application of those lanes is forgotten.
+   * Places the Applications that are new, and forgets those that are neither live nor generated. The git generators of `frozenLanes`
+   * stay at older commits, so no Application of those lanes is forgotten.
    */
-  update(generations: [Generation, ...Generation[]], children: SortedMap<Observed>, lanesToKeep: string[] = []): void {
-    const inputs = (): unknown[] => [this.version, ...generations, ...lanesToKeep];
+  update(generation: Generation, children: SortedMap<Observed>, frozenLanes: string[]): void {
+    const inputs = (): unknown[] => [this.version, generation, ...frozenLanes];
     const before = areSame(inputs(), this.updated?.inputs) ? this.updated : undefined;
-    for (const generation of generations) this.sharesOf(generation);
+    this.sharesOf(generation);
     const changed = children.changedSince(before?.children ?? SortedMap.from());
     for (const name of changed) {
       const live = this.laneByName.has(name) ? undefined : children.get(name);
       if (live) this.place(name, laneOf(live.metadata.labels, this.by));
     }
-    const isComplete = generations.every(({ errors }) => errors.length === 0);
-    const mayHaveOthers = isComplete && this.size !== labelledIn(generations[0]).size;
+    const generated = labelledIn(generation);
+    const mayHaveOthers = generation.errors.length === 0 && this.size !== generated.size;
     for (const name of !mayHaveOthers ? [] : before ? changed : this.laneByName.keys()) {
-      const isGone = !generations.some((one) => labelledIn(one).has(name)) && !children.has(name);
-      if (isGone && !lanesToKeep.includes(this.laneOf(name) ?? '')) this.place(name, undefined);
+      const isGone = !generated.has(name) && !children.has(name);
+      if (isGone && !frozenLanes.includes(this.laneOf(name) ?? '')) this.place(name, undefined);
     }
     this.updated = { inputs: inputs(), children };
   }
@@ -126,6 +127,19 @@ export class Layout {
     return share;
   }
 
+  /** The same for a generation at older commits. Its other Applications may be gone by now, so they get no lane from it. */
+  frozenShareOf(lane: string, generation: Generation): Generation {
+    const shares = this.frozenShares.get(generation) ?? new Map<string, Generation>();
+    const isInLane = ({ application: { metadata } }: GeneratedApplication): boolean =>
+      (this.laneOf(metadata.name) ?? laneOf(metadata.labels ?? {}, this.by)) === lane;
+    let share = shares.get(lane);
+    if (share) return share;
+    share = { ...generation, applications: generation.applications.filter(isInLane) };
+    for (const { application } of share.applications) this.place(application.metadata.name, lane);
+    this.frozenShares.set(generation, shares.set(lane, share));
+    return share;
+  }
+
   place(name: string, lane: string | undefined): void {
     const before = this.laneByName.get(name);
     if (before === lane) return;
@@ -135,6 +149,7 @@ export class Layout {
       this.namesByLane.get(before)?.delete(name);
       if (this.namesByLane.get(before)?.size === 0) this.namesByLane.delete(before);
       if (lane !== undefined) this.shares = new WeakMap();
+      this.frozenShares = new WeakMap();
     }
     if (lane === undefined) {
       this.laneByName.delete(name);

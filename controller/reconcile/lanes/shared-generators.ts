@@ -18,7 +18,7 @@ export class SharedGenerators {
   /** What the generators last gave at the newest commits. */
   newest?: GeneratorOutput;
   /** Under `Finish`, a lane's git generators stay at the commits of its release. Lanes at the same commits share a cache. */
-  private readonly caches = new Map<string, { cache: GeneratorCache; last?: GeneratorOutput }>();
+  private readonly caches = new Map<string, GeneratorCache>();
   private readonly calls = new Coalescer<GeneratorOutput>();
   private readonly oneAtATime = new Semaphore(Infinity, 1);
 
@@ -27,16 +27,11 @@ export class SharedGenerators {
     private readonly cache: GeneratorCache,
   ) {
     cache.freezeAt(undefined);
-    this.caches.set(NEWEST, { cache });
+    this.caches.set(NEWEST, cache);
   }
 
   get dueAt(): number {
     return this.cache.dueAt;
-  }
-
-  /** What lanes under `Finish` are still on. */
-  get frozen(): Generation[] {
-    return [...this.caches].flatMap(([key, { last }]) => (key === NEWEST ? [] : (last?.generation ?? [])));
   }
 
   /** For the set's own reconcile, which does the polling. */
@@ -45,7 +40,7 @@ export class SharedGenerators {
   }
 
   invalidate(): void {
-    for (const { cache } of this.caches.values()) cache.invalidate();
+    for (const cache of this.caches.values()) cache.invalidate();
   }
 
   keepOnly(frozen: (PinnedSource[] | undefined)[]): void {
@@ -55,15 +50,13 @@ export class SharedGenerators {
 
   run(set: ApplicationSet, frozen: PinnedSource[] | undefined, how: 'current' | 'atNewest'): Promise<GeneratorOutput> {
     const key = frozen ? canonical(frozen) : NEWEST;
-    const entry = this.caches.get(key) ?? { cache: new GeneratorCache(this.world) };
-    this.caches.set(key, entry);
+    const cache = this.caches.get(key) ?? new GeneratorCache(this.world);
+    this.caches.set(key, cache);
     const call = async (): Promise<GeneratorOutput> => {
       // A lane that has waited for its turn may know an older set than the last caller did.
       const latest = this.world.sets.get(set.metadata.namespace ?? '', set.metadata.name);
-      entry.cache.freezeAt(frozen);
-      const output = (entry.last = await entry.cache[how](
-        latest?.metadata.uid === set.metadata.uid ? (latest ?? set) : set,
-      ));
+      cache.freezeAt(frozen);
+      const output = await cache[how](latest?.metadata.uid === set.metadata.uid ? (latest ?? set) : set);
       if (key === NEWEST && output !== this.newest) {
         this.newest = output;
         this.world.wake(keyOf(set.metadata), 0);

@@ -177,4 +177,28 @@ describe('regression scripts: lanes', () => {
     rests: 'Waiting (Paused), app-a Paused, app-b Paused, warning EmptyStep',
     syncsAfterFix: 'app-a c005, app-c c005, app-b c005, app-d c005',
   });
+
+  regression(
+    "under Finish, a lane keeps an Application that only its own release has, and no other lane's release brings it back",
+    {
+      setup: {
+        gitGenerator: true,
+        steps: [{ size: 2, approval: true }, { size: 2 }],
+        lanes: 3,
+        finish: true,
+        requires: [[1, 0]],
+      },
+      moves: [
+        { do: 'leave', app: 0, count: 2 },
+        { do: 'rest' },
+        { do: 'restore' },
+        { do: 'rest' },
+        { do: 'leave', app: 1, count: 3 },
+      ],
+      story: ['lane y: controller begins release 1', 'the generator gives [app-c (step 2, e0)]'],
+      syncs: '',
+      rests: 'Waiting (Approval), app-a Approval, app-b Approval, warning EmptyStep, warning UnmatchedPolicyStep',
+      syncsAfterFix: 'app-c c005, app-a c005, app-d c005, app-b c005',
+    },
+  );
 });
