@@ -18,6 +18,9 @@ export function judgeNewRelease(lane: Simulation, last: Entry | undefined, next:
   const targets = [...next.targets.values()];
   // In a pipeline, it takes a release to drop an Application.
   if (next.pipelined && last.targets.size !== targets.length) return;
+  // A split ends the stored releases. If the generator fails just then, nothing says that a release has dropped them already.
+  const cameWithSplit = lane.whole.guarantees.catalog.get(last.id)?.stated.startedAt === last.stated.startedAt;
+  if (next.pipelined && cameWithSplit && targets.length === 0) return;
   if (targets.some((target) => mayHaveChanged(lane, target, last, next))) return;
   const revisions = short(sources.map(({ revision }) => revision));
   guarantees.fail('G9', `release ${next.id} begins at ${revisions}, though nothing in the lane has changed`);
