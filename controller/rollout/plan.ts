@@ -18,6 +18,7 @@ import { storedRelease } from './release/in-flight.ts';
 import { whyNotPipelined } from './release/pipeline.ts';
 import { NO_STATE, type RolloutState } from './release/rollout-state.ts';
 import type { Snapshot, Snapshots } from './release/snapshot.ts';
+import { hasOtherHeads } from './release/sources.ts';
 import { snapshotsNeeded } from './release/stored-releases.ts';
 import { planReminders } from './reminders.ts';
 import { rolloutProgressOf } from './status/rollout-progress.ts';
@@ -63,7 +64,9 @@ export function* plan(before: Model, changes: Change[], input: PlanInput): Slice
   const stored = input.lane
     ? withoutEmptyEntries(withoutMoved(before.stored, diff.members, input.lane.isInOtherLane))
     : before.stored;
-  const changed = { ...before, stored, sources, members: diff.members };
+  // What the repositories have contradicted may be true of their next answer.
+  const staleComparisons = hasOtherHeads(sources, before.sources) ? SortedMap.from<string>() : before.staleComparisons;
+  const changed = { ...before, stored, sources, staleComparisons, members: diff.members };
   const resolution = changes.find((change) => change.is === 'sourcesResolved')?.resolution;
   const rollout = config.steps.length > 0 ? yield* planRollout(changed, input, resolution) : undefined;
   if (rollout?.is === 'needsRevisions') return rollout;

@@ -1,7 +1,7 @@
 /** When a set's sources are resolved, and what is remembered of the last time. None of it is stored. */
 import type { Release } from '../../api/rollout.ts';
 import { delayAfter } from '../../lib/backoff.ts';
-import type { Revisions } from './release.ts';
+import { digestOfRevisions, type Revisions } from './release.ts';
 
 const RETRY = { firstMs: 500, maxMs: 30_000 };
 /** A halted rollout looks for a fix by itself, more slowly for each source that it must ask. */
@@ -53,6 +53,11 @@ export function afterResolution(
     heads: heads ?? before.heads,
     failure: { unresolved, total: !newest, tries, retryAt: waiting?.retryAt ?? now + delayAfter(tries, RETRY) },
   };
+}
+
+export function hasOtherHeads({ heads }: SourceState, before: SourceState): boolean {
+  if (heads === before.heads || !heads) return false;
+  return !before.heads || digestOfRevisions(heads) !== digestOfRevisions(before.heads);
 }
 
 /** Makes the sources that failed due again. */

@@ -214,4 +214,23 @@ describe('regression scripts: faults of the API server and of Argo CD', () => {
     rests: 'Halted (SyncFailed), app-c SyncFailed, app-d ComparisonFailed, warning LeftBehind',
     syncsAfterFix: 'app-a c003, app-c c003, app-b c003, app-d c003',
   });
+
+  regression(
+    "a commit that can't be rendered starts a release, though Argo CD's report is the same as during an outage",
+    {
+      setup: { layout: 'byLane', steps: [{ size: 2 }, { size: 2 }], lanes: 2 },
+      moves: [
+        { do: 'loseBranch' },
+        { do: 'webhook' },
+        { do: 'run', steps: 7 },
+        { do: 'loseBranch' },
+        { do: 'run', until: 'refreshing' },
+        { do: 'commit', lanes: [1], flaw: 'unrenderable', second: true },
+      ],
+      story: ['app-b reports Unknown', 'commit c002', 'lane y: controller begins release 2'],
+      syncs: '',
+      rests: 'Halted (ComparisonFailed), app-b ComparisonFailed',
+      syncsAfterFix: 'app-a c003, app-c c003, app-b c002, app-b c004, app-d c004',
+    },
+  );
 });
