@@ -40,6 +40,11 @@ export function hasUnverifiedSync(live: Observed, state: AppState): boolean {
   return passedVersion(state) === undefined || !verified;
 }
 
+/** A person has synced it, and its step's soak and checks have yet to pass since. */
+export function hasUnverifiedSyncByHand(live: Observed, { verified }: AppState): boolean {
+  return live.operation?.byHand === true && verified !== undefined && verified !== changeOf(live);
+}
+
 /** What to record as the previous version when the Application is given a spec or a sync. */
 export function previousOf({
   live,

@@ -1,7 +1,7 @@
 /** Gives each Application of a step with waves its wave. `open-stage.ts` then opens one wave at a time. */
 import { SortedMap } from '../../lib/sorted-map.ts';
 import { isLive, wasGiven, withEvent, type App, type Apps } from '../application/app.ts';
-import { hasUnverifiedSync } from '../application/previous.ts';
+import { hasUnverifiedSync, hasUnverifiedSyncByHand } from '../application/previous.ts';
 import { passedVersion, wasSyncedByHand } from '../application/state.ts';
 import type { PrerequisiteCheck } from '../prerequisites/check.ts';
 import { startOf } from '../release/release.ts';
@@ -81,12 +81,14 @@ function ranking(apps: App[], waves: Waves, goesFirst: (app: App) => boolean): (
 /** Whether the first wave might never pass, or never get a slot, unless this Application is in it. */
 function mustGoFirst(app: App, hasSlotsForAll: boolean, followsRollback: boolean): boolean {
   const { live, state, release } = app;
-  if (live?.record.given === undefined) return false;
+  if (!live) return false;
   // The release comes to mend a halted one, or what a rollback could not undo. A check that has failed for this Application would fail again.
-  const mends = (followsRollback || release.undoesFrom < startOf(release.key)) && hasUnverifiedSync(live, state);
+  const mends = followsRollback || release.undoesFrom < startOf(release.key);
+  if (mends && (hasUnverifiedSync(live, state) || hasUnverifiedSyncByHand(live, state))) return true;
+  if (live.record.given === undefined) return false;
   // The lack of a pass says nothing by itself: an Application that was dropped for a while has lost its state.
   const isAtRest = isLive(app) && live.record.spec === undefined && !mayBeUnwell(app);
   const isHalfUpdated =
     live.operation?.running === true || (!passedVersion(state) && !wasSyncedByHand(state) && !isAtRest);
-  return state.broken === true || mends || (isHalfUpdated && !hasSlotsForAll);
+  return state.broken === true || (isHalfUpdated && !hasSlotsForAll);
 }

@@ -201,4 +201,18 @@ describe('regression scripts: lanes', () => {
       syncsAfterFix: 'app-c c005, app-a c005, app-d c005, app-b c005',
     },
   );
+
+  regression('a fix goes first to an Application that a person has synced to the release whose check failed', {
+    setup: { steps: [{ size: 2, check: true, waves: true }, { size: 2 }] },
+    moves: [
+      { do: 'commit', flaw: 'errors' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'syncByHand', app: 1 },
+    ],
+    story: ['the check of step 1 is Failed', 'a person syncs app-b to c001'],
+    syncs: 'app-a c001',
+    rests: 'Halted (CheckFailed)',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
+  });
 });
