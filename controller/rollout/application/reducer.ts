@@ -158,7 +158,10 @@ function afterOperation(state: AppState, operation: EndedOperation, under: Relea
   const inSync = state.inSync && { version: state.inSync.version, sinceLastOperation: false };
   // A self-heal, or a partial sync of what already runs, only calls for a new comparison.
   const alreadyRuns = runs(state, version) || state.lastSync?.version === version;
-  if (effect === 'partial' && (operation.ours || alreadyRuns)) return { inSync };
+  if (effect === 'partial' && (operation.ours || alreadyRuns)) {
+    // The failed sync before it may have applied nothing.
+    return state.lastSync?.is === 'failed' ? { inSync, remains: remainsAfter(state, operation) } : { inSync };
+  }
 
   const common = {
     ...OUTDATED_BY_A_SYNC,

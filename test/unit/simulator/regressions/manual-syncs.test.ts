@@ -164,4 +164,29 @@ describe('regression scripts: syncs by hand', () => {
     rests: 'Completed, warning SyncedByHand',
     syncsAfterFix: '',
   });
+
+  regression('a partial sync after a terminated one shows in what the Application runs', {
+    setup: {
+      steps: [{ size: 4 }, { size: 2 }],
+      lanes: 3,
+      requires: [
+        [3, 0],
+        [1, 0],
+      ],
+    },
+    moves: [
+      { do: 'commit', lanes: [0] },
+      { do: 'webhook' },
+      { do: 'run', steps: 39, order: 1263 },
+      { do: 'commit', lanes: [] },
+      { do: 'rollbackTo', step: 2 },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing', order: 1 },
+      { do: 'syncByHand', app: 3, to: 'release', kind: 'partial' },
+    ],
+    story: ['app-d ends its sync: Failed', 'a person syncs app-d to c001 (partial)'],
+    syncs: 'app-a c001, app-d c001',
+    rests: 'Halted (RolledBack)',
+    syncsAfterFix: 'app-c c003, app-f c003, app-a c003, app-d c003, app-b c003, app-e c003',
+  });
 });
