@@ -131,7 +131,12 @@ export class Catalog {
     }
     // The write that begins a split only repeats the stored release, so nothing joins with it.
     // A regrouped release gets its specs only with its first plan, also in a pipeline.
-    const mayJoin = !view.pipelined || (this.wasStarting && status.release.cause === 'Regrouped');
+    // So does one that began with nothing generated, and was stopped before the generator worked.
+    const isBlank = this.get(status.release.id).targets.size === 0 && actionsIn(status.release).stop;
+    const mayJoin =
+      !view.pipelined ||
+      (isBlank && status.release.sources.length > 0) ||
+      (this.wasStarting && status.release.cause === 'Regrouped');
     this.wasStarting = status.reason === 'LaneStarting';
     if (mayJoin && !status.lanes) this.noteJoins(this.get(status.release.id), before, status);
     for (const { name } of [...before, ...this.generated]) {

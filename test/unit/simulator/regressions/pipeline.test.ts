@@ -267,4 +267,21 @@ describe('regression scripts: pipelines', () => {
     rests: 'Halted (RolledBack), app-b Paused',
     syncsAfterFix: 'app-b c002, app-a c003, app-e c003, app-d c002, app-b c003, app-c c003, app-d c003',
   });
+
+  regression('a first release that is rolled back before the generator works deploys nothing until a person asks', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, pipeline: true, requires: [[1, 0]] },
+    early: true,
+    moves: [
+      { do: 'forcePush' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 4 },
+      { do: 'breakGenerator' },
+      { do: 'run', steps: 1, order: 6961 },
+      { do: 'rollback', lane: 1 },
+    ],
+    story: ['Release 1 was rolled back', 'everything is fixed', 'asks release 1 for: Retry', 'creates app-b'],
+    syncs: '',
+    rests: 'Halted (GenerationFailed), app-a GenerationFailed',
+    syncsAfterFix: 'app-a c000, app-c c000, app-a c001, app-c c001, app-b c001, app-d c001',
+  });
 });
