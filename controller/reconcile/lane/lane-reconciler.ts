@@ -147,7 +147,8 @@ export class LaneReconciler {
     request.onStored?.();
     problems.notePlan(findings.progress !== undefined);
     tasks.run(set, policy?.namespace ?? '', plan.tasks);
-    this.renderings.run(set, plan.renderings);
+    // The answers may be what has halted the plan before its end. Without them it would go on, ask again, and halt again.
+    if (!findings.halted) this.renderings.run(set, plan.renderings);
     this.diffs.follow(set, config, plan);
     // A reconcile may wait for minutes, and must not then write past a pause that was made meanwhile.
     const isOutdated = (): boolean => request.isOutdated() || this.controlsHaveChanged(request, rollout);

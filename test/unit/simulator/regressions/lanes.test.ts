@@ -215,4 +215,27 @@ describe('regression scripts: lanes', () => {
     rests: 'Halted (CheckFailed)',
     syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
   });
+
+  regression('a rollback that meets a lost branch comes to rest', {
+    setup: {
+      adopted: true,
+      layout: 'byLane',
+      steps: [{ size: 2, maxFailures: 1 }, { size: 2 }, { size: 2 }],
+      lanes: 2,
+    },
+    moves: [
+      { do: 'commit', flaw: 'unrenderable', only: [1], second: true },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'loseBranch' },
+      { do: 'run', steps: 2 },
+      { do: 'rollbackTo', lane: 1 },
+    ],
+    story: ["the branch stable can't be resolved", 'Rollback to release 1', "A source can't be pinned"],
+    syncs: '',
+    rests: 'Halted (SourceUnresolved)',
+    syncsAfterFix: 'app-a c003, app-c c003, app-e c003, app-b c004, app-d c004, app-f c004',
+  });
 });
