@@ -1,5 +1,5 @@
 /** In a pipeline: when a stage may leave its release for another, and what it leaves behind. */
-import { isPending, wasGiven, type App } from '../application/app.ts';
+import { isPending, wasGiven, type App, type Apps } from '../application/app.ts';
 import { failureOf } from '../application/failure.ts';
 import { isPromoted, type Controls } from '../release/controls.ts';
 import { isApprovedFrom, stageStateOf, storedRelease } from '../release/in-flight.ts';
@@ -17,9 +17,11 @@ import type { Outcome, Round } from './round.ts';
 /**
  * - `busy`: it finishes what it has begun.
  * - `failed`: it has begun the release, which has failed there, is aborted, or can't be rolled back.
+ * - `catchingUp`: the release is complete, and an Application that was left out has yet to pass it. Nobody can abort that, so it must
+ *   not keep a fix from the stage.
  * - `idle`: it has passed, has been rolled back, or has yet to begin.
  */
-export type Activity = 'busy' | 'failed' | 'idle';
+export type Activity = 'busy' | 'failed' | 'catchingUp' | 'idle';
 
 export function activityOf(stage: ActiveStage, round: Round): Activity {
   const { input } = round;
@@ -38,9 +40,16 @@ export function activityOf(stage: ActiveStage, round: Round): Activity {
     return wasReached && !hasReturned ? 'failed' : 'idle';
   }
   if (input.policy?.onFailure === 'Rollback' && mayBeRolledBack(position, lane)) return 'busy';
-  if (position.open?.stage === stage) return activityOfOpenStage(runs === release.stored.id, outcome);
-  // An earlier stage on the same release is open again, or this one has been promoted.
-  const started = apps.where(isStarted, lane.controls);
+  const activity =
+    position.open?.stage === stage
+      ? activityOfOpenStage(runs === release.stored.id, outcome)
+      : activityOutOfTurn(apps, lane.controls);
+  return activity === 'busy' && release.complete ? 'catchingUp' : activity;
+}
+
+/** An earlier stage on the same release is open again, or this one has been promoted. */
+function activityOutOfTurn(apps: Apps, controls: Controls): Activity {
+  const started = apps.where(isStarted, controls);
   if (started.where(isUnderWay).size < started.size) return 'failed';
   return started.size > 0 ? 'busy' : 'idle';
 }

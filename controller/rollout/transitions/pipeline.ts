@@ -96,7 +96,7 @@ function nextInQueue(stage: ActiveStage, round: Round): Release | undefined {
   const activity = activityOf(stage, round);
   // A failure stays in the status, where it can be retried or rolled back, until the stage can really begin something else.
   const mayBegin = !state.paused && !lacksApproval(next, stage);
-  return activity === 'idle' || (activity === 'failed' && mayBegin) ? next : undefined;
+  return activity === 'idle' || (activity !== 'busy' && mayBegin) ? next : undefined;
 }
 
 /** Ends the releases that no stage runs, is offered or may still take, and the oldest of a queue that is too long. */

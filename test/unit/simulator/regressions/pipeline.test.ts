@@ -284,4 +284,18 @@ describe('regression scripts: pipelines', () => {
     rests: 'Halted (GenerationFailed), app-a GenerationFailed',
     syncsAfterFix: 'app-a c000, app-c c000, app-a c001, app-c c001, app-b c001, app-d c001',
   });
+
+  regression('an Application that catches up with a complete release keeps no fix from its step', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, pipeline: true },
+    moves: [
+      { do: 'commit', lanes: [0], flaw: 'stuck' },
+      { do: 'relabel', app: 0, to: 1 },
+      { do: 'rest' },
+      { do: 'hold', app: 0 },
+    ],
+    story: ['holds app-a', 'Release 3 has passed every step', 'lane y: controller begins release 4'],
+    syncs: 'app-c c001, app-a c001',
+    rests: 'Progressing, app-c Progressing, warning LeftBehind',
+    syncsAfterFix: 'app-a c002, app-b c002, app-d c002, app-c c002',
+  });
 });
