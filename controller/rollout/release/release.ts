@@ -99,7 +99,7 @@ export function actionsOfAttempt(release: Release): Action[] {
 }
 
 /** The Abort or Rollback that is in force. */
-export function stopOf(release: Release): Action | undefined {
+export function stopOf(release: Actions): Action | undefined {
   const start = attemptStarts(release).at(-1);
   return isStop(start) ? start : undefined;
 }

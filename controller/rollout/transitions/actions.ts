@@ -1,5 +1,5 @@
 /** Adds actions to a release. Most act through `Controls` from then on; a few also change the state, once. */
-import type { Action, Release } from '../../api/rollout.ts';
+import type { Action, PastRelease, Release } from '../../api/rollout.ts';
 import type { AppState } from '../../api/stored/app-state.ts';
 import { isReturning, wasGiven, type App } from '../application/app.ts';
 import { isDegraded, isRetriedBySync } from '../application/failure.ts';
@@ -7,7 +7,7 @@ import { reduce, type AppEvent } from '../application/reducer.ts';
 import { concerns, stepConcerned } from '../release/controls.ts';
 import { firstStepToPass, releasesInFlight, releaseToStop } from '../release/in-flight.ts';
 import { withPauseAndHolds } from '../release/pause-and-holds.ts';
-import { NO_EXTRA_APPROVAL, stopOf, type ActiveRelease } from '../release/release.ts';
+import { NO_EXTRA_APPROVAL, returnOf, stopOf, type ActiveRelease } from '../release/release.ts';
 import { withActions } from '../release/requests.ts';
 import { withRelease, type RolloutState } from '../release/rollout-state.ts';
 import type { Members } from '../topology/member.ts';
@@ -77,7 +77,7 @@ function withApprovalsAfter(
   const change = (release: Release): Release => {
     const { approvalFrom = Infinity } = release;
     if (action.action === 'Approve')
-      return release.id >= id && step >= approvalFrom ? { ...release, ...NO_EXTRA_APPROVAL } : release;
+      return step >= approvalFrom && answersFor(id, release.id, state) ? { ...release, ...NO_EXTRA_APPROVAL } : release;
     if ((action.action !== 'Abort' && action.action !== 'Rollback') || release.id <= (to ?? id)) return release;
     const from = to === undefined ? firstStep : step;
     // An approval from before the stop was given without knowing of the trouble. A promotion would undo `rollback --to` at once.
@@ -91,6 +91,13 @@ function withApprovalsAfter(
     return { ...release, actions, approvalFrom: Math.min(approvalFrom, from), approvalCause: undefined };
   };
   return releasesInFlight(state).map(change).reduce(withRelease, state);
+}
+
+/** Whether approving one release also lets a newer one in. A release from before a stop does not have the change that was stopped. */
+function answersFor(approved: number, id: number, state: RolloutState): boolean {
+  const isStopBetween = (other: Release | PastRelease): boolean =>
+    stopOf(other) !== undefined && other.id <= id && (returnOf(other)?.to ?? other.id) >= approved;
+  return approved === id || (approved < id && ![...releasesInFlight(state), ...state.history].some(isStopBetween));
 }
 
 const NEW_DEADLINE: AppEvent = { is: 'deadlineSet', from: undefined };

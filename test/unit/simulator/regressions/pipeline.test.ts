@@ -298,4 +298,26 @@ describe('regression scripts: pipelines', () => {
     rests: 'Progressing, app-c Progressing, warning LeftBehind',
     syncsAfterFix: 'app-a c002, app-b c002, app-d c002, app-c c002',
   });
+
+  regression('approving a release from before an abort does not let in the releases after it', {
+    setup: { steps: [{ size: 1 }, { size: 1 }, { size: 1, approval: true }], pipeline: true },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'commit', flaw: 'stuck', only: [1] },
+    ],
+    story: [
+      'asks release 4 for: Abort',
+      'asks release 3 for: Approve step 3',
+      'asks release 5 for: Approve step 2',
+      'pins app-b to c004',
+    ],
+    syncs: 'app-a c001, app-b c001, app-a c002, app-b c002, app-b c003',
+    rests: 'Waiting (Approval), app-c Approval',
+    syncsAfterFix: 'app-a c004, app-c c002, app-b c004, app-c c004',
+  });
 });
