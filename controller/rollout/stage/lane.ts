@@ -10,7 +10,7 @@ import { maintain } from './maintain.ts';
 import { turnOf } from './open-stage.ts';
 import { findPosition, type ReleasePosition } from './position.ts';
 import { withAwaitedChange } from './prerequisites.ts';
-import { unprovenBefore } from './proof.ts';
+import { getsRevisionsNext, unprovenBefore } from './proof.ts';
 import { schedulePromotions, scheduleRelease, scheduleRollback, type Schedule } from './schedule.ts';
 import { SelfHeal } from './self-heal.ts';
 
@@ -74,8 +74,8 @@ function scheduleOpenStage(position: ReleasePosition, promoted: string[], lane: 
   return { waits, creations: SortedMap.from(), started: [] };
 }
 
-function waitForProof({ progress }: App): Wait | undefined {
-  return progress === 'needsSync' ? RENDERING : undefined;
+function waitForProof(app: App): Wait | undefined {
+  return getsRevisionsNext(app) ? RENDERING : undefined;
 }
 
 export function positionOf({ positions }: LanePlan, { key }: TargetRelease): ReleasePosition {

@@ -58,7 +58,12 @@ export function unprovenIn(apps: Apps): Apps {
 }
 
 const isDoubtful = ({ state, exemption }: App): boolean => isUnproven(state) && !exemption;
-const sourcesToSync = (app: App): string[] => (app.progress === 'needsSync' ? app.goal.sourceKeys : []);
+const sourcesToSync = (app: App): string[] => (getsRevisionsNext(app) ? (app.goal?.sourceKeys ?? []) : []);
+
+/** With a sync, or with the pins that its Sync button would then deploy. */
+export function getsRevisionsNext({ progress, goal }: App): boolean {
+  return progress === 'needsSync' || (progress === 'needsSpec' && goal.pinned === true);
+}
 
 /**
  * Whether the doubt is settled by a sync, and not by moving up:

@@ -254,4 +254,23 @@ describe('regression scripts: releases and their revisions', () => {
     rests: 'Waiting (Approval), app-a Approval',
     syncsAfterFix: 'app-a c003, app-b c003, app-c c003, app-d c003',
   });
+
+  regression('no pin moves to a revision that an earlier step is only presumed to have run', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, pinned: true },
+    early: true,
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', steps: 1 },
+      { do: 'fault', fault: 'killedBefore', on: 'lane' },
+      { do: 'run', steps: 8 },
+      { do: 'revert' },
+      { do: 'run', steps: 1 },
+      { do: 'commit', lanes: [0], flaw: 'empty' },
+    ],
+    story: ['pins app-c to c003', 'app-a reports Synced at c003'],
+    syncs: 'app-b c003, app-d c003',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });
