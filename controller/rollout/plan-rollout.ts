@@ -231,7 +231,7 @@ function wakeAtOf(
   return Math.min(
     advanced.wakeAt,
     sources.failure?.retryAt ?? Infinity,
-    advanced.polls && stored.release?.heldBack?.reason !== 'Rendering' ? nextPollAt(sources, stored.release) : Infinity,
+    advanced.polls ? nextPollAt(sources, stored.release) : Infinity,
     advanced.lane.prerequisites?.wantsHeads ? nextPollAt(sources, stored.release) : Infinity,
     advanced.pollsPinned ? nextPinnedPollAt(sources, argocd.pollMs) : Infinity,
     staleComparisons.size > 0 ? sources.resolvedAt + STALE_COMPARISON_MS : Infinity,

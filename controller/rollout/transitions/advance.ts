@@ -106,7 +106,7 @@ function* firstTransition(round: Round): Sliced<Transition | undefined> {
 
 function conclude(round: Round, transitioned: boolean): Advanced {
   const { input, lane } = round;
-  const { heldBack, candidate, ledger: judged } = heldBackIn(round);
+  const { heldBack, candidate, isRendering, ledger: judged } = heldBackIn(round);
   const ledger = withPendingSpecs(judged, input.shown.ledger, input.members, lane.apps, input.specsChangedAfter);
   const pinned = pinnedCommitsIn(round);
   const { state: stored, snapshots } = withCurrentSnapshot(round);
@@ -136,7 +136,7 @@ function conclude(round: Round, transitioned: boolean): Advanced {
   return {
     ...{ lane, snapshots, position: shown.position, blockers: shown.blockers },
     approverWarnings: approverWarnings(round),
-    polls: polls && effect !== 'rendering',
+    polls: polls && effect !== 'rendering' && !isRendering,
     awaited: [round.outcome, ...outcomes].flatMap(({ awaited }) => awaited),
     verdict: withHeldBackNotice(verdict, release),
     state: withoutOldReleases({ ...settled, release, ledger }),

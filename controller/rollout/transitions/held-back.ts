@@ -40,13 +40,23 @@ export function followOrHoldBack(round: Round): Transition | undefined {
   return pollIsDue || reportsNewerThan(candidate, round.input.members) ? 'needsRevisions' : undefined;
 }
 
-/** What is newer than the release and does not replace it, and the ledger with what was learned in judging that. */
-export function heldBackIn(round: Round): { heldBack?: HeldBack; candidate?: Candidate; ledger: Ledger } {
+interface HeldBackNow {
+  heldBack?: HeldBack;
+  candidate?: Candidate;
+  /** With what was learned in judging the candidate. */
+  ledger: Ledger;
+  /** No newer commit is looked for until the renderings have ended. */
+  isRendering?: boolean;
+}
+
+/** What is newer than the release and does not replace it. */
+export function heldBackIn(round: Round): HeldBackNow {
   const { input, ledger } = round;
   const verdict = manifestsDecide(round) ? verdictOnCandidate(round) : undefined;
   if (verdict?.is !== 'heldBack') return { ledger };
   return {
     heldBack: verdict.isRendering ? withoutRepeat(verdict.heldBack, round) : verdict.heldBack,
+    isRendering: verdict.heldBack.reason === 'Rendering',
     candidate: input.candidate && { ...input.candidate, heldBack: true },
     ledger: ledger.overlaid(verdict.effects.joined(ledger, ifLearned)),
   };

@@ -249,4 +249,25 @@ describe('regression scripts: rollbacks', () => {
     rests: 'Waiting (Paused), app-c Paused, app-d Paused',
     syncsAfterFix: 'app-c c001, app-b c004, app-d c005, app-a c004, app-c c005',
   });
+
+  regression('a poll that is due waits quietly while a held-back commit is rendered again', {
+    setup: { steps: [{ size: 1 }, { size: 1 }], pipeline: true },
+    moves: [
+      { do: 'commit', only: [0] },
+      { do: 'webhook' },
+      { do: 'rest' },
+      { do: 'rollbackTo' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'commit', only: [] },
+      { do: 'webhook' },
+      { do: 'run', steps: 36 },
+      { do: 'refresh', app: 0, how: 'asked' },
+      { do: 'rollbackTo' },
+      { do: 'run', steps: 2, order: 1 },
+    ],
+    story: ['(request 1)', 'app-a is to be compared', 'Rollback to release 1'],
+    syncs: 'app-a c001, app-a c000',
+    rests: 'Halted (RolledBack)',
+    syncsAfterFix: 'app-a c003, app-b c003',
+  });
 });
