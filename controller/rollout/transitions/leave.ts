@@ -12,7 +12,8 @@ import { unprovenIn } from '../stage/proof.ts';
 import { stepsIn } from '../topology/member.ts';
 import { stageOf } from '../topology/stages.ts';
 import { mayBeRolledBack } from './auto-rollback.ts';
-import type { Outcome, Round } from './round.ts';
+import { haltOf } from './commits.ts';
+import type { Outcome, Round, RoundInput } from './round.ts';
 
 /**
  * - `busy`: it finishes what it has begun.
@@ -42,7 +43,7 @@ export function activityOf(stage: ActiveStage, round: Round): Activity {
   if (input.policy?.onFailure === 'Rollback' && mayBeRolledBack(position, lane)) return 'busy';
   const activity =
     position.open?.stage === stage
-      ? activityOfOpenStage(runs === release.stored.id, outcome)
+      ? activityOfOpenStage(runs === release.stored.id, outcome, input)
       : activityOutOfTurn(apps, lane.controls);
   return activity === 'busy' && release.complete ? 'catchingUp' : activity;
 }
@@ -58,8 +59,12 @@ const isStarted = (app: App, controls: Controls): boolean =>
   isPending(app) && (wasGiven(app) || controls.promotes(app));
 const isSyncing = (app: App): boolean => wasGiven(app) && app.live?.operation?.running === true;
 
-function activityOfOpenStage(begun: boolean, { position: { open, verification }, verdict }: Outcome): Activity {
-  if (verdict.phase === 'Halted') return begun ? 'failed' : 'idle';
+function activityOfOpenStage(begun: boolean, outcome: Outcome, input: RoundInput): Activity {
+  const {
+    position: { open, verification },
+    verdict,
+  } = outcome;
+  if (haltOf({ outcome, input }) !== undefined) return begun ? 'failed' : 'idle';
   // A stage may pass by tolerating failed prerequisites, and open again to catch up. If none of its Applications was given the
   // release, it has nothing to finish, and may take the next one.
   const mustFinish = verdict.reason === 'Prerequisite' ? begun && open?.apps.some(wasGiven) : begun;

@@ -320,4 +320,21 @@ describe('regression scripts: pipelines', () => {
     rests: 'Waiting (Approval), app-c Approval',
     syncsAfterFix: 'app-a c004, app-c c002, app-b c004, app-c c004',
   });
+
+  regression('a step that has begun gives up a release which the other set has passed over', {
+    setup: { steps: [{ size: 2 }, { size: 1 }, { size: 1 }], pipeline: true, dependsOn: true },
+    early: true,
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', steps: 1 },
+      { do: 'run', steps: 1 },
+      { do: 'revert' },
+      { do: 'promote', app: 0, revisions: 'release' },
+    ],
+    story: ['Promote app-a', 'platform-app applies c002', 'begins release 2'],
+    syncs: 'app-a c001, app-b c002, app-a c002, app-c c002, app-d c002',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });
