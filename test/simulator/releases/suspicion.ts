@@ -56,10 +56,11 @@ export class Suspicion {
   private noteAction(id: number, { action, to, step, givenFor, reason }, stop, { before, after }) {
     const stops = action === 'Abort' || action === 'Rollback';
     if (to !== undefined) this.add({ after: to, from: step ?? 1, stopped: id });
-    else if (stops && id < before?.release?.id)
+    else if (
+      stops &&
+      (id < before?.release?.id || (id < after.release.id && this.wasAskedForBefore(after.release, reason)))
+    )
       this.add({ after: id, from: this.firstStepConcerned(id, before), stopped: id });
-    else if (stops && id < after.release.id && this.wasAskedForBefore(after.release, reason))
-      this.add({ after: id, from: 2, stopped: id });
     else if (action === 'Approve' && !givenFor) this.noteApproval(id, step);
     else if (action === 'Redeploy' || (action === 'Retry' && (stop || id > before?.release?.id))) {
       this.doubts = this.doubts.filter(({ stopped }) => id < stopped);

@@ -337,4 +337,23 @@ describe('regression scripts: pipelines', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('a rollback right after a promotion keeps the new release from the rest of the first step', {
+    setup: { steps: [{ size: 2 }, { size: 1 }], pipeline: true },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'element', app: 0 },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'promote', app: 0 },
+      { do: 'rollback' },
+      { do: 'revert' },
+    ],
+    story: ['Promote app-a', 'for: Rollback', 'begins release 4'],
+    syncs: 'app-a c001, app-b c001, app-c c001, app-a c001, app-a c002',
+    rests: 'Waiting (Approval), app-b Approval',
+    syncsAfterFix: 'app-a c003, app-b c003, app-c c003',
+  });
 });
