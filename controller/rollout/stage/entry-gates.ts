@@ -26,8 +26,9 @@ export const approval: EntryGate = ({ gates, step }, { controls }) =>
   gates.approval && !controls.approves(step) ? { on: 'approval' } : undefined;
 
 /** For a release in the stage's queue: whether people have yet to let it in. */
-export function lacksApproval(release: Release, { step, gates, maxUpdate }: ActiveStage): boolean {
-  const isNeeded = gates.approval || maxUpdate === 0 || step >= (release.approvalFrom ?? Infinity);
+export function lacksApproval(release: Release, { step, gates, maxUpdate, members }: ActiveStage): boolean {
+  const isSyncedByHand = maxUpdate === 0 && members.length > 0;
+  const isNeeded = gates.approval || isSyncedByHand || step >= (release.approvalFrom ?? Infinity);
   return isNeeded && !areEnough(approvalsIn(release, step), gates.approvers);
 }
 

@@ -356,4 +356,21 @@ describe('regression scripts: pipelines', () => {
     rests: 'Waiting (Approval), app-b Approval',
     syncsAfterFix: 'app-a c003, app-b c003, app-c c003',
   });
+
+  regression('a step that is empty in a lane leaves an aborted release without an approval', {
+    setup: { steps: [{ size: 2 }, { size: 2 }, { size: 2 }], lanes: 3, pipeline: true },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', steps: 26 },
+      { do: 'webhook' },
+      { do: 'rollbackTo' },
+      { do: 'abort' },
+      { do: 'rest', order: 6385 },
+    ],
+    story: ['Rollback to release 1', 'for: Abort', 'lane x: controller puts step 3 on release 3'],
+    syncs: 'app-b c001, app-c c001, app-e c001, app-f c001',
+    rests: 'Halted (Aborted)',
+    syncsAfterFix: 'app-b c002, app-e c002, app-c c002, app-f c002, app-a c002, app-d c002',
+  });
 });
