@@ -23,6 +23,8 @@ export interface Entry {
   tips: Map<string, string>;
   /** The Applications that joined it after it began, which they do only outside a pipeline. */
   joined: Set<string>;
+  /** Those that have left it likewise. */
+  left: Set<string>;
   /** The set has been a pipeline for as long as the release has been in flight. */
   pipelined: boolean;
   /** For each step that has been on it: the versions between which it last was. */
@@ -93,6 +95,7 @@ export class Catalog {
       const step = stepOf(this.simulation.setup, application);
       if (step === Infinity || generated.some((target) => target.name === name)) return [];
       const { release, stop } = actionsIn(releaseOn(view.status, step));
+      if (this.get(release?.id)?.left.has(name) && !stop) return [];
       const target = this.get(release?.id)?.targets.get(name) ?? this.get(stop?.to)?.targets.get(name);
       return target ? [{ ...target, step }] : [];
     });
@@ -139,6 +142,12 @@ export class Catalog {
       (this.wasStarting && status.release.cause === 'Regrouped');
     this.wasStarting = status.reason === 'LaneStarting';
     if (mayJoin && !status.lanes) this.noteJoins(this.get(status.release.id), before, status);
+    if (!view.pipelined) {
+      const entry = this.get(status.release.id);
+      entry.left = new Set(
+        [...entry.targets.keys()].filter((name) => this.generated.every((one) => one.name !== name)),
+      );
+    }
     for (const { name } of [...before, ...this.generated]) {
       const selected = this.generated.some((target) => target.name === name && target.step !== Infinity);
       if (!selected || isHeld(name, view)) this.leftOutAt.set(name, api.version);
@@ -166,6 +175,7 @@ export class Catalog {
       tips: new Map([...git.reflog.keys()].map((branch) => [branch, git.tip(branch)])),
       pipelined,
       joined: new Set(),
+      left: new Set(),
       stays: new Map(),
     });
   }

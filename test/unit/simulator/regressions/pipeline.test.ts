@@ -373,4 +373,13 @@ describe('regression scripts: pipelines', () => {
     rests: 'Halted (Aborted)',
     syncsAfterFix: 'app-b c002, app-e c002, app-c c002, app-f c002, app-a c002, app-d c002',
   });
+
+  regression('an Application that was dropped before the set became a pipeline is in no release', {
+    setup: { steps: [{ size: 1 }, { size: 1 }], pipeline: false },
+    moves: [{ do: 'leave', app: 0, count: 2 }, { do: 'run', steps: 2 }, { do: 'switchMode' }],
+    story: ['the generator gives []', 'onNewRelease becomes Pipeline'],
+    syncs: '',
+    rests: 'Completed, warning DeletionHeld',
+    syncsAfterFix: '',
+  });
 });
