@@ -35,7 +35,7 @@ export function activityOf(stage: ActiveStage, round: Round): Activity {
   if ([...input.unconfirmed].some((name) => apps.has(name))) return 'busy';
   if (release.mode !== 'forward') {
     if (position.open && !halted) return 'busy';
-    if (apps.where(isPromoted, lane.controls).some(isUnderWay)) return 'busy';
+    if (activityOutOfTurn(apps.where(isPromoted, lane.controls), lane.controls) === 'busy') return 'busy';
     const hasReturned = release.mode === 'rollingBack' && !position.open;
     const wasReached = stage.returnsTo !== undefined || [runs, returnedFrom].includes(release.stored.id);
     return wasReached && !hasReturned ? 'failed' : 'idle';

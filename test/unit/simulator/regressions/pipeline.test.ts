@@ -382,4 +382,23 @@ describe('regression scripts: pipelines', () => {
     rests: 'Completed, warning DeletionHeld',
     syncsAfterFix: '',
   });
+
+  regression('a promotion that fails in a stopped release does not keep the fix from its step', {
+    setup: { steps: [{ size: 1 }, { size: 1 }, { size: 2, maxUpdate: 1 }], pipeline: true },
+    moves: [
+      { do: 'template', flaw: 'degraded' },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'revert' },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'rollbackTo', back: 1 },
+      { do: 'run' },
+      { do: 'promote', app: 0, step: 3 },
+    ],
+    story: ['Promote step 3', 'app-c is really Degraded', 'puts step 3 on release 4'],
+    syncs: 'app-a c000, app-a c000, app-c c001',
+    rests: 'Halted (RolledBack)',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
+  });
 });
