@@ -22,7 +22,10 @@ export function stepViews(definitions: Step[], input: StepsInput): StepView[] {
     const counts = { ...(input.steps[step - 1] ?? NO_COUNTS), step };
     const { total, passed, updating, failed, maxUpdate, gates = [] } = counts;
     const applications = input.applications.filter((application) => application.step === step);
-    const { startedAt, finishedAt } = release?.steps.find((times) => times.step === step) ?? {};
+    // A step loses its turn if an earlier step's pass is withdrawn.
+    const hasNoTurn = release?.verdict?.reason === 'EarlierStep';
+    const { startedAt, finishedAt } =
+      release?.steps.find((times) => times.step === step && (times.finishedAt ?? !hasNoTurn)) ?? {};
     const members = input.membersOf?.(step);
     return {
       step,

@@ -401,4 +401,24 @@ describe('regression scripts: pipelines', () => {
     rests: 'Halted (RolledBack)',
     syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
   });
+
+  regression('a step that has lost its turn shows no running clock', {
+    setup: { steps: [{ size: 1 }, { size: 1, approval: true }], pipeline: true },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'commit', only: [] },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'retry' },
+      { do: 'sicken', app: 0 },
+      { do: 'run' },
+      { do: 'rollback' },
+    ],
+    story: ['puts step 2 on release 2', 'begins release 3', 'Release 3 was rolled back'],
+    syncs: 'app-a c001, app-a c001, app-a c000',
+    rests: 'Halted (RolledBack)',
+    syncsAfterFix: 'app-a c003, app-b c003',
+  });
 });
