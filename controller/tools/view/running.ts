@@ -4,6 +4,7 @@ import type { AppState } from '../../api/stored/app-state.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
 import { sameRevisions, versionOf } from '../../argocd/application/version.ts';
+import { sameJson } from '../../lib/merge-patch.ts';
 import { deployedIn, hasUnreadChange, stateOf } from '../../rollout/application/deployed.ts';
 import { runs } from '../../rollout/application/state.ts';
 import { activeReleaseOf, revisionsFor } from '../../rollout/release/release.ts';
@@ -21,7 +22,7 @@ export function runningIn(live: Observed | undefined, { state: stored, release }
   if (!live) return { revisions: [], runsRelease: release && false };
   const state = stateOf(live, stored);
   const { whole, partly } = deployedIn(live, state);
-  const mixed = partly !== undefined && partly.version !== whole.version;
+  const mixed = partly !== undefined && !sameJson(partly, whole);
   if (!release || mixed)
     return {
       revisions: whole.revisions,

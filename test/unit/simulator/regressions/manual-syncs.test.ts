@@ -189,4 +189,22 @@ describe('regression scripts: syncs by hand', () => {
     rests: 'Halted (RolledBack)',
     syncsAfterFix: 'app-c c003, app-f c003, app-a c003, app-d c003, app-b c003, app-e c003',
   });
+
+  regression('a partial sync still shows after the Application is unpinned', {
+    setup: { steps: [{ size: 1 }, { size: 1 }], pipeline: true },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'syncByHand', app: 0, to: 2, kind: 'partial' },
+      { do: 'restep', app: 0, step: 3 },
+    ],
+    story: ['(partial)', 'unpins app-a'],
+    syncs: 'app-a c001, app-b c001, app-a c002, app-b c002',
+    rests: 'Completed, warning EmptyStep, warning Unselected',
+    syncsAfterFix: '',
+  });
 });
