@@ -111,6 +111,15 @@ export class Gates {
     const { order, deliveries, manualSyncs, knowledge } = this.guarantees;
     const completion = order.completions.findLast(({ snapshots }) => snapshots.has(name));
     if (!completion || completion.version >= this.began.version || completion.exempt.includes(name)) return false;
+    // If its rollback was aborted halfway, the next release continues it, and a rollback undoes both.
+    const { stated } = this.guarantees.catalog.all.find((one) => one.stated.startedAt === completion.startedAt) ?? {};
+    if (
+      stated?.actions
+        ?.slice(-2)
+        .map(({ action }) => action)
+        .join() === 'Rollback,Abort'
+    )
+      return false;
     const wasReached = deliveries.some((one) => one.name === name && one.version >= completion.version);
     return !wasReached && !manualSyncs.has(name) && !knowledge.all(name).some(({ troubled }) => troubled);
   }

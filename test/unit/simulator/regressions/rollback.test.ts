@@ -270,4 +270,22 @@ describe('regression scripts: rollbacks', () => {
     rests: 'Halted (RolledBack)',
     syncsAfterFix: 'app-a c003, app-b c003',
   });
+
+  regression('a rollback also finishes the aborted rollback of the release before', {
+    setup: { steps: [{ size: 1 }, { size: 1 }] },
+    moves: [
+      { do: 'template', inert: true },
+      { do: 'rest' },
+      { do: 'rollback' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'abort' },
+      { do: 'revert' },
+      { do: 'run', steps: 11 },
+      { do: 'rollback' },
+    ],
+    story: ['release 2 for: Abort', 'release 3 for: Rollback', 'gives app-a the spec "t0 e0 n0"'],
+    syncs: '',
+    rests: 'Halted (RolledBack)',
+    syncsAfterFix: 'app-a c002, app-b c002',
+  });
 });
