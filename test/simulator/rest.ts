@@ -58,6 +58,9 @@ function isUnchanged(application: ArgoApplication | undefined, target: Target, s
   if (!application || !snapshots?.has(target.name) || exempt.includes(target.name) || renderer.hasFailed) return false;
   if (guarantees.catalog.wasLeftOutSince({ version }, target.name)) return false;
   const manifests = inRelease(target, simulation);
+  // Argo CD does not compare a resource that is left to prune, so bringing it back is a change.
+  const { resources = [] } = application.object.status;
+  if (resources.some(({ name, requiresPruning }) => requiresPruning && name in (manifests ?? {}))) return false;
   const isAtEase = ({ spec, applied, sound, troubled }) =>
     spec === target.spec && sound && !troubled && isDeepStrictEqual(applied, manifests);
   const since = guarantees.knowledge.all(target.name).filter((snapshot) => snapshot.version > version);

@@ -273,4 +273,21 @@ describe('regression scripts: releases and their revisions', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('bringing back a resource that was never pruned needs an approval', {
+    setup: { steps: [{ size: 2 }, { size: 1, approval: true }, { size: 1 }], layout: 'stable', pinned: true },
+    moves: [
+      { do: 'commit', second: true, extra: true },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'refresh', app: 0, how: 'asked' },
+      { do: 'run', until: 'refreshing', app: 1, order: 1 },
+      { do: 'revert', second: true },
+      { do: 'approve' },
+    ],
+    story: ['adds or removes a resource', 'Release 2 has passed', 'begins release 3'],
+    syncs: '',
+    rests: 'Waiting (Approval), app-c Approval',
+    syncsAfterFix: 'app-a c004, app-b c004, app-c c005, app-d c005',
+  });
 });
