@@ -205,7 +205,7 @@ export class Rollout {
       ...{ set, config, spec, diff, otherSets, taskResults, renderResults, now: argocd.now },
       children: this.shared('children', children),
       snapshots: this.snapshots,
-      lane: isLane ? {} : undefined,
+      lane: isLane ? { isInOtherLane: () => false } : undefined,
       neighbours: neighboursOf(this, set, policy, others),
       policy: policy && { name: 'policy', namespace: 'argocd', spec: policy },
       argocd: { clusters: CLUSTERS, windowsOf: () => this.windows, supportsAutomatedEnabled: true, pollMs: 120_000 },
