@@ -215,7 +215,7 @@ export class Guarantees {
     if (verb === 'create') return writes ? writes.judgeCreation(after, view) : this.gates.judgeCreation(target, view);
     if (writes && (respecified || repinned)) writes.judgeSpec(after, view);
     else if (respecified) this.judgeSpec(after, target, view);
-    else if (repinned) this.judgePins(after, target, view);
+    else if (repinned) this.judgePins(before, after, target, view);
     if (terminates && !before.operation?.initiatedBy.automated) {
       this.fail('G6', `a person's sync of ${name} is terminated`);
     }
@@ -238,7 +238,7 @@ export class Guarantees {
   }
 
   /** Whoever presses Sync deploys the pins, so pins to anything but what has run there wait for the Application's turn. */
-  private judgePins(application, target: Target | undefined, view: View) {
+  private judgePins(before, application, target: Target | undefined, view: View) {
     const { name } = application.metadata;
     const pins = pinsOf(application.spec);
     if (!pins) return;
@@ -252,7 +252,12 @@ export class Guarantees {
     // Pins that follow the release's own sync give it nothing new, even if that sync has failed.
     const { synced, attempt } = this.lastSync(name) ?? {};
     const followSync = attempt === view.attempt && synced === `${specOf(application)} ${pins.join()}`;
-    if (purpose === 'turn' && !view.stop && !givenWithRefresh && followSync) return;
+    // Nor do the first pins of a spec that it got in its turn. Without them, its Sync button deploys the newest commit.
+    const followSpec =
+      this.deliveries.findLast((one) => one.name === name)?.attempt === view.attempt &&
+      !pinsOf(before.spec) &&
+      pins.every((pin) => view.release.sources.some(({ revision }) => revision === pin));
+    if (purpose === 'turn' && !view.stop && !givenWithRefresh && (followSync || followSpec)) return;
     if (purpose === 'rollback') this.gates.judgeReturn(application, view, pins);
     else if (!target) this.fail('G2', `${name} is pinned though the set does not generate it`);
     else this.judgeTurn(target, view, purpose, pins, false);

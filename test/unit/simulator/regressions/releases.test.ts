@@ -290,4 +290,21 @@ describe('regression scripts: releases and their revisions', () => {
     rests: 'Waiting (Approval), app-c Approval',
     syncsAfterFix: 'app-a c004, app-b c004, app-c c005, app-d c005',
   });
+
+  regression('a spec that was given in its turn is pinned, though a newcomer has opened an earlier step again', {
+    setup: { steps: [{ size: 1 }, { size: 1 }], pinned: false },
+    moves: [
+      { do: 'element', app: 1 },
+      { do: 'refresh', app: 0 },
+      { do: 'deleteApplication', app: 0 },
+      { do: 'abort' },
+      { do: 'run', steps: 23 },
+      { do: 'join', step: 1 },
+      { do: 'switchPinning' },
+    ],
+    story: ['gives app-b the spec', 'pinRevisions is turned on', 'pins app-b to c000', 'app-c applies c000'],
+    syncs: 'app-a c000, app-c c000, app-b c000',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });
