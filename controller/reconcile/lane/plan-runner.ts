@@ -48,13 +48,17 @@ export interface AmongLanes extends OwnSet {
   isInOtherLane: (application: string) => boolean;
 }
 
+interface Generated extends Pick<GeneratorOutput, 'generation' | 'valid'> {
+  /** Until when the last different output that a stored plan has seen was valid. */
+  changedAfter?: number;
+}
+
 /** Gathers what the planner needs for one lane, calls it, and resolves the sources when it asks for that. */
 export class PlanRunner {
   private readonly desired: DesiredApplications;
-  private generation?: Generation;
-  /** Of the generators' last output, and until when the different one before it was valid. */
-  private valid?: GeneratorOutput['valid'];
-  private changedAfter?: number;
+  /** What the last diff was made from, and what the last plan that took effect was. */
+  private latest?: Generated;
+  private stored?: Generated;
   private model = EMPTY_MODEL;
   /** The changes since the last plan, other than the changes of the members. */
   private changes: Change[] = [];
@@ -77,6 +81,11 @@ export class PlanRunner {
   /** Also lets a halted or pinned rollout look for a new commit. */
   noteSetChange(): void {
     if (!this.changes.some(({ is }) => is === 'setRefreshed')) this.changes.push({ is: 'setRefreshed' });
+  }
+
+  /** The last plan has taken effect. Until then, its new specs must keep their age, though the generators may run again. */
+  noteStored(): void {
+    this.stored = this.latest;
   }
 
   async run(request: PlanRequest): Promise<Plan> {
@@ -109,7 +118,7 @@ export class PlanRunner {
     const taken = this.changes.splice(0);
     const changes = [...answers, ...taken];
     const lane = request.amongLanes?.();
-    const own = lane ?? (this.generation && { generation: this.generation });
+    const own = lane ?? (this.latest && { generation: this.latest.generation });
     const neighbours = new NeighbourLookup(world, set, own);
     const orders = own && impossibleOrdersIn(own.generation, config, argocd.clusters, lane?.placement);
     const planning = plan({ ...this.model, stored }, changes, {
@@ -140,13 +149,14 @@ export class PlanRunner {
 
   private async diff({ set, config }: PlanRequest, output: GeneratorOutput): Promise<SetDiff> {
     const { generation, pins, readAt, valid } = output;
-    if (this.generation !== generation) this.changedAfter = this.valid?.until;
-    [this.generation, this.valid] = [generation, valid];
+    const { stored } = this;
+    const changedAfter = stored?.generation === generation ? stored.changedAfter : stored?.valid?.until;
+    this.latest = { generation, valid, changedAfter };
     await loadNeighbours(this.world, set, config.policy?.prerequisites ?? []);
     const diff = await this.desired.diff({ set, config, generation });
     if (config.steps.length > 0 && generation.errors.length === 0)
       this.stepLog.update(keyOf(set.metadata), config.steps, diff.members);
-    const times = { generatorsReadAt: readAt, changedAfter: this.changedAfter };
+    const times = { generatorsReadAt: readAt, changedAfter };
     return { ...diff, ...times, generatorSources: generatorSourcesOf(pins) };
   }
 }

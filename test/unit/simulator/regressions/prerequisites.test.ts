@@ -1147,4 +1147,18 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('a new spec keeps its age if the generators run again before its lane has stored a plan', {
+    setup: { adopted: true, gitGenerator: true, steps: [{ size: 3 }, { size: 2 }], lanes: 3, requires: [[3, 2]] },
+    moves: [
+      { do: 'template' },
+      { do: 'webhook' },
+      { do: 'run', until: 'refreshing', app: 4 },
+      { do: 'restep', app: 2, step: 2 },
+    ],
+    story: ['the template becomes', 'the generator gives', 'gives app-c the spec', 'gives app-d the spec'],
+    syncs: 'app-a c000, app-b c000, app-e c000, app-c c001, app-d c000',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });
