@@ -2,7 +2,7 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { ApplicationSetRollout, Warning } from '../../api/rollout.ts';
 import { SNAPSHOTS } from '../../api/snapshot.ts';
-import { hasStatus, WriteRefusedError } from '../../kube/api.ts';
+import { hasStatus, LATE_WRITE_MS, WriteRefusedError } from '../../kube/api.ts';
 import { delayAfter } from '../../lib/backoff.ts';
 import type { Plan } from '../../rollout/plan.ts';
 import type { Snapshot, Snapshots } from '../../rollout/release/snapshot.ts';
@@ -21,6 +21,8 @@ export class SnapshotKeeper {
   private loaded = new Map<string, Snapshot>();
   /** The ids that are known to be stored under this ApplicationSetRollout, and those that were looked for in vain. */
   private known?: { rolloutUid: string | undefined; stored: Set<string>; lost: Set<string> };
+  /** By id: the last plan that named the snapshot. Its status may land late, for as long as the object has that version. */
+  private readonly planned = new Map<string, { resourceVersion: string | undefined; at: number }>();
   private failure?: { count: number; retryAt: number; ids: string; toRetry: Snapshot[] };
 
   constructor(
@@ -61,6 +63,7 @@ export class SnapshotKeeper {
     const { world } = this;
     const { stored } = this.knownUnder(rollout);
     this.loaded = new Map(plan.snapshots.map((snapshot) => [snapshot.id, snapshot]));
+    this.notePlanned(plan, rollout);
     // A newer release may have begun before the write for the last one is tried again.
     const isNamed = ({ id }: Snapshot): boolean =>
       !this.loaded.has(id) && (plan.model.stored.storedReleases ?? []).some(({ snapshot }) => snapshot === id);
@@ -95,6 +98,13 @@ export class SnapshotKeeper {
     });
   }
 
+  private notePlanned({ snapshots }: Plan, { metadata: { resourceVersion } }: ApplicationSetRollout): void {
+    const now = this.world.now();
+    for (const [id, last] of this.planned)
+      if (last.resourceVersion !== resourceVersion || now > last.at + LATE_WRITE_MS) this.planned.delete(id);
+    for (const { id } of snapshots) this.planned.set(id, { resourceVersion, at: now });
+  }
+
   private async write(
     set: ApplicationSet,
     rollout: ApplicationSetRollout,
@@ -103,7 +113,7 @@ export class SnapshotKeeper {
   ): Promise<void> {
     // Until the new state is stored, a restart would go on from the old one.
     const named = [rollout.status, plan.model.stored].flatMap((state) => state?.storedReleases ?? []);
-    const kept = new Set(named.map(({ snapshot }) => snapshot));
+    const kept = new Set([...named.map(({ snapshot }) => snapshot), ...this.planned.keys()]);
     const { stored } = this.knownUnder(rollout);
     for (const id of stored) if (!kept.has(id)) stored.delete(id);
     const write = this.store.write(snapshots, kept, rollout.metadata.uid ?? '');

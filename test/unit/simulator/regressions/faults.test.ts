@@ -233,4 +233,21 @@ describe('regression scripts: faults of the API server and of Argo CD', () => {
       syncsAfterFix: 'app-a c003, app-c c003, app-b c002, app-b c004, app-d c004',
     },
   );
+
+  regression('a status that lands late still finds its snapshot', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+    moves: [
+      { do: 'template' },
+      { do: 'webhook' },
+      { do: 'run', steps: 1 },
+      { do: 'fault', fault: 'late', on: 'lane' },
+      { do: 'run', steps: 7, order: 1 },
+      { do: 'commit', lanes: [] },
+      { do: 'run', steps: 2, order: 6123 },
+    ],
+    story: ['FAULT late', 'commit c001', 'lane x: controller begins release 2 (Spec) at c000'],
+    syncs: 'app-a c000, app-c c000, app-b c000, app-d c000',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });
