@@ -1,7 +1,7 @@
 /** What an Application runs. Argo CD has no field for that: `status.sync.revision` is only what it last compared with. */
 import type { AppState, Version } from '../../api/stored/app-state.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
-import { revisionsOfVersion } from '../../argocd/application/version.ts';
+import { FOREIGN_VERSION, revisionsOfVersion } from '../../argocd/application/version.ts';
 import { isFresh } from './comparison.ts';
 import { mayHaveApplied } from './operations.ts';
 import { initialState } from './state.ts';
@@ -52,7 +52,9 @@ function lastWhole({ history }: Observed, { inSync, remains, seen }: AppState): 
 function partlyApplied(live: Observed, state: AppState): Deployed | undefined {
   const { operation, history } = live;
   const recorded = state.seen.history === history?.id ? state.remains?.partly : undefined;
-  if (operation && (hasUnreadChange(live, state) || operation.version === recorded)) {
+  // A foreign version names no revision, and the operation may have the Application's spec again by now.
+  const isRecorded = operation?.version === recorded || (recorded === FOREIGN_VERSION && operation?.applied);
+  if (operation && (hasUnreadChange(live, state) || isRecorded)) {
     return deployed(operation.version, operation.foreignRevisions);
   }
   return recorded === undefined ? undefined : deployed(recorded);

@@ -207,4 +207,20 @@ describe('regression scripts: syncs by hand', () => {
     rests: 'Completed, warning EmptyStep, warning Unselected',
     syncsAfterFix: '',
   });
+
+  regression('a partial sync keeps its revision through an edit of the spec that is undone', {
+    setup: { steps: [{ size: 2, maxUpdate: 0 }, { size: 2 }], lanes: 2, pipeline: true },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'syncByHand', app: 0, kind: 'partial' },
+      { do: 'run', steps: 2 },
+      { do: 'editSpec', app: 0 },
+    ],
+    story: ['(partial)', 'edits the spec of app-a', 'gives app-a the spec'],
+    syncs: '',
+    rests: 'Halted (SyncedByHand), app-a SyncedByHand, app-b ManualSync, warning SyncedByHand',
+    syncsAfterFix: 'app-c c002, app-d c001, app-d c002',
+  });
 });
