@@ -40,7 +40,10 @@ function withPendingSpec(state: AppState, { name, live, target }: Member, apps: 
     const since = state.specPendingSince ?? Math.min(changedAfter, startOf(app.release.key));
     return reduce(state, { is: 'specPending', since });
   }
-  const runsIt = isInSync || fingerprintIn(passedVersion(state) ?? '') === target.fingerprint;
+  // A newer release may take over between its sync and its pass.
+  const synced = state.lastSync?.is === 'succeeded' && !state.resync ? state.lastSync.version : '';
+  const wasSynced = hasIt && fingerprintIn(synced) === target.fingerprint;
+  const runsIt = isInSync || wasSynced || fingerprintIn(passedVersion(state) ?? '') === target.fingerprint;
   // If it has passed a release with an older spec, then what it still lacks came after that release.
   const passedAt = app?.progress === 'passed' && app.goal.direction === 'forward' ? startOf(app.release.key) : -1;
   const since = runsIt ? undefined : Math.max(state.specPendingSince ?? changedAfter, passedAt + 1);

@@ -1161,4 +1161,27 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('a prerequisite that was synced with its new spec has it, though a newer commit keeps it OutOfSync', {
+    setup: {
+      layout: 'stable',
+      steps: [{ size: 3 }, { size: 2 }],
+      lanes: 2,
+      requires: [
+        [1, 0],
+        [2, 1],
+      ],
+    },
+    moves: [
+      { do: 'template' },
+      { do: 'webhook' },
+      { do: 'run', steps: 13, order: 1 },
+      { do: 'run', steps: 5 },
+      { do: 'commit', lanes: [1, 0] },
+    ],
+    story: ['syncs app-b at c000', 'gives app-c the spec', 'lane y: controller begins release 3', 'Argo CD polls Git'],
+    syncs: 'app-a c000, app-b c000, app-c c001, app-e c001, app-a c002, app-b c002, app-d c001',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });
