@@ -338,7 +338,8 @@ export class Prerequisites {
     const { spec, status } = this.applicationNamed(name).object;
     const last = status.history?.at(-1);
     const targets = [...designs.values()].flatMap((design) => targetsOf(setup, design, design.elements ?? []));
-    const wasUnselected = targets.some((target) => target.name === name && target.step === Infinity);
+    const wasUnselected =
+      this.droppedUntil.has(name) || targets.some((target) => target.name === name && target.step === Infinity);
     return wasUnselected && (!last || (pinsOf(last) && !pinsOf(spec))) && status.sync.status === 'OutOfSync';
   }
 

@@ -1184,4 +1184,19 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('a prerequisite that comes back with nothing on record must pass before its dependant', {
+    setup: {
+      adopted: true,
+      steps: [{ size: 2, maxUpdate: 0 }, { size: 2 }],
+      lanes: 2,
+      finish: true,
+      requires: [[1, 0]],
+    },
+    moves: [{ do: 'pause', lane: 0 }, { do: 'leave', app: 0, count: 3 }, { do: 'switchLaneLabel' }],
+    story: ['the generator gives [app-d', 'everything is fixed', 'app-a waits to be synced by hand'],
+    syncs: '',
+    rests: 'Completed, warning EmptyStep, warning DeletionHeld, warning LaneChangeWaits',
+    syncsAfterFix: 'app-c c000, app-c c001, app-d c001',
+  });
 });
