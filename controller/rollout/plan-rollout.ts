@@ -139,7 +139,7 @@ function whileHalted(model: Model, input: PlanInput, stored = model.stored): { m
     stored.ledger,
     stored.ledger,
     membersInSteps(model, input),
-    SortedMap.from(),
+    { apps: SortedMap.from(), followsRollback: false },
     input.diff.changedAfter ?? 0,
   );
   const storeFirst = stored !== model.stored || ledger !== stored.ledger;

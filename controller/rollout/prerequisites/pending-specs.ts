@@ -6,24 +6,26 @@ import type { Apps } from '../application/app.ts';
 import { reduce } from '../application/reducer.ts';
 import { passedVersion } from '../application/state.ts';
 import { startOf } from '../release/release.ts';
+import type { LanePlan } from '../stage/lane.ts';
 import type { Member, Members } from '../topology/member.ts';
 
 /**
  * `generated` are the members as the set has them now, and `apps` as the releases of their stages do. Any new spec was made after
  * `changedAfter`, if the Application was in the ledger `before`. One that comes back after it was dropped may have lacked its spec
- * for any time. Returns the same ledger if nothing changes.
+ * for any time, and so may one that is rolled back twice in a row. Returns the same ledger if nothing changes.
  */
 export function withPendingSpecs(
   ledger: Ledger,
   before: Ledger,
   generated: Members,
-  apps: Apps,
+  { apps, followsRollback }: Pick<LanePlan, 'apps' | 'followsRollback'>,
   changedAfter: number,
 ): Ledger {
-  const inputs = [reading(ledger, before, apps), changedAfter];
+  const inputs = [reading(ledger, before, apps), changedAfter, followsRollback];
   const changed = generated.transformed(withPendingSpec, inputs, (member, name) => {
     const state = ledger.get(name);
-    const next = state && withPendingSpec(state, member, apps, before.has(name) ? changedAfter : 0);
+    const isOfAnyAge = !before.has(name) || (followsRollback && apps.get(name)?.goal?.direction === 'back');
+    const next = state && withPendingSpec(state, member, apps, isOfAnyAge ? 0 : changedAfter);
     return next === state ? undefined : next;
   });
   return ledger.overlaid(changed);

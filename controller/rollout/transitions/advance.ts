@@ -107,7 +107,7 @@ function* firstTransition(round: Round): Sliced<Transition | undefined> {
 function conclude(round: Round, transitioned: boolean): Advanced {
   const { input, lane } = round;
   const { heldBack, candidate, isRendering, ledger: judged } = heldBackIn(round);
-  const ledger = withPendingSpecs(judged, input.shown.ledger, input.members, lane.apps, input.specsChangedAfter);
+  const ledger = withPendingSpecs(judged, input.shown.ledger, input.members, lane, input.specsChangedAfter);
   const pinned = pinnedCommitsIn(round);
   const { state: stored, snapshots } = withCurrentSnapshot(round);
   const progressed = withProgress(round, stored);

@@ -1199,4 +1199,19 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Completed, warning EmptyStep, warning DeletionHeld, warning LaneChangeWaits',
     syncsAfterFix: 'app-c c000, app-c c001, app-d c001',
   });
+
+  regression('a prerequisite that is rolled back twice still lacks the first of its new specs', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, rollback: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'template', flaw: 'degraded' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 1 },
+      { do: 'run' },
+      { do: 'element', app: 0 },
+    ],
+    story: ['Release 2 was rolled back', 'Release 3 was rolled back'],
+    syncs: 'app-a c000, app-a c000, app-a c000, app-a c000',
+    rests: 'Halted (RolledBack), app-b PrerequisiteFailed',
+    syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001',
+  });
 });
