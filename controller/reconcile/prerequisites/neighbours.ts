@@ -178,7 +178,12 @@ export class NeighbourLookup implements Neighbours {
       hasNewestSpec: () => !isInOtherSet && this.hasGeneratedSpec(live),
       waiting: () => this.waitingIn(set, stored.status),
     };
-    const isUnlisted = live !== undefined && rollout?.status?.release !== undefined && !rollout.state;
+    // In a pipeline, one that has come back has no state until its step takes the release that adds it again.
+    const isUnlisted =
+      live !== undefined &&
+      rollout?.status?.release !== undefined &&
+      !rollout.state &&
+      !(rollout.reason === 'EarlierStep' && rollout.hasNewestSpec());
     // A status that is out of date may be from before the Application came back.
     const isDropped = isUnlisted && (!rollout.isOutdated || (!isInOtherSet && !isGenerated(name)));
     return { name, labels, cluster, live, rules: this.rulesOf(set), rollout, isDropped };

@@ -61,12 +61,13 @@ function commitsIn({ apps, builder }: LanePlan, accepts: Accepts): LiveApp[] {
 }
 
 /**
- * A skipped or tolerated Application lacks the release, so it is OutOfSync at every later commit. Among lanes most of those are for other lanes,
- * and must not end the skip or repeat the failure. A rendering tells.
+ * An Application that is skipped, tolerated or stuck in its sync may lack the release, and is then OutOfSync at every later commit. Among lanes
+ * most of those are for other lanes, and must not end the skip or repeat the failure. A rendering tells.
  */
 function mayOnlyLackTheRelease({ exemption, member, live, goal }: LiveApp, builder: PlanBuilder): boolean {
   const { version } = live.comparison;
-  if (!exemption || version === undefined || live.comparison.status === 'Unknown') return false;
+  const mayLackIt = exemption !== undefined || isStuck(live, builder);
+  if (!mayLackIt || version === undefined || live.comparison.status === 'Unknown') return false;
   const { spec } = live;
   const result = builder.render(renderRequest(member, { spec, version: goal.version }, { spec, version }));
   return !result || result.is === 'same';

@@ -238,4 +238,34 @@ describe('regression scripts: lanes', () => {
     rests: 'Halted (SourceUnresolved)',
     syncsAfterFix: 'app-a c003, app-c c003, app-e c003, app-b c004, app-d c004, app-f c004',
   });
+
+  regression('a commit for other lanes starts no release in a lane whose sync is slow', {
+    setup: {
+      adopted: true,
+      hooks: true,
+      alone: true,
+      steps: [{ size: 4, maxUpdate: 1 }, { size: 2 }, { size: 2 }],
+      lanes: 3,
+    },
+    moves: [
+      { do: 'template' },
+      { do: 'webhook' },
+      { do: 'run', until: 'applied', order: 5519 },
+      { do: 'refresh', app: 1 },
+      { do: 'refresh', app: 3 },
+      { do: 'wait', seconds: 660 },
+      { do: 'commit', lanes: [] },
+      { do: 'refresh', app: 2 },
+      { do: 'rest', order: 5310 },
+    ],
+    story: [
+      'syncs app-b at c000',
+      'commit c001',
+      'app-b reports OutOfSync at c001',
+      'lane y: controller says Completed: Release 2',
+    ],
+    syncs: 'app-a c000, app-b c000, app-c c000, app-d c000, app-e c000, app-f c000, app-g c000',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });

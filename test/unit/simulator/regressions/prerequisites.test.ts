@@ -1214,4 +1214,33 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Halted (RolledBack), app-b PrerequisiteFailed',
     syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001',
   });
+
+  regression('a prerequisite that has come back in a pipeline is waited for, and is no failure', {
+    setup: {
+      steps: [{ size: 4 }, { size: 2, maxFailures: 1 }],
+      lanes: 3,
+      pipeline: true,
+      requires: [
+        [5, 4],
+        [1, 0],
+      ],
+    },
+    moves: [
+      { do: 'leave', app: 0, count: 1 },
+      { do: 'revert' },
+      { do: 'pause' },
+      { do: 'maxUpdate', step: 1, maxUpdate: 0 },
+      { do: 'leave', app: 1, count: 3 },
+    ],
+    story: [
+      'everything is fixed',
+      'lane y: controller puts step 2 on release 2',
+      'lane z: controller puts step 2 on release 3',
+      'syncs app-e',
+      'syncs app-f',
+    ],
+    syncs: '',
+    rests: 'Waiting (Paused), app-b Paused, app-f Paused, warning StepsNotOrdered, warning DeletionHeld',
+    syncsAfterFix: 'app-e c002, app-f c002',
+  });
 });
