@@ -1,5 +1,4 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
-import type { Generation } from '../../api/generation.ts';
 import type { ApplicationSetRollout } from '../../api/rollout.ts';
 import { runInSlices } from '../../lib/time-slices.ts';
 import type { SetWideDeletion } from '../../rollout/deletion/dropped.ts';
@@ -150,7 +149,7 @@ export class PlanRunner {
   private async diff({ set, config }: PlanRequest, output: GeneratorOutput): Promise<SetDiff> {
     const { generation, pins, readAt, valid } = output;
     const { stored } = this;
-    const changedAfter = stored?.generation === generation ? stored.changedAfter : stored?.valid?.until;
+    const changedAfter = stored?.generation === generation ? stored.changedAfter : stored?.valid.until;
     this.latest = { generation, valid, changedAfter };
     await loadNeighbours(this.world, set, config.policy?.prerequisites ?? []);
     const diff = await this.desired.diff({ set, config, generation });

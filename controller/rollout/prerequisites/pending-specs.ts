@@ -6,7 +6,6 @@ import type { Apps } from '../application/app.ts';
 import { reduce } from '../application/reducer.ts';
 import { passedVersion } from '../application/state.ts';
 import { startOf } from '../release/release.ts';
-import type { LanePlan } from '../stage/lane.ts';
 import type { Member, Members } from '../topology/member.ts';
 
 /**
@@ -18,7 +17,7 @@ export function withPendingSpecs(
   ledger: Ledger,
   before: Ledger,
   generated: Members,
-  { apps, followsRollback }: Pick<LanePlan, 'apps' | 'followsRollback'>,
+  { apps, followsRollback }: { apps: Apps; followsRollback: boolean },
   changedAfter: number,
 ): Ledger {
   const inputs = [reading(ledger, before, apps), changedAfter, followsRollback];
