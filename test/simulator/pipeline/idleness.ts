@@ -83,7 +83,7 @@ function unreleasedChange(simulation: Simulation, view: View) {
   // While the first step waits to begin, a new release would void an approval that has been given.
   const { reason, step: waiting } = entry.stated.verdict ?? status;
   if (
-    ['Approval', 'Dependency'].includes(reason) &&
+    ['Approval', 'Dependency', 'Prerequisite'].includes(reason) &&
     waiting === 1 &&
     entry.stated.actions?.some(({ action }) => action === 'Approve')
   )

@@ -1243,4 +1243,19 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (Paused), app-b Paused, app-f Paused, warning StepsNotOrdered, warning DeletionHeld',
     syncsAfterFix: 'app-e c002, app-f c002',
   });
+
+  regression('no commit voids the approval of a first step that waits for a prerequisite', {
+    setup: {
+      steps: [{ size: 2, approval: true }, { size: 2 }, { size: 2 }],
+      lanes: 2,
+      pipeline: true,
+      requires: [[1, 0]],
+    },
+    moves: [{ do: 'commit' }, { do: 'webhook' }, { do: 'run', until: 'refreshing' }, { do: 'approve', lane: 1 }],
+    story: ['Approve step 1', 'commit c002', 'syncs app-b at c001', 'syncs app-b at c002'],
+    syncs: '',
+    rests: 'Waiting (Approval), app-a Approval, app-b Prerequisite',
+    syncsAfterFix:
+      'app-a c002, app-b c001, app-c c002, app-d c001, app-e c002, app-f c001, app-b c002, app-d c002, app-f c002',
+  });
 });
