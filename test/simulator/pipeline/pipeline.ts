@@ -29,7 +29,9 @@ export class Pipeline {
     this.requests.judgeStatus(view, before, after);
     this.steps.judgeStatus(view, before, after);
     if (before.release.id === after.release.id) return;
-    if (view.pipelined && !view.targets) guarantees.fail('G6', 'a release begins while the generator fails');
+    // The judges see a regrouped release only with the lane's next reconcile.
+    if (view.pipelined && !view.targets && after.release.cause !== 'Regrouped')
+      guarantees.fail('G6', 'a release begins while the generator fails');
     this.rollbacks.judgeSuccessor(catalog.get(before.release.id), catalog.get(after.release.id));
   }
 

@@ -293,4 +293,13 @@ describe('regression scripts: regrouping', () => {
       'Halted (GenerationFailed), app-c GenerationFailed, app-d GenerationFailed, app-a GenerationFailed, app-b GenerationFailed',
     syncsAfterFix: 'app-c c001, app-d c001, app-g c001, app-a c001, app-b c001, app-e c001, app-f c001',
   });
+
+  regression('lanes that are regrouped just before the generator fails halt, and sync nothing', {
+    setup: { gitGenerator: true, steps: [{ size: 2 }, { size: 2 }], lanes: 2, pipeline: true },
+    moves: [{ do: 'breakGenerator' }, { do: 'switchLaneLabel' }],
+    story: ['the generator breaks', 'gives lane x release 2 (Regrouped)', 'lane x: controller says Halted'],
+    syncs: '',
+    rests: 'Halted (GenerationFailed), app-a GenerationFailed, app-b GenerationFailed',
+    syncsAfterFix: 'app-c c003, app-d c003, app-a c003, app-b c003',
+  });
 });
