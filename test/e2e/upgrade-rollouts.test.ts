@@ -107,6 +107,9 @@ describeWithRelease('an upgrade from the released version', () => {
       return !operation && looksFine && status.operationState.phase === 'Failed';
     });
     await waitFor('the halt to be final', async () => !(await s.halted('SyncFailed')).includes('is being retried'));
+    // Argo CD's cache may still have a hook Pod that it has just replaced, and it would take that failure for the new Pod's.
+    await s.client.delete('Pod', s.id, 'dev-smoke');
+    await s.happened('Pod dev-smoke deleted v2-slow');
 
     expect(await upgrade(s)).to.include({ phase: 'Halted', reason: 'SyncFailed' });
     await releasedCli(`wait ${s.id} --revision ${revision} --timeout 90s`, 2);
