@@ -64,7 +64,7 @@ export function* plan(before: Model, changes: Change[], input: PlanInput): Slice
   const stored = input.lane
     ? withoutEmptyEntries(withoutMoved(before.stored, diff.members, input.lane.isInOtherLane))
     : before.stored;
-  // What the repositories have contradicted may be true of their next answer.
+  // A comparison counts as stale only while the repositories stay at the revisions that contradicted it.
   const staleComparisons = hasOtherHeads(sources, before.sources) ? SortedMap.from<string>() : before.staleComparisons;
   const changed = { ...before, stored, sources, staleComparisons, members: diff.members };
   const resolution = changes.find((change) => change.is === 'sourcesResolved')?.resolution;

@@ -148,7 +148,7 @@ export class LaneReconciler {
     request.onStored?.();
     problems.notePlan(findings.progress !== undefined);
     tasks.run(set, policy?.namespace ?? '', plan.tasks);
-    // The answers may be what has halted the plan before its end. Without them it would go on, ask again, and halt again.
+    // A plan that halts early asks for no renderings, but their results may be why it halted. Dropping them would make the status flap.
     if (!findings.halted) this.renderings.run(set, plan.renderings);
     this.diffs.follow(set, config, plan);
     // A reconcile may wait for minutes, and must not then write past a pause that was made meanwhile.

@@ -48,7 +48,7 @@ export interface AmongLanes extends OwnSet {
 }
 
 interface Generated extends Pick<GeneratorOutput, 'generation' | 'valid'> {
-  /** Until when the last different output that a stored plan has seen was valid. */
+  /** Any spec that has changed since the last stored plan was changed after this time. */
   changedAfter?: number;
 }
 
