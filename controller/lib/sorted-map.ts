@@ -253,7 +253,8 @@ export class SortedMap<V> implements ReadonlyMap<string, V> {
   }
 
   forEach(visit: (value: V, name: string, map: this) => void): void {
-    for (const [name, value] of this) visit(value, name, this);
+    for (const { names, values } of leavesOf(this.root))
+      names.forEach((name, index) => visit(values[index] as V, name, this));
   }
 }
 

@@ -132,7 +132,7 @@ export function edit<V>(root: Node<V>, edits: Iterable<Edit<V>>): { root: Node<V
   const newestOld = lastId;
   const sorted = [...edits].sort((a, b) => (a[0] < b[0] ? -1 : a[0] > b[0] ? 1 : 0));
   const last = sorted.filter(([name], index) => name !== sorted[index + 1]?.[0]);
-  let nodes = edited(root, last);
+  let nodes = last.length > 0 ? edited(root, last) : [root];
   while (nodes.length > 1) nodes = branchesOf(nodes);
   const [after = EMPTY] = nodes;
   return { root: after, newLeaves: countLeavesAfter(newestOld, after) };
@@ -145,15 +145,32 @@ function countLeavesAfter(id: number, node: Node<unknown>): number {
 
 /** The nodes, of the same height, that take this one's place. */
 function edited<V>(node: Node<V>, edits: Edit<V>[]): Node<V>[] {
-  if (edits.length === 0) return [node];
   if (node.height === 0) return editedLeaf(node, edits);
-  const shares = node.children.map((): Edit<V>[] => []);
-  for (const one of edits) shares[lastUpTo(node.names, one[0])]?.push(one);
-  const children = node.children.flatMap((child, index) => edited(child, shares[index] ?? []));
+  const shares: Edit<V>[][] = [];
+  for (const one of edits) (shares[lastUpTo(node.names, one[0])] ??= []).push(one);
+  const children: Node<V>[] = [];
+  node.children.forEach((child, index) => {
+    const share = shares[index];
+    if (!share) children.push(child);
+    else for (const one of edited(child, share)) children.push(one);
+  });
   return branchesOf(children, node);
 }
 
+/** The usual edit, which needs no new names. Returns nothing if a name is added or removed. */
+function withValuesReplaced<V>(leaf: Node<V>, edits: Edit<V>[]): Node<V> | undefined {
+  const values = leaf.values.slice();
+  for (const [name, value] of edits) {
+    const index = lastUpTo(leaf.names, name);
+    if (value === undefined || leaf.names[index] !== name) return undefined;
+    values[index] = value;
+  }
+  return leafOf(leaf.names, values, leaf);
+}
+
 function editedLeaf<V>(leaf: Node<V>, edits: Edit<V>[]): Node<V>[] {
+  const replaced = withValuesReplaced(leaf, edits);
+  if (replaced) return [replaced];
   const [names, values]: [string[], V[]] = [[], []];
   const add = (name: string, value: V | undefined): void => {
     if (value === undefined) return;
@@ -173,6 +190,7 @@ function editedLeaf<V>(leaf: Node<V>, edits: Edit<V>[]): Node<V>[] {
 }
 
 function branchesOf<V>(children: Node<V>[], before?: Node<V>): Node<V>[] {
+  if (children.length > 0 && children.length <= NODE_SIZES.branch) return [branchOf(children, before)];
   return evenRanges(children.length, NODE_SIZES.branch).map((range) => branchOf(children.slice(...range), before));
 }
 
@@ -202,9 +220,21 @@ function entriesOf<V>(leaves: Node<V>[]): [names: string[], values: V[]] {
   return [names, values];
 }
 
+/** Adds to `changed`. Nodes that divide the names in the same way are compared side by side. */
+export function changedNames<V>(before: Node<V>, after: Node<V>, changed: string[] = []): string[] {
+  if (before === after) return changed;
+  if (before.height !== after.height || !areSame(before.names, after.names))
+    for (const name of changedInOtherShape(before, after)) changed.push(name);
+  else
+    after.names.forEach((name, index) => {
+      if (after.height > 0) changedNames(before.children[index] ?? EMPTY, after.children[index] ?? EMPTY, changed);
+      else if (before.values[index] !== after.values[index]) changed.push(name);
+    });
+  return changed;
+}
+
 /** Goes down both trees a level at a time, and leaves out the nodes that they share. */
-export function changedNames<V>(before: Node<V>, after: Node<V>): string[] {
-  if (before === after) return [];
+function changedInOtherShape<V>(before: Node<V>, after: Node<V>): string[] {
   let [old, now] = [[before], [after]];
   for (let height = Math.max(before.height, after.height); ; height--) {
     [old, now] = [opened(old, new Set(now), height), opened(now, new Set(old), height)];

@@ -7,7 +7,15 @@ import type { WorkQueue } from '../kube/queue.ts';
 import { canonical } from '../lib/json.ts';
 import { needsAttention } from '../reconcile/lane/event-predicate.ts';
 import type { Reconciler } from '../reconcile/reconciler.ts';
-import { keyOf, laneKeyOf, parseKey, type Interest, type Listing, type Wait } from '../reconcile/world/world.ts';
+import {
+  keyOf,
+  laneKeyOf,
+  LONGEST_WAIT_FOR_TURN_MS,
+  parseKey,
+  type Interest,
+  type Listing,
+  type Wait,
+} from '../reconcile/world/world.ts';
 import { Followers } from './followers.ts';
 import { setKeyOf } from './lane-cache.ts';
 import { Pace, type Batching } from './pace.ts';
@@ -23,8 +31,6 @@ type Reconcilable = Pick<Reconciler, 'reconcile'> &
   Partial<Pick<Reconciler, 'predicate' | 'reportWait' | 'lookForCommits'>> & {
     /** How long the last reconcile held the event loop. Only a dry run has such work. */
     blockingMs?: number;
-    /** A lane that waits for its turn to write is planned then, so mere progress needs no plan before that. */
-    waitsForTurn?: boolean;
   };
 
 export type SetReconciler = Reconcilable &
@@ -79,18 +85,18 @@ export class Scheduler {
     // The first list reports every Application before any set has a reconciler.
     const known = this.sets.get(setKey);
     if (!known) return;
-    const { lanes } = known.reconciler;
-    const delayMs = this.delayAfterChange(setKey);
-    const lane = lanes?.laneOf((next ?? previous)?.name ?? '');
-    const key = lane === undefined ? setKey : laneKeyOf(setKey, lane);
+    const delayMs = this.delayAfterChange(known);
+    const lane = known.reconciler.lanes?.laneOf((next ?? previous)?.name ?? '');
     // The set lists each Application's health, and keeps track of its owners and of those that are gone.
-    if (lane !== undefined) this.wake(setKey, next ? delayMs : 0);
-    const { reconciler } = this.scheduled(key) ?? {};
+    if (lane) this.queueAfter(setKey, known, next ? delayMs : 0);
+    const [key, scheduled] = lane ? [lane.key, this.scheduledLane(lane, known)] : [setKey, known];
+    const { reconciler } = scheduled;
     const asked = asksForCommits(previous, next);
-    if (asked) reconciler?.lookForCommits?.();
-    if (reconciler?.waitsForTurn && !asked && next && !needsAttention(previous, next)) return;
-    const urgent = asked || (reconciler?.predicate?.isUrgent(previous, next) ?? true);
-    this.wake(key, urgent ? 0 : delayMs);
+    if (asked) reconciler.lookForCommits?.();
+    const urgent = asked || (reconciler.predicate?.isUrgent(previous, next) ?? true);
+    const isProgress = !asked && next !== undefined && !needsAttention(previous, next);
+    if (isProgress && lane?.leavesToTurn(urgent)) this.queueAfter(key, scheduled, LONGEST_WAIT_FOR_TURN_MS);
+    else this.queueAfter(key, scheduled, urgent ? 0 : delayMs);
   }
 
   /** One of Argo CD's Secrets, projects or settings has changed. A reconciler that can tell wakes itself, if it uses that. */
@@ -149,10 +155,8 @@ export class Scheduler {
 
   /** A set that has no reconciler yet is either in the queue already, or not ours. */
   wake(key: string, delay: number | 'soon'): void {
-    const { queue, clock } = this.parts;
     const known = this.scheduled(key);
-    const delayMs = delay === 'soon' ? this.delayAfterChange(key) : delay;
-    if (known) queue.addAfter(key, Math.max(delayMs, restsUntil(known) - clock.monotonic()));
+    if (known) this.queueAfter(key, known, delay === 'soon' ? this.delayAfterChange(known) : delay);
   }
 
   /** For a change that any set may depend on, such as that of a policy. */
@@ -200,12 +204,16 @@ export class Scheduler {
     this.wake(key, Math.min(wakeAt - clock.now(), resyncMs));
   }
 
+  private queueAfter(key: string, known: Scheduled<Reconcilable>, delayMs: number): void {
+    const { queue, clock } = this.parts;
+    queue.addAfter(key, Math.max(delayMs, restsUntil(known) - clock.monotonic()));
+  }
+
   /** Counts a change for the set or lane, and returns how long the change may wait if it is not urgent. */
-  private delayAfterChange(key: string): number {
-    const { pace } = this.scheduled(key) ?? {};
+  private delayAfterChange({ pace }: Scheduled<Reconcilable>): number {
     const now = this.parts.clock.monotonic();
-    pace?.noteChange(now);
-    return pace?.delayMs(now) ?? 0;
+    pace.noteChange(now);
+    return pace.delayMs(now);
   }
 
   private wakeFollowersOf({ metadata: { namespace = '', name } }: ApplicationSetRollout | LaneRollout): void {
@@ -221,7 +229,7 @@ export class Scheduler {
       if (!known) this.followers.set(key, undefined);
       else if (isUrgent(key)) this.wake(key, 0);
       else {
-        const delayMs = delays.get(known.pace) ?? this.delayAfterChange(key);
+        const delayMs = delays.get(known.pace) ?? this.delayAfterChange(known);
         delays.set(known.pace, delayMs);
         this.wake(key, delayMs);
       }
@@ -235,7 +243,10 @@ export class Scheduler {
     if (laneName === undefined) return undefined;
     const ofSet = this.sets.get(keyOf(set));
     const lane = ofSet?.reconciler.lanes?.get(laneName);
-    if (!ofSet || !lane) return undefined;
+    return ofSet && lane && this.scheduledLane(lane, ofSet);
+  }
+
+  private scheduledLane(lane: Reconcilable, ofSet: Scheduled<SetReconciler>): Scheduled<Reconcilable> {
     const scheduled = this.lanes.get(lane) ?? { reconciler: lane, restUntil: 0, pace: ofSet.pace };
     this.lanes.set(lane, scheduled);
     return scheduled;

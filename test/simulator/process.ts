@@ -212,7 +212,7 @@ export class Process {
 
   /** The lane that the scheduler wakes for the Application. */
   laneOf(application: string): string | undefined {
-    return this.reconciler?.lanes?.laneOf(application);
+    return this.reconciler?.lanes?.laneOf(application)?.name;
   }
 
   dueAt(set: string) {
@@ -273,7 +273,9 @@ export class Process {
       uid,
       get lanes() {
         const { lanes } = reconciler;
-        return lanes && { names: lanes.names, laneOf: (name: string) => lanes.laneOf(name), get: laneNamed };
+        return (
+          lanes && { names: lanes.names, laneOf: (name: string) => laneNamed(lanes.laneOf(name)?.name), get: laneNamed }
+        );
       },
       get size() {
         return reconciler.size * scale;
@@ -301,6 +303,8 @@ export class Process {
       return idle(set);
     };
     return {
+      key: lane.key,
+      leavesToTurn: (wasAwaited: boolean) => lane.leavesToTurn(wasAwaited),
       get predicate() {
         return lane.predicate;
       },

@@ -35,8 +35,10 @@ export interface StoredList<V> {
   pieces: readonly Piece[];
 }
 
-export function encodeInline<V>(codec: ListCodec<V>, entries: Iterable<readonly [string, V]>): string {
-  return pack(Array.from(entries, ([name, value]) => codec.toEntry(value, name)));
+export function encodeInline<V>(codec: ListCodec<V>, entries: ReadonlyMap<string, V>): string {
+  const list: unknown[] = [];
+  entries.forEach((value, name) => list.push(codec.toEntry(value, name)));
+  return pack(list);
 }
 
 /** Returns undefined if the text is damaged, or in another format. */

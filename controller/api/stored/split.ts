@@ -43,7 +43,7 @@ export function inlineIfShort<V>(change: ListChange<V>, { inline }: ListSizes): 
   const share = change.before?.pieces.length ? 0.5 : 1;
   if (change.entries.size > inline.entries[change.codec.field] * share) return undefined;
   let length = 0;
-  for (const name of change.entries.keys()) length += name.length;
+  change.entries.forEach((_, name) => (length += name.length));
   if (length > inline.characters * share * BEST_COMPRESSION) return undefined;
   const list = inlineList(change);
   return list.text.length <= inline.characters * share ? list : undefined;

@@ -9,7 +9,7 @@ import { excerpt } from '../../lib/text.ts';
 import type { WriteFailure } from '../../rollout/status/report.ts';
 import { isCurrent } from '../world/current-set.ts';
 import { waitFor, writeWait } from '../world/waits.ts';
-import { keyOf, type World } from '../world/world.ts';
+import { keyOf, LONGEST_WAIT_FOR_TURN_MS, type World } from '../world/world.ts';
 import { withWorkloadBaseline } from './survey.ts';
 
 /**
@@ -18,8 +18,6 @@ import { withWorkloadBaseline } from './survey.ts';
 export const MAX_WRITES_PER_RECONCILE = 250;
 /** For the same reason, a write that has waited this long behind slow ones is left to the next reconcile. */
 const MAX_QUEUED_MS = 5_000;
-/** A lane asks for its turn again after this long, since the lanes that were woken before it may hang. */
-const ASK_FOR_TURN_MS = 10_000;
 const RETRY = { firstMs: 100, maxMs: 60_000 };
 /** After this many failures in a row, even an error that may be temporary is reported. */
 const FAILURES_BEFORE_REPORT = 6;
@@ -103,13 +101,12 @@ export class ApplicationWriter {
     // An abort must not wait for other lanes.
     const needsNoTurn = !writeTurn || due.some(([, { kind }]) => kind === 'terminate');
     const allowed = needsNoTurn ? due.length : writeTurn.begin(due.length);
-    if (allowed === 0 && due.length > 0) return now + ASK_FOR_TURN_MS;
+    if (allowed === 0 && due.length > 0) return now + LONGEST_WAIT_FOR_TURN_MS;
     const isAll = allowed === due.length && due.length < MAX_WRITES_PER_RECONCILE;
-    try {
-      return await this.writeBatch(set, due.slice(0, allowed), isAll, isOutdated);
-    } finally {
-      writeTurn?.end();
-    }
+    const dueAt = await this.writeBatch(set, due.slice(0, allowed), isAll, isOutdated).finally(() => writeTurn?.end());
+    if (needsNoTurn || dueAt > this.world.now() || !writeTurn.isLikelyToWait()) return dueAt;
+    writeTurn.ask();
+    return this.world.now() + LONGEST_WAIT_FOR_TURN_MS;
   }
 
   private async writeBatch(

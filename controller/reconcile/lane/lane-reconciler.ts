@@ -117,7 +117,7 @@ export class LaneReconciler {
     }
     const { model, followsOtherLanes, prerequisiteCauses } = plan;
     const { findings, dueAt: checkNamesAt } = this.names.explain(plan.findings);
-    [problems.size, statuses.writers] = [model.members.size, request.laneCount ?? 1];
+    [problems.size, statuses.slowdown] = [model.members.size, request.laneCount ?? 1];
     [this.predicate, this.last] = [
       new EventPredicate(findings.progress),
       { followsOtherLanes, prerequisiteCauses, findings },

@@ -1,5 +1,4 @@
-import type { ApplicationProgress, RolloutStatus } from '../../api/rollout.ts';
-import { standingsOf } from '../../api/stored/lists.ts';
+import type { ApplicationProgress } from '../../api/rollout.ts';
 import { areSame } from '../../lib/json.ts';
 import { SortedMap } from '../../lib/sorted-map.ts';
 import type { Layout } from './layout.ts';
@@ -15,10 +14,10 @@ export class JoinedStandings {
   private placement?: unknown[];
 
   /** Without the Applications that are in no step, which the set lists itself. After a move, only the new lane's entry counts. */
-  of(lanes: { name: string; status: RolloutStatus | undefined }[], layout: Layout): Standings {
+  of(lanes: { name: string; standings: Standings | undefined }[], layout: Layout): Standings {
     const placement = [layout, layout.version, layout.size];
     const before = areSame(placement, this.placement) ? this.byLane : undefined;
-    const byLane = new Map(lanes.map(({ name, status }) => [name, standingsOf(status) ?? NONE]));
+    const byLane = new Map(lanes.map(({ name, standings }) => [name, standings ?? NONE]));
     const changed = [...new Set([...byLane.keys(), ...(before?.keys() ?? [])])].flatMap((lane) =>
       (byLane.get(lane) ?? NONE).changedSince(before?.get(lane) ?? NONE),
     );

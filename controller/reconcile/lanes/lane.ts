@@ -40,12 +40,15 @@ export class Lane {
   /** The lanes that are to be woken when it has stored its next plan. */
   private readonly followers = new Set<Lane>();
   private readonly world: World;
+  /** In the queue. */
+  readonly key: string;
 
   constructor(
     readonly name: string,
     private readonly owner: LaneOwner,
   ) {
     const { world, key, layout, turns } = owner;
+    this.key = laneKeyOf(key, name);
     this.world = laneWorld(
       world,
       key,
@@ -63,8 +66,16 @@ export class Lane {
     return this.reconciler.predicate;
   }
 
-  get waitsForTurn(): boolean {
-    return this.world.writeTurn?.isWaiting() ?? false;
+  /**
+   * Whether the plan for some progress is left to the lane's next turn to write. If the rollout was waiting for that progress, the
+   * lane asks for the turn.
+   */
+  leavesToTurn(wasAwaited: boolean): boolean {
+    const { writeTurn } = this.world;
+    // A reconcile that is running would give up the lane's place when it has made its writes.
+    if (!writeTurn?.isLikelyToWait() || (wasAwaited && this.running)) return false;
+    if (wasAwaited) writeTurn.ask();
+    return true;
   }
 
   /** Its LaneRollout, with the lists that are at hand. */
@@ -94,7 +105,7 @@ export class Lane {
   }
 
   wake(): void {
-    this.owner.world.wake(laneKeyOf(this.owner.key, this.name), 0);
+    this.owner.world.wake(this.key, 0);
   }
 
   lookForCommits(): void {

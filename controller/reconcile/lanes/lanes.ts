@@ -26,6 +26,8 @@ import { SharedGenerators } from './shared-generators.ts';
 import { WriteTurns } from './write-turns.ts';
 
 const LISTING = { what: 'the API server to list LaneRollouts' };
+/** The set's status has all lanes' standings, and changes with any lane's. With more lanes than this, its counts are written less often. */
+const LANES_AT_FULL_RATE = 8;
 
 type SetAndConfig = Pick<Subject, 'set' | 'config'>;
 
@@ -97,9 +99,9 @@ export class Lanes {
     return this.lanes.get(name);
   }
 
-  /** The name of the Application's lane. */
-  laneOf(application: string): string | undefined {
-    return this.layout.laneOf(application);
+  laneOf(application: string): Lane | undefined {
+    const name = this.layout.laneOf(application);
+    return name === undefined ? undefined : this.lanes.get(name);
   }
 
   refresh(): void {
@@ -262,6 +264,7 @@ export class Lanes {
     const { lanes, ...report } = reportOfLanes(request, all, steps, [...warnings, ...request.warnings()]);
     whole.store.state = { ...whole.store.state, lanes };
     whole.problems.size = layout.size;
+    whole.statuses.slowdown = Math.ceil(this.count / LANES_AT_FULL_RATE) || 1;
     whole.problems.notePlan(false);
     const input = { ...whole.problems.statusInputOf(request, report), policy };
     return whole.statuses.publish(set, config.owner, {

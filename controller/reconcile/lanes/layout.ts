@@ -7,7 +7,6 @@ import type { Observed } from '../../argocd/application/observed.ts';
 import type { Ledger } from '../../api/stored/app-state.ts';
 import { areSame } from '../../lib/json.ts';
 import { SortedMap } from '../../lib/sorted-map.ts';
-import type { Edit } from '../../lib/sorted-tree.ts';
 import { laneOf } from '../../rollout/topology/lanes.ts';
 import type { Labelled } from '../../rollout/topology/steps.ts';
 
@@ -36,10 +35,10 @@ export class Layout {
   private frozenShares = new WeakMap<Generation, Map<string, Generation>>();
   /** As of the end of the last `update`. */
   private updated?: { inputs: unknown[]; children: SortedMap<Observed> };
-  /** The set's children as `childrenIn` last saw them, each lane's share, and the lanes that Applications have left or joined since. */
+  /** The set's children as `childrenIn` last saw them, each lane's share, and the names that have changed, left or joined since that was made. */
   private children = SortedMap.from<Observed>();
   private readonly childrenByLane = new Map<string, SortedMap<Observed>>();
-  private moves: { name: string; from: string | undefined }[] = [];
+  private readonly changedByLane = new Map<string, Set<string>>();
 
   constructor(readonly by: string[]) {}
 
@@ -61,21 +60,16 @@ export class Layout {
 
   /** The lane's share of the set's children. */
   childrenIn(lane: string, children: SortedMap<Observed>): SortedMap<Observed> {
-    const edits = new Map<string | undefined, Edit<Observed>[]>();
-    const edit = (inLane: string | undefined, name: string, live?: Observed): void => {
-      if (!edits.get(inLane)?.push([name, live])) edits.set(inLane, [[name, live]]);
-    };
-    for (const { name, from } of this.moves) edit(from, name);
-    for (const name of [...this.moves.map((move) => move.name), ...children.changedSince(this.children)])
-      edit(this.laneOf(name), name, children.get(name));
-    [this.children, this.moves] = [children, []];
-    for (const [name, ofLane] of edits) {
-      if (name === undefined) continue;
-      const share = (this.childrenByLane.get(name) ?? SortedMap.from<Observed>()).with(ofLane);
-      if (share.size > 0) this.childrenByLane.set(name, share);
-      else this.childrenByLane.delete(name);
-    }
-    return this.childrenByLane.get(lane) ?? SortedMap.from();
+    for (const name of children.changedSince(this.children)) this.noteChange(this.laneOf(name), name);
+    this.children = children;
+    const changed = [...(this.changedByLane.get(lane) ?? [])];
+    this.changedByLane.delete(lane);
+    const share = (this.childrenByLane.get(lane) ?? SortedMap.from<Observed>()).with(
+      changed.map((name) => [name, this.laneOf(name) === lane ? children.get(name) : undefined]),
+    );
+    if (share.size > 0) this.childrenByLane.set(lane, share);
+    else this.childrenByLane.delete(lane);
+    return share;
   }
 
   /** A crash in the middle of a move leaves an Application in two ledgers. The lane that its labels name then has it. */
@@ -144,10 +138,12 @@ export class Layout {
     const before = this.laneByName.get(name);
     if (before === lane) return;
     if (lane !== undefined) this.version++;
-    this.moves.push({ name, from: before });
+    this.noteChange(before, name);
+    this.noteChange(lane, name);
     if (before !== undefined) {
       this.namesByLane.get(before)?.delete(name);
-      if (this.namesByLane.get(before)?.size === 0) this.namesByLane.delete(before);
+      if (this.namesByLane.get(before)?.size === 0)
+        for (const byLane of [this.namesByLane, this.childrenByLane, this.changedByLane]) byLane.delete(before);
       if (lane !== undefined) this.shares = new WeakMap();
       this.frozenShares = new WeakMap();
     }
@@ -157,6 +153,10 @@ export class Layout {
     }
     this.laneByName.set(name, lane);
     this.namesByLane.set(lane, (this.namesByLane.get(lane) ?? new Set<string>()).add(name));
+  }
+
+  private noteChange(lane: string | undefined, name: string): void {
+    if (lane !== undefined && !this.changedByLane.get(lane)?.add(name)) this.changedByLane.set(lane, new Set([name]));
   }
 
   private sharesOf(generation: Generation): Map<string, Generation> {

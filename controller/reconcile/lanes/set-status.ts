@@ -32,13 +32,18 @@ export function reportOfLanes(
     name,
     status: rollout?.status,
     failure: reconciler.statuses.failure?.verdict,
+    store: reconciler.store,
   }));
   const summary = summaryOf(statuses, layout.by, config.steps.length, set.metadata.generation);
   const planned = new Map(lanes.map(({ name, reconciler }) => [name, reconciler.last?.findings.progress]));
   const { verdict, step, steps, blockers, heldDeletion, revision, degraded } = summary;
   const progress: RolloutProgress = {
     ...{ verdict, step, steps, blockers, severalReleases: false },
-    standings: () => standings.of(statuses, layout),
+    standings: () =>
+      standings.of(
+        statuses.map(({ name, status, store }) => ({ name, standings: store.standingsIn(status) })),
+        layout,
+      ),
     explain: (name) => planned.get(layout.laneOf(name) ?? '')?.explain(name),
   };
   const report = reportOf(

@@ -3,6 +3,7 @@
  * before its plan grew old, and would be planned again for the next few.
  *
  * A lane that must wait ends its reconcile, so it still follows its controls. It is woken for its turn, and plans afresh then.
+ * A lane that is likely to wait takes its place in the line first, which spares it a plan whose writes would be thrown away.
  */
 import type { WriteTurn } from '../world/world.ts';
 
@@ -27,16 +28,24 @@ export class WriteTurns {
   constructor(private readonly now: () => number) {}
 
   of(lane: string, wake: () => void): WriteTurn {
+    let neededTurn = false;
     return {
-      begin: (writes) => this.begin(lane, wake, writes),
+      begin: (writes) => {
+        neededTurn = writes > FEW_WRITES;
+        return neededTurn ? this.begin(lane, wake, writes) : writes;
+      },
       end: () => this.end(lane),
       isWaiting: () => this.waiting.has(lane),
       isContended: () => this.waiting.size > 0,
+      isLikelyToWait: () => neededTurn && this.waiting.size > 0,
+      ask: () => {
+        if (!this.waiting.has(lane)) this.waiting.set(lane, { wake });
+        this.wakeNext();
+      },
     };
   }
 
   private begin(lane: string, wake: () => void, writes: number): number {
-    if (writes <= FEW_WRITES) return writes;
     this.waiting.set(lane, { wake });
     const next = this.nextLanes();
     if (next.some(([name]) => name === lane)) {
@@ -64,8 +73,8 @@ export class WriteTurns {
 
   /** The waiting lanes for which a turn is free. */
   private nextLanes(): [string, Waiting][] {
-    for (const [name, { wokenAt = Infinity }] of this.waiting)
-      if (this.now() > wokenAt + TURN_IS_KEPT_MS) this.waiting.delete(name);
+    for (const [name, { wokenAt }] of this.waiting)
+      if (wokenAt !== undefined && this.now() > wokenAt + TURN_IS_KEPT_MS) this.waiting.delete(name);
     return [...this.waiting].slice(0, LANES_AT_ONCE - this.writing.size);
   }
 }

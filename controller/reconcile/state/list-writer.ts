@@ -44,6 +44,10 @@ export class ListWriter {
     this.pieces = new PieceStore(world, api);
   }
 
+  get lastStandings(): StoredList<ApplicationProgress> | undefined {
+    return this.last.standings as StoredList<ApplicationProgress> | undefined;
+  }
+
   /** Resolves to the status that is to replace that of `rollout`, once every piece that it names exists. */
   async encode(rollout: ApplicationSetRollout, draft: StatusDraft): Promise<RolloutStatus> {
     const { ledger, standings } = draft;

@@ -3,15 +3,17 @@ import { guardedSetOf } from '../../api/deletion-guard.ts';
 import type { OwnerReference } from '../../api/kubernetes.ts';
 import {
   DISCARD_LEDGER_ANNOTATION,
+  type ApplicationProgress,
   type ApplicationSetRollout,
   type RolloutSpec,
   type RolloutStatus,
 } from '../../api/rollout.ts';
 import { LEDGER } from '../../api/stored/ledger.ts';
-import { isInPieces, listOf } from '../../api/stored/lists.ts';
+import { isInPieces, listOf, standingsOf } from '../../api/stored/lists.ts';
 import { hasStatus, type KubeApi } from '../../kube/api.ts';
 import { canonical } from '../../lib/json.ts';
 import { mergePatch, sameJson } from '../../lib/merge-patch.ts';
+import type { SortedMap } from '../../lib/sorted-map.ts';
 import { NO_STATE, type RolloutState } from '../../rollout/release/rollout-state.ts';
 import { waitFor } from '../world/waits.ts';
 import type { World } from '../world/world.ts';
@@ -76,6 +78,12 @@ export class StateStore {
   /** How much of the ledger and the standings the last write has sent. */
   get lastWriteBytes(): number {
     return this.lists.lastBytes;
+  }
+
+  /** The stored standings. Those that we have written ourselves are not decoded again. */
+  standingsIn(status: RolloutStatus | undefined): SortedMap<ApplicationProgress> | undefined {
+    const written = this.lists.lastStandings;
+    return written && written.text === status?.standings ? written.entries : standingsOf(status);
   }
 
   /** Has the next write check that the pieces still exist. */

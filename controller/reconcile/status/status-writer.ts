@@ -30,8 +30,8 @@ export class StatusWriter {
   /** Set while reconciles end with an error. The ApplicationSet's status shows it until a reconcile succeeds. */
   failure?: Pick<Report, 'verdict' | 'fault'>;
   private readonly isLane: boolean;
-  /** A set's lanes share its rate of progress updates. This many do. */
-  writers = 1;
+  /** Progress updates come this many times less often, as when a set's lanes share its rate. */
+  slowdown = 1;
   private readonly throttle = new StatusThrottle();
   /** Absent for a lane. */
   private readonly setStatus?: SetStatusWriter;
@@ -67,7 +67,7 @@ export class StatusWriter {
     ].join();
     const urgent = throttle.isUrgent(headline);
     if (!urgent && throttle.mustWait()) return setDue;
-    const intervalMs = Math.min(this.writers * (250 + Math.floor(store.lastWriteBytes / BYTES_PER_MS)), 10_000);
+    const intervalMs = Math.min(this.slowdown * (250 + Math.floor(store.lastWriteBytes / BYTES_PER_MS)), 10_000);
     const rolloutDue = throttle.defer(headline, intervalMs, now);
     if (rolloutDue === undefined) {
       // Mere progress is written in the background, since the next reconcile may have a stage to open. If that write

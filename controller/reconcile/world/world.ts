@@ -88,7 +88,14 @@ export interface WriteTurn {
   isWaiting(): boolean;
   /** Some of the set's lanes wait for a turn, so Argo CD has more requests than it can act on at once. */
   isContended(): boolean;
+  /** Its last plan needed a turn, and lanes are waiting for one. So the writes of its next plan would probably have to wait. */
+  isLikelyToWait(): boolean;
+  /** Takes a place in the line without a plan. The lane is woken for its turn. */
+  ask(): void;
 }
+
+/** A lane that waits for its turn is planned after this long all the same, since the lanes that were woken before it may hang. */
+export const LONGEST_WAIT_FOR_TURN_MS = 10_000;
 
 export interface ApplicationCache extends Cache<Application, Observed> {
   readonly index: ApplicationIndex;

@@ -10,8 +10,5 @@ export const encodeLedger = (ledger: Ledger) => encodeInline(LEDGER, ledger);
 export const decodeLedger = (ledger: string | undefined) => ledgerOf({ ledger });
 
 export const encodeStandings = (standings: ApplicationProgress[]) =>
-  encodeInline(
-    STANDINGS,
-    standings.map((one) => [one.name, one]),
-  );
+  encodeInline(STANDINGS, new Map(standings.map((one) => [one.name, one])));
 export const decodeStandings = (standings: string | undefined) => standingsOf({ standings })?.list();

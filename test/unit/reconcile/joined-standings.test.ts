@@ -1,7 +1,5 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { inlineList } from '../../../controller/api/stored/split.ts';
-import { STANDINGS } from '../../../controller/api/stored/standings.ts';
 import { SortedMap } from '../../../controller/lib/sorted-map.ts';
 import { JoinedStandings } from '../../../controller/reconcile/lanes/joined-standings.ts';
 import { Layout } from '../../../controller/reconcile/lanes/layout.ts';
@@ -23,10 +21,9 @@ describe("the standings of a set's lanes", () => {
           const entries = SortedMap.byName(
             Object.entries(edit.reasons).map(([name, reason]) => ({ name, step: 1, reason })),
           );
-          const status = { standings: inlineList({ codec: STANDINGS, entries }).text };
-          stored.set(edit.lane, { name: edit.lane, status, entries });
+          stored.set(edit.lane, { name: edit.lane, standings: entries });
         }
-        const own = [...'abc'].flatMap((name) => stored.get(layout.laneOf(name))?.entries.get(name) ?? []);
+        const own = [...'abc'].flatMap((name) => stored.get(layout.laneOf(name))?.standings.get(name) ?? []);
         expect(joined.of([...stored.values()], layout).list()).to.eql(
           own.filter(({ reason }) => reason !== 'Unselected'),
         );

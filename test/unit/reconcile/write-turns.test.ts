@@ -83,12 +83,33 @@ describe("the writes of a set's lanes", () => {
     expect(sentBy('f')).to.have.length(5);
   });
 
-  it('are cut short while other lanes wait, and the lane then asks for another turn', async () => {
+  it('are cut short while other lanes wait, and the lane is then woken for another turn after those', async () => {
     for (const lane of 'ef') await write(lane, 100);
     await finish('a');
     const { dueAt } = await write('e', 100);
     await finish('e');
-    expect([sentBy('e').length, await dueAt]).to.eql([25, now]);
+    expect([sentBy('e').length, woken]).to.eql([25, ['e', 'f']]);
+    expect(await dueAt).to.be.within(1, 10_000);
+    await finish('b');
+    expect(woken).to.eql(['e', 'f', 'e']);
+  });
+
+  it('are followed by a plan at once if no other lane waits', async () => {
+    await finish('a');
+    const { dueAt } = await write('e', 5, 'mark');
+    await finish('e');
+    expect([await dueAt, woken]).to.eql([now, []]);
+  });
+
+  it('are likely to wait only if the last ones needed a turn, and other lanes wait', () => {
+    const [small, large] = ['small', 'large'].map((lane) => turns.of(lane, () => woken.push(lane)));
+    const likely = () => [small.isLikelyToWait(), large.isLikelyToWait()];
+    small.begin(2);
+    large.begin(3);
+    large.end();
+    expect(likely()).to.eql([false, false]);
+    turns.of('e').begin(5);
+    expect(likely()).to.eql([false, true]);
   });
 
   it('need no turn if they are few, or end running syncs', async () => {

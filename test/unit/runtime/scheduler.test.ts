@@ -1,4 +1,6 @@
 import { expect } from 'chai';
+import { Lane } from '../../../controller/reconcile/lanes/lane.ts';
+import { WriteTurns } from '../../../controller/reconcile/lanes/write-turns.ts';
 import { Scheduler } from '../../../controller/runtime/scheduler.ts';
 
 describe('a change to an Application of a busy set', () => {
@@ -34,31 +36,50 @@ describe('a change to an Application of a busy set', () => {
   });
 });
 
-describe('a lane that waits for its turn to write', () => {
-  async function isWokenBy(next: object | undefined, waitsForTurn = true) {
-    const woken = [];
-    const lane = { waitsForTurn, predicate: { isUrgent: () => true } };
-    const scheduler = new Scheduler({
-      queue: { addAfter: (key) => woken.push(key) },
-      clock: { now: () => 0, monotonic: () => 0 },
-      setOf: () => ({ metadata: { namespace: 'argocd', name: 'shop' } }),
-      newReconciler: () => ({ reconcile: async () => Infinity, lanes: { laneOf: () => 'web', get: () => lane } }),
-      metrics: { observeReconcile: () => undefined },
-    });
-    await scheduler.process('argocd/shop');
+describe('a lane whose writes are likely to wait for a turn', () => {
+  let turns, delays, lane;
+
+  function change(next: object | undefined, isUrgent = true) {
+    lane.reconciler.predicate = { isUrgent: () => isUrgent };
+    delays = [];
     scheduler.onApplicationChange('argocd/shop', { shape: 'a' }, next && { shape: 'a', ...next });
-    return woken.some((key) => key !== 'argocd/shop');
+    return { delays, isInLine: turns.of('web').isWaiting() };
   }
 
-  it('is not planned for mere progress', async () => {
-    expect([await isWokenBy({ health: 'Healthy' }), await isWokenBy({ health: 'Healthy' }, false)]).to.eql([
-      false,
-      true,
-    ]);
+  const scheduler = new Scheduler({
+    queue: { addAfter: (key, delayMs) => key === 'argocd/shop/web' && delays.push(delayMs) },
+    clock: { now: () => 0, monotonic: () => 0 },
+    setOf: () => ({ metadata: { namespace: 'argocd', name: 'shop' } }),
+    newReconciler: () => ({ reconcile: async () => Infinity, lanes: { laneOf: () => lane } }),
+    metrics: { observeReconcile: () => undefined },
   });
 
-  it('is planned for a failure, an edit or a deletion', async () => {
+  beforeEach(async () => {
+    turns = new WriteTurns(() => 0);
+    const world = { applications: {}, rollouts: { get: () => undefined }, lanes: { get: () => undefined } };
+    const owner = { world: { ...world, apiFor: () => ({}), requestsPerSet: 8 }, key: 'argocd/shop', turns };
+    lane = new Lane('web', owner);
+    lane.world.writeTurn.begin(20);
+    lane.world.writeTurn.end();
+    for (const other of 'abcde') turns.of(other, () => undefined).begin(20);
+    await scheduler.process('argocd/shop');
+  });
+
+  it('takes its place in the line when its step has finished, and is not planned before its turn', () => {
+    expect(change({ health: 'Healthy' })).to.eql({ delays: [10_000], isInLine: true });
+  });
+
+  it('asks for no turn while its step goes on', () => {
+    expect(change({ health: 'Healthy' }, false)).to.eql({ delays: [10_000], isInLine: false });
+  });
+
+  it('is planned at once if no other lane waits', () => {
+    turns.of('e').end();
+    expect(change({ health: 'Healthy' })).to.eql({ delays: [0], isInLine: false });
+  });
+
+  it('is planned at once for a failure, an edit or a deletion', () => {
     for (const next of [{ health: 'Degraded' }, { operation: { failing: true } }, { shape: 'b' }, undefined])
-      expect(await isWokenBy(next), JSON.stringify(next)).to.equal(true);
+      expect(change(next), JSON.stringify(next)).to.eql({ delays: [0], isInLine: false });
   });
 });
