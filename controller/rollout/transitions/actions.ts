@@ -93,11 +93,16 @@ function withApprovalsAfter(
   return releasesInFlight(state).map(change).reduce(withRelease, state);
 }
 
-/** Whether approving one release also lets a newer one in. A release from before a stop does not have the change that was stopped. */
+/**
+ * Whether approving one release also lets a newer one in. A release from before a stop does not have the change that was stopped. One
+ * that has left the history may have been stopped.
+ */
 function answersFor(approved: number, id: number, state: RolloutState): boolean {
+  const known = [...releasesInFlight(state), ...state.history].filter((one) => one.id >= approved && one.id <= id);
   const isStopBetween = (other: Release | PastRelease): boolean =>
-    stopOf(other) !== undefined && other.id <= id && (returnOf(other)?.to ?? other.id) >= approved;
-  return approved === id || (approved < id && ![...releasesInFlight(state), ...state.history].some(isStopBetween));
+    stopOf(other) !== undefined && (returnOf(other)?.to ?? other.id) >= approved;
+  const areAllKnown = new Set(known.map((one) => one.id)).size === id - approved + 1;
+  return approved === id || (approved < id && areAllKnown && !known.some(isStopBetween));
 }
 
 const NEW_DEADLINE: AppEvent = { is: 'deadlineSet', from: undefined };

@@ -363,6 +363,17 @@ describe('a pipeline', () => {
     expect(paths).to.eql(['base-edited-edited', 'base-edited', 'base-edited']);
   });
 
+  it('lets no approval of an older release answer for a stopped one, also once that has left the history', () => {
+    const rollout = new Rollout(pipeline(approval));
+    rollout.play(...through('v2', 'dev', 'qa'), push('v3', ['prod']), push('v4', ['dev']), synced('dev'));
+    rollout.play(request('Abort', { release: 3 }));
+    const { stored } = rollout.model;
+    expect(stored.history.map(({ id }) => id)).to.eql([3]);
+    rollout.model = { ...rollout.model, stored: { ...stored, history: [] } };
+    expect(rollout.play(approve(2))).to.eql(gets('prod', 'v2'));
+    expect(rollout.model.stored.release).to.include({ id: 4, approvalFrom: 3 });
+  });
+
   it('keeps 30 queued releases and the approved ones, and every release that a step runs', () => {
     const rollout = new Rollout(pipeline(approval, on('qa', { soak: '1000h' })));
     rollout.play(...through('v2', 'dev', 'qa'), ...through('v3', 'dev'), approve(3));
