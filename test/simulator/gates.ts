@@ -111,6 +111,8 @@ export class Gates {
     const { order, deliveries, manualSyncs, knowledge } = this.guarantees;
     const completion = order.completions.findLast(({ snapshots }) => snapshots.has(name));
     if (!completion || completion.version >= this.began.version || completion.exempt.includes(name)) return false;
+    // Under `maxFailures`, a release completes without an Application that has missed its deadline.
+    if (completion.snapshots.get(name).at(-1)?.sound === false) return false;
     // If its rollback was aborted halfway, the next release continues it, and a rollback undoes both.
     const { stated } = this.guarantees.catalog.all.find((one) => one.stated.startedAt === completion.startedAt) ?? {};
     if (

@@ -89,13 +89,10 @@ export class PipelineRollbacks {
     const base = this.lastCompleteBefore(entry);
     const manifests = catalog.manifestsOf(entry, name);
     if (!object || object.metadata.deletionTimestamp || edited || manualSyncs.has(name)) return false;
-    if (
-      !base ||
-      !manifests?.workload ||
-      !catalog.manifestsOf(base, name)?.workload ||
-      catalog.wasLeftOutSince(base, name)
-    )
-      return false;
+    if (!base || !manifests?.workload || catalog.wasLeftOutSince(base, name)) return false;
+    // It returns to the last release that it passed, and one that renders nothing has no workload to put back.
+    const passable = catalog.all.filter(({ id }) => id >= base.id && id < entry.id);
+    if (passable.some((one) => !catalog.manifestsOf(one, name)?.workload)) return false;
     const all = knowledge.all(name);
     const since = all.slice(all.findLastIndex(({ version }) => version <= base.completed));
     const isOld = ({ version, applied }) => version < entry.version && holds(applied, manifests);

@@ -421,4 +421,24 @@ describe('regression scripts: pipelines', () => {
     rests: 'Halted (RolledBack)',
     syncsAfterFix: 'app-a c003, app-b c003',
   });
+
+  regression('a step is rolled back to a release in flight that renders nothing', {
+    setup: { hooks: true, steps: [{ size: 2 }, { size: 2 }], lanes: 2, rollback: true, pipeline: true },
+    order: 1843,
+    moves: [
+      { do: 'template', flaw: 'badHook' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'webhook' },
+      { do: 'commit', lanes: [0], flaw: 'empty' },
+      { do: 'abort' },
+      { do: 'run', steps: 9, order: 1 },
+      { do: 'commit' },
+      { do: 'webhook' },
+    ],
+    story: ['lane x: controller syncs app-a at c002', 'lane x: controller syncs app-a at c001'],
+    syncs: 'app-b c002, app-a c002, app-b c000, app-a c001',
+    rests: 'Halted (RolledBack), warning Leftovers',
+    syncsAfterFix: 'app-a c003, app-c c003, app-b c003, app-d c003',
+  });
 });

@@ -288,4 +288,19 @@ describe('regression scripts: rollbacks', () => {
     rests: 'Halted (RolledBack)',
     syncsAfterFix: 'app-a c002, app-b c002',
   });
+
+  regression('a rollback also returns an Application that the last release completed without', {
+    setup: { steps: [{ size: 2, deadline: true, maxFailures: 1 }, { size: 2 }], lanes: 2, rollback: true },
+    moves: [
+      { do: 'commit', lanes: [0], flaw: 'stuck' },
+      { do: 'switchLaneLabel' },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'commit', lanes: [1], flaw: 'degraded' },
+    ],
+    story: ['lane x: controller says Completed', 'lane x: controller syncs app-a at c000'],
+    syncs: 'app-c c001, app-a c001, app-d c002, app-c c000, app-d c001, app-b c002, app-a c000, app-b c001',
+    rests: 'Halted (RolledBack), warning StepsNotOrdered',
+    syncsAfterFix: 'app-c c003, app-d c003, app-a c003, app-b c003',
+  });
 });
