@@ -1,6 +1,7 @@
 /** Which diffs a plan asks for. */
 import type { PastRelease, Release } from '../../api/rollout.ts';
 import type { Plan } from '../../rollout/plan.ts';
+import { releaseNeedsApproval } from '../../rollout/release/approval-needed.ts';
 import { queueOf, releaseOfStep, releasesInFlight, storedRelease } from '../../rollout/release/in-flight.ts';
 import { stopOf } from '../../rollout/release/release.ts';
 import type { RolloutState } from '../../rollout/release/rollout-state.ts';
@@ -41,7 +42,7 @@ export function wantedBy(plan: Plan, namespace: string, config: SetConfig, befor
   const steps = config.steps.flatMap(({ number: step }) => {
     const facts = releases.find(({ release }) => release === offeredTo(step, state));
     // After a rollback, a step may need an approval that its policy does not ask for.
-    const followsRollback = facts && !stopOf(facts.release) && step >= (facts.release.approvalFrom ?? Infinity);
+    const followsRollback = facts && !stopOf(facts.release) && releaseNeedsApproval(facts.release, step);
     return facts && (diff.gates?.get(step)?.diff || followsRollback) ? [[step, facts] as const] : [];
   });
   return { releases, steps: new Map(steps), history: state.history };

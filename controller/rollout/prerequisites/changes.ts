@@ -82,9 +82,10 @@ function unreadCommit(rollout: NeighboursRollout | undefined, { release, heads }
 
 function lackedRevision(live: Observed, rollout: NeighboursRollout | undefined, from: Viewpoint): Lack | undefined {
   const whole = lackedRevisionWith(versionsInPlace(live, rollout), live, rollout, from);
+  if (whole) return whole;
   // A partial or failed sync has left a mix of two versions, and both must have the change.
   const { version } = deployedIn(live, stateOf(live, rollout?.state)).partly ?? {};
-  if (whole || version === undefined) return whole;
+  if (version === undefined) return undefined;
   return lackedRevisionWith(fingerprintIn(version) === live.fingerprint ? [version] : [], live, rollout, from);
 }
 

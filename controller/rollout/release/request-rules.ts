@@ -4,6 +4,7 @@
  */
 import type { Action, Release, Request, RolloutStatus, StepStatus, StoredRelease } from '../../api/rollout.ts';
 import { formatList } from '../../lib/text.ts';
+import { isApprovalNeeded } from './approval-needed.ts';
 import {
   firstStepToPass,
   hasGonePast,
@@ -115,15 +116,10 @@ export function stepReached({ step, release, releases }: RequestContext): number
   return step ?? (release.verdict ? firstStepToPass(releases, release.id) : 0);
 }
 
-function approvalRefusal(
-  { step, gates = [], maxUpdate, total }: StepStatus,
-  context: RequestContext,
-): string | undefined {
-  const { release } = context;
+function approvalRefusal(counts: StepStatus, context: RequestContext): string | undefined {
+  const [{ release }, { step }] = [context, counts];
   if (step < stepReached(context)) return `release ${release.id} is already past step ${step}`;
-  const followsRollback = step >= (release.approvalFrom ?? Infinity);
-  const gated = gates.includes('approval') || (maxUpdate === 0 && total > 0) || followsRollback;
-  return gated ? undefined : `step ${step} needs no approval`;
+  return isApprovalNeeded(release, counts) ? undefined : `step ${step} needs no approval`;
 }
 
 /** For `rollback --to`. The request is made of the release that the first of the returning steps leaves. */

@@ -5,6 +5,7 @@
  * The gates after a stage, its soak and its checks, are in `verification.ts`. docs/architecture.md says how to add a gate.
  */
 import type { Release } from '../../api/rollout.ts';
+import { isApprovalNeeded } from '../release/approval-needed.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
 import { approvalsIn, areEnough } from '../release/approvers.ts';
 import type { LaneInput, Wait } from './context.ts';
@@ -27,8 +28,7 @@ export const approval: EntryGate = ({ gates, step }, { controls }) =>
 
 /** For a release in the stage's queue: whether people have yet to let it in. */
 export function lacksApproval(release: Release, { step, gates, maxUpdate, members }: ActiveStage): boolean {
-  const isSyncedByHand = maxUpdate === 0 && members.length > 0;
-  const isNeeded = gates.approval || isSyncedByHand || step >= (release.approvalFrom ?? Infinity);
+  const isNeeded = gates.approval || isApprovalNeeded(release, { step, maxUpdate, total: members.length });
   return isNeeded && !areEnough(approvalsIn(release, step), gates.approvers);
 }
 

@@ -2,6 +2,7 @@
 import type { ApplicationProgress, StepStatus } from '../../api/rollout.ts';
 import type { SortedMap } from '../../lib/sorted-map.ts';
 import type { App } from '../application/app.ts';
+import { releaseNeedsApproval } from '../release/approval-needed.ts';
 import { queueOf, stageStateOf, type Releases } from '../release/in-flight.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import type { ReleasePosition } from '../stage/position.ts';
@@ -75,7 +76,7 @@ function releasesOfStep(
   lane: LanePlan,
 ): Pick<StepStatus, 'release' | 'queued' | 'gates'> {
   // The step may still be on the stopped release that has put this gate before the others.
-  const followsStop = queueOf(state, step).some(({ approvalFrom = Infinity }) => step >= approvalFrom);
+  const followsStop = queueOf(state, step).some((queued) => releaseNeedsApproval(queued, step));
   const all = followsStop && !gates?.includes('approval') ? ['approval', ...(gates ?? [])] : gates;
   const queued = lane.isPipeline ? queueOf(state, step).map(({ id }) => id) : undefined;
   return { gates: all, release: stageStateOf(state, step).runs, queued };

@@ -10,6 +10,7 @@ import type {
 import { problemOf } from '../../argocd/application/problem.ts';
 import { formatList, formatNames } from '../../lib/text.ts';
 import { isLeftOutOfRollback, isPending, isReturning, type App, type Apps } from '../application/app.ts';
+import { releaseNeedsApproval } from '../release/approval-needed.ts';
 import { returnOf, stopOf, timestamp } from '../release/release.ts';
 import type { LanePlan } from '../stage/lane.ts';
 import { isUpdating } from '../stage/max-update.ts';
@@ -62,7 +63,7 @@ function statusOf(position: ReleasePosition, lane: LanePlan): ReleaseStatus {
   if (verification) return only(verifying(open, verification));
   const status = waitingFor(open, lane);
   if (open.stage.release.mode === 'forward') {
-    const followsStop = status.verdict.reason === 'Approval' && open.stage.step >= (release.approvalFrom ?? Infinity);
+    const followsStop = status.verdict.reason === 'Approval' && releaseNeedsApproval(release, open.stage.step);
     const why = release.approvalCause
       ? 'The set was split into lanes while its release was held up, and that alone deploys nothing.'
       : `Release ${release.id} may still hold a change that was rolled back or aborted.`;

@@ -1,5 +1,6 @@
 /** Where each release in flight stands, as the controller last wrote it to the status. */
 import type { Action, Release, RolloutStatus } from '../../api/rollout.ts';
+import { releaseNeedsApproval, stepNeedsApproval } from '../../rollout/release/approval-needed.ts';
 import { queueOf, releaseOfStep, releasesInFlight, storedRelease } from '../../rollout/release/in-flight.ts';
 import { stopOf } from '../../rollout/release/release.ts';
 import { membersOfStep, standingsIn } from './standings.ts';
@@ -38,8 +39,8 @@ export function isApproved(status: RolloutStatus, release: Release, step: number
 }
 
 export function needsApproval(status: RolloutStatus, release: Release, step: number): boolean {
-  const { gates = [], maxUpdate, total = 0 } = status.steps[step - 1] ?? {};
-  return (gates.includes('approval') || (maxUpdate === 0 && total > 0)) && !isApproved(status, release, step);
+  const counts = status.steps[step - 1];
+  return counts !== undefined && stepNeedsApproval(counts) && !isApproved(status, release, step);
 }
 
 const WAITS_FOR_A_PERSON = ['Approval', 'ManualSync'];
@@ -71,7 +72,7 @@ export function awaitedApprovals(status: RolloutStatus): Offer[] {
     const verdict = verdictOf(status, own);
     const hasFailed = stopOf(own) ? verdict.reason !== 'RollingBack' : verdict.phase === 'Halted';
     const noneApproved = queueOf(status, step).every(
-      (queued) => needsApproval(status, queued, step) || step >= (queued.approvalFrom ?? Infinity),
+      (queued) => needsApproval(status, queued, step) || releaseNeedsApproval(queued, step),
     );
     return hasFailed && noneApproved ? { step, release } : [];
   });

@@ -1,4 +1,5 @@
 import type { Release, RolloutStatus, StepStatus } from '../../api/rollout.ts';
+import { stepNeedsApproval } from '../../rollout/release/approval-needed.ts';
 import { releaseOfStep, releaseToStop, storedRelease, type Releases } from '../../rollout/release/in-flight.ts';
 import { returnOf, stopOf, stoppedAt } from '../../rollout/release/release.ts';
 import { describeSelector, type Step } from '../../rollout/topology/steps.ts';
@@ -74,6 +75,6 @@ function approvalOf(
   const approvals = approvalsIn(release, step);
   const inForce = approvals.filter((approval) => (approval.members ?? members) === members);
   if (areEnough(inForce, approvers)) return 'Given';
-  if (!gates?.includes('approval') && (maxUpdate > 0 || total === 0)) return undefined;
+  if (!stepNeedsApproval({ gates, maxUpdate, total })) return undefined;
   return approvals.length > 0 && inForce.length === 0 ? 'Void' : 'Needed';
 }

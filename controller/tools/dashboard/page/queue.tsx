@@ -1,5 +1,6 @@
 /** The releases that a step may take next. */
 import type { VNode } from 'preact';
+import { isApprovalNeeded } from '../../../rollout/release/approval-needed.ts';
 import type { ReleaseView, StepView } from '../../view/model.ts';
 import { inFlight } from '../../view/releases.ts';
 import type { Detail } from '../protocol.ts';
@@ -16,8 +17,7 @@ export function Queue({
   if (queued.length === 0) return null;
   const releaseOf = (id: number): ReleaseView | undefined => inFlight(set).find((release) => release.id === id);
   const isApproved = (id: number): boolean => releaseOf(id)?.approvedSteps?.includes(step) ?? false;
-  const isGated = (id: number): boolean =>
-    gates.includes('approval') || (maxUpdate === 0 && total > 0) || step >= (releaseOf(id)?.approvalFrom ?? Infinity);
+  const isGated = (id: number): boolean => isApprovalNeeded(releaseOf(id) ?? {}, { step, gates, maxUpdate, total });
   return (
     <div class="queue">
       <h4>{queued.length} queued</h4>
