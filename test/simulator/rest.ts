@@ -43,8 +43,17 @@ export const CAUSES: Record<string, Cause> = {
   SyncedByHand: ({ ended }) => ended?.byHand,
   ManualSync: (_application, { step }, { design }) => design.maxUpdates[step - 1] === 0,
   ComparisonFailed: (_application, target, simulation) => !atTip(target, simulation),
-  WouldPruneAll: (_application, target, simulation) => isDeepStrictEqual(inRelease(target, simulation), {}),
+  WouldPruneAll: (_application, target, simulation) =>
+    isDeepStrictEqual(inRelease(target, simulation), {}) || returnsToNothing(target, simulation),
 };
+
+/** It is rolled back, and its last sync before the release was to a commit that renders nothing. */
+function returnsToNothing({ name }: Target, { guarantees: { knowledge, deliveries, catalog } }: Simulation) {
+  const { stop, release } = knowledge.view();
+  const before = deliveries.findLast((one) => one.name === name && one.synced && one.release < release.id);
+  const manifests = before && catalog.manifestsOf(catalog.get(before.release), name);
+  return stop?.action === 'Rollback' && isDeepStrictEqual(manifests, {});
+}
 
 function inRelease({ name, values, branches }: Target, { git, status }: Simulation) {
   const pinOf = (branch) => status.release.sources.find(({ targetRevision }) => targetRevision === branch)?.revision;

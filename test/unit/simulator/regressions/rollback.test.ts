@@ -303,4 +303,20 @@ describe('regression scripts: rollbacks', () => {
     rests: 'Halted (RolledBack), warning StepsNotOrdered',
     syncsAfterFix: 'app-c c003, app-d c003, app-a c003, app-b c003',
   });
+
+  regression('a rollback that would prune every resource halts, and says so', {
+    setup: { prune: true, steps: [{ size: 3 }, { size: 2 }, { size: 2 }], lanes: 2, rollback: true },
+    moves: [
+      { do: 'commit', flaw: 'empty' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 1 },
+      { do: 'run', steps: 3, order: 4486 },
+      { do: 'commit', flaw: 'degraded' },
+      { do: 'deleteApplication', app: 2 },
+    ],
+    story: ['app-c applies c001', 'app-c would lose every resource'],
+    syncs: 'app-c c001, app-c c002, app-b c002, app-b c000',
+    rests: 'Halted (WouldPruneAll), app-c WouldPruneAll',
+    syncsAfterFix: 'app-c c003, app-a c003, app-e c003, app-g c003, app-b c003, app-d c003, app-f c003',
+  });
 });
