@@ -47,7 +47,8 @@ export class StagePrerequisites {
   /** An Application that is unwell keeps its slot while it waits, but not for a failure, and not from the one that it waits for. */
   givesUpItsSlot(app: App): boolean {
     if (app.failedPrerequisite !== undefined) return true;
-    return app.live?.record.given !== undefined && isDue(app, this.lane) && this.requiresAPendingOne(app);
+    const mayHaveAClaim = app.state.broken === true || app.live?.record.given !== undefined;
+    return mayHaveAClaim && isDue(app, this.lane) && this.requiresAPendingOne(app);
   }
 
   /** A broken Application is fixed before the stage's healthy ones are updated, unless it requires one that has yet to pass. */

@@ -1258,4 +1258,20 @@ describe('regression scripts: prerequisites', () => {
     syncsAfterFix:
       'app-a c002, app-b c001, app-c c002, app-d c001, app-e c002, app-f c001, app-b c002, app-d c002, app-f c002',
   });
+
+  regression('an adopted Application that a retry has found broken makes way for its prerequisite', {
+    setup: { adopted: true, steps: [{ size: 2 }, { size: 2 }], requires: [[1, 0]] },
+    moves: [
+      { do: 'sicken', app: 1 },
+      { do: 'commit', lanes: [] },
+      { do: 'refresh', app: 1 },
+      { do: 'retry' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'element', app: 0 },
+    ],
+    story: ['begins release 2', 'syncs app-a'],
+    syncs: 'app-a c001, app-b c001',
+    rests: 'Halted (Degraded), app-b Degraded',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
+  });
 });
