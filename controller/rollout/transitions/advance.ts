@@ -1,6 +1,6 @@
 /** Moves a rollout's state on: applies the rules below until none applies, and then takes the lane's plan. */
 import type { Release, Warning } from '../../api/rollout.ts';
-import type { AppState } from '../../api/stored/app-state.ts';
+import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import { inSlices, type Sliced } from '../../lib/sorted-queries.ts';
 import { mustBeStoredFirst } from '../application/state.ts';
 import { withPendingSpecs } from '../prerequisites/pending-specs.ts';
@@ -132,7 +132,6 @@ function conclude(round: Round, transitioned: boolean): Advanced {
   const mayNowPipeline = input.policy?.onNewRelease === 'Pipeline' && stored !== input.state;
   // This plan still treated the release as halted: see `haltThatACommitMayFix`.
   const haltHasEnded = round.release.stored.halt !== undefined && release.halt === undefined;
-  const decisive = ledger !== input.state.ledger && ledger.joined(input.state.ledger, ifDecisive).size > 0;
   return {
     ...{ lane, snapshots, position: shown.position, blockers: shown.blockers },
     approverWarnings: approverWarnings(round),
@@ -142,9 +141,14 @@ function conclude(round: Round, transitioned: boolean): Advanced {
     state: withoutOldReleases({ ...settled, release, ledger }),
     candidate: candidate ?? pinned.candidate ?? inHaltedLane?.candidate,
     pollsPinned: pinned.pollsPinned,
-    storeFirst: transitioned || input.newest !== undefined || decisive || completes,
+    storeFirst: transitioned || input.newest !== undefined || isDecisive(input.state.ledger, ledger) || completes,
     wakeAt: commitsMayNowStart || mayNowPipeline || haltHasEnded ? input.now : lane.builder.wakeAt,
   };
+}
+
+/** A request for a step is for the Applications that the stored ledger has in it, so one that leaves counts like one that joins. */
+function isDecisive(before: Ledger, after: Ledger): boolean {
+  return after !== before && (after.joined(before, ifDecisive).size > 0 || before.without(after).size > 0);
 }
 
 function ifDecisive(after: AppState, before: AppState | undefined): true | undefined {

@@ -150,4 +150,25 @@ describe('regression scripts: pauses, holds, approvals and deadlines', () => {
     syncs: '',
     rests: 'Halted (RolledBack), warning NotRolledBack',
   });
+
+  regression(
+    'a promotion of a step is void if an Application leaves it before the controller has heard of the request',
+    {
+      setup: { steps: [{ size: 2, waves: true }, { size: 3 }], adopted: true },
+      early: true,
+      moves: [
+        { do: 'template' },
+        { do: 'refresh', app: 0 },
+        { do: 'run', steps: 15, order: 176 },
+        { do: 'leave', app: 1, count: 2 },
+        { do: 'promote', app: 0, step: 2 },
+        { do: 'join', step: 1 },
+        { do: 'run', steps: 4, order: 9357 },
+      ],
+      story: ['Promote step 2', 'syncs app-a', 'gives app-d the spec'],
+      syncs: 'app-a c000, app-b c000, app-d c000, app-e c000',
+      rests: 'Completed',
+      syncsAfterFix: '',
+    },
+  );
 });
