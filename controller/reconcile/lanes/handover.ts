@@ -11,7 +11,7 @@ import { specOf, withPauseAndHolds } from '../../rollout/release/pause-and-holds
 import type { LaneRequest } from '../lane/lane-reconciler.ts';
 import type { AmongLanes } from '../lane/plan-runner.ts';
 import type { StateStore } from '../state/state-store.ts';
-import type { World } from '../world/world.ts';
+import { keyOf, type World } from '../world/world.ts';
 import type { Lane } from './lane.ts';
 import type { Layout } from './layout.ts';
 import { droppedIn } from './set-wide.ts';
@@ -80,10 +80,17 @@ export class Handover {
     if (!checked) return undefined;
     const { request, rollout } = checked;
     const { namespace = '', name } = rollout.metadata;
-    const isOutdated = (): boolean =>
-      !this.checked || !hasSameSpec(rollout, world.rollouts.get(namespace, name)) || request.isOutdated();
+    const isOutdated = (): boolean => {
+      const live = world.rollouts.get(namespace, name);
+      // No lane runs while the set has a release of its own: see `regrouper.ts`.
+      return (
+        !this.checked || !hasSameSpec(rollout, live) || live?.status?.release !== undefined || request.isOutdated()
+      );
+    };
     if (isOutdated()) {
       this.wakeAllNextTime();
+      // A status write of its own that lands late does not wake the set.
+      world.wake(keyOf(rollout.metadata), 0);
       return undefined;
     }
     return {

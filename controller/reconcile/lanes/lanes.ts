@@ -141,6 +141,7 @@ export class Lanes {
     await pause();
     const waiting = await this.regroup(request, rollout, generation);
     if (!whole.store.state.lanes) return world.now();
+    if (whole.store.state.release) return generators.dueAt;
     await this.closeEmptyLanes(request, generation);
     await pause();
     const namesAreChecked = await whole.names.run(rollout, specOf(rollout), whole.store.state);

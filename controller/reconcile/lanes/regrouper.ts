@@ -68,10 +68,13 @@ export async function split(parts: Regrouping): Promise<void> {
 export async function merge(parts: Regrouping): Promise<Warning | undefined> {
   const { ofSet, whole, layout, lanes, now } = parts;
   const { set, owner } = ofSet;
-  if (!whole.store.state.release) {
-    const obstacle = firstUnsettled(lanes);
-    if (obstacle) return waits('Lanes are turned off once all have completed', obstacle);
-    for (const lane of lanes) lane.isLocked = true;
+  const hasBegun = whole.store.state.release !== undefined;
+  const obstacle = hasBegun ? undefined : firstUnsettled(lanes);
+  if (obstacle) return waits('Lanes are turned off once all have completed', obstacle);
+  for (const lane of lanes) lane.isLocked = true;
+  // The write that began this may have got no answer, so lanes may have been started since. The set is woken when those end.
+  if (!lanes.every((lane) => lane.isIdle())) return undefined;
+  if (!hasBegun) {
     const arrivals = lanes.map((lane) => ({ from: lane.stateIn(set), names: layout.namesIn(lane.name) }));
     await whole.statuses.replaceState(set, owner, LANE_STARTING, afterArrivals(whole.store.state, arrivals, {}, now));
   }

@@ -302,4 +302,18 @@ describe('regression scripts: regrouping', () => {
     rests: 'Halted (GenerationFailed), app-a GenerationFailed, app-b GenerationFailed',
     syncsAfterFix: 'app-c c003, app-d c003, app-a c003, app-b c003',
   });
+
+  regression('no lane runs once a write that turns lanes off has landed without an answer', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 3 },
+    moves: [
+      { do: 'fault', fault: 'unanswered', on: 'any', blind: true },
+      { do: 'redeploy' },
+      { do: 'switchLanes' },
+      { do: 'run', order: 1061 },
+    ],
+    story: ['turns lanes off', 'FAULT unanswered', 'deletes lane z'],
+    syncs: '',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });
