@@ -1,6 +1,7 @@
 /**
  * Under `pinRevisions`, Argo CD reports no new commit, so the controller asks the repositories itself. Renderings then stand in
  * for Argo CD's comparisons: a commit starts a release if it changes an Application that the current release has reached.
+ * The same goes for an Application that was skipped before it was created, with or without pins.
  */
 import { pinsRevisions } from '../../api/policy.ts';
 import type { AppState } from '../../api/stored/app-state.ts';
@@ -57,14 +58,19 @@ const ifChanged = (state: AppState, before: AppState | undefined): true | undefi
 
 /** A halted release has a poll of its own, and takes any commit. */
 function pollsForCommits(round: Round): boolean {
-  // During a pause, the pins outlast the setting.
-  const { policy, state } = round.input;
   if (round.pipeline) return round.release.mode === 'forward' && firstStageIsFree(round) && !manifestsDecide(round);
-  const isPinned = pinsRevisions(policy) || (state.paused && round.members.some(hasPins));
-  if (!isPinned || commitsMustWait(round)) return false;
+  if (!(isPinned(round) || round.lane.apps.some(isSkippedAndMissing)) || commitsMustWait(round)) return false;
   const accepts = acceptedCommits(round, haltThatACommitMayFix(round) !== undefined);
   return accepts === 'commitsThatChangeSomething' || accepts === 'commitsThatChangeTheLane';
 }
+
+/** During a pause, the pins outlast the setting. */
+function isPinned({ input: { policy, state }, members }: Round): boolean {
+  return pinsRevisions(policy) || (state.paused === true && members.some(hasPins));
+}
+
+const isSkippedAndMissing = ({ progress, exemption }: App): boolean =>
+  progress === 'creating' && exemption === 'Skipped';
 
 const hasPins = ({ live }: Member): boolean => live?.pinnedTo !== undefined;
 
@@ -73,13 +79,15 @@ function judge(candidate: Candidate, round: Round): JudgedCommits | undefined {
 }
 
 /** In a pipeline a new release takes nothing from any stage, so a change to any Application starts one. */
-function judgedIn({ pipeline, input, lane }: Round): Members {
-  return pipeline ? input.members.where(isNotHeld, lane.controls.holds) : lane.apps.mapped(memberIfReached);
+function judgedIn(round: Round): Members {
+  const { pipeline, input, lane } = round;
+  if (pipeline) return input.members.where(isNotHeld, lane.controls.holds);
+  return (isPinned(round) ? lane.apps : lane.apps.where(isSkippedAndMissing)).mapped(memberIfReached);
 }
 
 const isNotHeld = (member: Member, isHeld: IsHeld): boolean => !isHeld(member);
 
 function memberIfReached(app: App): Member | undefined {
   const isReached = !isPending(app) || wasGiven(app) || app.release.complete;
-  return isLive(app) && app.exemption !== 'Held' && isReached ? app.member : undefined;
+  return (isLive(app) || isSkippedAndMissing(app)) && app.exemption !== 'Held' && isReached ? app.member : undefined;
 }

@@ -268,4 +268,19 @@ describe('regression scripts: lanes', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('a commit starts a release in a lane whose only Application was skipped before it was created', {
+    setup: { steps: [{ size: 2, approval: true }, { size: 2 }], lanes: 3, createInOrder: true, requires: [[3, 1]] },
+    early: true,
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'skip', app: 0, lane: 1 },
+    ],
+    story: ['Skip app-b', 'lane y: controller begins release 2', 'creates app-b'],
+    syncs: 'app-c c001',
+    rests: 'Waiting (Approval), app-a Approval, warning LeftBehind',
+    syncsAfterFix: 'app-c c002, app-b c002, app-a c002, app-d c002',
+  });
 });
