@@ -1,4 +1,5 @@
 /** Plans the release of a RollingSync set, or says why it is halted, or asks for its sources to be resolved first. */
+import type { AppState } from '../api/stored/app-state.ts';
 import { syncWindowOf } from '../argocd/sync-windows.ts';
 import { SortedMap } from '../lib/sorted-map.ts';
 import { inSlices, type Sliced } from '../lib/sorted-queries.ts';
@@ -22,7 +23,7 @@ import {
 import { withGatesOfDropped } from './pipeline-writes.ts';
 import { halted, NOTHING_SELECTED, sourceUnresolved } from './status/report.ts';
 import type { Verdict } from './status/verdict.ts';
-import { isSelected, type Members } from './topology/member.ts';
+import { isSelected, type Member, type Members } from './topology/member.ts';
 import { stepOf } from './topology/steps.ts';
 import { advance, type Advanced } from './transitions/advance.ts';
 import { isCurrent } from './transitions/candidate.ts';
@@ -214,7 +215,17 @@ function membersInSteps({ members, stored }: Model, { diff, config }: PlanInput)
     ...{ name, problem, notGenerated: true },
     step: Math.min(place?.step ?? 1, last),
   }));
-  return selected.with(missing);
+  const isPipeline = config.policy?.onNewRelease === 'Pipeline' && stored.stages?.length === last;
+  return (isPipeline ? selected.joined(stored.ledger, inStoredStep) : selected).with(missing);
+}
+
+/**
+ * One that is live and not generated goes by its live labels, which may have yet to be updated. In a pipeline that would look like a
+ * move to another step, and end every release.
+ */
+function inStoredStep(member: Member, state: AppState | undefined): Member {
+  const { step = member.step } = state?.place ?? {};
+  return member.notGenerated && step !== member.step ? { ...member, step } : member;
 }
 
 function waitsFor({ awaited }: Advanced, reason: 'Dependency' | 'SyncWindow'): boolean {

@@ -441,4 +441,18 @@ describe('regression scripts: pipelines', () => {
     rests: 'Halted (RolledBack), warning Leftovers',
     syncsAfterFix: 'app-a c003, app-c c003, app-b c003, app-d c003',
   });
+
+  regression('a failing generator starts no release for an Application whose labels have yet to be updated', {
+    setup: { steps: [{ size: 1 }, { size: 1 }, { size: 2 }], pipeline: true },
+    moves: [
+      { do: 'restep', app: 1, step: 1 },
+      { do: 'webhook' },
+      { do: 'run', steps: 13, order: 3381 },
+      { do: 'breakGenerator' },
+    ],
+    story: ['begins release 2', 'the generator breaks', 'says Halted'],
+    syncs: '',
+    rests: 'Halted (GenerationFailed)',
+    syncsAfterFix: 'app-a c001, app-b c001, app-c c001, app-d c001',
+  });
 });
