@@ -47,7 +47,11 @@ export class Stops {
   private judgeEnd(view: View, stopped, next) {
     if (next.actions?.some(({ action }) => ASKING.includes(action))) return;
     const compared = this.compare(view.targets ?? [], stopped, (branch) => revisionIn(next, branch));
-    const returning = compared.find((one) => this.wasSurelyChanged(one));
+    const { catalog } = this.simulation.guarantees;
+    const returnedTo = catalog.get(attemptIn(stopped.actions ?? []).stop?.to);
+    // `rollback --to` has taken nothing from an Application that has the same manifests in both releases.
+    const wasKept = (one) => returnedTo && isDeepStrictEqual(catalog.manifestsOf(returnedTo, one.name), one.stopped);
+    const returning = compared.find((one) => this.wasSurelyChanged(one) && !wasKept(one));
     // The release's own spec can't be rendered once it is neither the set's nor the Application's.
     const isFix = (one) =>
       this.mayHaveBeenChanged(one) && (one.specIsGone || (one.newer && !isDeepStrictEqual(one.stopped, one.newer)));

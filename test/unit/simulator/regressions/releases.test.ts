@@ -307,4 +307,23 @@ describe('regression scripts: releases and their revisions', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('a commit ends a rollback to a release with the same manifests', {
+    setup: { steps: [{ size: 2 }, { size: 1 }], layout: 'stable' },
+    moves: [
+      { do: 'commit', second: true },
+      { do: 'webhook' },
+      { do: 'rest' },
+      { do: 'forcePush', second: true },
+      { do: 'webhook' },
+      { do: 'rest' },
+      { do: 'rollbackTo' },
+      { do: 'commit' },
+      { do: 'rollbackTo', back: 1 },
+    ],
+    story: ['was rolled back to release 1', 'begins release 4'],
+    syncs: 'app-c c002, app-c c001',
+    rests: 'Waiting (Approval), app-a Approval, app-b Approval',
+    syncsAfterFix: 'app-a c004, app-b c004, app-c c005',
+  });
 });
