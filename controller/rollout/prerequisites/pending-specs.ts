@@ -2,7 +2,7 @@
 import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import { fingerprintIn } from '../../argocd/application/version.ts';
 import { reading } from '../../lib/sorted-map.ts';
-import type { Apps } from '../application/app.ts';
+import type { App, Apps } from '../application/app.ts';
 import { reduce } from '../application/reducer.ts';
 import { passedVersion } from '../application/state.ts';
 import { startOf } from '../release/release.ts';
@@ -36,17 +36,27 @@ function withPendingSpec(state: AppState, { name, live, target }: Member, apps: 
   if (hasIt && state.specPendingSince === undefined) return state;
   const isInSync = hasIt && live.comparison.status === 'Synced' && live.comparison.version !== undefined;
   const app = apps.get(name);
-  // A rollback takes the release's spec away again, whatever the Application has passed. That spec was made before the release.
-  if (!hasIt && app?.goal?.direction === 'back' && app.goal.fingerprint !== state.wantedSpec) {
+  const hasPassedIt = fingerprintIn(passedVersion(state) ?? '') === target.fingerprint;
+  // What it lacks is then as old as its release, however new the set's last change is.
+  if (!hasIt && app && goesToAnOlderSpec(app, state, hasPassedIt)) {
     const since = state.specPendingSince ?? Math.min(changedAfter, startOf(app.release.key));
     return reduce(state, { is: 'specPending', since });
   }
   // A newer release may take over between its sync and its pass.
   const synced = state.lastSync?.is === 'succeeded' && !state.resync ? state.lastSync.version : '';
   const wasSynced = hasIt && fingerprintIn(synced) === target.fingerprint;
-  const runsIt = isInSync || wasSynced || fingerprintIn(passedVersion(state) ?? '') === target.fingerprint;
+  const runsIt = isInSync || wasSynced || hasPassedIt;
   // If it has passed a release with an older spec, then what it still lacks came after that release.
   const passedAt = app?.progress === 'passed' && app.goal.direction === 'forward' ? startOf(app.release.key) : -1;
   const since = runsIt ? undefined : Math.max(state.specPendingSince ?? changedAfter, passedAt + 1);
   return reduce(state, { is: 'specPending', since });
+}
+
+/**
+ * A rollback takes the release's spec away again. So can a pipeline: if the template goes from A to B and back to A, a step that has
+ * passed A may still take the release with B.
+ */
+function goesToAnOlderSpec({ goal, live }: App, { wantedSpec }: AppState, hasPassedTheSetsSpec: boolean): boolean {
+  if (goal?.direction === 'back') return goal.fingerprint !== wantedSpec;
+  return hasPassedTheSetsSpec && goal?.fingerprint === live?.fingerprint;
 }
