@@ -82,11 +82,12 @@ function unreadCommit(rollout: NeighboursRollout | undefined, { release, heads }
 
 function lackedRevision(live: Observed, rollout: NeighboursRollout | undefined, from: Viewpoint): Lack | undefined {
   const whole = lackedRevisionWith(versionsInPlace(live, rollout), live, rollout, from);
-  if (whole) return whole;
+  if (whole && !whole.doubt) return whole;
   // A partial or failed sync has left a mix of two versions, and both must have the change.
   const { version } = deployedIn(live, stateOf(live, rollout?.state)).partly ?? {};
-  if (version === undefined) return undefined;
-  return lackedRevisionWith(fingerprintIn(version) === live.fingerprint ? [version] : [], live, rollout, from);
+  if (version === undefined) return whole;
+  const part = lackedRevisionWith(fingerprintIn(version) === live.fingerprint ? [version] : [], live, rollout, from);
+  return part && !part.doubt ? part : (whole ?? part);
 }
 
 function lackedRevisionWith(

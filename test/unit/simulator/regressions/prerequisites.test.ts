@@ -1274,4 +1274,43 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Halted (Degraded), app-b Degraded',
     syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
   });
+
+  regression('a prerequisite that takes an older spec in a pipeline lacks every change since that release', {
+    setup: {
+      steps: [{ size: 2 }, { size: 2, soak: true }],
+      lanes: 2,
+      pipeline: true,
+      requires: [
+        [3, 2],
+        [1, 0],
+      ],
+    },
+    moves: [
+      { do: 'template' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 5, order: 6649 },
+      { do: 'pause' },
+      { do: 'template' },
+    ],
+    story: ['lane x: controller gives app-c the spec "t1', 'gives app-c the spec "t0'],
+    syncs: '',
+    rests: 'Waiting (Paused), app-a Paused, app-b Paused',
+    syncsAfterFix: 'app-a c000, app-a c001, app-c c000, app-b c000, app-b c001, app-c c001, app-d c001',
+  });
+
+  regression('a restart changes no status while a partial sync has taken a prerequisite back', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'commit', lanes: [] },
+      { do: 'midReconcile', calls: 0, move: { do: 'syncByHand', app: 0, to: 2, kind: 'partial' } },
+      { do: 'run', steps: 3, order: 1 },
+    ],
+    story: ['(partial)', 'app-b requires app-a, which was synced by hand'],
+    syncs: 'app-a c001',
+    rests: 'Halted (SyncedByHand), app-a SyncedByHand, app-b PrerequisiteFailed, warning SyncedByHand',
+    syncsAfterFix: 'app-a c003, app-c c003, app-b c002, app-b c003, app-d c003',
+  });
 });
