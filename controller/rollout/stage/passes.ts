@@ -1,5 +1,5 @@
 /** Which stages have passed the release that they are on. */
-import type { Apps } from '../application/app.ts';
+import { wasGiven, type App, type Apps } from '../application/app.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
 import { inStep, stepsIn } from '../topology/member.ts';
 import { isBefore } from '../topology/stages.ts';
@@ -26,8 +26,18 @@ export function passedSteps(position: ReleasePosition, lane: LaneInput): number[
     problem === undefined && !cannotTry && (members.length > 0 || lane.generationError === undefined);
   return stagesOn(position, lane)
     .filter((stage) => !unfinished.has(stage.step) && isKnown(stage) && !awaitsApprovalToDelete(stage, lane))
+    .filter((stage) => !isExcusedBeforeItsTurn(stage, position))
     .map(({ step }) => step);
 }
+
+/** Say prod is skipped or held while dev has yet to pass. Nothing has tried the release, so prod must not be able to return to it. */
+function isExcusedBeforeItsTurn(stage: ActiveStage, position: ReleasePosition): boolean {
+  if (!position.open || !isBefore(position.open.stage, stage)) return false;
+  const apps = appsIn(stage, position);
+  return apps.some(isExcused) && !apps.some(wasGiven);
+}
+
+const isExcused = ({ exemption, progress }: App): boolean => exemption !== undefined && progress !== 'passed';
 
 /** For a release that goes forward, and has no open stage: whether it has reached its end, and does not wait between two stages. */
 export function hasPassedLastStage(position: ReleasePosition, lane: LaneInput): boolean {

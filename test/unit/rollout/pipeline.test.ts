@@ -385,3 +385,14 @@ describe('a pipeline', () => {
     expect(history).to.have.length(10);
   });
 });
+
+describe('a step whose Applications are skipped', () => {
+  it('passes the release only once its turn has come, so that no rollback returns it to an untried one', () => {
+    const rollout = new Rollout({});
+    const passed = () => rollout.model.stored.storedReleases[0].passed;
+    rollout.play(commit('v2'), request('Skip', { application: 'prod' }));
+    expect(passed()).to.eql([]);
+    rollout.play(synced('dev'));
+    expect(passed()).to.eql([1, 2]);
+  });
+});
