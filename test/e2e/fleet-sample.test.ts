@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { FLEET, namespaceOn, registerCluster, removeCluster } from '../../hack/stack/clusters.ts';
 import { applySample, commitSampleManifests, commitTags } from '../../hack/stack/samples.ts';
 import { refresh } from '../../hack/stack/sets.ts';
+import { cli } from './cli-process.ts';
 import { freePort, scenario, stack, waitFor } from './harness/index.ts';
 
 const [DEV, PROD] = [FLEET.slice(0, 2), FLEET.slice(2)];
@@ -54,6 +55,9 @@ describe('the fleet sample', () => {
       await s.lane('ingress', { phase: 'Halted', reason: 'Degraded' });
       await s.lane('cert-manager', { phase: 'Completed', progress: '4/5', revision });
       expect((await s.rollout({ phase: 'Halted' })).lanes).to.include({ worst: 'ingress' });
+      await Promise.all(FLEET.map((name) => refresh(s.client, `monitoring-${name}`)));
+      const unchanged = await cli(`wait fleet --lane monitoring --revision ${revision} --timeout 90s`);
+      expect(unchanged.stdout).to.include('changes nothing in it. That leaves out monitoring-prod-west');
 
       await registerCluster(stack, 'prod-west');
       await refresh(s.client, 'cert-manager-prod-west');
@@ -66,6 +70,12 @@ describe('the fleet sample', () => {
           (name) => `${name} operation`,
         ),
       );
+
+      await refresh(s.client, 'monitoring-prod-west');
+      const unrelated = await commitTags(s.repository, { 'fleet/monitoring': '3.0' });
+      for (const name of ['ingress-prod-east', 'monitoring-dev-east']) await refresh(s.client, name);
+      await s.lane('monitoring', { phase: 'Completed', progress: '5/5', revision: unrelated });
+      expect((await cli('wait fleet --timeout 90s')).code).to.equal(2);
 
       await s.forget();
       await s.client.patch('Secret', 'argocd', PROD[0], { metadata: { labels: { fleet: null } } });

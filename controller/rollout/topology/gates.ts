@@ -152,3 +152,9 @@ export function describeGates(gates: Gates): string[] {
     ...(rollbackAfter ? [`rollbackAfter ${rollbackAfter}`] : []),
   ];
 }
+
+/** Reads the number back from `describeGates`, which is all that the status has of the gates. */
+export function maxFailuresIn(described: string[]): number {
+  const [, count = 0] = described.find((gate) => gate.startsWith('maxFailures '))?.split(' ') ?? [];
+  return Number(count);
+}

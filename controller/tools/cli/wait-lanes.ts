@@ -7,6 +7,7 @@ import { counted, formatList } from '../../lib/text.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import type { SetView } from '../view/model.ts';
 import { isPipelined, newestFirst } from '../view/releases.ts';
+import { awaitedText, offlineAmong, toleratedText, type Offline } from './wait-offline.ts';
 import { matchesRevision, pinsRevision, type Awaited, type WaitOutcome } from './wait-outcome.ts';
 import { awaitedRelease } from './wait-pipeline.ts';
 import { EXEMPT, sourcesThatMayContain, verdictOn } from './wait-verdict.ts';
@@ -23,11 +24,14 @@ interface Report {
   source: PinnedSource;
 }
 
-type Judged = Lane & { outcome: WaitOutcome; isUnchanged: boolean };
+type Judged = Lane & { outcome: WaitOutcome; isUnchanged: boolean; leftOut?: string[] };
 
 export class LanesWait {
-  /** Argo CD may move on to a later commit, and then it no longer shows that the awaited one changed nothing. */
-  private readonly unchanged = new Set<string | undefined>();
+  /**
+   * Argo CD may move on to a later commit, and then it no longer shows that the awaited one changed nothing. Each lane has the
+   * Applications that were left out of that finding.
+   */
+  private readonly unchanged = new Map<string | undefined, string[]>();
   private readonly releases = new Map<string | undefined, ReturnType<typeof awaitedRelease>>();
   private unfinished: Lane[] = [];
 
@@ -61,7 +65,11 @@ export class LanesWait {
       };
     const [only, another] = judged;
     if (only && !another) return { ...only.outcome, lane: only.view, ...counts };
-    return { end: 'done', message: doneText(judged, awaited), ...counts };
+    return {
+      end: 'done',
+      message: doneText(judged, awaited) + toleratedText(judged.flatMap(({ leftOut = [] }) => leftOut)),
+      ...counts,
+    };
   }
 
   /** The sources whose history could change the last verdict. Only the first few are looked up, so the newest come first. */
@@ -84,16 +92,21 @@ export class LanesWait {
     const outcome = verdictOn(view, children, { ...awaited, release: releaseIn(view) });
     if (revision === undefined || !keys || newestFirst(view).some((release) => pinsRevision(release, revision)))
       return { ...lane, outcome, isUnchanged: false };
-    const effect = this.unchanged.has(view.lane) ? 'none' : effectOn(lane, keys, awaited);
+    const offline = offlineAmong(membersOf(lane, awaited).live, view);
+    const effect = this.unchanged.has(view.lane) ? 'none' : effectOn(lane, keys, awaited, offline);
     const short = shortRevision(revision);
     if (effect === 'none') {
-      this.unchanged.add(view.lane);
-      return { ...lane, outcome: { end: 'done', message: `${short} changes nothing in it.` }, isUnchanged: true };
+      const leftOut = this.unchanged.get(view.lane) ?? offline.tolerated;
+      this.unchanged.set(view.lane, leftOut);
+      const message = `${short} changes nothing in it.${toleratedText(leftOut)}`;
+      return { ...lane, outcome: { end: 'done', message }, isUnchanged: true, leftOut };
     }
     // A stopped release holds back every commit, also one that is meant for another lane.
     const isOpen =
       effect === 'uncompared' && (view.phase === 'Completed' || view.release?.heldBack?.reason === 'SameManifests');
-    const uncompared = { message: `Argo CD has yet to compare all its Applications with ${short}.` };
+    const uncompared = {
+      message: `Argo CD has yet to compare all its Applications with ${short}.${awaitedText(offline.awaited)}`,
+    };
     return { ...lane, outcome: isOpen && outcome.end !== 'done' ? uncompared : outcome, isUnchanged: false };
   }
 }
@@ -127,7 +140,13 @@ function keysAt(lanes: Lane[], awaited: Awaited): Set<string> | undefined {
  * What the revision does to a lane that has no release with it. It does nothing to a lane that has none of its sources, whatever
  * state the lane is in. `uncompared`: it may still turn out to do nothing, once Argo CD has looked.
  */
-function effectOn({ view, children }: Lane, keys: Set<string>, awaited: Awaited): 'none' | 'uncompared' | 'unknown' {
+function effectOn(
+  lane: Lane,
+  keys: Set<string>,
+  awaited: Awaited,
+  { tolerated }: Offline,
+): 'none' | 'uncompared' | 'unknown' {
+  const { view } = lane;
   const { sources = [], generatorSources = [], unchangedAt = [] } = view.release ?? {};
   const hasIt = (revision: string): boolean => has(awaited, revision);
   if (keys.size === 0 || !view.upToDate || !view.release) return 'unknown';
@@ -139,17 +158,23 @@ function effectOn({ view, children }: Lane, keys: Set<string>, awaited: Awaited)
   // A release that is on its way has compared only the Applications that it has reached.
   const isWhole = view.phase === 'Completed' || view.phase === 'Halted' || isPipelined(view);
   if (isWhole && unchangedAt.some(hasIt)) return 'none';
-  const names = new Set(
-    view.applications.flatMap(({ name, state, step = 0, unchangedAt: same }) =>
-      EXEMPT.includes(state) || step > (awaited.step ?? Infinity) || same?.some(hasIt) ? [] : name,
-    ),
-  );
-  const members = children.filter(({ name }) => names.has(name));
-  if (members.length < names.size && sources.some((source) => keys.has(sourceKey(source)))) return 'unknown';
-  const reports = reportsOf(members).filter(({ key }) => keys.has(key));
+  const { live, areAllLive } = membersOf(lane, awaited);
+  if (!areAllLive && sources.some((source) => keys.has(sourceKey(source)))) return 'unknown';
+  const reports = reportsOf(live.filter(({ name }) => !tolerated.includes(name))).filter(({ key }) => keys.has(key));
   const compared = reports.filter(({ source }) => hasIt(source.revision));
   if (compared.some(({ live }) => live.comparison.status !== 'Synced' || live.operation?.running)) return 'unknown';
   return compared.length < reports.length ? 'uncompared' : 'none';
+}
+
+/** The Applications that are waited for, and that are not known to be unchanged. */
+function membersOf({ view, children }: Lane, awaited: Awaited): { live: Observed[]; areAllLive: boolean } {
+  const names = new Set(
+    view.applications.flatMap(({ name, state, step = 0, unchangedAt: same }) =>
+      EXEMPT.includes(state) || step > (awaited.step ?? Infinity) || same?.some((one) => has(awaited, one)) ? [] : name,
+    ),
+  );
+  const live = children.filter(({ name }) => names.has(name));
+  return { live, areAllLive: live.length === names.size };
 }
 
 function isOnItsWay({ phase, step: open = 0 }: SetView, { step = Infinity }: Awaited): boolean {

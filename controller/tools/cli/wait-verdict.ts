@@ -6,6 +6,7 @@ import { revisionsOfVersion } from '../../argocd/application/version.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import type { ReleaseView, SetView } from '../view/model.ts';
 import { isPipelined, newestFirst, verdictIn } from '../view/releases.ts';
+import { awaitedText, offlineAmong, toleratedText } from './wait-offline.ts';
 import { matchesRevision, pinsRevision, type Awaited, type WaitOutcome } from './wait-outcome.ts';
 import { isHaltedAsAWhole, pipelineSourcesToLookUp, pipelineVerdict } from './wait-pipeline.ts';
 
@@ -43,15 +44,16 @@ export function verdictOn(view: SetView, children: Observed[], awaited: Awaited)
     view.applications.flatMap((one) => (Number(one.step) <= (step ?? Infinity) ? one.name : [])),
   );
   const concerned = members.filter(({ name }) => step === undefined || upToStep.has(name));
-  if (onPhase(view, step).end === 'done' && (changesNothing || isInPlace(view, concerned, revision, passed))) {
-    return {
-      end: 'done',
-      message: `Every Application${step === undefined ? '' : ` up to step ${step}`} is in sync with ${short}.`,
-    };
+  const offline = offlineAmong(changesNothing ? [] : concerned, view);
+  const comparable = concerned.filter(({ name }) => !offline.tolerated.includes(name));
+  if (onPhase(view, step).end === 'done' && (changesNothing || isInPlace(view, comparable, revision, passed))) {
+    const all = `Every Application${step === undefined ? '' : ` up to step ${step}`}`;
+    return { end: 'done', message: `${all} is in sync with ${short}.${toleratedText(offline.tolerated)}` };
   }
   if (view.reportedBy === 'ApplicationSet') return onStock(view, revision);
   const current = view.release ? ` Release ${view.release.id} is ${view.phase}.` : '';
-  return { message: `No release has ${short} yet.${current}${view.phase === 'Halted' ? ` ${view.message}` : ''}` };
+  const why = view.phase === 'Halted' || view.phase === 'Waiting' ? ` ${view.message}` : awaitedText(offline.awaited);
+  return { message: `No release has ${short} yet.${current}${why}` };
 }
 
 function onPipeline(view: SetView, awaited: Awaited): WaitOutcome {
@@ -151,10 +153,11 @@ function onCurrent(view: SetView, members: Observed[], step: number | undefined)
   if (view.release?.heldBack?.reason === 'Rendering') return { message: view.message };
   if (heldBackIn(view)) return onPhase(view, step);
   // Argo CD may know of a commit a moment before the release that it starts appears in the status.
-  const pinned = new Set(view.release?.sources.map(({ revision }) => revision));
+  const { sources = [], unchangedAt = [] } = view.release ?? {};
+  const known = new Set([...sources.map(({ revision }) => revision), ...unchangedAt]);
   const ahead = members.find(({ comparison: { status, differing, version = '' } }) => {
     return (
-      status === 'OutOfSync' && differing.length > 0 && revisionsOfVersion(version).some((seen) => !pinned.has(seen))
+      status === 'OutOfSync' && differing.length > 0 && revisionsOfVersion(version).some((seen) => !known.has(seen))
     );
   });
   const verdict = onPhase(view, step);

@@ -5,7 +5,7 @@ import { paint } from '../../../../controller/tools/cli/text.ts';
 import { WaitJudge } from '../../../../controller/tools/cli/wait-judge.ts';
 import { progressLine } from '../../../../controller/tools/cli/wait-progress.ts';
 import { encodeLedger } from '../../api/inline-lists.ts';
-import { NEW, pinned, release, START, stoppedBy, viewWith } from '../view/fixtures.ts';
+import { counts, NEW, pinned, release, START, stoppedBy, viewWith } from '../view/fixtures.ts';
 import { childIn, INVALID_POLICY, lane, viewsWith } from '../view/lanes.ts';
 
 const [NEXT, LATER] = ['c', 'd'].map((digit) => digit.repeat(40));
@@ -40,6 +40,13 @@ describe('what wait concludes for lanes', () => {
     expect(paint([progressLine(mixed.view, verdict)], false)).to.equal(
       'Waiting      1/2 lanes done. Lane dns, release 2 (bbbbbbb), 1/2 passed. Approval.\n',
     );
+  });
+
+  it('is halted by a lane that has failed, also after a commit for other lanes', () => {
+    const children = both('web', { revision: NEXT, sync: 'OutOfSync' });
+    const end = (unchangedAt) =>
+      endOf(lookAt([lane('web', 'failed', { release: release(2, NEW, { unchangedAt }) })], { children }));
+    expect([end([NEXT]), end(undefined)]).to.eql(['halted', undefined]);
   });
 
   it("waits for the set's own status to follow", () => {
@@ -78,6 +85,26 @@ describe('what wait --revision concludes for lanes', () => {
       undefined,
       'done',
     ]);
+  });
+
+  it('leaves out an Application on an unreachable cluster if maxFailures allows, and otherwise names it', () => {
+    const prod = childIn('web', 'prod', { revision: NEW, sync: 'Unknown' });
+    const offline = { ...prod, comparison: { ...prod.comparison, error: 'failed to get cluster info' } };
+    const verdictWith = (gates, more = {}) => {
+      const web = lane('web', 'completed', { steps: [counts(1, { passed: 1 }), counts(2, { passed: 1, gates })] });
+      const children = [childIn('web', 'dev', { revision, ...more }), offline];
+      return new WaitJudge().verdict(withOther(web, children), { revision });
+    };
+    expect(verdictWith(['maxFailures 1']).end).to.equal('done');
+    expect(verdictWith(['maxFailures 1']).message).to.include('That leaves out web-prod');
+    expect(verdictWith(['maxFailures 1'], { sync: 'OutOfSync' }).end).to.equal(undefined);
+    expect(verdictWith([]).end).to.equal(undefined);
+    expect(verdictWith([]).message).to.include("can't reach the cluster of web-prod");
+  });
+
+  it('says what a lane waits for that has yet to start a release for the commit', () => {
+    const { message } = new WaitJudge().verdict(withOther(lane('web', 'prerequisite'), []), { revision });
+    expect(message).to.equal('No release has ccccccc yet. Release 2 is Waiting. Prerequisite.');
   });
 
   it('waits for a lane whose last wave has an earlier commit, and has yet to pass it', () => {
