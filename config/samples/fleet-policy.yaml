@@ -17,7 +17,8 @@ spec:
   # One offline cluster does not hold up its step. An add-on that fails on two does.
   defaults:
     maxFailures: 1
-  # One prod cluster goes first.
+  # One prod cluster goes first. maxFailures counts across waves, so the others follow even if it fails.
+  # To stop them instead, give this step maxFailures: 0. An offline prod cluster then needs a hold.
   steps:
     - match: { env: prod }
       waves: [1]

@@ -37,7 +37,7 @@ export interface ControllerAnswer {
   outcome: 'Taken' | 'Pending' | 'Void';
   /** Taken: what was done. Void: why it was not. Pending: what is blocking the controller, if that is known. */
   message: string;
-  /** Taken: how the request's release stands now, or else the whole rollout. */
+  /** Taken: how the request's release stands now, or else the whole rollout. Absent for a set with lanes. */
   verdict?: Verdict;
 }
 
@@ -101,7 +101,10 @@ export function answerIn(rollout: ApplicationSetRollout | undefined, applied: Ap
   const promotion = requests.find(({ action }) => action === 'Promote');
   const release = promotion && releaseWith(promotion, status, 'Promote');
   const deployed = release ? ` (release ${release.id}, at ${revisionsOf(release)})` : '';
-  const verdict = verdictOf(status, releaseInFlight(status, release?.id ?? requests[0]?.release));
+  // A set takes a pause or a hold before its lanes do, so their summary is still from before it.
+  const verdict = status.lanes
+    ? undefined
+    : verdictOf(status, releaseInFlight(status, release?.id ?? requests[0]?.release));
   return { outcome: 'Taken', message: summary + deployed, verdict };
 }
 

@@ -14,6 +14,7 @@ export interface Standing {
 /** A release in flight or a past one, as far as the caller knows it. The lists of these have the newest first. */
 export interface KnownRelease {
   id: number;
+  cause?: string;
   outcome?: string;
   stoppedAt?: string;
   approvalFrom?: number;
@@ -61,7 +62,10 @@ export function cautionForApproving(control: Control, releases: KnownRelease[]):
   return cautionAfterStop(control, earlier) ?? (mayHaveIt ? followsRollback : undefined);
 }
 
-export function cautionForReturning({ to }: Control, releases: KnownRelease[]): string | undefined {
+export function cautionForReturning({ action, release, to }: Control, releases: KnownRelease[]): string | undefined {
+  const stopped = releases.find(({ id }) => id === (release ?? releases[0]?.id));
+  if (action === 'rollback' && to === undefined && stopped?.cause === 'Regrouped')
+    return `Release ${stopped.id} began with a change of lanes. This undoes only what it has synced itself. To undo an earlier change, revert it in Git.`;
   const target = releases.find(({ id }) => id === to);
   if (!target?.stoppedAt) return undefined;
   return `Release ${to} was itself ${target.outcome === 'Aborted' ? 'aborted' : 'rolled back'}. This deploys it again.`;
@@ -114,7 +118,10 @@ function cautionForLeavingOut(subjects: Standing[], others: Standing[]): string 
   if (failed.length > 0 && waiting.length > 0) {
     return `The release has failed on ${namesOf(failed)}, and this lets it go on to ${namesOf(waiting)}.`;
   }
-  const covered = new Set(others.flatMap(({ step, reason }) => (EXEMPT.includes(reason) ? [] : step)));
+  // One that a failed prerequisite blocks tries nothing, and `maxFailures` may let its step pass without it.
+  const covered = new Set(
+    others.flatMap(({ step, reason }) => ([...EXEMPT, 'PrerequisiteFailed'].includes(reason) ? [] : step)),
+  );
   const untried = subjects.find(({ step, reason }) => !covered.has(step) && !PASSED.includes(reason))?.step;
   const later = others.filter(({ step = 0 }) => step > (untried ?? Infinity));
   if (later.length === 0) return undefined;

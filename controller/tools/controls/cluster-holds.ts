@@ -42,8 +42,10 @@ export async function holdsFor(api: KubeApi, sets: SetRef[], controls: Control[]
   }
   const needed = new Set(work.flatMap((one) => one.controls));
   const unknown = controls.flatMap((control) => (needed.has(control) ? [] : JSON.stringify(control.cluster)));
+  const inLanes = sets.some(({ lane }) => lane !== undefined);
+  const what = !lifts ? 'an Application' : inLanes ? 'a hold of its own' : 'a hold';
   if (unknown.length > 0)
-    refuse(`none of these sets has ${lifts ? 'a hold' : 'an Application'} on the cluster ${formatList(unknown)}`);
+    refuse(`none of these ${inLanes ? 'lanes' : 'sets'} has ${what} on the cluster ${formatList(unknown)}`);
   return work;
 }
 

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { cautionAfterStop, cautionFor } from '../../../../controller/tools/controls/caution.ts';
+import { cautionAfterStop, cautionFor, cautionForReturning } from '../../../../controller/tools/controls/caution.ts';
 
 describe('a caution', () => {
   it('comes with an approval until a release has completed after a rollback or an abort', () => {
@@ -11,6 +11,23 @@ describe('a caution', () => {
     expect(after('Superseded', 'RolledBack', 'Completed')).to.include('Release 8 was rolled back');
     expect(after('Aborted')).to.include('Release 9 was aborted');
     expect([after(), after('Halted'), after('Completed', 'RolledBack')]).to.eql([undefined, undefined, undefined]);
+  });
+
+  it('comes with the skip that leaves a step only Applications with a failed prerequisite', () => {
+    const skipping = (other: string) =>
+      cautionFor({ action: 'skip', application: 'east' }, [
+        { name: 'east', step: 1, reason: 'PrerequisiteFailed' },
+        { name: 'west', step: 1, reason: other },
+        { name: 'prod', step: 2, reason: 'EarlierStep' },
+      ]);
+    expect(skipping('PrerequisiteFailed')).to.include('goes on untried to prod');
+    expect(skipping('Syncing')).to.equal(undefined);
+  });
+
+  it('comes with a plain rollback of a release that a change of lanes began', () => {
+    const rollingBack = (cause: string) => cautionForReturning({ action: 'rollback' }, [{ id: 7, cause }]);
+    expect(rollingBack('Regrouped')).to.include('Release 7 began with a change of lanes');
+    expect(rollingBack('Commit')).to.equal(undefined);
   });
 
   it('comes with resuming a release that has failed', () => {
