@@ -140,7 +140,7 @@ function whileHalted(model: Model, input: PlanInput, stored = model.stored): { m
     stored.ledger,
     stored.ledger,
     membersInSteps(model, input),
-    { apps: SortedMap.from(), followsRollback: false },
+    { apps: SortedMap.from(), followsUnfinished: false },
     input.diff.changedAfter ?? 0,
   );
   const storeFirst = stored !== model.stored || ledger !== stored.ledger;

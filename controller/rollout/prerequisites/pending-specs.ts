@@ -11,23 +11,28 @@ import type { Member, Members } from '../topology/member.ts';
 /**
  * `generated` are the members as the set has them now, and `apps` as the releases of their stages do. Any new spec was made after
  * `changedAfter`, if the Application was in the ledger `before`. One that comes back after it was dropped may have lacked its spec
- * for any time, and so may one that is rolled back twice in a row. Returns the same ledger if nothing changes.
+ * for any time, and so may one that is rolled back past more than one release. Returns the same ledger if nothing changes.
  */
 export function withPendingSpecs(
   ledger: Ledger,
   before: Ledger,
   generated: Members,
-  { apps, followsRollback }: { apps: Apps; followsRollback: boolean },
+  { apps, followsUnfinished }: { apps: Apps; followsUnfinished: boolean },
   changedAfter: number,
 ): Ledger {
-  const inputs = [reading(ledger, before, apps), changedAfter, followsRollback];
+  const inputs = [reading(ledger, before, apps), changedAfter, followsUnfinished];
   const changed = generated.transformed(withPendingSpec, inputs, (member, name) => {
     const state = ledger.get(name);
-    const isOfAnyAge = !before.has(name) || (followsRollback && apps.get(name)?.goal?.direction === 'back');
+    const isOfAnyAge = !before.has(name) || mayLoseSeveralReleases(apps.get(name), followsUnfinished);
     const next = state && withPendingSpec(state, member, apps, isOfAnyAge ? 0 : changedAfter);
     return next === state ? undefined : next;
   });
   return ledger.overlaid(changed);
+}
+
+/** `followsUnfinished`: the last release that has ended did not complete, so the Application may return to before that one too. */
+function mayLoseSeveralReleases(app: App | undefined, followsUnfinished: boolean): boolean {
+  return app?.goal?.direction === 'back' && (followsUnfinished || app.release.undoesFrom < startOf(app.release.key));
 }
 
 function withPendingSpec(state: AppState, { name, live, target }: Member, apps: Apps, changedAfter: number): AppState {

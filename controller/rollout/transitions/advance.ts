@@ -107,7 +107,14 @@ function* firstTransition(round: Round): Sliced<Transition | undefined> {
 function conclude(round: Round, transitioned: boolean): Advanced {
   const { input, lane } = round;
   const { heldBack, candidate, isRendering, ledger: judged } = heldBackIn(round);
-  const ledger = withPendingSpecs(judged, input.shown.ledger, input.members, lane, input.specsChangedAfter);
+  const followsUnfinished = (input.state.history[0]?.outcome ?? 'Completed') !== 'Completed';
+  const ledger = withPendingSpecs(
+    judged,
+    input.shown.ledger,
+    input.members,
+    { apps: lane.apps, followsUnfinished },
+    input.specsChangedAfter,
+  );
   const pinned = pinnedCommitsIn(round);
   const { state: stored, snapshots } = withCurrentSnapshot(round);
   const progressed = withProgress(round, stored);

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { NO_STATE } from '../../../controller/rollout/release/rollout-state.ts';
 import {
   afterArrivals,
   stateOfNewLane,
@@ -163,6 +164,18 @@ describe('changing lanes', () => {
     expect(rollout.model.stored.release).to.deep.include({ id: 2, cause: 'Regrouped' });
     expect(rollout.model.stored.release.sources[0].revision).to.equal('v2');
     expect(rollout.report.verdict.phase).to.equal('Completed');
+  });
+
+  it('get a release number that none of their lanes has used, when the lanes are turned off', () => {
+    const [busy, quiet] = [new Rollout({}), new Rollout({})];
+    busy.play(commit('v2'), commit('v3'), synced('dev'), synced('dev'), synced('prod'));
+    const later = { ...quiet.model.stored.release, startedAt: new Date(busy.argocd.now + 1000).toISOString() };
+    const arrivals = [busy.model.stored, { ...quiet.model.stored, release: later }].map((from) => ({
+      from,
+      names: [],
+    }));
+    expect(busy.model.stored.release.id).to.equal(3);
+    expect(afterArrivals(NO_STATE, arrivals, {}, busy.argocd.now).release.id).to.equal(4);
   });
 });
 

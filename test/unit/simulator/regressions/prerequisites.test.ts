@@ -1313,4 +1313,19 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Halted (SyncedByHand), app-a SyncedByHand, app-b PrerequisiteFailed, warning SyncedByHand',
     syncsAfterFix: 'app-a c003, app-c c003, app-b c002, app-b c003, app-d c003',
   });
+
+  regression("a rollback of two releases takes a prerequisite back to before the first one's spec", {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, rollback: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'template' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing', order: 1 },
+      { do: 'element', app: 0, flaw: 'degraded' },
+      { do: 'run', steps: 1, order: 5859 },
+    ],
+    story: ['Release 3 was rolled back', 'app-b requires app-a, which was rolled back'],
+    syncs: 'app-a c000, app-a c000',
+    rests: 'Halted (RolledBack), app-b PrerequisiteFailed',
+    syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001',
+  });
 });
