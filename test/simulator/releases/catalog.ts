@@ -57,7 +57,7 @@ export class Catalog {
   private readonly entries = new Map<number, Entry>();
   /** The last version at which each Application was held, was in no step, or was not generated. */
   private readonly leftOutAt = new Map<string, number>();
-  /** The last status had the reason `LaneStarting`, so its release had not been planned yet. */
+  /** A status had the reason `LaneStarting`, and no plan with a working generator has followed. */
   private wasStarting = false;
   /** What the set generated when its generator last worked. */
   private generated: Target[] = [];
@@ -140,7 +140,7 @@ export class Catalog {
       !view.pipelined ||
       (isBlank && status.release.sources.length > 0) ||
       (this.wasStarting && status.release.cause === 'Regrouped');
-    this.wasStarting = status.reason === 'LaneStarting';
+    this.wasStarting = status.reason === 'LaneStarting' || (this.wasStarting && !view.targets);
     if (mayJoin && !status.lanes) this.noteJoins(this.get(status.release.id), before, status);
     if (!view.pipelined) {
       const entry = this.get(status.release.id);

@@ -316,4 +316,22 @@ describe('regression scripts: regrouping', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('a release that is regrouped while the generator fails gets its Applications once that works', {
+    setup: { gitGenerator: true, steps: [{ size: 2 }, { size: 2 }], lanes: 2, pipeline: true },
+    moves: [
+      { do: 'breakGenerator' },
+      { do: 'switchLaneLabel' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'relabel', app: 0, to: 0 },
+    ],
+    story: [
+      'gives lane x release 2 (Regrouped)',
+      'lane x: controller says Halted',
+      'lane x: controller says Completed',
+    ],
+    syncs: '',
+    rests: 'Completed, warning StepsNotOrdered',
+    syncsAfterFix: '',
+  });
 });
