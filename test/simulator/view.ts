@@ -32,7 +32,9 @@ const CLAIMS: Claim[] = [
     // The workload begins with an image for each source, and goes on with the set's values.
     const real = deployment.applied.workload?.split(' ').slice(0, sourcesOf(object.spec).length).join(' ');
     // With nothing to show, the view claims nothing.
-    const named = [shown.revisions, shown.partlyApplied ?? []].filter((revisions) => revisions.length > 0).map(images);
+    const named = [shown.revisions, shown.partlyApplied ?? [], ...(shown.partlyAppliedEarlier ?? [])]
+      .filter((revisions) => revisions.length > 0)
+      .map(images);
     // A version without resources is in place although the last workload has not been pruned.
     const snapshots = guarantees.knowledge.all(name);
     const sinceSync = snapshots.slice(snapshots.findLastIndex(({ applied }) => applied !== deployment.applied) + 1);

@@ -53,9 +53,9 @@ export interface AppState {
   /**
    * What a failed or a partial sync has left, until a full sync succeeds or Argo CD reports Synced. `whole` is the last
    * version that was reported Synced before it, and `partly` is the version of which some resources may have been applied
-   * since. Only the commands read this, to say what runs.
+   * since. `earlier` has the same for the last few syncs before that one.
    */
-  remains?: { whole?: Version; partly?: Version };
+  remains?: { whole?: Version; partly?: Version; earlier?: Version[] };
   /**
    * The version at which the Application has passed.
    * - `exact`: that very version was synced, or reported as Synced.

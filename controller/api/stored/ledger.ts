@@ -25,7 +25,7 @@ export interface StoredEntry {
   overruled?: true;
   synced?: string;
   settled?: true;
-  remains?: { whole?: string; partly?: string };
+  remains?: { whole?: string; partly?: string; earlier?: string[] };
   passed?: string;
   unproven?: true;
   broken?: true;

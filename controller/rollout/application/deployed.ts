@@ -19,10 +19,19 @@ export function stateOf(live: Observed, stored: AppState | undefined): AppState 
   return stored?.seen.uid === live.uid.slice(0, 8) ? stored : NOTHING_RECORDED;
 }
 
-/** `whole` is what was last in place as a whole. A later sync, running or failed, may have applied some of `partly`. */
-export function deployedIn(live: Observed, state: AppState): { whole: Deployed; partly?: Deployed } {
+/** `whole` is what was last in place as a whole. A later sync, running or failed, may have applied some of `partly`, and the syncs between them some of `earlier`. */
+export function deployedIn(
+  live: Observed,
+  state: AppState,
+): { whole: Deployed; partly?: Deployed; earlier?: Deployed[] } {
   const synced = syncedAt(live, state) ?? succeededAt(live);
-  return synced ? { whole: synced } : { whole: lastWhole(live, state), partly: partlyApplied(live, state) };
+  if (synced) return { whole: synced };
+  const [whole, partly] = [lastWhole(live, state), partlyApplied(live, state)];
+  const remains = state.seen.history === live.history?.id ? state.remains : undefined;
+  const earlier = [...(remains?.earlier ?? []), remains?.partly ?? []]
+    .flat()
+    .filter((one) => one !== partly?.version && one !== whole.version);
+  return { whole, partly, earlier: earlier.map((version) => deployed(version)) };
 }
 
 function deployed(version: Version | undefined, foreignRevisions?: string[]): Deployed {

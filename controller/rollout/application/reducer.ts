@@ -180,12 +180,19 @@ function afterOperation(state: AppState, operation: EndedOperation, under: Relea
   };
 }
 
+const MOST_EARLIER_REMAINS = 4;
+
 function remainsAfter(
   { inSync, remains }: AppState,
   { effect, version, applied, failedIn }: EndedOperation,
 ): AppState['remains'] {
   if (effect === 'full' && failedIn === undefined) return undefined;
-  return { whole: inSync?.version ?? remains?.whole, partly: applied ? version : remains?.partly };
+  const all = [...(remains?.earlier ?? []), remains?.partly ?? [], applied ? version : []].flat();
+  const [partly, ...earlier] = new Set(all.toReversed());
+  return {
+    ...{ whole: inSync?.version ?? remains?.whole, partly },
+    ...(earlier.length > 0 && { earlier: earlier.slice(0, MOST_EARLIER_REMAINS).toReversed() }),
+  };
 }
 
 /** This is where a sync by hand comes to be left alone. `progress.ts` then classifies the Application as `syncedByHand`. */

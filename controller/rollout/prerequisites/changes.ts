@@ -83,11 +83,15 @@ function unreadCommit(rollout: NeighboursRollout | undefined, { release, heads }
 function lackedRevision(live: Observed, rollout: NeighboursRollout | undefined, from: Viewpoint): Lack | undefined {
   const whole = lackedRevisionWith(versionsInPlace(live, rollout), live, rollout, from);
   if (whole && !whole.doubt) return whole;
-  // A partial or failed sync has left a mix of two versions, and both must have the change.
-  const { version } = deployedIn(live, stateOf(live, rollout?.state)).partly ?? {};
-  if (version === undefined) return whole;
-  const part = lackedRevisionWith(fingerprintIn(version) === live.fingerprint ? [version] : [], live, rollout, from);
-  return part && !part.doubt ? part : (whole ?? part);
+  // Partial or failed syncs have left a mix of versions, and all must have the change.
+  const { partly, earlier = [] } = deployedIn(live, stateOf(live, rollout?.state));
+  const parts = [partly, ...earlier]
+    .flatMap((one) => one?.version ?? [])
+    .flatMap(
+      (version) =>
+        lackedRevisionWith(fingerprintIn(version) === live.fingerprint ? [version] : [], live, rollout, from) ?? [],
+    );
+  return parts.find(({ doubt }) => !doubt) ?? whole ?? parts[0];
 }
 
 function lackedRevisionWith(

@@ -119,7 +119,7 @@ function shownApplication(application: ApplicationView): EveryField<ApplicationV
   return {
     ...pick(application, 'name', 'lane', 'step', 'state', 'reason', 'sync', 'health', 'problem'),
     ...pick(application, 'revisions', 'partlyApplied', 'release', 'runsRelease', 'atOtherRevision', 'unchangedAt'),
-    ...pick(application, 'cluster', 'clusterName'),
+    ...pick(application, 'partlyAppliedEarlier', 'cluster', 'clusterName'),
     message: messageOfApplication(application),
   };
 }

@@ -41,6 +41,8 @@ export interface ApplicationView {
   revisions: string[];
   /** The revisions of a later sync that is running or has failed, and that may have changed some of its resources. */
   partlyApplied?: string[];
+  /** The same for the last few failed syncs before that one, oldest first. */
+  partlyAppliedEarlier?: string[][];
   /** While several releases are in flight: the one that its step is on. `state` and `runsRelease` are about that release. */
   release?: number;
   /** It is known to run the release that its step is on, both its spec and its revisions. Absent if there is no release. */

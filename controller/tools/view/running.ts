@@ -16,17 +16,21 @@ export interface Recorded {
   release?: Release;
 }
 
-type Running = Pick<ApplicationView, 'revisions' | 'partlyApplied' | 'runsRelease' | 'atOtherRevision'>;
+type Running = Pick<
+  ApplicationView,
+  'revisions' | 'partlyApplied' | 'partlyAppliedEarlier' | 'runsRelease' | 'atOtherRevision'
+>;
 
 export function runningIn(live: Observed | undefined, { state: stored, release }: Recorded): Running {
   if (!live) return { revisions: [], runsRelease: release && false };
   const state = stateOf(live, stored);
-  const { whole, partly } = deployedIn(live, state);
-  const mixed = partly !== undefined && !sameJson(partly, whole);
+  const { whole, partly, earlier = [] } = deployedIn(live, state);
+  const mixed = partly !== undefined && (!sameJson(partly, whole) || earlier.length > 0);
   if (!release || mixed)
     return {
       revisions: whole.revisions,
       partlyApplied: mixed ? partly.revisions : undefined,
+      ...(earlier.length > 0 && { partlyAppliedEarlier: earlier.map(({ revisions }) => revisions) }),
       runsRelease: release && false,
     };
 

@@ -20,11 +20,14 @@ export function healthOf({ health, problem }: ApplicationView): string {
 
 /** `d9eddda and parts of cda7c74`, or `cda7c74 (this release)`. Empty if nothing is known to run. */
 export function runningOf(
-  { revisions, partlyApplied, runsRelease, atOtherRevision, release: id }: ApplicationView,
+  { revisions, partlyApplied, partlyAppliedEarlier = [], runsRelease, atOtherRevision, release: id }: ApplicationView,
   shorten: (revision: string) => string,
 ): string {
   const list = (all: string[]): string => formatList([...new Set(all.map(shorten))]);
-  const parts = [list(revisions), partlyApplied && `parts of ${list(partlyApplied) || 'another sync'}`].filter(Boolean);
+  const parts = [
+    list(revisions),
+    partlyApplied && `parts of ${list([...partlyAppliedEarlier.flat(), ...partlyApplied]) || 'another sync'}`,
+  ].filter(Boolean);
   const release = ` (${atOtherRevision ? 'same as ' : ''}${id === undefined ? 'this release' : `release ${id}`})`;
   return parts.length > 0 ? `${parts.join(' and ')}${runsRelease ? release : ''}` : '';
 }

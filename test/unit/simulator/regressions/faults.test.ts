@@ -250,4 +250,21 @@ describe('regression scripts: faults of the API server and of Argo CD', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('the status names what an earlier failed sync has applied', {
+    setup: { steps: [{ size: 2, waves: true }, { size: 2 }], hooks: true },
+    moves: [
+      { do: 'commit', flaw: 'degraded' },
+      { do: 'webhook' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'refresh', app: 0 },
+      { do: 'commit', flaw: 'rejected' },
+      { do: 'run' },
+      { do: 'commit', only: [] },
+    ],
+    story: ['app-a applies c001', 'syncs app-a at c002', 'syncs app-a at c003'],
+    syncs: 'app-a c001, app-a c002, app-a c003',
+    rests: 'Halted (SyncFailed), app-a SyncFailed',
+    syncsAfterFix: 'app-a c004, app-b c004, app-c c004, app-d c004',
+  });
 });

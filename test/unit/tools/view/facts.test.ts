@@ -53,6 +53,12 @@ describe('what an Application runs', () => {
     expect(tree(shown(afterFailedSync(['Synced', 'SyncFailed'])))).to.include('runs aaaaaaa and parts of bbbbbbb');
   });
 
+  it('has the parts of an earlier failed sync too', () => {
+    const ledger = ledgerOf({ remains: { partly: `${fingerprint} ${'c'.repeat(40)}` } });
+    const live = afterFailedSync(['Synced', 'SyncFailed'], { history: [] });
+    expect(tree(shown(live, { ledger }))).to.include('parts of ccccccc, bbbbbbb');
+  });
+
   it("is what the controller recorded, where Argo CD's history lacks it", () => {
     const live = afterFailedSync(['SyncFailed'], { history: [] });
     const ledger = ledgerOf({ remains: { whole: `${fingerprint} ${OLD}` } });
