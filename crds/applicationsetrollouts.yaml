@@ -691,6 +691,10 @@ spec:
                       type: string
                       description: 'Set if this release carries on the changes of earlier, unfinished releases: when the first of those started. A rollback undoes every change since this time.'
                       format: date-time
+                    outdatedAt:
+                      type: string
+                      description: 'In a pipeline: the earliest time at which the set can have had other specs than this release. It dates what a prerequisite on this release lacks.'
+                      format: date-time
                     approvalFrom:
                       type: integer
                       description: Set after a rollback whose change this release may still hold, or if the set was split into lanes while its release was held up. From this step on, the first step that the release changes needs an approval.
@@ -1106,6 +1110,10 @@ spec:
                       continuesFrom:
                         type: string
                         description: 'Set if this release carries on the changes of earlier, unfinished releases: when the first of those started. A rollback undoes every change since this time.'
+                        format: date-time
+                      outdatedAt:
+                        type: string
+                        description: 'In a pipeline: the earliest time at which the set can have had other specs than this release. It dates what a prerequisite on this release lacks.'
                         format: date-time
                       approvalFrom:
                         type: integer

@@ -4,7 +4,7 @@ import { syncWindowOf } from '../argocd/sync-windows.ts';
 import { SortedMap } from '../lib/sorted-map.ts';
 import { inSlices, type Sliced } from '../lib/sorted-queries.ts';
 import type { Model, PlanInput } from './model.ts';
-import { withPendingSpecs } from './prerequisites/pending-specs.ts';
+import { withOutdatedReleases, withPendingSpecs } from './prerequisites/pending-specs.ts';
 import {
   cycleThrough,
   firstUnfinished,
@@ -135,14 +135,13 @@ function haltedUntilRelabelled(verdict: Verdict, model: Model, input: PlanInput)
 }
 
 /** No release can start, but those that require these Applications must still learn that the set has new specs for them. */
-function whileHalted(model: Model, input: PlanInput, stored = model.stored): { model: Model; storeFirst: boolean } {
-  const ledger = withPendingSpecs(
-    stored.ledger,
-    stored.ledger,
-    membersInSteps(model, input),
-    { apps: SortedMap.from(), followsUnfinished: false },
-    input.diff.changedAfter ?? 0,
-  );
+function whileHalted(model: Model, input: PlanInput, given = model.stored): { model: Model; storeFirst: boolean } {
+  const { changedAfter = 0 } = input.diff;
+  const stored =
+    given.earlierReleases?.length || input.config.policy?.onNewRelease === 'Pipeline'
+      ? withOutdatedReleases(given, changedAfter)
+      : given;
+  const ledger = withPendingSpecs(stored, stored.ledger, membersInSteps(model, input), SortedMap.from(), changedAfter);
   const storeFirst = stored !== model.stored || ledger !== stored.ledger;
   return { model: storeFirst ? { ...model, stored: { ...stored, ledger } } : model, storeFirst };
 }

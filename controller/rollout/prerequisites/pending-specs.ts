@@ -5,7 +5,9 @@ import { reading } from '../../lib/sorted-map.ts';
 import type { App, Apps } from '../application/app.ts';
 import { reduce } from '../application/reducer.ts';
 import { passedVersion } from '../application/state.ts';
-import { startOf } from '../release/release.ts';
+import { releasesInFlight } from '../release/in-flight.ts';
+import { startOf, timestamp } from '../release/release.ts';
+import { withRelease, type RolloutState } from '../release/rollout-state.ts';
 import type { Member, Members } from '../topology/member.ts';
 
 /**
@@ -14,20 +16,41 @@ import type { Member, Members } from '../topology/member.ts';
  * for any time, and so may one that is rolled back past more than one release. Returns the same ledger if nothing changes.
  */
 export function withPendingSpecs(
-  ledger: Ledger,
+  state: RolloutState,
   before: Ledger,
   generated: Members,
-  { apps, followsUnfinished }: { apps: Apps; followsUnfinished: boolean },
+  apps: Apps,
   changedAfter: number,
 ): Ledger {
-  const inputs = [reading(ledger, before, apps), changedAfter, followsUnfinished];
+  const { ledger, history } = state;
+  const followsUnfinished = (history[0]?.outcome ?? 'Completed') !== 'Completed';
+  const outdatedAt = Object.fromEntries(
+    releasesInFlight(state).map((one) => [Date.parse(one.startedAt), Date.parse(one.outdatedAt ?? one.startedAt)]),
+  );
+  const inputs = [reading(ledger, before, apps), changedAfter, followsUnfinished, outdatedAt];
   const changed = generated.transformed(withPendingSpec, inputs, (member, name) => {
-    const state = ledger.get(name);
-    const isOfAnyAge = !before.has(name) || mayLoseSeveralReleases(apps.get(name), followsUnfinished);
-    const next = state && withPendingSpec(state, member, apps, isOfAnyAge ? 0 : changedAfter);
-    return next === state ? undefined : next;
+    const [own, app] = [ledger.get(name), apps.get(name)];
+    const isOfAnyAge = !before.has(name) || mayLoseSeveralReleases(app, followsUnfinished);
+    const startedAt = app ? startOf(app.release.key) : -1;
+    const times = {
+      changedAfter: isOfAnyAge ? 0 : changedAfter,
+      afterRelease: Math.max(startedAt + 1, outdatedAt[startedAt] ?? 0),
+    };
+    const next = own && withPendingSpec(own, member, app, times);
+    return next === own ? undefined : next;
   });
   return ledger.overlaid(changed);
+}
+
+/**
+ * In a pipeline a step may take a release long after the set has had newer specs, so each release notes when that began. Call this
+ * whenever the set's specs may differ from those of the newest release. Returns the same state if that is already noted.
+ */
+export function withOutdatedReleases(state: RolloutState, changedAfter: number): RolloutState {
+  return releasesInFlight(state)
+    .filter(({ outdatedAt }) => outdatedAt === undefined)
+    .map((release) => ({ ...release, outdatedAt: timestamp(Math.max(changedAfter, Date.parse(release.startedAt))) }))
+    .reduce(withRelease, state);
 }
 
 /** `followsUnfinished`: the last release that has ended did not complete, so the Application may return to before that one too. */
@@ -35,16 +58,28 @@ function mayLoseSeveralReleases(app: App | undefined, followsUnfinished: boolean
   return app?.goal?.direction === 'back' && (followsUnfinished || app.release.undoesFrom < startOf(app.release.key));
 }
 
-function withPendingSpec(state: AppState, { name, live, target }: Member, apps: Apps, changedAfter: number): AppState {
+interface Times {
+  changedAfter: number;
+  /** The earliest time at which the set can have had a newer spec than the Application's release. */
+  afterRelease: number;
+}
+
+function withPendingSpec(
+  state: AppState,
+  { live, target }: Member,
+  app: App | undefined,
+  { changedAfter, afterRelease }: Times,
+): AppState {
   if (!live || !target) return state;
   const hasIt = live.fingerprint === target.fingerprint;
   if (hasIt && state.specPendingSince === undefined) return state;
   const isInSync = hasIt && live.comparison.status === 'Synced' && live.comparison.version !== undefined;
-  const app = apps.get(name);
   const hasPassedIt = fingerprintIn(passedVersion(state) ?? '') === target.fingerprint;
   // What it lacks is then as old as its release, however new the set's last change is.
   if (!hasIt && app && goesToAnOlderSpec(app, state, hasPassedIt)) {
-    const since = state.specPendingSince ?? Math.min(changedAfter, startOf(app.release.key));
+    const since =
+      state.specPendingSince ??
+      Math.min(changedAfter, app.goal?.direction === 'back' ? startOf(app.release.key) : afterRelease);
     return reduce(state, { is: 'specPending', since });
   }
   // A newer release may take over between its sync and its pass.
@@ -52,8 +87,8 @@ function withPendingSpec(state: AppState, { name, live, target }: Member, apps: 
   const wasSynced = hasIt && fingerprintIn(synced) === target.fingerprint;
   const runsIt = isInSync || wasSynced || hasPassedIt;
   // If it has passed a release with an older spec, then what it still lacks came after that release.
-  const passedAt = app?.progress === 'passed' && app.goal.direction === 'forward' ? startOf(app.release.key) : -1;
-  const since = runsIt ? undefined : Math.max(state.specPendingSince ?? changedAfter, passedAt + 1);
+  const earliest = app?.progress === 'passed' && app.goal.direction === 'forward' ? afterRelease : 0;
+  const since = runsIt ? undefined : Math.max(state.specPendingSince ?? changedAfter, earliest);
   return reduce(state, { is: 'specPending', since });
 }
 

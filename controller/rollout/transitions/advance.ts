@@ -24,7 +24,7 @@ import { settleEarlierApprovals } from './earlier-approvals.ts';
 import { followOrHoldBack, heldBackIn, manifestsDecide } from './held-back.ts';
 import { followPinnedCommits, pinnedCommitsIn } from './pinned-commits.ts';
 import { followRequestsForNewer } from './pipeline-start.ts';
-import { endPipeline, endReleases, followStepChanges, moveStages, recordProgress } from './pipeline.ts';
+import { endPipeline, endReleases, followStepChanges, moveStages, recordOutdated, recordProgress } from './pipeline.ts';
 import { withProgress } from './progress.ts';
 import { rollBackOnFailure, takeControls, voidRequests } from './requests.ts';
 import { Round, type RoundInput, type Transition } from './round.ts';
@@ -48,6 +48,7 @@ const RULES: Rule[] = [
 ];
 
 const PIPELINE_RULES: Rule[] = [
+  recordOutdated,
   followStepChanges,
   recordProgress,
   voidRequests,
@@ -107,12 +108,11 @@ function* firstTransition(round: Round): Sliced<Transition | undefined> {
 function conclude(round: Round, transitioned: boolean): Advanced {
   const { input, lane } = round;
   const { heldBack, candidate, isRendering, ledger: judged } = heldBackIn(round);
-  const followsUnfinished = (input.state.history[0]?.outcome ?? 'Completed') !== 'Completed';
   const ledger = withPendingSpecs(
-    judged,
+    { ...input.state, ledger: judged },
     input.shown.ledger,
     input.members,
-    { apps: lane.apps, followsUnfinished },
+    lane.apps,
     input.specsChangedAfter,
   );
   const pinned = pinnedCommitsIn(round);

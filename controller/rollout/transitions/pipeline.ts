@@ -2,6 +2,7 @@
 import type { Release } from '../../api/rollout.ts';
 import type { AppState } from '../../api/stored/app-state.ts';
 import { reduce } from '../application/reducer.ts';
+import { withOutdatedReleases } from '../prerequisites/pending-specs.ts';
 import { stepConcerned } from '../release/controls.ts';
 import {
   firstStepToPass,
@@ -58,6 +59,13 @@ function withOnlyRelease(newest: Release, input: RoundInput): RolloutState {
     input.state,
   );
   return withoutReleases(moved.earlierReleases ?? [], moved, input.now);
+}
+
+/** While a generator fails, it is not known whether the specs have changed. */
+export function recordOutdated({ input, specsHaveChanged }: Round): Transition | undefined {
+  if (!specsHaveChanged && input.generationError === undefined) return undefined;
+  const state = withOutdatedReleases(input.state, input.specsChangedAfter);
+  return state === input.state ? undefined : { state };
 }
 
 /** The other rules go by what is recorded, and a pass is stored before any stage acts on it. */

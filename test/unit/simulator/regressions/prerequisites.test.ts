@@ -1328,4 +1328,21 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Halted (RolledBack), app-b PrerequisiteFailed',
     syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001',
   });
+
+  regression('a step in a pipeline does not wait for a spec that was made after its release', {
+    setup: {
+      steps: [
+        { size: 2, maxUpdate: 0 },
+        { size: 2, approval: true },
+      ],
+      lanes: 2,
+      pipeline: true,
+      requires: [[3, 2]],
+    },
+    moves: [{ do: 'template' }],
+    story: ['lane x: controller syncs app-c at c000', 'lane y: controller syncs app-d at c000'],
+    syncs: '',
+    rests: 'Waiting (ManualSync), app-a ManualSync, app-b ManualSync',
+    syncsAfterFix: 'app-c c000, app-d c000, app-c c001, app-d c001',
+  });
 });
