@@ -183,7 +183,7 @@ export class NeighbourLookup implements Neighbours {
       live !== undefined &&
       rollout?.status?.release !== undefined &&
       !rollout.state &&
-      !(rollout.reason === 'EarlierStep' && rollout.hasNewestSpec());
+      rollout.reason !== 'EarlierStep';
     // A status that is out of date may be from before the Application came back.
     const isDropped = isUnlisted && (!rollout.isOutdated || (!isInOtherSet && !isGenerated(name)));
     return { name, labels, cluster, live, rules: this.rulesOf(set), rollout, isDropped };

@@ -56,7 +56,9 @@ export function lackedChange(
 }
 
 function lackedSpec(rollout: NeighboursRollout | undefined, { release }: Viewpoint): Lack | undefined {
-  const since = rollout?.state?.specPendingSince ?? Infinity;
+  // In a pipeline, one that has come back has no state yet, so nothing dates the spec that it may lack.
+  const isOfAnyAge = rollout?.reason === 'EarlierStep' && !rollout.state && !rollout.hasNewestSpec?.();
+  const since = isOfAnyAge ? 0 : (rollout?.state?.specPendingSince ?? Infinity);
   const isOlder = since <= resolvedAtOf(release) + (rollout?.isInOtherSet ? SAME_EDIT_MS : 0);
   return isOlder ? { why: 'has yet to get its new spec' } : undefined;
 }

@@ -1345,4 +1345,20 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (ManualSync), app-a ManualSync, app-b ManualSync',
     syncsAfterFix: 'app-c c000, app-d c000, app-c c001, app-d c001',
   });
+
+  regression('a prerequisite that has come back to a paused pipeline is waited for, and not called dropped', {
+    setup: { steps: [{ size: 2 }, { size: 2 }, { size: 2 }], lanes: 2, pipeline: true, requires: [[4, 3]] },
+    moves: [
+      { do: 'leave', app: 0, count: 7 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'pause', lane: 1 },
+      { do: 'restore' },
+      { do: 'template' },
+    ],
+    story: ['lane x: controller syncs app-c', 'app-e requires app-d'],
+    syncs: 'app-a c000, app-c c000',
+    rests: 'Waiting (Paused), app-b Paused, app-e Prerequisite',
+    syncsAfterFix:
+      'app-a c001, app-c c001, app-b c000, app-b c001, app-d c000, app-d c001, app-f c000, app-f c001, app-e c001',
+  });
 });
