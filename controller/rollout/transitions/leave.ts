@@ -69,8 +69,12 @@ function activityOfOpenStage(begun: boolean, outcome: Outcome, input: RoundInput
   // release, it has nothing to finish, and may take the next one.
   const mustFinish = verdict.reason === 'Prerequisite' ? begun && open?.apps.some(wasGiven) : begun;
   const waitsToEnter = verdict.reason === 'Approval' || (verdict.phase === 'Waiting' && !mustFinish && !verification);
-  const isUpdating = open?.pending.some(isSyncing) === true;
-  return waitsToEnter && !isUpdating ? 'idle' : 'busy';
+  if (open?.pending.some(isSyncing)) return 'busy';
+  if (waitsToEnter) return 'idle';
+  // A skip lasts as long as the release, so a stage that waits for one of its own skipped Applications can't finish.
+  const isSkipped = (name: string): boolean => open?.apps.get(name)?.exemption === 'Skipped';
+  const waitedFor = verdict.reason === 'Prerequisite' ? [...(outcome.lane.prerequisites?.waitedFor ?? [])] : [];
+  return waitedFor.some(isSkipped) ? 'failed' : 'busy';
 }
 
 function isUnderWay(app: App): boolean {

@@ -1361,4 +1361,13 @@ describe('regression scripts: prerequisites', () => {
     syncsAfterFix:
       'app-a c001, app-c c001, app-b c000, app-b c001, app-d c000, app-d c001, app-f c000, app-f c001, app-e c001',
   });
+
+  regression("a pipeline's step that waits for a skipped Application of its own takes the next commit", {
+    setup: { steps: [{ size: 2 }, { size: 2 }], pipeline: true, requires: [[1, 0]] },
+    moves: [{ do: 'commit' }, { do: 'webhook' }, { do: 'run', until: 'refreshing' }, { do: 'skip', app: 0 }],
+    story: ['and is skipped', 'begins release 3', 'syncs app-b at c002'],
+    syncs: '',
+    rests: 'Waiting (Prerequisite), app-b Prerequisite, warning LeftBehind',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
+  });
 });
