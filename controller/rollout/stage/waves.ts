@@ -84,7 +84,9 @@ function mustGoFirst(app: App, hasSlotsForAll: boolean, followsRollback: boolean
   if (!live) return false;
   // The release comes to mend a halted one, or what a rollback could not undo. A check that has failed for this Application would fail again.
   const mends = followsRollback || release.undoesFrom < startOf(release.key);
-  if (mends && (hasUnverifiedSync(live, state) || hasUnverifiedSyncByHand(live, state))) return true;
+  if (mends && hasUnverifiedSyncByHand(live, state)) return true;
+  // So would a check that a release has got past only because the Application was held or skipped.
+  if ((mends || state.verified !== undefined) && hasUnverifiedSync(live, state)) return true;
   if (live.record.given === undefined) return false;
   // The lack of a pass says nothing by itself: an Application that was dropped for a while has lost its state.
   const isAtRest = isLive(app) && live.record.spec === undefined && !mayBeUnwell(app);

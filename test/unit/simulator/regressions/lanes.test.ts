@@ -283,4 +283,20 @@ describe('regression scripts: lanes', () => {
     rests: 'Waiting (Approval), app-a Approval, warning LeftBehind',
     syncsAfterFix: 'app-c c002, app-b c002, app-a c002, app-d c002',
   });
+
+  regression('an Application that was held after its check had failed gets the fix in the first wave', {
+    setup: { steps: [{ size: 2, check: true, waves: true }, { size: 2 }], lanes: 2, lanesOff: true },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'commit', lanes: [1], flaw: 'errors' },
+      { do: 'rest' },
+      { do: 'hold', app: 1 },
+    ],
+    story: ['the check of step 1 is Failed', 'a person holds app-b', 'syncs app-b at c003'],
+    syncs: 'app-a c001, app-b c001, app-b c002, app-c c002, app-d c002',
+    rests: 'Completed',
+    syncsAfterFix: 'app-a c003, app-b c003, app-c c003, app-d c003',
+  });
 });
