@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { InProcess } from '../../../hack/bench/in-process.ts';
 import { clusterSecret, secretOf, setOf } from './in-process-fixtures.ts';
 
@@ -13,6 +14,8 @@ describe("a change to one of Argo CD's Secrets or projects", () => {
     queue.addAfter = (key) => void woken.add(key.split('/')[1]);
     run.cluster.put(plural, object);
     await run.rest(1);
+    // The operator tells the sets one turn of the event loop after the watch has delivered the change.
+    await nextTurn();
     queue.addAfter = addAfter;
     return [...woken].sort();
   }
