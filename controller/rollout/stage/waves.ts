@@ -11,15 +11,23 @@ import { groupOf, ranksOf, waveOf, type Rank, type Waves } from '../topology/wav
 import type { Lane, LaneInput } from './context.ts';
 import { mayBeUnwell } from './max-update.ts';
 
+/** How the release before this one ended. */
+interface ReleaseBefore {
+  followsRollback: boolean;
+  /** It was replaced while it was going well. */
+  tookOver: boolean;
+}
+
 export function withWaves(all: Apps, lane: Lane): Apps {
   const { stages, prerequisites, followsRollback } = lane;
   if (!stages.some(({ gates }) => gates.waves)) return all;
   const unranked = stepsIn(all.where(needsRank));
   const ranks = stages.flatMap((stage) => {
-    const { step, gates, maxUpdate, members } = stage;
+    const { step, gates, maxUpdate, members, release } = stage;
     if (!gates.waves || !unranked.has(step)) return [];
     const hasSlotsForAll = maxUpdate >= members.length;
-    return inStep(all, step).cached(ranksOfStep, gates.waves, hasSlotsForAll, followsRollback, prerequisites);
+    const before = { followsRollback, tookOver: release.stored.takeovers > 0 };
+    return inStep(all, step).cached(ranksOfStep, gates.waves, hasSlotsForAll, before, prerequisites);
   });
   return all.joined(all.unionOf(withWaves, ranks), withWave, lane);
 }
@@ -41,11 +49,11 @@ function ranksOfStep(
   inOneStep: Apps,
   waves: Waves,
   hasSlotsForAll: boolean,
-  followsRollback: boolean,
+  before: ReleaseBefore,
   check?: PrerequisiteCheck,
 ): SortedMap<Rank> {
   const apps = inOneStep.list();
-  const rankOf = ranking(apps, waves, (app) => mustGoFirst(app, hasSlotsForAll, followsRollback));
+  const rankOf = ranking(apps, waves, (app) => mustGoFirst(app, hasSlotsForAll, before));
   const ranks = new Map(apps.map((app) => [app.name, (!needsRank(app) && app.state.rank) || rankOf(app)]));
   if (check) moveRequiredAhead(apps, ranks, check);
   return SortedMap.from(ranks);
@@ -79,14 +87,14 @@ function ranking(apps: App[], waves: Waves, goesFirst: (app: App) => boolean): (
 }
 
 /** Whether the first wave might never pass, or never get a slot, unless this Application is in it. */
-function mustGoFirst(app: App, hasSlotsForAll: boolean, followsRollback: boolean): boolean {
+function mustGoFirst(app: App, hasSlotsForAll: boolean, { followsRollback, tookOver }: ReleaseBefore): boolean {
   const { live, state, release } = app;
   if (!live) return false;
   // The release comes to mend a halted one, or what a rollback could not undo. A check that has failed for this Application would fail again.
   const mends = followsRollback || release.undoesFrom < startOf(release.key);
   if (mends && hasUnverifiedSyncByHand(live, state)) return true;
   // So would a check that a release has got past only because the Application was held or skipped.
-  if ((mends || state.verified !== undefined) && hasUnverifiedSync(live, state)) return true;
+  if ((mends || (!tookOver && state.verified !== undefined)) && hasUnverifiedSync(live, state)) return true;
   if (live.record.given === undefined) return false;
   // The lack of a pass says nothing by itself: an Application that was dropped for a while has lost its state.
   const isAtRest = isLive(app) && live.record.spec === undefined && !mayBeUnwell(app);
