@@ -252,7 +252,7 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'delayed-wake-up': {
     file: 'runtime/scheduler.ts',
-    from: 'pace?.delayMs(now) ?? 0',
+    from: 'pace.delayMs(now)',
     to: 'Infinity',
   },
   'wake-up-after-the-rest': {
