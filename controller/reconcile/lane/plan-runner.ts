@@ -149,7 +149,9 @@ export class PlanRunner {
   private async diff({ set, config }: PlanRequest, output: GeneratorOutput): Promise<SetDiff> {
     const { generation, pins, readAt, valid } = output;
     const { stored } = this;
-    const changedAfter = stored?.generation === generation ? stored.changedAfter : stored?.valid.until;
+    // A generator that has failed may have hidden a change, so the time goes back to before the failure.
+    const isNewer = stored?.generation !== generation && stored?.generation.errors.length === 0;
+    const changedAfter = isNewer ? stored.valid.until : stored?.changedAfter;
     this.latest = { generation, valid, changedAfter };
     await loadNeighbours(this.world, set, config.policy?.prerequisites ?? []);
     const diff = await this.desired.diff({ set, config, generation });

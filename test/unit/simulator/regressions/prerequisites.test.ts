@@ -1370,4 +1370,29 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (Prerequisite), app-b Prerequisite, warning LeftBehind',
     syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
   });
+
+  regression('a new spec keeps its age while the generator fails', {
+    setup: {
+      steps: [{ size: 4 }, { size: 2 }],
+      lanes: 2,
+      requires: [
+        [2, 1],
+        [1, 0],
+      ],
+    },
+    moves: [
+      { do: 'template' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 8 },
+      { do: 'breakGenerator' },
+      { do: 'rest' },
+      { do: 'restore' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 1 },
+    ],
+    story: ['the generator breaks', 'syncs app-b', 'gives app-c the spec'],
+    syncs: 'app-a c000, app-b c000, app-d c000, app-c c000, app-e c000, app-f c000',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });
