@@ -158,7 +158,9 @@ export function nextRelease(
   { id, cause, revisions, halted, now }: NextRelease,
 ): Release {
   const unfinished = previous && !previous.completedAt && stopOf(previous)?.action !== 'Rollback';
-  const continues = unfinished && (halted || cause === 'MovedUp');
+  // A failed check stays in the release while an earlier wave is open again, as after `unhold`, and the release is not halted.
+  const hasFailed = halted || previous?.steps.some(({ failedCheck }) => failedCheck !== undefined);
+  const continues = unfinished && (hasFailed || cause === 'MovedUp');
   return {
     id,
     cause,

@@ -299,4 +299,16 @@ describe('regression scripts: lanes', () => {
     rests: 'Completed',
     syncsAfterFix: 'app-a c003, app-b c003, app-c c003, app-d c003',
   });
+
+  regression('a fix goes first to where a check has failed, though an unhold has opened an earlier wave', {
+    setup: { steps: [{ size: 4, check: true, waves: true }, { size: 2 }, { size: 2 }], lanes: 2 },
+    moves: [
+      { do: 'commit', lanes: [0], flaw: 'errors' },
+      { do: 'hold', app: 0 },
+    ],
+    story: ['the check of step 1 is Failed', 'syncs app-c at c002'],
+    syncs: 'app-c c001',
+    rests: 'Halted (CheckFailed), warning LeftBehind',
+    syncsAfterFix: 'app-a c002, app-c c002, app-b c002, app-e c002, app-g c002, app-d c002, app-f c002',
+  });
 });
