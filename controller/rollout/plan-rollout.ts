@@ -219,8 +219,8 @@ function membersInSteps({ members, stored }: Model, { diff, config }: PlanInput)
 }
 
 /**
- * One that is live and not generated goes by its live labels, which may have yet to be updated. In a pipeline that would look like a
- * move to another step, and end every release.
+ * While a generator fails, an Application's step comes from its live labels, which may be out of date. In a pipeline that would look
+ * like a move to another step, and end every release. So the Application keeps the step that the ledger has.
  */
 function inStoredStep(member: Member, state: AppState | undefined): Member {
   const { step = member.step } = state?.place ?? {};

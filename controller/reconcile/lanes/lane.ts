@@ -67,8 +67,8 @@ export class Lane {
   }
 
   /**
-   * Whether the plan for some progress is left to the lane's next turn to write. If the rollout was waiting for that progress, the
-   * lane asks for the turn.
+   * An Application has made progress. Returns whether the reconcile for that can wait for the lane's next turn to write. If the
+   * rollout was waiting for this progress, the lane also joins the queue for a turn.
    */
   leavesToTurn(wasAwaited: boolean): boolean {
     const { writeTurn } = this.world;

@@ -97,7 +97,7 @@ export function afterArrivals(state: RolloutState, arrivals: Arrival[], spec: Ro
   const newest = releases.at(-1);
   if (!newest) return state;
   const revisions = newestRevisionsIn(releases, resolvedAtOf(newest));
-  // Without a release of its own it goes on from all those lanes, so that no Application has had a release with this number.
+  // A new lane, or a set whose lanes are turned off, counts on from the highest release of the lanes that its Applications come from.
   const last = state.release?.id ?? releases.reduce((highest, one) => Math.max(highest, one.id), 0);
   const id = Math.max(state.history[0]?.id ?? 0, last) + 1;
   const release: Release = {

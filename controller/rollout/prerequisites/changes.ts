@@ -56,7 +56,7 @@ export function lackedChange(
 }
 
 function lackedSpec(rollout: NeighboursRollout | undefined, { release }: Viewpoint): Lack | undefined {
-  // In a pipeline, one that has come back has no state yet, so nothing dates the spec that it may lack.
+  // In a pipeline, an Application that was dropped and is generated again has no state yet. So the age of its new spec is not known.
   const isOfAnyAge = rollout?.reason === 'EarlierStep' && !rollout.state && !rollout.hasNewestSpec?.();
   const since = isOfAnyAge ? 0 : (rollout?.state?.specPendingSince ?? Infinity);
   const isOlder = since <= resolvedAtOf(release) + (rollout?.isInOtherSet ? SAME_EDIT_MS : 0);

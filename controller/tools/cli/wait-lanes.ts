@@ -28,8 +28,8 @@ type Judged = Lane & { outcome: WaitOutcome; isUnchanged: boolean; leftOut?: str
 
 export class LanesWait {
   /**
-   * Argo CD may move on to a later commit, and then it no longer shows that the awaited one changed nothing. Each lane has the
-   * Applications that were left out of that finding.
+   * Argo CD may move on to a later commit, and then it no longer shows that the awaited one changed nothing. So the unchanged lanes
+   * are remembered, each with its Applications on unreachable clusters.
    */
   private readonly unchanged = new Map<string | undefined, string[]>();
   private readonly releases = new Map<string | undefined, ReturnType<typeof awaitedRelease>>();

@@ -118,7 +118,7 @@ function cautionForLeavingOut(subjects: Standing[], others: Standing[]): string 
   if (failed.length > 0 && waiting.length > 0) {
     return `The release has failed on ${namesOf(failed)}, and this lets it go on to ${namesOf(waiting)}.`;
   }
-  // One that a failed prerequisite blocks tries nothing, and `maxFailures` may let its step pass without it.
+  // An Application with a failed prerequisite does not get the release, and `maxFailures` may let its step pass without it.
   const covered = new Set(
     others.flatMap(({ step, reason }) => ([...EXEMPT, 'PrerequisiteFailed'].includes(reason) ? [] : step)),
   );
