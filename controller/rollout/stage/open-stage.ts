@@ -108,11 +108,18 @@ export function awaitsApprovalToDelete(stage: ActiveStage, lane: LaneInput): boo
 }
 
 /** In a pipeline, the stages that a relapse stops may still be on other releases. The Degraded stage itself is then the open one. */
-function relapsedStage(release: ActiveRelease, all: Apps, { stages }: StagesAndControls): OpenStage | undefined {
-  if (release.complete || stages.at(-1)?.release === release) return undefined;
+function relapsedStage(release: ActiveRelease, all: Apps, lane: StagesAndControls): OpenStage | undefined {
+  if (release.complete || hasReachedLastStage(release, all, lane)) return undefined;
   const stoppedBy = all.where(hasRelapsed).where(hasPassed);
-  const stage = stages.find(({ step }) => stepsIn(stoppedBy).has(step));
+  const stage = lane.stages.find(({ step }) => stepsIn(stoppedBy).has(step));
   return stage && { stage, apps: inStep(all, stage.step), pending: NONE, soaking: NONE, stoppedBy };
+}
+
+/** In its turn: a promotion may put the last stage on a release that has yet to pass the stages before. */
+export function hasReachedLastStage(release: ActiveRelease, all: Apps, lane: StagesAndControls): boolean {
+  const last = lane.stages.at(-1);
+  if (last?.release !== release) return false;
+  return last.waitsForStep === undefined || hasBegun(release, inStep(all, last.step), lane);
 }
 
 const hasPassed = ({ progress }: App): boolean => progress === 'passed';

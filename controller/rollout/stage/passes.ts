@@ -5,7 +5,7 @@ import { inStep, stepsIn } from '../topology/member.ts';
 import { isBefore } from '../topology/stages.ts';
 import type { LaneInput } from './context.ts';
 import { closedGateOf } from './entry-gates.ts';
-import { awaitsApprovalToDelete, hasBegun, hasRelapsed, unfinishedSteps } from './open-stage.ts';
+import { awaitsApprovalToDelete, hasReachedLastStage, hasRelapsed, unfinishedSteps } from './open-stage.ts';
 import type { ReleasePosition } from './position.ts';
 
 export function stagesOn({ release }: ReleasePosition, { stages }: LaneInput): ActiveStage[] {
@@ -42,11 +42,9 @@ const isExcused = ({ exemption, progress }: App): boolean => exemption !== undef
 /** For a release that goes forward, and has no open stage: whether it has reached its end, and does not wait between two stages. */
 export function hasPassedLastStage(position: ReleasePosition, lane: LaneInput): boolean {
   const { release, apps } = position;
-  const last = lane.stages.at(-1);
   if (release.complete) return true;
-  if (last?.release !== release) return false;
-  if (last.waitsForStep === undefined) return true;
-  return hasBegun(release, appsIn(last, position), lane) && unfinishedSteps(apps).size === 0;
+  const isInOrder = lane.stages.at(-1)?.waitsForStep === undefined;
+  return hasReachedLastStage(release, apps, lane) && (isInOrder || unfinishedSteps(apps).size === 0);
 }
 
 /** In a pipeline: the dropped Applications whose stage has taken the release that drops them. */

@@ -455,4 +455,17 @@ describe('regression scripts: pipelines', () => {
     rests: 'Halted (GenerationFailed)',
     syncsAfterFix: 'app-a c001, app-b c001, app-c c001, app-d c001',
   });
+
+  regression('a Degraded step is named, though a promotion has put the last step on its release', {
+    setup: { steps: [{ size: 2 }, { size: 2 }, { size: 2 }], pipeline: true },
+    moves: [
+      { do: 'sicken', app: 0 },
+      { do: 'commit', lanes: [] },
+      { do: 'promote', app: 0, step: 3 },
+    ],
+    story: ['puts step 3 on release 2', 'says Halted: Release 2, step 1: app-a is Degraded'],
+    syncs: '',
+    rests: 'Halted (Degraded), app-a Degraded, warning Unhealthy',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002, app-e c002, app-f c002',
+  });
 });
