@@ -66,7 +66,6 @@ function refusalIn({ spec, status }: Reported, controls: Control[], setSpec: Rol
 
 /** The lane would take the control, and nothing would come of it. */
 function isNeedless(control: Control, status: RolloutStatus): boolean {
-  if (control.action === 'retry') return status.reason === 'PrerequisiteFailed';
   if (control.action !== 'approve' || status.earlierReleases?.length) return false;
   const release = releaseFor(control, status);
   return isApproved(status, release, control.step ?? stepToApprove(status, release) ?? 0);

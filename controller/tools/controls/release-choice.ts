@@ -50,9 +50,13 @@ export function stateOf(status: RolloutStatus, release: Release): ReleaseState {
   return releaseStateOf({ ...verdictOf(status, release), setDeleted: status.setDeleted, release });
 }
 
+/** A failed prerequisite does not count: the Applications that wait for it have tried nothing that could be tried again. */
 export function hasFailure(status: RolloutStatus, release: Release): boolean {
-  if (stopOf(release) || verdictOf(status, release).phase === 'Halted') return true;
-  return stepsOn(status, release).some((step) => Number(status.steps[step - 1]?.failed) > 0);
+  const { phase, reason, step: open } = verdictOf(status, release);
+  const isBlocked = reason === 'PrerequisiteFailed';
+  if (stopOf(release) || (phase === 'Halted' && !isBlocked)) return true;
+  const steps = stepsOn(status, release).filter((step) => !isBlocked || step !== open);
+  return steps.some((step) => Number(status.steps[step - 1]?.failed) > 0);
 }
 
 /** Those of `revisions` that the release does not pin. */

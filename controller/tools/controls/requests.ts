@@ -65,8 +65,12 @@ export function requestFor(control: RequestControl, rollout: RolloutSpecAndStatu
   }
   // Check the state of the release first: it explains a refusal better than a problem with the step or the Application.
   refuseByRules({ ...asked, action, revisions: control.revisions });
-  if (action === 'Retry' && !hasFailure(status, release))
-    refuse(`nothing has failed. ${verdictOf(status, release).message}`);
+  if (action === 'Retry' && !hasFailure(status, release)) {
+    const { reason, message } = verdictOf(status, release);
+    const why =
+      reason === 'PrerequisiteFailed' ? 'only a prerequisite has failed, so retry that' : 'nothing has failed';
+    refuse(`${why}. ${message}`);
+  }
   return refuseByRules({ ...asked, action, ...subjectOf(control, status, release) });
 }
 

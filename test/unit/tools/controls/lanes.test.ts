@@ -159,6 +159,9 @@ describe('the lane of a request that names none', () => {
     });
     expect(choice([approved, waits], { action: 'approve' })).to.equal('dns');
     expect(choice([lane('certs', 'blocked'), fails], { action: 'retry' })).to.equal('web');
+    expect(choice([lane('certs', 'blocked'), done], { action: 'retry' })).to.include(
+      'In certs: only a prerequisite has failed',
+    );
   });
 
   it('is not chosen among several, and each is listed', () => {
