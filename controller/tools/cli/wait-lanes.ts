@@ -24,6 +24,11 @@ interface Report {
   source: PinnedSource;
 }
 
+interface Members extends Offline {
+  live: Observed[];
+  areAllLive: boolean;
+}
+
 type Judged = Lane & { outcome: WaitOutcome; isUnchanged: boolean; leftOut?: string[] };
 
 export class LanesWait {
@@ -92,23 +97,26 @@ export class LanesWait {
     const outcome = verdictOn(view, children, { ...awaited, release: releaseIn(view) });
     if (revision === undefined || !keys || newestFirst(view).some((release) => pinsRevision(release, revision)))
       return { ...lane, outcome, isUnchanged: false };
-    const offline = offlineAmong(membersOf(lane, awaited).live, view);
-    const effect = this.unchanged.has(view.lane) ? 'none' : effectOn(lane, keys, awaited, offline);
     const short = shortRevision(revision);
-    if (effect === 'none') {
-      const leftOut = this.unchanged.get(view.lane) ?? offline.tolerated;
+    const unchanged = (leftOut: string[]): Judged => {
       this.unchanged.set(view.lane, leftOut);
       const message = `${short} changes nothing in it.${toleratedText(leftOut)}`;
       return { ...lane, outcome: { end: 'done', message }, isUnchanged: true, leftOut };
-    }
-    // A stopped release holds back every commit, also one that is meant for another lane.
-    const isOpen =
-      effect === 'uncompared' && (view.phase === 'Completed' || view.release?.heldBack?.reason === 'SameManifests');
-    const uncompared = {
-      message: `Argo CD has yet to compare all its Applications with ${short}.${awaitedText(offline.awaited)}`,
     };
-    return { ...lane, outcome: isOpen && outcome.end !== 'done' ? uncompared : outcome, isUnchanged: false };
+    const known = this.unchanged.get(view.lane);
+    if (known) return unchanged(known);
+    const members = membersOf(lane, awaited);
+    const effect = effectOn(view, members, keys, awaited);
+    if (effect === 'none') return unchanged(members.tolerated);
+    const isOpen = effect === 'uncompared' && outcome.end !== 'done' && mayIgnoreCommit(view);
+    const message = `Argo CD has yet to compare all its Applications with ${short}.${awaitedText(members.awaited)}`;
+    return { ...lane, outcome: isOpen ? { message } : outcome, isUnchanged: false };
   }
+}
+
+/** In these states the lane's status is the same whether a commit is meant for it or for another lane. */
+function mayIgnoreCommit(view: SetView): boolean {
+  return view.phase === 'Completed' || view.release?.heldBack?.reason === 'SameManifests';
 }
 
 function has({ revision: wanted = '', containing }: Awaited, revision: string): boolean {
@@ -141,12 +149,11 @@ function keysAt(lanes: Lane[], awaited: Awaited): Set<string> | undefined {
  * state the lane is in. `uncompared`: it may still turn out to do nothing, once Argo CD has looked.
  */
 function effectOn(
-  lane: Lane,
+  view: SetView,
+  { live, areAllLive, tolerated }: Members,
   keys: Set<string>,
   awaited: Awaited,
-  { tolerated }: Offline,
 ): 'none' | 'uncompared' | 'unknown' {
-  const { view } = lane;
   const { sources = [], generatorSources = [], unchangedAt = [] } = view.release ?? {};
   const hasIt = (revision: string): boolean => has(awaited, revision);
   if (keys.size === 0 || !view.upToDate || !view.release) return 'unknown';
@@ -158,7 +165,6 @@ function effectOn(
   // A release that is on its way has compared only the Applications that it has reached.
   const isWhole = view.phase === 'Completed' || view.phase === 'Halted' || isPipelined(view);
   if (isWhole && unchangedAt.some(hasIt)) return 'none';
-  const { live, areAllLive } = membersOf(lane, awaited);
   if (!areAllLive && sources.some((source) => keys.has(sourceKey(source)))) return 'unknown';
   const reports = reportsOf(live.filter(({ name }) => !tolerated.includes(name))).filter(({ key }) => keys.has(key));
   const compared = reports.filter(({ source }) => hasIt(source.revision));
@@ -167,14 +173,14 @@ function effectOn(
 }
 
 /** The Applications that are waited for, and that are not known to be unchanged. */
-function membersOf({ view, children }: Lane, awaited: Awaited): { live: Observed[]; areAllLive: boolean } {
+function membersOf({ view, children }: Lane, awaited: Awaited): Members {
   const names = new Set(
     view.applications.flatMap(({ name, state, step = 0, unchangedAt: same }) =>
       EXEMPT.includes(state) || step > (awaited.step ?? Infinity) || same?.some((one) => has(awaited, one)) ? [] : name,
     ),
   );
   const live = children.filter(({ name }) => names.has(name));
-  return { live, areAllLive: live.length === names.size };
+  return { live, areAllLive: live.length === names.size, ...offlineAmong(live, view) };
 }
 
 function isOnItsWay({ phase, step: open = 0 }: SetView, { step = Infinity }: Awaited): boolean {
