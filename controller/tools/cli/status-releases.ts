@@ -2,7 +2,7 @@
 import { subjectAndAuthor } from '../../api/revision-info.ts';
 import { formatList } from '../../lib/text.ts';
 import type { ReleaseView, SetView, StepView } from '../view/model.ts';
-import { headlineOf, inFlight, isPipelined, verdictIn } from '../view/releases.ts';
+import { headlineOf, inFlight, isPipelined, isQueued, verdictIn } from '../view/releases.ts';
 import { stepsText } from '../controls/step-words.ts';
 import { table, widthOf, wrap, wrapText } from './columns.ts';
 import { styled, type Line } from './text.ts';
@@ -41,13 +41,13 @@ function releaseCells(release: ReleaseView, view: SetView): Line[] {
   const { id, onSteps = [] } = release;
   const { phase, reason, step } = verdictIn(view, release);
   const { revision } = headlineOf(view, id);
-  const isQueued = onSteps.length === 0 && phase !== 'Halted';
-  const look = isQueued ? 'Pending' : phase;
+  const queued = isQueued(view, release);
+  const look = queued ? 'Pending' : phase;
   const steps = step === undefined ? onSteps : [step];
   return [
     [sign(look), styled('bold', ` ${id}`)],
     [revision ? revisionsText([revision]) : '-'],
-    [tinted(look, isQueued ? 'Queued' : reason)],
+    [tinted(look, queued ? 'Queued' : reason)],
     [steps.length > 0 ? stepsText(steps) : ''],
   ];
 }

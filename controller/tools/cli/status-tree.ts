@@ -1,6 +1,6 @@
 /** One set or one lane as a tree, or a set's lanes as a grid, with the reason for waiting on top. */
 import { shortRevision } from '../../rollout/release/release.ts';
-import { alertsOf, lookOf, otherWarningsOf } from '../view/alerts.ts';
+import { alertsOf, lookOf, otherWarningsOf, pendingChangeOf } from '../view/alerts.ts';
 import type { ApplicationView, ReleaseView, SetView, StepView } from '../view/model.ts';
 import { releaseOn, verdictIn } from '../view/releases.ts';
 import { commandsOf } from '../view/suggestions.ts';
@@ -267,6 +267,7 @@ function notes(view: SetView, { width }: Page): Line[] {
   const info = (text: string): Line[] => note(styled('dim', 'i'), text);
   const laneHolds = view.lanes?.flatMap(({ holds }) => holds) ?? [];
   const stock = view.strategy === 'RollingSync' && view.reportedBy === 'ApplicationSet';
+  const pending = pendingChangeOf(view);
   return [
     ...[...view.holds, ...laneHolds.slice(0, MOST_LANE_HOLDS)].flatMap((hold) =>
       note(
@@ -280,7 +281,7 @@ function notes(view: SetView, { width }: Page): Line[] {
     ...otherWarningsOf(view, view.applications).flatMap(({ reason, message }) =>
       note(styled('yellow', '!'), `${reason}: ${message}`),
     ),
-    ...(view.upToDate ? [] : info('The controller has yet to take up the last change.')),
+    ...(pending ? info(`${pending}.`) : []),
     ...(stock ? info("There is no ApplicationSetRollout, so this is read from the set's own status.") : []),
   ];
 }

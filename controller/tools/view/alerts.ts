@@ -53,6 +53,14 @@ export function alertsOf(set: SetFacts, applications: ApplicationView[]): Alert[
   return alerts.filter((alert) => typeof alert === 'object');
 }
 
+/** Says that the controller has yet to act on an edit or a control, of the set or of some of its lanes. */
+export function pendingChangeOf({ upToDate, lanes = [] }: SetFacts): string | undefined {
+  const pending = 'The controller has yet to take up the last change';
+  if (!upToDate) return pending;
+  const behind = lanes.flatMap((lane) => (lane.upToDate ? [] : lane.name));
+  return behind.length > 0 ? `${pending} in ${behind.length > 1 ? 'lanes' : 'lane'} ${formatList(behind)}` : undefined;
+}
+
 /** The warnings that no alert has. */
 export function otherWarningsOf({ warnings }: SetFacts, applications: ApplicationView[]): SetView['warnings'] {
   const covered = ['DeletionHeld', ...(applications.some(({ problem }) => problem) ? ['Unhealthy'] : [])];

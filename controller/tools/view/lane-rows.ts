@@ -11,6 +11,7 @@ export function laneRowOf(view: SetView): LaneView {
   const { lane = '', phase, reason, message, since, step, release, paused, pausedBy, passed, total, unhealthy } = view;
   return {
     ...{ name: lane, phase, reason, message, since, step },
+    upToDate: view.upToDate,
     release: release?.id,
     revision: release && headlineOf(view, release.id).revision,
     ...{ paused, pausedBy, passed, total, unhealthy },

@@ -215,7 +215,17 @@ export interface LaneStepView extends Pick<
 /** One lane in its set's view. The fields mean what they do in the lane's own view. */
 export interface LaneView extends Pick<
   SetView,
-  'phase' | 'reason' | 'message' | 'since' | 'step' | 'paused' | 'pausedBy' | 'passed' | 'total' | 'unhealthy'
+  | 'phase'
+  | 'reason'
+  | 'message'
+  | 'since'
+  | 'step'
+  | 'paused'
+  | 'pausedBy'
+  | 'passed'
+  | 'total'
+  | 'unhealthy'
+  | 'upToDate'
 > {
   name: string;
   /** The number of its newest release. Each lane counts its own. */

@@ -38,6 +38,12 @@ export function verdictIn(set: Verdict, release: ReleaseView | undefined): Verdi
   return release?.verdict ?? set;
 }
 
+/** No step is on the release, and one may still take it. */
+export function isQueued(set: Verdict, release: ReleaseView): boolean {
+  const { phase } = verdictIn(set, release);
+  return !release.onSteps?.length && phase !== 'Halted' && phase !== 'Completed';
+}
+
 export type Headline = Partial<Pick<SourceView, 'revision' | 'subject' | 'author'>>;
 
 /** The one revision that says most about a release: the first that differs from the release before. */

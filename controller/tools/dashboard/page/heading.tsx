@@ -1,7 +1,7 @@
 /** The name and the state of a set or a lane, and the buttons that apply to all of it. */
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { lookOf } from '../../view/alerts.ts';
+import { lookOf, pendingChangeOf } from '../../view/alerts.ts';
 import type { Detail } from '../protocol.ts';
 import { ControlButton } from './controls.tsx';
 import { PageLink } from './host.tsx';
@@ -11,7 +11,8 @@ import { causeOf, Sources } from './releases.tsx';
 import { Commits, describedIn } from './revision-info.tsx';
 
 export function Heading({ set, children }: { set: Detail; children?: ComponentChildren }): VNode {
-  const { namespace, phase, earlierReleases, paused, policy, upToDate, laneSummary } = set;
+  const { namespace, phase, earlierReleases, paused, policy, laneSummary } = set;
+  const pending = pendingChangeOf(set);
   const release = earlierReleases ? undefined : set.release;
   return (
     <header class="heading">
@@ -33,7 +34,7 @@ export function Heading({ set, children }: { set: Detail; children?: ComponentCh
           {release && <Sources release={release} />}
           {release && <span>{causeOf(release)}</span>}
           {policy && <span>Policy {policy}</span>}
-          {!upToDate && <span>The controller has yet to take up the last change</span>}
+          {pending && <span>{pending}</span>}
         </p>
         {release && <Commits sources={describedIn(release, set.history[0])} />}
       </div>

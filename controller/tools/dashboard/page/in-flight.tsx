@@ -1,7 +1,7 @@
 /** The releases in flight, each with the buttons that its state allows. */
 import type { VNode } from 'preact';
 import type { ReleaseView } from '../../view/model.ts';
-import { inFlight, releaseBefore, verdictIn } from '../../view/releases.ts';
+import { inFlight, isQueued, releaseBefore, verdictIn } from '../../view/releases.ts';
 import { stepsText } from '../../controls/step-words.ts';
 import type { Detail } from '../protocol.ts';
 import { ControlButton } from './controls.tsx';
@@ -53,16 +53,16 @@ export function InFlight({ set }: { set: Detail }): VNode {
 function Row({ set, release }: Props): VNode {
   const { id, onSteps = [] } = release;
   const { phase, reason, message, step } = verdictIn(set, release);
-  const isQueued = onSteps.length === 0 && phase !== 'Halted';
+  const queued = isQueued(set, release);
   const steps = step === undefined ? onSteps : [step];
   return (
     <div class="entry" role="group" aria-label={`Release ${id}`}>
       <details>
         <summary>
-          <Mark state={isQueued ? 'Waiting' : toneOf(phase)} />
+          <Mark state={queued ? 'Waiting' : toneOf(phase)} />
           <ReleaseLabel set={set} id={id} />
           <span class="muted count">
-            {isQueued ? 'Queued' : spoken(reason)}
+            {queued ? 'Queued' : spoken(reason)}
             {steps.length > 0 && `, ${stepsText(steps)}`}
           </span>
         </summary>

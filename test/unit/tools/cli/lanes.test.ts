@@ -26,6 +26,13 @@ describe('the status of a set with lanes', () => {
     );
   });
 
+  it('names a lane whose control the controller has yet to take up', () => {
+    const paused = lane('dns', 'approval');
+    paused.metadata.generation = 2;
+    expect(shown(viewsWith([FEW[0], paused]).set)).to.include('has yet to take up the last change in lane dns.');
+    expect(shown(viewsWith(FEW).set)).not.to.include('has yet to take up');
+  });
+
   it('marks an approval that the split into lanes has withdrawn', () => {
     const approval = { action: 'Approve', step: 2, at: START };
     const view = viewWith({ release: release(2, NEW, { actions: [{ ...approval, withdrawn: true }, approval] }) });

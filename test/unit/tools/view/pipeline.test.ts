@@ -61,6 +61,17 @@ describe('the view of several releases in flight', () => {
     expect(text(statusTable([view], 0, false))).to.include(' 9,8,4+2 ');
   });
 
+  it('calls a release that no step is on queued, unless it is complete', () => {
+    const rowOf = (phase: string, reason: string) => {
+      const earlierReleases = BUSY.earlierReleases.map((one) =>
+        one.id === 6 ? { ...one, verdict: { phase, reason, message: '' } } : one,
+      );
+      const tree = statusTree(pipelineView({ ...BUSY, earlierReleases }), { now: 0, width: Infinity, rowsPerStep: 10 });
+      return /6 6666666 (\w+)/.exec(text(tree))[1];
+    };
+    expect([rowOf('Waiting', 'EarlierStep'), rowOf('Completed', 'Completed')]).to.eql(['Queued', 'Completed']);
+  });
+
   it('says why a release has halted, unless the top of the status has', () => {
     const tree = text(
       statusTree(pipelineView({ ...PROD_FAILED, release: DEV_FAILED.release }), {
