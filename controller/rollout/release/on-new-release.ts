@@ -3,6 +3,7 @@ import type { PolicySpec } from '../../api/policy.ts';
 import type { PinnedSource, Release, RolloutSpec } from '../../api/rollout.ts';
 import { stepsIn, type Members } from '../topology/member.ts';
 import type { Stage } from '../topology/stages.ts';
+import { releaseNeedsApproval } from './approval-needed.ts';
 import { stageStateOf, storedRelease, type Releases } from './in-flight.ts';
 import { activeReleaseOf, returnOf, stopOf, type ActiveRelease } from './release.ts';
 import { asksForNewer, pendingRequests } from './requests.ts';
@@ -77,7 +78,8 @@ export function assignReleases(
   return stages.map((stage) => {
     const { step, gates } = stage;
     const release = releaseOf(step);
-    const { id, approvalFrom = Infinity } = release.stored;
+    const { id } = release.stored;
+    const needsApproval = release.mode === 'forward' && releaseNeedsApproval(release.stored, step);
     const { passed = [] } = storedRelease(state, id) ?? {};
     const isUnpassed = (other: Stage): boolean =>
       releaseOf(other.step) === release ? cannotTry(other) : !passed.includes(other.step);
@@ -85,7 +87,7 @@ export function assignReleases(
     const back = returnOf(release.stored);
     return {
       ...{ ...stage, release },
-      gates: release.mode === 'forward' && step >= approvalFrom ? { ...gates, approval: true, diff: true } : gates,
+      gates: needsApproval ? { ...gates, approval: true, diff: true } : gates,
       cannotTry: cannotTry(stage),
       waitsForStep: stages.slice(0, stage.index + 1).find(isUnpassed)?.step,
       undoesFrom: continuesFrom === undefined ? undefined : Date.parse(continuesFrom),

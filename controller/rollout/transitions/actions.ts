@@ -4,6 +4,7 @@ import type { AppState } from '../../api/stored/app-state.ts';
 import { isReturning, wasGiven, type App } from '../application/app.ts';
 import { isDegraded, isRetriedBySync } from '../application/failure.ts';
 import { reduce, type AppEvent } from '../application/reducer.ts';
+import { releaseNeedsApproval } from '../release/approval-needed.ts';
 import { concerns, stepConcerned } from '../release/controls.ts';
 import { firstStepToPass, releasesInFlight, releaseToStop } from '../release/in-flight.ts';
 import { withPauseAndHolds } from '../release/pause-and-holds.ts';
@@ -75,9 +76,10 @@ function withApprovalsAfter(
 ): RolloutState {
   const { to, step = 1 } = action;
   const change = (release: Release): Release => {
-    const { approvalFrom = Infinity } = release;
-    if (action.action === 'Approve')
-      return step >= approvalFrom && answersFor(id, release.id, state) ? { ...release, ...NO_EXTRA_APPROVAL } : release;
+    if (action.action === 'Approve') {
+      const isAnswered = releaseNeedsApproval(release, step) && answersFor(id, release.id, state);
+      return isAnswered ? { ...release, ...NO_EXTRA_APPROVAL } : release;
+    }
     if ((action.action !== 'Abort' && action.action !== 'Rollback') || release.id <= (to ?? id)) return release;
     const from = to === undefined ? firstStep : step;
     // An approval from before the stop was given without knowing of the trouble. A promotion would undo `rollback --to` at once.
@@ -88,7 +90,12 @@ function withApprovalsAfter(
       release.id === id
         ? release.actions
         : release.actions?.map((other) => (isOutdated(other) ? { ...other, withdrawn: true } : other));
-    return { ...release, actions, approvalFrom: Math.min(approvalFrom, from), approvalCause: undefined };
+    return {
+      ...release,
+      actions,
+      approvalFrom: Math.min(release.approvalFrom ?? from, from),
+      approvalCause: undefined,
+    };
   };
   return releasesInFlight(state).map(change).reduce(withRelease, state);
 }
