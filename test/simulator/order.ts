@@ -95,7 +95,8 @@ export class Order {
     const failed = taken.filter((member) => this.mayHaveFailed(member, knowledge.since(view, member), step));
     const tolerated = purpose === 'rollback' ? 0 : Math.min(failed.length, this.budgetOf(step));
     // Among Applications that are all unwell already, only the syncs of this attempt count against each other.
-    const unwell = purpose === 'rollback' || knowledge.all(name).at(-1).reportedHealth === 'Degraded';
+    const madeWay = updating.includes(name) && makesWay(name);
+    const unwell = purpose === 'rollback' || madeWay || knowledge.all(name).at(-1).reportedHealth === 'Degraded';
     const counted = unwell ? taken.filter((one) => this.guarantees.lastSync(one)?.attempt === view.attempt) : taken;
     if (slots === 0 || (!counted.includes(name) && counted.length - tolerated >= slots)) {
       this.guarantees.fail('G4', `${name} is synced while [${counted}] take the ${slots} slots of step ${step}`);

@@ -1395,4 +1395,31 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('of two broken Applications and one slot, the one with a prerequisite may be mended first', {
+    setup: {
+      hooks: true,
+      steps: [{ size: 3, maxUpdate: 1 }, { size: 2 }],
+      lanes: 2,
+      pipeline: true,
+      requires: [
+        [1, 0],
+        [0, 'platform'],
+      ],
+    },
+    moves: [
+      { do: 'commit', flaw: 'badHook' },
+      { do: 'platform' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'template' },
+      { do: 'run', until: 'hook' },
+      { do: 'template' },
+      { do: 'skip', app: 0 },
+      { do: 'run', steps: 11, order: 4346 },
+    ],
+    story: ['terminates the sync of app-c', 'syncs app-a at c001'],
+    syncs: 'app-a c001, app-c c001, app-a c001',
+    rests: 'Halted (SyncFailed), app-a SyncFailed, app-b PrerequisiteFailed',
+    syncsAfterFix: 'app-c c002, app-a c002, app-b c002, app-e c002, app-d c002',
+  });
 });
