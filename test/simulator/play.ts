@@ -133,6 +133,7 @@ async function finish(simulation: Simulation, order: number, polled: boolean) {
     const empty = simulation.targets.every(({ step }) => step === Infinity);
     if (guarantees.violation || empty || isFinished(simulation)) return;
     for (const subject of simulation.subjects.filter(({ status }) => status.reason !== 'Completed')) {
+      promoteSuspects(subject);
       if (simulation.pipelined) helpPipeline(subject, terminated);
       else help(subject, retries, terminated);
     }
@@ -140,6 +141,15 @@ async function finish(simulation: Simulation, order: number, polled: boolean) {
   const { message, warnings } = simulation.status;
   const why = warnings.find(({ reason }) => reason === 'LaneChangeWaits')?.message ?? '';
   guarantees.fail('G5', `nothing is wrong, and the rollout does not finish: ${message} ${why}`.trim());
+}
+
+/** The status of a failed check may name Applications of a later wave, and ask for their promotion. */
+function promoteSuspects(subject: Simulation) {
+  const [, suspects] = /no check has passed the last sync of (.*?)\. If so/.exec(subject.status.message) ?? [];
+  if (!suspects) return;
+  for (const [app, name] of [...subject.argo.applications.keys()].sort().entries())
+    if (suspects.includes(name)) make(subject, { do: 'promote', app });
+  make(subject, { do: 'retry' });
 }
 
 function help(subject: Simulation, retries: Map<Simulation, number>, terminated: Set<string>) {

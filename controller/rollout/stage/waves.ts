@@ -10,6 +10,7 @@ import { stageOf } from '../topology/stages.ts';
 import { groupOf, ranksOf, waveOf, type Rank, type Waves } from '../topology/waves.ts';
 import type { Lane, LaneInput } from './context.ts';
 import { mayBeUnwell } from './max-update.ts';
+import type { OpenStage } from './open-stage.ts';
 
 /** How the release before this one ended. */
 interface ReleaseBefore {
@@ -30,6 +31,17 @@ export function withWaves(all: Apps, lane: Lane): Apps {
     return inStep(all, step).cached(ranksOfStep, gates.waves, hasSlotsForAll, before, prerequisites);
   });
   return all.joined(all.unionOf(withWaves, ranks), withWave, lane);
+}
+
+/** Those that have yet to get the release, and run something that has not passed their step's checks. */
+export function unverifiedInLaterWaves({ apps, wave }: OpenStage): Apps {
+  return apps.where(isUnverifiedAfter, wave ?? Infinity);
+}
+
+function isUnverifiedAfter(app: App, openWave: number): boolean {
+  const { live, state, wave = 0, progress, exemption } = app;
+  if (!live || wave <= openWave || progress === 'passed' || exemption || wasGiven(app)) return false;
+  return hasUnverifiedSyncByHand(live, state) || hasUnverifiedSync(live, state);
 }
 
 /** An earlier release may break an Application after the ranking, as when its sync is terminated. That one is mended first too. */

@@ -18,6 +18,7 @@ import { stageAheadOfItsTurn, type OpenStage, type UnknownStage } from '../stage
 import { hasPassedLastStage, stagesOn } from '../stage/passes.ts';
 import { strandedIn, type ReleasePosition } from '../stage/position.ts';
 import type { Verification } from '../stage/verification.ts';
+import { unverifiedInLaterWaves } from '../stage/waves.ts';
 import { describeGates } from '../topology/gates.ts';
 import { inStep } from '../topology/member.ts';
 import { passedBeforeGenerationFailed, reasonInTurn, reasonOf } from './app-status.ts';
@@ -157,7 +158,7 @@ function verifying(open: OpenStage, verification: Verification): Verdict {
       return {
         phase: 'Halted',
         reason: 'CheckFailed',
-        message: `${head}: ${verification.failure}. Push a fix or a revert, or measure again with "rollingsync retry".`,
+        message: `${head}: ${verification.failure}. Push a fix or a revert, or measure again with "rollingsync retry".${otherSuspects(open)}`,
       };
     case 'unhealthy': {
       const { apps } = verification;
@@ -182,6 +183,13 @@ function verifying(open: OpenStage, verification: Verification): Verdict {
         message: `${head} is measured once more: ${formatList(verification.checks)}.`,
       };
   }
+}
+
+/** A check that measures the whole step also sees what the later waves run, which the release has yet to replace. */
+function otherSuspects(open: OpenStage): string {
+  const apps = unverifiedInLaterWaves(open);
+  if (apps.size === 0) return '';
+  return ` The cause may be in a later wave: no check has passed the last sync of ${formatNames(apps)}. If so, use "rollingsync promote" on that before you measure again.`;
 }
 
 /** The gravest reason among the Applications names the verdict. The phase is Progressing for as long as any of them moves. */

@@ -223,4 +223,20 @@ describe('regression scripts: syncs by hand', () => {
     rests: 'Halted (SyncedByHand), app-a SyncedByHand, app-b ManualSync, warning SyncedByHand',
     syncsAfterFix: 'app-c c002, app-d c001, app-d c002',
   });
+
+  regression('a failed check names an Application of a later wave that a person has synced', {
+    setup: { steps: [{ size: 2, approval: true, check: true, waves: true }, { size: 2 }, { size: 2 }] },
+    moves: [
+      { do: 'commit', flaw: 'errors' },
+      { do: 'webhook' },
+      { do: 'run', steps: 1 },
+      { do: 'commit' },
+      { do: 'revert' },
+      { do: 'syncByHand', app: 1 },
+    ],
+    story: ['no check has passed the last sync of app-b', 'Promote app-b', 'says Completed'],
+    syncs: '',
+    rests: 'Waiting (Approval), app-a Approval',
+    syncsAfterFix: 'app-a c004, app-b c004, app-c c004, app-d c004, app-e c004, app-f c004',
+  });
 });
