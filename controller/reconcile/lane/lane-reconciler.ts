@@ -111,7 +111,7 @@ export class LaneReconciler {
     const { set, config, policy, owner } = request;
     const children = world.applications.childrenOf(set);
     const { plan, rollout, namesAreChecked } = await this.plan(request);
-    if (plan.snapshots.length > 0) {
+    if (this.snapshots.mustSave(plan)) {
       const holder = await waitFor(world, set, rolloutWriteWait(world, set), store.ensure(set, owner));
       await this.snapshots.save(set, holder, plan, config.policy?.onNewRelease === 'Pipeline');
     }

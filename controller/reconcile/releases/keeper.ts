@@ -36,6 +36,11 @@ export class SnapshotKeeper {
     return this.failure?.retryAt ?? Infinity;
   }
 
+  /** A write that has failed is tried again or given up, even if the plan has no snapshot. */
+  mustSave(plan: Plan): boolean {
+    return plan.snapshots.length > 0 || this.failure !== undefined;
+  }
+
   /** Looks again for what was lost, and ends any backoff. */
   refresh(): void {
     this.known?.lost.clear();
@@ -129,6 +134,7 @@ export class SnapshotKeeper {
     const isInDoubt = warnings.some(({ reason }) => reason === 'ReleaseNotStored');
     const stored = new Set(isInDoubt ? [] : storedReleases.map(({ snapshot }) => snapshot));
     this.store.forget();
+    [this.failure, this.warnings] = [undefined, []];
     return (this.known = { rolloutUid, stored, lost: new Set() });
   }
 }

@@ -267,4 +267,20 @@ describe('regression scripts: faults of the API server and of Argo CD', () => {
     rests: 'Halted (SyncFailed), app-a SyncFailed',
     syncsAfterFix: 'app-a c004, app-b c004, app-c c004, app-d c004',
   });
+
+  regression('a stored release that could not be written, and is no longer needed, is given up', {
+    setup: { steps: [{ size: 2 }, { size: 2 }] },
+    moves: [
+      { do: 'fault', fault: 'refused', on: 'any' },
+      { do: 'template' },
+      { do: 'refresh', app: 0 },
+      { do: 'breakGenerator' },
+      { do: 'pause' },
+      { do: 'run', steps: 5, order: 8299 },
+    ],
+    story: ['FAULT refused: create releasesnapshots', 'says Halted'],
+    syncs: '',
+    rests: 'Halted (GenerationFailed)',
+    syncsAfterFix: 'app-a c001, app-b c001, app-c c001, app-d c001',
+  });
 });
