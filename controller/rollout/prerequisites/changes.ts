@@ -28,6 +28,8 @@ export interface Viewpoint {
   release: Release;
   /** The newest revisions, if they were resolved no earlier than the release's. */
   heads?: Revisions;
+  /** Called when nothing is lacking only because of the heads. A newer commit may end that. */
+  relyOnHeads: () => void;
   /** The changes that an earlier rendering has shown to be lacking. */
   awaited: ReadonlyMap<string, unknown>;
   builder: PlanBuilder;
@@ -105,7 +107,11 @@ function lackedRevisionWith(
   const [runs] = inPlace;
   if (runs === undefined) return { why: 'is OutOfSync, and has yet to be synced with its spec' };
   const { wanted, newest } = versionsToCompare(live, runs, rollout, from);
-  if (inPlace.includes(wanted) || (newest !== undefined && inPlace.includes(newest))) return undefined;
+  const hasManifestsOf = (version: Version): undefined => {
+    if (version !== wanted && from.heads) from.relyOnHeads();
+  };
+  const has = [wanted, newest ?? wanted].find((version) => inPlace.includes(version));
+  if (has !== undefined) return hasManifestsOf(has);
 
   // A commit may have brought it into sync without a sync, as by restoring a resource that was never pruned.
   const known = inPlace.filter((version) => version === runs || version === live.comparison.version);
@@ -118,7 +124,7 @@ function lackedRevisionWith(
       ...{ before: { spec: live.spec, version: before }, after: { spec: live.spec, version: after } },
     });
     if (answer?.is === 'same' || (answer?.is === 'different' && answer.onlyRemoves && !prunes(live, rollout)))
-      return undefined;
+      return hasManifestsOf(after);
     answers.push(answer);
     if (!answer) break;
   }

@@ -82,7 +82,7 @@ type Judge = (required: Neighbour, group: Neighbour[]) => Blocker | undefined;
 
 /** It lasts for one plan, in which it judges each group of required Applications once. */
 export class PrerequisiteCheck {
-  /** Some Application waits for a change that a newer commit may undo. */
+  /** A newer commit may change whether some Application has to wait. */
   wantsHeads = false;
   /** The `nearest` of each Application whose turn has come and that must wait. */
   readonly waitedFor = new Set<string>();
@@ -225,9 +225,10 @@ export class PrerequisiteCheck {
     if (!live) return { why: 'does not exist yet' };
     const { revisions, at = -Infinity } = this.input.heads ?? {};
     const heads = at >= Date.parse(release.resolvedAt ?? release.startedAt) ? revisions : undefined;
+    const { awaited, builder } = this;
+    const relyOnHeads = (): void => void (this.wantsHeads = true);
     const lack =
-      this.unhealthy(required) ??
-      lackedChange(live, rollout, { release, heads, awaited: this.awaited, builder: this.builder });
+      this.unhealthy(required) ?? lackedChange(live, rollout, { release, heads, relyOnHeads, awaited, builder });
     return lack && { ...lack, why: withDelay(lack.why, required) };
   }
 

@@ -1422,4 +1422,21 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Halted (SyncFailed), app-a SyncFailed, app-b PrerequisiteFailed',
     syncsAfterFix: 'app-c c002, app-a c002, app-b c002, app-e c002, app-d c002',
   });
+
+  regression('a prerequisite that only a revert has met is waited for again after the next commit', {
+    setup: { steps: [{ size: 2 }, { size: 2, maxUpdate: 0 }, { size: 2 }], lanes: 2, finish: true, requires: [[3, 2]] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 1 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'run', until: 'applied' },
+      { do: 'forcePush' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'commit' },
+    ],
+    story: ['app-d waits to be synced by hand', 'commit c002', 'app-d requires app-c'],
+    syncs: 'app-b c001, app-a c002',
+    rests: 'Waiting (ManualSync), app-c ManualSync, app-d Prerequisite',
+    syncsAfterFix: 'app-a c003, app-b c003, app-e c003, app-f c003',
+  });
 });
