@@ -92,6 +92,8 @@ export interface AppState {
    * been made. Applications that require this one wait for it, if their own release is no older.
    */
   specPendingSince?: number;
+  /** What `specPendingSince` was when the Application last took a new spec. A rollback makes that change pending again. */
+  lastSpecSince?: number;
   /**
    * Identifies the change that it waits for a required Application to take, or, with a comma between them, both changes of lanes that
    * wait for each other. It is stored so that the status stays the same when the controller restarts.

@@ -35,6 +35,7 @@ export interface StoredEntry {
   approved?: string;
   effect?: { is: 'none' | 'unrenderable' } | { is: 'change'; sameAs: string };
   pending?: number;
+  wasPending?: number;
   behind?: string;
   awaited?: number;
   cleared?: string;
@@ -78,6 +79,7 @@ export function toStored(state: AppState): StoredEntry {
     approved: state.approved,
     effect: state.releaseEffect,
     pending: state.specPendingSince,
+    wasPending: state.lastSpecSince,
     behind: state.awaitedChange,
     awaited: state.deadlineFrom,
     cleared: state.verified,
@@ -105,6 +107,7 @@ export function fromStored(entry: StoredEntry): AppState {
     approved: entry.approved,
     releaseEffect: entry.effect,
     specPendingSince: entry.pending,
+    lastSpecSince: entry.wasPending,
     awaitedChange: entry.behind,
     deadlineFrom: entry.awaited,
     verified: entry.cleared,

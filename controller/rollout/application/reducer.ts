@@ -43,7 +43,8 @@ export type AppEvent =
   | { is: 'placed'; step: number; given: string | undefined }
   | { is: 'ranked'; rank: AppState['rank'] }
   | { is: 'releaseStarted'; wantedSpec: string; wanted: Version | undefined; approved?: Version }
-  | { is: 'specPending'; since: number | undefined }
+  | { is: 'specPending'; since: number }
+  | { is: 'specTaken' }
   // Controls.
   | { is: 'retried'; broken: boolean }
   | { is: 'promoted' }
@@ -98,6 +99,8 @@ function changesFor(state: AppState, event: AppEvent): Partial<AppState> {
       return { rank: event.rank };
     case 'specPending':
       return { specPendingSince: event.since };
+    case 'specTaken':
+      return { specPendingSince: undefined, lastSpecSince: state.specPendingSince ?? state.lastSpecSince };
     case 'releaseStarted':
       return { approved: event.approved, ...afterReleaseStart(state, event.wantedSpec, event.wanted) };
     case 'retried': {

@@ -75,21 +75,19 @@ function withPendingSpec(
   if (hasIt && state.specPendingSince === undefined) return state;
   const isInSync = hasIt && live.comparison.status === 'Synced' && live.comparison.version !== undefined;
   const hasPassedIt = fingerprintIn(passedVersion(state) ?? '') === target.fingerprint;
-  // What it lacks is then as old as its release, however new the set's last change is.
+  const pending = (since: number): AppState => reduce(state, { is: 'specPending', since });
+  // What it lacks is then as old as the spec that it loses, however new the set's last change is.
   if (!hasIt && app && goesToAnOlderSpec(app, state, hasPassedIt)) {
-    const since =
-      state.specPendingSince ??
-      Math.min(changedAfter, app.goal?.direction === 'back' ? startOf(app.release.key) : afterRelease);
-    return reduce(state, { is: 'specPending', since });
+    const lost = app.goal?.direction === 'back' ? [state.lastSpecSince ?? 0, startOf(app.release.key)] : [afterRelease];
+    return pending(state.specPendingSince ?? Math.min(changedAfter, ...lost));
   }
   // A newer release may take over between its sync and its pass.
   const synced = state.lastSync?.is === 'succeeded' && !state.resync ? state.lastSync.version : '';
   const wasSynced = hasIt && fingerprintIn(synced) === target.fingerprint;
-  const runsIt = isInSync || wasSynced || hasPassedIt;
+  if (isInSync || wasSynced || hasPassedIt) return reduce(state, { is: 'specTaken' });
   // If it has passed a release with an older spec, then what it still lacks came after that release.
   const earliest = app?.progress === 'passed' && app.goal.direction === 'forward' ? afterRelease : 0;
-  const since = runsIt ? undefined : Math.max(state.specPendingSince ?? changedAfter, earliest);
-  return reduce(state, { is: 'specPending', since });
+  return pending(Math.max(state.specPendingSince ?? changedAfter, earliest));
 }
 
 /**

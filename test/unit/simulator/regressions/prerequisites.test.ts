@@ -1439,4 +1439,20 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (ManualSync), app-c ManualSync, app-d Prerequisite',
     syncsAfterFix: 'app-a c003, app-b c003, app-e c003, app-f c003',
   });
+
+  regression('a spec that a rollback takes away is as old as its edit, and not as its release', {
+    setup: { steps: [{ size: 4, check: true }, { size: 2 }], lanes: 2, pipeline: true, requires: [[1, 0]] },
+    order: 8606,
+    moves: [
+      { do: 'template' },
+      { do: 'webhook' },
+      { do: 'run', steps: 12, order: 5248 },
+      { do: 'join', step: 1 },
+      { do: 'rollback' },
+    ],
+    story: ['gives app-a the spec "t0', 'app-b requires app-a, which was rolled back'],
+    syncs: 'app-a c000, app-d c000, app-a c000',
+    rests: 'Halted (RolledBack), app-b PrerequisiteFailed',
+    syncsAfterFix: 'app-b c000, app-d c001, app-f c000, app-a c001, app-b c001, app-f c001, app-c c001, app-e c001',
+  });
 });
