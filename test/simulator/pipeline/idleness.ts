@@ -16,11 +16,17 @@ export function idleStep(simulation: Simulation, view: View, polled: boolean) {
     const missing = due.find(({ id }) => !queued.includes(id));
     if (missing) return `release ${missing.id} has passed the steps before ${step}, and is not queued for it`;
     const gated = setup.steps[step - 1].approval || step >= suspicion.earliest;
-    const waiting = due.find((entry) => !gated || pipeline.isApproved(entry, step));
+    const waiting = due.find((entry) => canTry(entry, step, view) && (!gated || pipeline.isApproved(entry, step)));
     if (waiting && isSurelyFree(simulation, step, view) && !awaitsPrerequisites(simulation, waiting, step, view))
       return `step ${step} is free, and does not take release ${waiting.id}`;
   }
   return polled ? unreleasedChange(simulation, view) : undefined;
+}
+
+/** A release that has none of a step's Applications must not get past it, since nothing there would have tried it. */
+function canTry({ targets }: Entry, step: number, view: View) {
+  const isInStep = (target) => target.step === step;
+  return [...targets.values()].some(isInStep) || !view.targets.some(isInStep);
 }
 
 /** Every earlier step has synced the release, and has run it without trouble. */

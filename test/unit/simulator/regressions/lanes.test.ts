@@ -311,4 +311,19 @@ describe('regression scripts: lanes', () => {
     rests: 'Halted (CheckFailed), warning LeftBehind',
     syncsAfterFix: 'app-a c002, app-c c002, app-b c002, app-e c002, app-g c002, app-d c002, app-f c002',
   });
+
+  regression('a step takes no release that lacks its only Application, though the next release fails', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 3, pipeline: true },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', until: 'refreshing', order: 8909 },
+      { do: 'commit', lanes: [1], flaw: 'degraded' },
+      { do: 'join', step: 2 },
+    ],
+    story: ['lane y: controller puts step 2 on release 2', 'app-b is Degraded'],
+    syncs: 'app-a c001, app-b c001, app-c c001, app-d c001, app-b c002',
+    rests: 'Halted (Degraded), app-b Degraded',
+    syncsAfterFix: 'app-a c003, app-d c003, app-b c003, app-e c003, app-c c003',
+  });
 });
