@@ -96,7 +96,8 @@ export class Catalog {
       if (step === Infinity || generated.some((target) => target.name === name)) return [];
       const { release, stop } = actionsIn(releaseOn(view.status, step));
       if (this.get(release?.id)?.left.has(name) && !stop) return [];
-      const target = this.get(release?.id)?.targets.get(name) ?? this.get(stop?.to)?.targets.get(name);
+      const returnsTo = step >= (stop?.step ?? 1) ? stop?.to : undefined;
+      const target = this.get(release?.id)?.targets.get(name) ?? this.get(returnsTo)?.targets.get(name);
       return target ? [{ ...target, step }] : [];
     });
     return [...generated, ...staying];

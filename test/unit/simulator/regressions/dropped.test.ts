@@ -119,4 +119,13 @@ describe('regression scripts: dropped Applications', () => {
     rests: 'Halted (NothingSelected), warning EmptyStep, warning Unselected, warning Deleting',
     syncsAfterFix: '',
   });
+
+  regression('a rollback from a later step on leaves the dropped Applications of an earlier one dropped', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], pipeline: true },
+    moves: [{ do: 'leave', app: 0, count: 7 }, { do: 'run' }, { do: 'rollbackTo', step: 2 }],
+    story: ['rolled back to release 1 from step 2 on'],
+    syncs: '',
+    rests: 'Halted (RolledBack), warning DeletionHeld',
+    syncsAfterFix: '',
+  });
 });
