@@ -1455,4 +1455,18 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Halted (RolledBack), app-b PrerequisiteFailed',
     syncsAfterFix: 'app-b c000, app-d c001, app-f c000, app-a c001, app-b c001, app-f c001, app-c c001, app-e c001',
   });
+
+  regression('a new spec is waited for if it came between the look at Git and the start of the release', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, rollback: true, pipeline: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit', lanes: [1] },
+      { do: 'element', app: 0, flaw: 'degraded' },
+      { do: 'wait', seconds: 660 },
+      { do: 'run', steps: 1, order: 8571 },
+    ],
+    story: ['was rolled back by the policy', 'app-b requires app-a'],
+    syncs: 'app-a c001, app-a c000',
+    rests: 'Halted (RolledBack), app-b PrerequisiteFailed',
+    syncsAfterFix: 'app-b c001, app-d c001, app-a c002, app-b c002, app-d c002, app-c c002',
+  });
 });
