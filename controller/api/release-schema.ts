@@ -164,6 +164,10 @@ export const STORED_RELEASE = fields(
     revision: text("The revision of the release's first source."),
     snapshot: text('Identifies the ReleaseSnapshot that holds it.'),
     passed: list('The steps that have passed it.', integer("A step's number.")),
+    untried: list(
+      'Those of the passed steps in which it never ran, since their Applications were skipped, held or left behind. They cannot return to it.',
+      integer("A step's number."),
+    ),
   },
   ['id', 'startedAt', 'snapshot', 'passed'],
 );

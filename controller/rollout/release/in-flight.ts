@@ -33,6 +33,11 @@ export function releaseToStop(state: Releases, step: number): Release | undefine
   return step === 1 || isStopped ? own : (releaseInFlight(state, returnedFrom) ?? own);
 }
 
+/** The step has passed the release, and not only because its Applications were left out. */
+export function hasRunIn({ passed, untried = [] }: StoredRelease, step: number): boolean {
+  return passed.includes(step) && !untried.includes(step);
+}
+
 export function storedRelease({ storedReleases }: Releases, id: number | undefined): StoredRelease | undefined {
   return storedReleases?.find((release) => release.id === id);
 }

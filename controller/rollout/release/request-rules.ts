@@ -8,6 +8,7 @@ import { isApprovalNeeded } from './approval-needed.ts';
 import {
   firstStepToPass,
   hasGonePast,
+  hasRunIn,
   releaseToStop,
   stageStateOf,
   storedRelease,
@@ -130,11 +131,13 @@ function returnRefusal(to: number, from: number, { release, releases, steps }: R
   const possible = returnableReleases(releases, from, steps.length).map(({ id }) => String(id));
   if (possible.includes(String(to))) return undefined;
   const others = possible.length > 0 ? `Possible: ${formatList(possible, 10)}` : 'There is no release to return to';
-  const passed = storedRelease(releases, to)?.passed;
+  const stored = storedRelease(releases, to);
   if (to > (releases.release?.id ?? 0)) return `there is no release ${to}. ${others}`;
   if (to >= release.id) return `release ${to} is not before release ${release.id}, which step ${from} has. ${others}`;
-  if (!passed) return `release ${to} is not stored. ${others}`;
-  const missing = steps.slice(from - 1).find(({ step }) => !passed.includes(step))?.step;
+  if (!stored) return `release ${to} is not stored. ${others}`;
+  const missing = steps.slice(from - 1).find(({ step }) => !hasRunIn(stored, step))?.step ?? from;
+  if (stored.passed.includes(missing))
+    return `release ${to} went past step ${missing} without running there. ${others}`;
   return `step ${missing} has never passed release ${to}. ${others}`;
 }
 
@@ -143,7 +146,7 @@ export function returnableReleases(releases: Releases, from: number, stepCount: 
   const current = releaseToStop(releases, from)?.id ?? 0;
   const steps = Array.from({ length: stepCount - from + 1 }, (_, index) => from + index);
   const stored = releases.storedReleases ?? [];
-  return stored.filter(({ id, passed }) => id < current && steps.every((step) => passed.includes(step)));
+  return stored.filter((one) => one.id < current && steps.every((step) => hasRunIn(one, step)));
 }
 
 /** What a request comes to in this state. A retry during a rollback retries the rollback, and never ends it. */

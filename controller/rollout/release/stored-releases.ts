@@ -2,7 +2,7 @@
 import type { PolicySpec } from '../../api/policy.ts';
 import type { Release, RolloutSpec, StoredRelease } from '../../api/rollout.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
-import { releasesInFlight, storedRelease, type Releases } from './in-flight.ts';
+import { hasRunIn, releasesInFlight, storedRelease, type Releases } from './in-flight.ts';
 import { returnOf } from './release.ts';
 import { pendingRequests } from './requests.ts';
 import type { Snapshot, Snapshots } from './snapshot.ts';
@@ -18,14 +18,29 @@ export function withSnapshot<State extends Releases>(state: State, release: Rele
   const { id, startedAt, sources } = release;
   const before = storedRelease(state, id);
   if (before?.snapshot === snapshot.id) return state;
-  const entry = { id, startedAt, revision: sources[0]?.revision, snapshot: snapshot.id, passed: before?.passed ?? [] };
+  const { passed = [], untried } = before ?? {};
+  const entry = {
+    id,
+    startedAt,
+    revision: sources[0]?.revision,
+    snapshot: snapshot.id,
+    passed,
+    ...(untried && { untried }),
+  };
   return { ...state, storedReleases: [entry, ...(state.storedReleases ?? []).filter((other) => other.id < id)] };
 }
 
-export function withPassed<State extends Releases>(state: State, id: number, passed: number[]): State {
+export function withPassed<State extends Releases>(
+  state: State,
+  id: number,
+  passed: number[],
+  untriedSteps = storedRelease(state, id)?.untried ?? [],
+): State {
   const before = storedRelease(state, id);
-  if (!before || sameJson(before.passed, passed)) return state;
-  return { ...state, storedReleases: state.storedReleases?.map((one) => (one === before ? { ...one, passed } : one)) };
+  const untried = passed.filter((step) => untriedSteps.includes(step));
+  if (!before || sameJson([before.passed, before.untried ?? []], [passed, untried])) return state;
+  const after = { ...before, passed, untried: untried.length > 0 ? untried : undefined };
+  return { ...state, storedReleases: state.storedReleases?.map((one) => (one === before ? after : one)) };
 }
 
 export function withoutOldReleases<State extends Releases>(state: State): State {
@@ -36,7 +51,7 @@ export function withoutOldReleases<State extends Releases>(state: State): State 
     ...stages.flatMap(({ runs, ranBefore }) => [runs, ranBefore]),
   ]);
   const lastPassed = (step: number): StoredRelease[] =>
-    all.filter(({ passed }) => passed.includes(step)).slice(0, STORED_RELEASES.passedByEachStep);
+    all.filter((one) => hasRunIn(one, step)).slice(0, STORED_RELEASES.passedByEachStep);
   const recent = new Set([...all.slice(0, STORED_RELEASES.newest), ...stages.flatMap(({ step }) => lastPassed(step))]);
   return { ...state, storedReleases: all.filter((one) => recent.has(one) || inUse.has(one.id)) };
 }

@@ -37,6 +37,17 @@ function isExcusedBeforeItsTurn(stage: ActiveStage, position: ReleasePosition): 
   return apps.some(isExcused) && !apps.some(wasGiven);
 }
 
+/** The steps on a release that goes forward in which it has run nowhere, though it has something for them. */
+export function untriedSteps(position: ReleasePosition, lane: LaneInput): number[] {
+  return stagesOn(position, lane).flatMap((stage) => {
+    const apps = appsIn(stage, position);
+    if (apps.some(wasGiven) || !apps.some(isExcused)) return [];
+    // A held Application beside unchanged ones says little: it would catch up with the release in any case.
+    return apps.some(isSkipped) || apps.where(isExcused).size === apps.size ? stage.step : [];
+  });
+}
+
+const isSkipped = (app: App): boolean => app.exemption === 'Skipped' && isExcused(app);
 const isExcused = ({ exemption, progress }: App): boolean => exemption !== undefined && progress !== 'passed';
 
 /** For a release that goes forward, and has no open stage: whether it has reached its end, and does not wait between two stages. */

@@ -16,7 +16,7 @@ import {
 import { withRelease, type RolloutState } from '../release/rollout-state.ts';
 import { withPassed } from '../release/stored-releases.ts';
 import { hasYetToReturn } from '../stage/open-stage.ts';
-import { appsIn, passedSteps, stagesOn } from '../stage/passes.ts';
+import { appsIn, passedSteps, stagesOn, untriedSteps } from '../stage/passes.ts';
 import type { ReleasePosition } from '../stage/position.ts';
 import { Round, type Outcome, type RoundInput } from './round.ts';
 
@@ -30,12 +30,15 @@ export function withProgress(round: Round, before: RolloutState = round.input.st
     const passed = passedSteps(outcome.position, lane);
     const progressed = releaseAfter(outcome, passed, input);
     const present = stagesOn(outcome.position, lane).map(({ step }) => step);
-    const left = storedRelease(state, progressed.id)?.passed.filter((step) => !present.includes(step)) ?? [];
+    const recorded = storedRelease(state, progressed.id);
+    const hasLeft = (step: number): boolean => !present.includes(step);
+    const left = recorded?.passed.filter(hasLeft) ?? [];
+    const untried = [...(recorded?.untried?.filter(hasLeft) ?? []), ...untriedSteps(outcome.position, lane)];
     // Every step counts as passed at the moment that the release completes. Later plans must not repeat that, since
     // `afterLeaving` withdraws the pass of a step that may never have run the release.
     const completes = progressed.completedAt !== undefined && !release.complete;
     const all = completes ? lane.stages.map(({ step }) => step) : [...left, ...(release.complete ? present : passed)];
-    state = withPassed(withRelease(state, progressed), progressed.id, all.toSorted(ascending));
+    state = withPassed(withRelease(state, progressed), progressed.id, all.toSorted(ascending), untried);
   }
   const stages = lane.stages.map((stage) => stageAfter(stage, round.outcomeOf(stage.release), state));
   return sameJson(stages, state.stages) ? state : { ...state, stages };

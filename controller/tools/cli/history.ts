@@ -129,11 +129,13 @@ function passCells(id: number, { storedReleases }: SetView): Span[] {
   return [rangesText(passedSteps) || '-', from === undefined ? '-' : `--to ${id}${from > 1 ? ` --step ${from}` : ''}`];
 }
 
-function placesOf(id: number, { steps }: SetView): string[] {
-  const running = steps.flatMap(({ step, release }) => (release === id ? step : []));
+function placesOf(id: number, { steps, storedReleases }: SetView): string[] {
+  const { untriedSteps = [] } = storedReleases?.find((one) => one.id === id) ?? {};
+  const running = steps.flatMap(({ step, release }) => (release === id && !untriedSteps.includes(step) ? step : []));
   const queues = steps.flatMap(({ step, queued }) => (queued?.includes(id) ? step : []));
   const places = [
     ...(running.length > 0 ? [`Runs in ${stepsText(running)}.`] : []),
+    ...(untriedSteps.length > 0 ? [`Went past ${stepsText(untriedSteps)} without running there.`] : []),
     ...(queues.length > 0 ? [`Queued for ${stepsText(queues)}.`] : []),
   ];
   return places.length > 0 ? [places.join(' ')] : [];

@@ -72,7 +72,7 @@ function shownAction(action: Action, { seesAll }: Audience): EveryField<Action> 
 function shownStored(stored: StoredReleaseView, seesSource: boolean): EveryField<StoredReleaseView> {
   const source: Partial<StoredReleaseView> = seesSource ? stored : {};
   return {
-    ...pick(stored, 'id', 'startedAt', 'passedSteps', 'returnableFrom'),
+    ...pick(stored, 'id', 'startedAt', 'passedSteps', 'untriedSteps', 'returnableFrom'),
     ...pick(source, 'revision', 'subject', 'author', 'date', 'link'),
   };
 }

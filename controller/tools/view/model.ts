@@ -170,6 +170,8 @@ export interface StoredReleaseView extends RevisionInfo {
   /** That of its first source. */
   revision?: string;
   passedSteps: number[];
+  /** Those of `passedSteps` in which it never ran, since their Applications were left out. */
+  untriedSteps?: number[];
   /** Each value of `--step` with which `rollback --to` can return to it. */
   returnableFrom: number[];
 }

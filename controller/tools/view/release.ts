@@ -42,10 +42,10 @@ function storedReleaseViews(status: RolloutStatus): StoredReleaseView[] | undefi
   const { steps, storedReleases, revisionInfo, setDeleted } = status;
   const returnable = steps.map(({ step }) => (setDeleted ? [] : returnableReleases(status, step, steps.length)));
   return storedReleases?.map((stored) => {
-    const { id, startedAt, revision, passed } = stored;
+    const { id, startedAt, revision, passed, untried } = stored;
     const { subject, author } = revisionInfo?.find((info) => info.revision === revision) ?? {};
     const returnableFrom = returnable.flatMap((releases, index) => (releases.includes(stored) ? index + 1 : []));
-    return { id, startedAt, revision, subject, author, passedSteps: passed, returnableFrom };
+    return { id, startedAt, revision, subject, author, passedSteps: passed, untriedSteps: untried, returnableFrom };
   });
 }
 

@@ -3,9 +3,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { specOf, valuesOf } from '../design.ts';
 import { holds, short } from '../git.ts';
 import type { View } from '../knowledge.ts';
-import type { SentRequest } from '../requests.ts';
+import { attemptIn, type SentRequest } from '../requests.ts';
 import type { Simulation } from '../simulation.ts';
-import { lastBegunBy, releaseOn } from './catalog.ts';
+import { lastBegunBy, releaseOn, type Entry } from './catalog.ts';
 
 export class Returns {
   constructor(private readonly simulation: Simulation) {}
@@ -16,13 +16,13 @@ export class Returns {
 
   /** Whether the status offers this return, so that the request must be taken. */
   isOffered({ to, step = 1, release }: SentRequest, status) {
-    const passed = status.storedReleases?.find(({ id }) => id === to)?.passed ?? [];
+    const { passed = [], untried = [] } = status.storedReleases?.find(({ id }) => id === to) ?? {};
     const returning = this.stepsFrom(step);
     const own = releaseOn(status, step);
     // A later step that is only offered a release leaves the one that it runs.
     const isOffer = step > 1 && status.earlierReleases && !own.actions?.some((action) => action.to);
     const named = (isOffer ? lastBegunBy(status, step) : own?.id) === release && to < release;
-    return named && returning.length > 0 && returning.every((one) => passed.includes(one));
+    return named && returning.length > 0 && returning.every((one) => passed.includes(one) && !untried.includes(one));
   }
 
   judgeTaken({ to, step = 1, release }: SentRequest, view: View) {
@@ -31,9 +31,21 @@ export class Returns {
     if (!entry || to >= release)
       return this.fail(`release ${release} is to return to ${to}, which is no earlier release`);
     const blocker = this.stepsFrom(step)
-      .map((one) => passes.blockerIn(entry, one, view))
+      .map((one) => passes.blockerIn(entry, one, view) ?? this.skippedAsAWhole(entry, one))
       .find(Boolean);
     if (blocker) this.fail(`step ${step} is to return to release ${to}, though ${blocker}`);
+  }
+
+  /** A step that was skipped has never tried the release, so a "return" to it would deploy something new there. */
+  private skippedAsAWhole(entry: Entry, step: number) {
+    const { catalog, knowledge, deliveries } = this.guarantees;
+    const names = [...entry.targets.values()].flatMap((target) => (target.step === step ? target.name : []));
+    const { currentActions } = attemptIn(entry.stated.actions ?? []);
+    const neverRan = (name: string) =>
+      currentActions.some(({ action, application }) => action === 'Skip' && application === name) &&
+      !deliveries.some((one) => one.name === name && one.release === entry.id) &&
+      !knowledge.all(name).some(({ applied }) => holds(applied, catalog.manifestsOf(entry, name)));
+    return names.length > 0 && names.every(neverRan) ? `all of step ${step} was skipped in it` : undefined;
   }
 
   /** Judges a write of the rollback: a spec, and the revisions that it pins or syncs to. */

@@ -1209,6 +1209,12 @@ spec:
                         items:
                           type: integer
                           description: A step's number.
+                      untried:
+                        type: array
+                        description: Those of the passed steps in which it never ran, since their Applications were skipped, held or left behind. They cannot return to it.
+                        items:
+                          type: integer
+                          description: A step's number.
                     required:
                       - id
                       - startedAt

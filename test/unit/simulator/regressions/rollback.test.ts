@@ -319,4 +319,23 @@ describe('regression scripts: rollbacks', () => {
     rests: 'Halted (WouldPruneAll), app-c WouldPruneAll',
     syncsAfterFix: 'app-c c003, app-a c003, app-e c003, app-g c003, app-b c003, app-d c003, app-f c003',
   });
+
+  regression('a step that was skipped as a whole cannot return to that release', {
+    setup: { steps: [{ size: 1 }, { size: 1, approval: true }] },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'skip', app: 1 },
+      { do: 'run' },
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'rollbackTo' },
+    ],
+    story: ['Skip app-b', 'Rollback to release 2', 'at rest'],
+    syncs: 'app-a c001, app-a c002',
+    rests: 'Waiting (Approval), app-b Approval',
+    syncsAfterFix: 'app-a c003, app-b c003',
+  });
 });
