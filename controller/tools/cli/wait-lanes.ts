@@ -10,6 +10,7 @@ import { isPipelined, newestFirst } from '../view/releases.ts';
 import { awaitedText, offlineAmong, toleratedText, type Offline } from './wait-offline.ts';
 import { matchesRevision, pinsRevision, type Awaited, type WaitOutcome } from './wait-outcome.ts';
 import { awaitedRelease } from './wait-pipeline.ts';
+import { awaitsAMend } from './wait-prerequisites.ts';
 import { EXEMPT, sourcesThatMayContain, verdictOn } from './wait-verdict.ts';
 
 export interface Lane {
@@ -47,7 +48,8 @@ export class LanesWait {
   verdict(set: SetView, lanes: Lane[], awaited: Awaited): WaitOutcome {
     const keys = keysAt(lanes, awaited);
     const chosen = lanes.filter(({ view }) => this.names.length === 0 || this.names.includes(view.lane ?? ''));
-    const judged = chosen.map((lane) => this.judge(lane, keys, awaited));
+    const views = lanes.map(({ view }) => view);
+    const judged = chosen.map((lane) => unlessBeingMended(this.judge(lane, keys, awaited), views));
     const open = judged.filter(({ outcome }) => outcome.end !== 'done');
     this.unfinished = open;
     const counts = { lanes: { done: judged.length - open.length, awaited: judged.length } };
@@ -62,12 +64,10 @@ export class LanesWait {
     }
     // The set's own status follows its lanes'. What comes after the wait, such as a parent Application, reads that.
     const lags = set.phase !== 'Completed' && lanes.every(({ view }) => view.phase === 'Completed');
-    if (lags && this.names.length === 0 && awaited.step === undefined)
-      return {
-        end: set.phase === 'Halted' && !set.laneSummary?.worst ? 'halted' : undefined,
-        message: set.message,
-        ...counts,
-      };
+    if (lags && this.names.length === 0 && awaited.step === undefined) {
+      if (set.laneSummary?.worst) return { message: "The set's own status has yet to follow its lanes.", ...counts };
+      return { end: set.phase === 'Halted' ? 'halted' : undefined, message: set.message, ...counts };
+    }
     const [only, another] = judged;
     if (only && !another) return { ...only.outcome, lane: only.view, ...counts };
     return {
@@ -112,6 +112,12 @@ export class LanesWait {
     const message = `Argo CD has yet to compare all its Applications with ${short}.${awaitedText(members.awaited)}`;
     return { ...lane, outcome: isOpen ? { message } : outcome, isUnchanged: false };
   }
+}
+
+function unlessBeingMended(lane: Judged, all: SetView[]): Judged {
+  const { outcome, view } = lane;
+  const isEarly = outcome.end === 'halted' && outcome.message === view.message && awaitsAMend(view, all);
+  return isEarly ? { ...lane, outcome: { ...outcome, end: undefined } } : lane;
 }
 
 /** In these states the lane's status is the same whether a commit is meant for it or for another lane. */

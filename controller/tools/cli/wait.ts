@@ -1,5 +1,6 @@
 /** `rollingsync wait`. */
 import { trackedSources } from '../../argocd/application/sources.ts';
+import { formatList } from '../../lib/text.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import type { SetView } from '../view/model.ts';
 import { PARTIAL } from '../view/partial.ts';
@@ -76,6 +77,7 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
         print(suggestionLines(suggestionsAbout(view, verdict)));
       }
       said = JSON.stringify(line);
+      if (verdict.end === 'done') warn(leftBehindIn(view, options));
       if (verdict.end) return EXIT[verdict.end];
     }
     if (ancestry?.isIncomplete) complain('warning', UNKNOWN_HISTORY);
@@ -111,6 +113,19 @@ function warnsOnce(): (warnings: { message: string }[]) => void {
 /** The warning for a set under another controller. Its status is current, and only our gates are missing. */
 function runByAnotherController({ unattended, reportedBy, phase }: SetView): { message: string }[] {
   return unattended && reportedBy === 'ApplicationSet' && phase !== 'Unknown' ? [unattended] : [];
+}
+
+function leftBehindIn(
+  { applications }: SetView,
+  { lane: lanes = [], step = Infinity }: WaitOptions,
+): { message: string }[] {
+  const awaited = applications.filter(
+    (one) => Number(one.step) <= step && (lanes.length === 0 || lanes.includes(one.lane ?? '')),
+  );
+  const names = awaited.flatMap(({ name, reason }) => (reason === 'Tolerated' ? name : []));
+  return names.length > 0
+    ? [{ message: `maxFailures has let the rollout go on without ${formatList(names, 10)}` }]
+    : [];
 }
 
 function assertCanBeAwaited(name: string, view: SetView, step: number | undefined): void {

@@ -35,6 +35,15 @@ describe('what wait concludes for lanes', () => {
     expect(endOf(mixed, { step: 1 }, ['db', 'dns'])).to.equal('done');
   });
 
+  it('is not halted by a failed prerequisite that is being mended, or has just been', () => {
+    const endWith = (state, chain = 'crds-dev, which is Degraded') =>
+      endOf(lookAt([lane('crds', state), lane('web', 'blocked', { message: `web-dev requires ${chain}.` })]), {}, [
+        'web',
+      ]);
+    expect(['syncing', 'completed', 'failed'].map((state) => endWith(state))).to.eql([undefined, undefined, 'halted']);
+    expect(endWith('completed', 'crds-dev, which requires platform, which is Degraded')).to.equal('halted');
+  });
+
   it('says how many are done, and which one it waits for', () => {
     const verdict = new WaitJudge(['db', 'dns']).verdict(mixed, {});
     expect(paint([progressLine(mixed.view, verdict)], false)).to.equal(
