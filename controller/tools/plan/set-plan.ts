@@ -55,14 +55,15 @@ async function planWithSteps(set: ApplicationSet, sources: GeneratorSources, cat
   const { cluster } = catalog.contents;
   const { name, namespace = '' } = set.metadata;
   const steps = stepsOf(set.spec);
-  const findings = strategyFindings(set.spec.strategy, steps);
+  const policy: PolicyInForce = steps.length > 0 ? await policyOf(set, catalog) : await withoutSteps(set, catalog);
+  const isPolicyUnknown = policy.name !== undefined && !policy.spec;
+  const findings = strategyFindings(set.spec.strategy, steps, isPolicyUnknown);
   const generation = await generateApplications(set, sources);
   if (generation.errors.length > 0)
     return { findings: [...findings, ...generation.errors.map(({ message }) => error(message))] };
 
   const labelled = generation.applications.map(({ application }) => describe(application, name));
   const parameters = lacksLabel(steps, labelled) ? await parameterNames(set, sources) : new Set<string>();
-  const policy: PolicyInForce = steps.length > 0 ? await policyOf(set, catalog) : await withoutSteps(set, catalog);
   const { spec = {} } = policy;
   const pinned = pinsRevisions(spec) ? generation.applications.map(({ application }) => application) : [];
   // Whether the set may be updated depends on the controller's flags, which only the status can tell.

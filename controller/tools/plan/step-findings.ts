@@ -23,8 +23,8 @@ const DELETION_ORDERS = ['Reverse', 'AllAtOnce'];
 
 const quote = (text: string): string => JSON.stringify(text);
 
-/** What can be told without generating anything. */
-export function strategyFindings(strategy: Strategy | undefined, steps: Step[]): Finding[] {
+/** What can be told without generating anything. A policy that is unknown may have the steps. */
+export function strategyFindings(strategy: Strategy | undefined, steps: Step[], isPolicyUnknown: boolean): Finding[] {
   const { type, deletionOrder, rollingSync } = strategy ?? {};
   const hasSteps = (rollingSync?.steps?.length ?? 0) > 0;
   const findings = steps.flatMap((step) => (step.problem ? error(step.problem + operatorHint(step)) : []));
@@ -37,7 +37,7 @@ export function strategyFindings(strategy: Strategy | undefined, steps: Step[]):
     );
   } else if (hasSteps && type !== 'RollingSync') {
     findings.push(warning(`${STEPS}: these are ignored, since spec.strategy.type is not RollingSync`));
-  } else if (!hasSteps && type === 'RollingSync') {
+  } else if (!hasSteps && type === 'RollingSync' && !isPolicyUnknown) {
     findings.push(warning(`${STEPS}: there are none, here or in a policy, so everything syncs at once`));
   }
   if (deletionOrder && !DELETION_ORDERS.some((order) => order.toLowerCase() === deletionOrder.toLowerCase())) {

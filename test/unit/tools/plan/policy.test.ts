@@ -39,6 +39,13 @@ describe("plan, on a set's policy", () => {
     [/ {2}strategy:[^]*70%\n/, '', /^5 warning .*the policy is ignored/],
   ]);
 
+  it('does not say that everything syncs at once while the policy, which may have the steps, is unknown', async () => {
+    const text = WITH_POLICY.replace(/ {4}rollingSync:[^]*70%\n/, '').replace('policy: careful', 'policy: other');
+    expect((await findingsIn(text)).join())
+      .to.include('is not in the files')
+      .and.not.include('at once');
+  });
+
   it('says that a set that cannot be pinned is not pipelined', async () => {
     const pipelined = WITH_POLICY.replace('  defaults:', '  onNewRelease: Pipeline\n  defaults:');
     expect(await findingsIn(pipelined)).to.eql([]);
