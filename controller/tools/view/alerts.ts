@@ -20,6 +20,7 @@ export function flagsOf(set: SetFacts): string[] {
     set.unattended?.reason,
     set.setDeleted && 'SetDeleted',
     set.paused && 'Paused',
+    set.holds.length > 0 && 'Held',
     set.heldDeletion && 'DeletionHeld',
     set.unhealthy > 0 && !SAYS_UNHEALTHY.includes(set.reason) && 'Unhealthy',
     ...set.warnings.filter(isProminent).map(({ reason }) => reason),

@@ -8,6 +8,7 @@ const setOf = (name, ...applications) => ({
   phase: 'Completed',
   steps: [],
   warnings: [],
+  holds: [],
   applications,
 });
 const [dev, prod] = [

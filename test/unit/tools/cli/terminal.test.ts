@@ -50,6 +50,8 @@ describe('the terminal', () => {
       /^.*\n.*\n\nWarning: Did you mean prod\?\n\nRelease 2[^]*\n\n! Drifted: Drift.\n$/,
     );
     expect(paint(statusTable([view], page.now, false), false)).to.include('Syncing,MisspeltPolicyStep');
+    const held = { ...view, holds: [{ cluster: 'west' }] };
+    expect(paint(statusTable([held], page.now, false), false)).to.include('Held');
   });
 
   it('uses colour only on a terminal, and never under NO_COLOR', () => {
