@@ -96,6 +96,7 @@ export const WARNING_REASONS = [
   'Starving',
   'UnmatchedPolicyStep',
   'MisspeltPolicyStep',
+  'MisspeltPrerequisite',
   'MisspeltPolicyAnnotation',
   'LeftBehind',
   'AcceptedDrift',

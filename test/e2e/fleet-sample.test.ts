@@ -58,6 +58,9 @@ describe('the fleet sample', () => {
       await Promise.all(FLEET.map((name) => refresh(s.client, `monitoring-${name}`)));
       const unchanged = await cli(`wait fleet --lane monitoring --revision ${revision} --timeout 90s`);
       expect(unchanged.stdout).to.include('changes nothing in it. That leaves out monitoring-prod-west');
+      const changed = await cli(`wait fleet --lane cert-manager --revision ${revision} --timeout 90s`);
+      expect(changed.code).to.equal(0);
+      expect(changed.stderr).to.include('go on without cert-manager-prod-west');
 
       await registerCluster(stack, 'prod-west');
       await refresh(s.client, 'cert-manager-prod-west');
@@ -77,6 +80,19 @@ describe('the fleet sample', () => {
       await s.lane('monitoring', { phase: 'Completed', progress: '5/5', revision: unrelated });
       expect((await cli('wait fleet --timeout 90s')).code).to.equal(2);
 
+      // The fix for ingress comes with a broken cert-manager. The job that then mends cert-manager must not fail.
+      await commitTags(s.repository, { 'fleet/cert-manager': '1.18-broken', 'fleet/ingress': '4.13' });
+      for (const name of ['ingress-dev-east', 'cert-manager-dev-east']) await refresh(s.client, name);
+      await s.lane('cert-manager', { phase: 'Halted', reason: 'Degraded' });
+      await s.lane('ingress', { phase: 'Halted', reason: 'PrerequisiteFailed' });
+      expect((await cli('retry fleet --lane ingress')).stderr).to.include('only a prerequisite has failed');
+      const mended = await commitTags(s.repository, { 'fleet/cert-manager': '1.19' });
+      await refresh(s.client, 'cert-manager-dev-east');
+      await s.lane('cert-manager', { revision: mended });
+      const waited = await cli('wait fleet --lane ingress --timeout 180s');
+      expect(waited.code, waited.stdout).to.equal(0);
+      await s.rollout({ phase: 'Completed', progress: '20/20' });
+
       await s.forget();
       await s.client.patch('Secret', 'argocd', PROD[0], { metadata: { labels: { fleet: null } } });
       await waitFor('the add-ons of one cluster to go', async () => (await s.applications()).length === 16);
@@ -89,6 +105,10 @@ describe('the fleet sample', () => {
       await s.client.patch('RolloutPolicy', 'argocd', 'fleet', { spec: { prerequisites } });
       expect((await s.lane('crds', { reason: 'InvalidPolicy' })).message).to.include('makes a cycle');
       await s.lane('monitoring', { phase: 'Completed' });
+
+      await s.client.patch('RolloutPolicy', 'argocd', 'fleet', { spec: { prerequisites: [rule('ingres', 'crds')] } });
+      const { warnings } = await s.rollout({ warning: 'MisspeltPrerequisite' });
+      expect(JSON.stringify(warnings)).to.include('spec.prerequisites[0].match');
     },
     { id: 'fleet' },
   );

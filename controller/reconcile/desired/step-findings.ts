@@ -5,6 +5,7 @@ import { sameJson } from '../../lib/merge-patch.ts';
 import { timeSlices } from '../../lib/time-slices.ts';
 import { gatesOf, type GatesByStep } from '../../rollout/topology/gates.ts';
 import { notPinnedWarnings } from '../../rollout/topology/not-pinned.ts';
+import { misspeltRuleWarnings } from '../../rollout/topology/prerequisites.ts';
 import type { SetConfig } from '../../rollout/topology/set-config.ts';
 import { stepWarnings, UNSELECTED } from '../../rollout/topology/steps.ts';
 import type { Entries } from './entries.ts';
@@ -39,7 +40,9 @@ export async function judgeSteps(subject: Subject, before: StepFindings | undefi
   const gates = found && before?.gates && sameJson([...found], [...before.gates]) ? before.gates : found;
   if (steps.length === 0 || notGenerated) return { gates, warnings: [] };
   await pause();
-  const ofSteps = isLane ? [] : [...stepWarnings(steps, labelled), ...warnings];
+  const ofSteps = isLane
+    ? []
+    : [...stepWarnings(steps, labelled), ...warnings, ...misspeltRuleWarnings(policy?.prerequisites, labelled)];
   await pause();
   const pinnable = entries.rules.pins ? all.flatMap(({ step, desired }) => (step === UNSELECTED ? [] : desired)) : [];
   return { gates, warnings: [...ofSteps, ...notPinnedWarnings(pinnable, entries.pinning)] };

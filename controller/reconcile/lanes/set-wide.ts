@@ -10,6 +10,7 @@ import type { SetWideDeletion } from '../../rollout/deletion/dropped.ts';
 import type { Remaining } from '../../rollout/deletion/replacements.ts';
 import { gatesOf } from '../../rollout/topology/gates.ts';
 import { unlabelledWarnings, unorderedWarnings } from '../../rollout/topology/lanes.ts';
+import { misspeltRuleWarnings } from '../../rollout/topology/prerequisites.ts';
 import type { SetConfig } from '../../rollout/topology/set-config.ts';
 import { stepOf, stepWarnings, UNSELECTED, type Step } from '../../rollout/topology/steps.ts';
 import { hasOnlyPreviews } from '../desired/entries.ts';
@@ -35,6 +36,7 @@ export async function judgeStepsOfSet(
   const checks: (() => Warning[])[] = [
     () => stepWarnings(steps, all),
     () => gatesOf(policy, steps, all).warnings,
+    () => misspeltRuleWarnings(policy.prerequisites, all),
     () => unlabelledWarnings(all, by),
     () => unorderedWarnings(all, steps, by),
   ];

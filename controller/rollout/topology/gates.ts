@@ -4,12 +4,10 @@ import type { Warning } from '../../api/rollout.ts';
 import { hasLabels } from '../../api/selector.ts';
 import { parseDuration } from '../../lib/duration.ts';
 import { formatList } from '../../lib/text.ts';
-import { correctedMatch } from './near-miss.ts';
+import { correctedMatch, MOST_MISSPELT } from './near-miss.ts';
 import { stepOf, type Labelled, type Labels, type Step } from './steps.ts';
 import { missingLabelWarnings, type Waves } from './waves.ts';
 import { canonical } from '../../lib/json.ts';
-
-const MOST_MISSPELT = 3;
 
 /** All of a policy's settings for one step: its gates, and the limits that say when it has failed. */
 export interface Gates {

@@ -5,6 +5,9 @@
 import { distance } from 'fastest-levenshtein';
 import type { Labels } from './steps.ts';
 
+/** A warning names so many slips. */
+export const MOST_MISSPELT = 3;
+
 /** Values that unrelated labels have in common. */
 const COMMON_VALUE = /^(true|false|yes|no|on|off|enabled|disabled|default|\d*)$/i;
 

@@ -1,11 +1,13 @@
 /** The policy's `prerequisites`: which Applications wait for which, and whether that order can be kept at all. */
 import type { Destination } from '../../api/application.ts';
 import type { Prerequisite } from '../../api/policy.ts';
+import type { Warning } from '../../api/rollout.ts';
 import { hasLabels } from '../../api/selector.ts';
 import type { Clusters } from '../../argocd/clusters.ts';
 import { memoize } from '../../lib/memoize.ts';
-import { ownValue } from '../../lib/merge-patch.ts';
+import { ownValue, sameJson } from '../../lib/merge-patch.ts';
 import { formatList } from '../../lib/text.ts';
+import { correctedMatch, MOST_MISSPELT } from './near-miss.ts';
 import { UNSELECTED, type Labelled, type Labels } from './steps.ts';
 
 /** All that a rule selects an Application by. */
@@ -59,6 +61,26 @@ export function describeMissing(rule: Prerequisite, application: Located): strin
   const lacking = rule.sameLabels?.filter((key) => ownValue(application.labels, key) === undefined) ?? [];
   const why = scope ? `there is none ${scope}` : `it lacks the label ${formatList(lacking)}, which sameLabels names`;
   return `an Application labelled ${formatList(wanted)}, but ${why}`;
+}
+
+/**
+ * A rule whose `match` selects nothing holds nothing back, and no other status would show that. Sets can share a policy, so it is a
+ * mistake only if it nearly matches. A slip in `requires` needs no warning, since the Applications then wait and say why.
+ */
+export function misspeltRuleWarnings(rules: Prerequisite[] = [], applications: Labelled[]): Warning[] {
+  const labelled = applications.map(({ labels }) => labels);
+  const messages = rules.flatMap(({ match = {}, requires }, index) => {
+    const meant = labelled.some((labels) => hasLabels(labels, match)) ? undefined : correctedMatch(match, labelled);
+    if (!meant || hasLabels(meant, requires)) return [];
+    // A shared policy may have a rule for each spelling.
+    const isCovered = ({ match: other = {}, requires: same }: Prerequisite): boolean =>
+      hasLabels(meant, other) && sameJson(same, requires);
+    if (rules.some(isCovered)) return [];
+    return `The policy's spec.prerequisites[${index}].match ${JSON.stringify(match)} matches no Application, so nothing waits; did you mean ${JSON.stringify(meant)}?`;
+  });
+  return messages.length > 0
+    ? [{ reason: 'MisspeltPrerequisite', message: messages.slice(0, MOST_MISSPELT).join(' ') }]
+    : [];
 }
 
 export interface InLane extends Located {

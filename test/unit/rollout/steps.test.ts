@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { describeGates, gatesOf } from '../../../controller/rollout/topology/gates.ts';
+import { misspeltRuleWarnings } from '../../../controller/rollout/topology/prerequisites.ts';
 import { maxUpdateOf, stepOf, stepsOf, stepWarnings } from '../../../controller/rollout/topology/steps.ts';
 
 const read = (...steps) => stepsOf({ strategy: { type: 'RollingSync', rollingSync: { steps } } });
@@ -153,5 +154,18 @@ describe("a policy's entry that matches no step", () => {
   it('comes first when it is misspelt', () => {
     const entries = [{ match: { env: 'lab' } }, { match: { env: 'production' }, approval: true }];
     expect(reasonsFor(entries, { env: 'prod' })).to.eql(['MisspeltPolicyStep', 'UnmatchedPolicyStep']);
+  });
+});
+
+describe('a prerequisite that matches nothing', () => {
+  const rule = (addon: string) => ({ match: { addon }, requires: { addon: 'crds' } });
+  const warningsFor = (...rules) => misspeltRuleWarnings(rules, fleet({ addon: 'ingress' }, { addon: 'crds' }));
+
+  it('is misspelt if it nearly matches', () => {
+    expect(warningsFor(rule('ingres'))[0].message).to.include('did you mean {"addon":"ingress"}?');
+  });
+
+  it('may be for another set, or for another spelling', () => {
+    expect([warningsFor(rule('mesh')), warningsFor(rule('ingres'), rule('ingress'))]).to.eql([[], []]);
   });
 });
