@@ -64,7 +64,7 @@ interface Common {
   wave?: number;
   exemption?: Exemption;
   /** Why it is not given the release, if an Application that it requires has failed. `why` follows the words "NAME requires". */
-  failedPrerequisite?: { why: string; change?: string };
+  failedPrerequisite?: { why: string; change?: string; needsNewerRelease?: true };
   /** The deadline that it has missed, as the policy writes it. */
   overdue?: string;
   /** It has passed with a change that its stage's soak and checks have yet to verify. */

@@ -107,11 +107,11 @@ function lackedRevisionWith(
   const [runs] = inPlace;
   if (runs === undefined) return { why: 'is OutOfSync, and has yet to be synced with its spec' };
   const { wanted, newest } = versionsToCompare(live, runs, rollout, from);
-  const hasManifestsOf = (version: Version): undefined => {
-    if (version !== wanted && from.heads) from.relyOnHeads();
+  const isEnough = (version: Version, hasIt: boolean): boolean => {
+    if (hasIt && version !== wanted && from.heads) from.relyOnHeads();
+    return hasIt;
   };
-  const has = [wanted, newest ?? wanted].find((version) => inPlace.includes(version));
-  if (has !== undefined) return hasManifestsOf(has);
+  if ([wanted, newest ?? wanted].some((version) => isEnough(version, inPlace.includes(version)))) return undefined;
 
   // A commit may have brought it into sync without a sync, as by restoring a resource that was never pruned.
   const known = inPlace.filter((version) => version === runs || version === live.comparison.version);
@@ -123,8 +123,8 @@ function lackedRevisionWith(
       ...{ application: live.name, annotations: live.metadata.annotations },
       ...{ before: { spec: live.spec, version: before }, after: { spec: live.spec, version: after } },
     });
-    if (answer?.is === 'same' || (answer?.is === 'different' && answer.onlyRemoves && !prunes(live, rollout)))
-      return hasManifestsOf(after);
+    const onlyLeavesBehind = answer?.is === 'different' && answer.onlyRemoves === true && !prunes(live, rollout);
+    if (isEnough(after, answer?.is === 'same' || onlyLeavesBehind)) return undefined;
     answers.push(answer);
     if (!answer) break;
   }

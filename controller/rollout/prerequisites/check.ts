@@ -73,6 +73,8 @@ export interface Blocker extends Lack {
   /** It follows the words "NAME requires", and names the chain. */
   why: string;
   failed?: true;
+  /** Nothing is wrong, but only a newer release can go on. So the stage halts, and `maxFailures` must not let this one pass untried. */
+  needsNewerRelease?: true;
   /** The nearest Application in the chain that is not ready itself. It is usually the last to get ready. */
   nearest?: string;
 }
@@ -109,8 +111,8 @@ export class PrerequisiteCheck {
   failureFor(app: App, release: ActiveRelease): Blocker | undefined {
     const found = this.search(`failed ${release.key} ${app.step}`, app, (required, group) => {
       const { live, rollout } = required;
-      const leftOut = this.whyLeftOut(required, group, app.step);
-      if (leftOut !== undefined) return { why: leftOut, failed: true };
+      const leftOut = this.leftOut(required, group, app.step);
+      if (leftOut) return leftOut;
       const failure = FAILURES[problemOf(live)?.reason ?? 'Passed'] ?? storedFailureOf(rollout?.reason);
       if (failure !== undefined) return { why: withDelay(failure, required), failed: true };
       const deadEnd = DEAD_ENDS[rollout?.reason ?? 'Passed'];
@@ -181,17 +183,23 @@ export class PrerequisiteCheck {
     const lack = ours && this.certainLackOf(required, stored);
     if (!ours || !lack) return undefined;
     const change = [lack.change ?? [], ours.lack.change ?? []].flat().join() || undefined;
-    return { why: `is in a newer release that waits for ${ours.name} to take it too`, failed: true, change };
+    return {
+      why: `is in a newer release that waits for ${ours.name} to take it too`,
+      failed: true,
+      needsNewerRelease: true,
+      change,
+    };
   }
 
   /** No release that the dependant can wait for has the required Application. */
-  private whyLeftOut({ name }: Neighbour, group: Neighbour[], step: number): string | undefined {
+  private leftOut({ name }: Neighbour, group: Neighbour[], step: number): Blocker | undefined {
     const { generated, inReleases } = this.own;
     if (inReleases.has(name)) return undefined;
-    if (generated.get(name)?.step === step) return 'joins its step only with a newer release';
+    if (generated.get(name)?.step === step)
+      return { why: 'joins its step only with a newer release', failed: true, needsNewerRelease: true };
     // Nothing says any more which spec it was to get. If another satisfies the rule, it is free to be deleted, and need get none.
     const areDropped = group.every((one) => one.isDropped && !inReleases.has(one.name));
-    return areDropped ? 'was dropped from its set' : undefined;
+    return areDropped ? { why: 'was dropped from its set', failed: true } : undefined;
   }
 
   private search(kind: string, app: App, judge: Judge): Blocker | undefined {

@@ -19,7 +19,7 @@ export function exemptByControls(app: App, controls: Controls): App {
 /** The failures of a stage are tolerated all together or not at all. */
 export function exemptToleratedFailures(all: Apps, stages: Stage[]): Apps {
   if (stages.every(({ gates }) => gates.maxFailures === 0)) return all;
-  const failed = all.where(isAwaitedFailure);
+  const failed = all.where(canBeTolerated);
   const counts = stepsIn(failed);
   const tolerated = stages.flatMap(({ step, gates }) =>
     (counts.get(step) ?? Infinity) <= gates.maxFailures ? inStep(failed, step).mapped(exempt, 'Tolerated') : [],
@@ -27,6 +27,6 @@ export function exemptToleratedFailures(all: Apps, stages: Stage[]): Apps {
   return tolerated.reduce((apps, inOneStep) => apps.overlaid(inOneStep), all);
 }
 
-function isAwaitedFailure(app: App): boolean {
-  return isAwaited(app) && failureOf(app) !== undefined;
+function canBeTolerated(app: App): boolean {
+  return isAwaited(app) && failureOf(app) !== undefined && !app.failedPrerequisite?.needsNewerRelease;
 }

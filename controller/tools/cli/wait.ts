@@ -45,8 +45,7 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
         print(suggestionLines(view.suggestions));
         throw new Error(`${name} was deleted. ${view.message}`);
       }
-      const elsewhere = runByAnotherController(view);
-      warn([...view.warnings.filter(isProminent), ...elsewhere]);
+      warn([...view.warnings.filter(isProminent), ...runByAnotherController(view)]);
       assertCanBeAwaited(name, view, step);
       const look = lookAt(view, reader);
       const commit = unresolved === undefined || reader.isPartial ? undefined : await commitOf(unresolved, look);
@@ -67,7 +66,8 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
       const outOfDate = trouble !== undefined && said !== undefined ? `Out of date. ${trouble}` : undefined;
       // That a release has completed or been superseded stays true, whatever becomes of its controller.
       const lasting = revision !== undefined && verdict.end !== undefined && verdict.end !== 'halted';
-      obstacle = outOfDate ?? (lasting || elsewhere.length > 0 ? undefined : view.unattended?.message);
+      obstacle =
+        outOfDate ?? (lasting || runByAnotherController(view).length > 0 ? undefined : view.unattended?.message);
       if (obstacle !== undefined) verdict = { message: obstacle };
       else if (verdict.end === 'halted' && view.reason === 'InvalidPolicy' && (await policyHasChanged(connection, set)))
         verdict = { message: 'The controller has yet to take up the RolloutPolicy.' };

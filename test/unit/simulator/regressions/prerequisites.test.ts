@@ -1469,4 +1469,14 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Halted (RolledBack), app-b PrerequisiteFailed',
     syncsAfterFix: 'app-b c001, app-d c001, app-a c002, app-b c002, app-d c002, app-c c002',
   });
+
+  regression('maxFailures lets no release pass a step in which it only gives way to a newer one', {
+    setup: { steps: [{ size: 2, maxUpdate: 0, maxFailures: 1 }, { size: 2 }], pipeline: true, requires: [[1, 0]] },
+    early: true,
+    moves: [{ do: 'restep', app: 0, step: 3 }],
+    story: ['begins release 2', 'creates app-b', 'puts step 2 on release 2', 'creates app-c'],
+    syncs: '',
+    rests: 'Waiting (Prerequisite), app-b Prerequisite, warning Unselected',
+    syncsAfterFix: 'app-c c001, app-d c001',
+  });
 });
