@@ -14,6 +14,7 @@ import type { WaitOptions } from './status-command.ts';
 import { elapsed, styled, type Line } from './text.ts';
 import { Ancestry } from './wait-ancestry.ts';
 import { WaitJudge, type Look } from './wait-judge.ts';
+import type { WaitOutcome } from './wait-outcome.ts';
 import { policyHasChanged } from './wait-policy.ts';
 import { progressLine, suggestionLines, suggestionsAbout } from './wait-progress.ts';
 import { isCommitOrDigest, resolveRevision } from './wait-revision.ts';
@@ -64,10 +65,7 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
         verdict = { message: PARTIAL.listLater.message };
       // The first look is a list, which is current even for a caller who may not watch.
       const outOfDate = trouble !== undefined && said !== undefined ? `Out of date. ${trouble}` : undefined;
-      // That a release has completed or been superseded stays true, whatever becomes of its controller.
-      const lasting = revision !== undefined && verdict.end !== undefined && verdict.end !== 'halted';
-      obstacle =
-        outOfDate ?? (lasting || runByAnotherController(view).length > 0 ? undefined : view.unattended?.message);
+      obstacle = outOfDate ?? lackOfController(view, verdict, revision);
       if (obstacle !== undefined) verdict = { message: obstacle };
       else if (verdict.end === 'halted' && view.reason === 'InvalidPolicy' && (await policyHasChanged(connection, set)))
         verdict = { message: 'The controller has yet to take up the RolloutPolicy.' };
@@ -113,6 +111,12 @@ function warnsOnce(): (warnings: { message: string }[]) => void {
 /** The warning for a set under another controller. Its status is current, and only our gates are missing. */
 function runByAnotherController({ unattended, reportedBy, phase }: SetView): { message: string }[] {
   return unattended && reportedBy === 'ApplicationSet' && phase !== 'Unknown' ? [unattended] : [];
+}
+
+/** That a release has completed or been superseded stays true, whatever becomes of its controller. */
+function lackOfController(view: SetView, { end }: WaitOutcome, revision: string | undefined): string | undefined {
+  const isLasting = revision !== undefined && end !== undefined && end !== 'halted';
+  return isLasting || runByAnotherController(view).length > 0 ? undefined : view.unattended?.message;
 }
 
 function leftBehindIn(
