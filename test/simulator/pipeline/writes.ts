@@ -54,7 +54,7 @@ export class PipelineWrites {
   judgeSpec(application, newest: View) {
     const write = this.writeOf(application, newest, pinsOf(application.spec));
     if (!write) return;
-    if (!this.deploysNothingNew(write)) {
+    if (!this.deploysNothingNew(write) && !this.followsItsSync(write)) {
       if (write.purpose === 'rollback') this.judgeReturn(write);
       else this.judgeForward(write, write.pins ? `pinned to ${short(write.pins)}` : 'given a spec');
     }
@@ -107,6 +107,17 @@ export class PipelineWrites {
       );
     const manifests = this.simulation.git.render(name, valuesOf(application.spec), pins);
     return knowledge.since(view, name).some(({ applied }) => holds(applied, manifests));
+  }
+
+  /** Pins that follow the release's own sync give it nothing new, even if that sync has failed. */
+  private followsItsSync({ application, name, view, pins, purpose }: Write) {
+    const { synced, attempt } = this.guarantees.lastSync(name) ?? {};
+    return (
+      purpose === 'turn' &&
+      !view.stop &&
+      attempt === view.attempt &&
+      synced === `${specOf(application)} ${pins?.join()}`
+    );
   }
 
   private judgeForward(write: Write, what: string) {

@@ -334,4 +334,20 @@ describe('regression scripts: regrouping', () => {
     rests: 'Completed, warning StepsNotOrdered',
     syncsAfterFix: '',
   });
+
+  regression('pins that follow a failed sync need no approval after a split', {
+    setup: { adopted: true, steps: [{ size: 2 }, { size: 2 }], lanes: 2, lanesOff: true, pipeline: true },
+    early: true,
+    moves: [
+      { do: 'commit', flaw: 'rejected' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'switchLaneLabel' },
+    ],
+    story: ['turns lanes on', 'pins app-a to c001', 'at rest'],
+    syncs: 'app-a c001, app-b c001',
+    rests:
+      'Halted (SyncFailed), app-a SyncFailed, app-b SyncFailed, app-c Approval, app-d Approval, warning StepsNotOrdered',
+    syncsAfterFix: 'app-c c002, app-d c002, app-a c002, app-b c002',
+  });
 });
