@@ -9,7 +9,7 @@ import { inStep, stepsIn } from '../topology/member.ts';
 import { stageOf } from '../topology/stages.ts';
 import { groupOf, ranksOf, waveOf, type Rank, type Waves } from '../topology/waves.ts';
 import type { Lane, LaneInput } from './context.ts';
-import { mayBeUnwell } from './max-update.ts';
+import { claimOf, mayBeUnwell } from './max-update.ts';
 import type { OpenStage } from './open-stage.ts';
 
 /** How the release before this one ended. */
@@ -109,7 +109,7 @@ function mustGoFirst(app: App, hasSlotsForAll: boolean, { followsRollback, tookO
   if ((mends || (!tookOver && state.verified !== undefined)) && hasUnverifiedSync(live, state)) return true;
   if (live.record.given === undefined) return false;
   // The lack of a pass says nothing by itself: an Application that was dropped for a while has lost its state.
-  const isAtRest = isLive(app) && live.record.spec === undefined && !mayBeUnwell(app);
+  const isAtRest = isLive(app) && claimOf(app) !== 'specOnly' && !mayBeUnwell(app);
   const isHalfUpdated =
     live.operation?.running === true || (!passedVersion(state) && !wasSyncedByHand(state) && !isAtRest);
   return state.broken === true || (isHalfUpdated && !hasSlotsForAll);

@@ -128,4 +128,20 @@ describe('regression scripts: dropped Applications', () => {
     rests: 'Halted (RolledBack), warning DeletionHeld',
     syncsAfterFix: '',
   });
+
+  regression('one that comes back keeps its wave, though its last spec needed no sync', {
+    setup: { steps: [{ size: 2 }, { size: 4, maxUpdate: 2, waves: true }], lanes: 2, requires: [[1, 0]] },
+    moves: [
+      { do: 'template', inert: true },
+      { do: 'run' },
+      { do: 'leave', app: 0, count: 3 },
+      { do: 'pause', lane: 0 },
+      { do: 'leave', app: 0, count: 1 },
+      { do: 'switchLanes' },
+    ],
+    story: ['turns lanes off', 'syncs app-c at c001', 'app-c is really Healthy', 'syncs app-d at c001'],
+    syncs: '',
+    rests: 'Completed, warning EmptyStep, warning DeletionHeld, warning LaneChangeWaits',
+    syncsAfterFix: 'app-a c001, app-b c001, app-c c001, app-d c001, app-e c001, app-f c001',
+  });
 });
