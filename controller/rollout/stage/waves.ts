@@ -105,8 +105,11 @@ function mustGoFirst(app: App, hasSlotsForAll: boolean, { followsRollback, tookO
   // The release comes to mend a halted one, or what a rollback could not undo. A check that has failed for this Application would fail again.
   const mends = followsRollback || release.undoesFrom < startOf(release.key);
   if (mends && hasUnverifiedSyncByHand(live, state)) return true;
-  // The last release may also have completed while this Application was held or skipped, and so never have passed its checks.
-  if ((mends || (!tookOver && state.verified !== undefined)) && hasUnverifiedSync(live, state)) return true;
+  const isFromMendedRelease =
+    mends && (followsRollback || startOf(live.record.sync?.release ?? '') >= release.undoesFrom);
+  // A release may also have completed while this Application was held or skipped, and so never have passed its checks.
+  const mayHaveMissedChecks = (mends || !tookOver) && state.verified !== undefined;
+  if ((isFromMendedRelease || mayHaveMissedChecks) && hasUnverifiedSync(live, state)) return true;
   if (live.record.given === undefined) return false;
   // The lack of a pass says nothing by itself: an Application that was dropped for a while has lost its state.
   const isAtRest = isLive(app) && claimOf(app) !== 'specOnly' && !mayBeUnwell(app);

@@ -144,4 +144,19 @@ describe('regression scripts: dropped Applications', () => {
     rests: 'Completed, warning EmptyStep, warning DeletionHeld, warning LaneChangeWaits',
     syncsAfterFix: 'app-a c001, app-b c001, app-c c001, app-d c001, app-e c001, app-f c001',
   });
+
+  regression('one that comes back keeps its wave after the abort of a release that never reached it', {
+    setup: { steps: [{ size: 2, approval: true, waves: true }, { size: 2 }], lanes: 2, requires: [[2, 0]] },
+    moves: [
+      { do: 'leave', app: 0, count: 7 },
+      { do: 'rest' },
+      { do: 'switchLanes' },
+      { do: 'restore' },
+      { do: 'commit', lanes: [1, 0] },
+    ],
+    story: ['was aborted', 'syncs app-a at c002', 'app-a is really Healthy', 'syncs app-b at c002'],
+    syncs: '',
+    rests: 'Waiting (Approval), app-a Approval',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
+  });
 });
