@@ -73,6 +73,8 @@ export class Guarantees {
   operations = 0;
   /** Describes the controller's last write. */
   lastWrite?: () => string;
+  /** For a lane that a split has made: the release that the set was on. */
+  inheritedRelease?: number;
   private lastCompletion?: string;
   deliveries: Delivery[] = [];
   /** For each Application that a person has synced: the controller's last sync before that, and what the person synced it to. */
@@ -114,6 +116,7 @@ export class Guarantees {
     );
     [this.deliveries, this.lastCompletion] = [[...others.deliveries], others.lastCompletion];
     this.knowledge.continueFrom(others.knowledge);
+    this.inheritedRelease = others.catalog.all.at(-1)?.id;
   }
 
   /** The controller has nothing left to write for what it knows. */

@@ -73,8 +73,14 @@ const CLAIMS: Claim[] = [
 
   ({ shown, target }, { targets }) =>
     targets && !target && shown.step > 0 && `is not generated, and is shown in step ${shown.step}`,
-  ({ shown, target }) =>
-    target && shown.state === 'Dropped' && shown.reason !== 'Deleting' && 'is generated, and is shown as dropped',
+  ({ shown, target, stated }, { guarantees }) => {
+    // A lane stores the release that it inherits anew, from what is generated then.
+    const isGenerated = guarantees.knowledge.view().targets?.some(({ name }) => name === shown.name);
+    const belongs = target && (isGenerated !== false || stated.id !== guarantees.inheritedRelease);
+    return (
+      belongs && shown.state === 'Dropped' && shown.reason !== 'Deleting' && 'is generated, and is shown as dropped'
+    );
+  },
   ({ shown }, { targets }) => !targets && shown.reason === 'InvalidApplication' && 'is blamed for a failing generator',
 ];
 

@@ -159,4 +159,13 @@ describe('regression scripts: dropped Applications', () => {
     rests: 'Waiting (Approval), app-a Approval',
     syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
   });
+
+  regression('a dropped Application outlasts a split while its release is stopped', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, lanesOff: true, pipeline: true },
+    moves: [{ do: 'rollback' }, { do: 'leave', app: 0 }, { do: 'run' }, { do: 'switchLanes' }],
+    story: ['turns lanes on', 'at rest'],
+    syncs: '',
+    rests: 'Halted (RolledBack), warning Deleting, warning NotRolledBack',
+    syncsAfterFix: 'app-c c001, app-b c001, app-d c001',
+  });
 });
