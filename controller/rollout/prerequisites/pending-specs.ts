@@ -1,4 +1,5 @@
 /** Records since when each Application lacks the spec that its set has for it. `changes.ts` reads that, maybe in another shard. */
+import type { Release } from '../../api/rollout.ts';
 import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import { fingerprintIn } from '../../argocd/application/version.ts';
 import { reading } from '../../lib/sorted-map.ts';
@@ -25,7 +26,9 @@ export function withPendingSpecs(
   const { ledger, history } = state;
   const followsUnfinished = (history[0]?.outcome ?? 'Completed') !== 'Completed';
   const outdatedAt = Object.fromEntries(
-    releasesInFlight(state).map((one) => [Date.parse(one.startedAt), Date.parse(one.outdatedAt ?? one.startedAt)]),
+    releasesInFlight(state).flatMap((one) =>
+      one.outdatedAt ? [[Date.parse(one.startedAt), Date.parse(one.outdatedAt)]] : [],
+    ),
   );
   const inputs = [reading(ledger, before, apps), changedAfter, followsUnfinished, outdatedAt];
   const changed = generated.transformed(withPendingSpec, inputs, (member, name) => {
@@ -34,7 +37,7 @@ export function withPendingSpecs(
     const startedAt = app ? startOf(app.release.key) : -1;
     const times = {
       changedAfter: isOfAnyAge ? 0 : changedAfter,
-      afterRelease: Math.max(startedAt + 1, outdatedAt[startedAt] ?? 0),
+      afterRelease: outdatedAt[startedAt] ?? startedAt + 1,
     };
     const next = own && withPendingSpec(own, member, app, times);
     return next === own ? undefined : next;
@@ -47,9 +50,11 @@ export function withPendingSpecs(
  * whenever the set's specs may differ from those of the newest release. Returns the same state if that is already noted.
  */
 export function withOutdatedReleases(state: RolloutState, changedAfter: number): RolloutState {
+  // That may be before the release's start, if the set was edited while its sources were resolved. After a restart it is not known.
+  const since = ({ startedAt }: Release): number => changedAfter || Date.parse(startedAt) + 1;
   return releasesInFlight(state)
     .filter(({ outdatedAt }) => outdatedAt === undefined)
-    .map((release) => ({ ...release, outdatedAt: timestamp(Math.max(changedAfter, Date.parse(release.startedAt))) }))
+    .map((release) => ({ ...release, outdatedAt: timestamp(since(release)) }))
     .reduce(withRelease, state);
 }
 

@@ -1479,4 +1479,27 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (Prerequisite), app-b Prerequisite, warning Unselected',
     syncsAfterFix: 'app-c c001, app-d c001',
   });
+
+  regression('an edit of the set while a lane starts a release is waited for by the lanes that have it', {
+    setup: {
+      steps: [{ size: 4, waves: true }, { size: 2 }],
+      lanes: 2,
+      pipeline: true,
+      requires: [
+        [1, 0],
+        [0, 'platform'],
+      ],
+    },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'template' },
+      { do: 'promote', app: 0 },
+      { do: 'run', until: 'refreshing', order: 4015 },
+    ],
+    story: ['lane x: controller begins release 2 (Commit)', 'gives app-a the spec "t2', 'gives app-b the spec "t2'],
+    syncs: 'app-a c001, app-c c001, app-a c001, app-e c001, app-c c001, app-e c001, app-b c001, app-d c001, app-f c001',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });
