@@ -24,6 +24,9 @@ import type { NeighboursRollout } from './neighbours.ts';
 /** A parent Application edits its sets one after another. Edits that are so close together count as one. */
 const SAME_EDIT_MS = 10_000;
 
+/** A release is dated when the repository has answered. Of two that asked at about the same time, the later one may have the older answer. */
+const SAME_LOOK_MS = 5_000;
+
 export interface Viewpoint {
   release: Release;
   /** The newest revisions, if they were resolved no earlier than the release's. */
@@ -172,7 +175,8 @@ function versionsToCompare(
 ): { wanted: Version; newest?: Version } {
   const { status } = rollout ?? {};
   const theirs = status ? [...releasesInFlight(status), ...status.history] : [];
-  const later = theirs.filter((one) => resolvedAtOf(one) >= resolvedAtOf(release));
+  const laterBy = (ms: number): typeof theirs =>
+    theirs.filter((one) => resolvedAtOf(one) >= resolvedAtOf(release) + ms);
   const earlier = theirs.filter((one) => resolvedAtOf(one) <= resolvedAtOf(release));
   const ours = revisionsIn(release.sources);
   const sources = trackedSources(live.spec).map((source, index) => {
@@ -183,6 +187,8 @@ function versionsToCompare(
     // Nothing tells the age of a revision that only Argo CD has seen, so it counts as older than our release.
     const compared = (rollout ? undefined : revisionsOfVersion(live.comparison.version ?? '')[index]) ?? own;
     const due = ours.get(key)?.revision ?? earlier.flatMap(revisionIn)[0] ?? compared;
+    const mayStillBeNewest = ours.has(key) && (heads?.get(key)?.revision ?? due) === due;
+    const later = laterBy(mayStillBeNewest ? SAME_LOOK_MS : 0);
     return {
       wanted: later.flatMap(revisionIn).includes(own) ? own : due,
       newest: ours.has(key) ? heads?.get(key)?.revision : (theirs.flatMap(revisionIn)[0] ?? compared),

@@ -1502,4 +1502,26 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('a release that began at the same moment, at an older commit, is not taken for a later one', {
+    setup: { steps: [{ size: 3, waves: true }, { size: 3 }], lanes: 2, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0, how: 'asked' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'element', app: 0 },
+      { do: 'webhook' },
+      { do: 'midReconcile', calls: 4, move: { do: 'commit' } },
+      { do: 'run', until: 'refreshing', app: 1, order: 9307 },
+    ],
+    story: [
+      'lane x: controller begins release 2 (Spec) at c001',
+      'lane y: controller begins release 2 (Commit) at c002',
+      'syncs app-a at c002',
+      'syncs app-b at c002',
+    ],
+    syncs: 'app-a c001, app-a c002, app-b c002, app-c c002, app-e c002, app-d c002, app-f c002',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });
