@@ -75,8 +75,7 @@ export function* planRollout(
     const kept = whileHalted(model, input, withFailedChecks({ ...roundInput, dependency }));
     return { is: 'halted', ...kept, verdict: sourceUnresolved(cause), wakeAt: failure.retryAt };
   }
-  const wantsHeads = advanced.lane.prerequisites?.wantsHeads && !resolution;
-  if (wantsHeads && now >= nextPollAt(model.sources, release))
+  if (!resolution && needsHeads(advanced, model, now))
     return { is: 'needsRevisions', model, skip: failure?.unresolved };
   const sameRelease = advanced.state.release.id === release?.id;
   if (input.generatorsAreFrozen && !sameRelease) return { is: 'needsRevisions', model, unfreezeGenerators: true };
@@ -96,6 +95,11 @@ export function* planRollout(
   const asks = dependency && oursAreNewest && waitsFor(advanced, 'Dependency');
   const releaseRequest = asks ? releaseRequestFor(dependency, advanced.state.release, input.otherSets) : undefined;
   return { is: 'advanced', model: next, advanced, releaseRequest, wakeAt: wakeAtOf(next, advanced, input) };
+}
+
+function needsHeads({ lane: { prerequisites } }: Advanced, { sources, stored }: Model, now: number): boolean {
+  if (!prerequisites?.wantsHeads || sources.failure?.total) return false;
+  return now >= nextPollAt(sources, stored.release) || sources.resolvedAt < prerequisites.wantsHeadsSince;
 }
 
 function haltByPolicy({

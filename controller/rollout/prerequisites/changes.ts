@@ -31,8 +31,8 @@ export interface Viewpoint {
   release: Release;
   /** The newest revisions, if they were resolved no earlier than the release's. */
   heads?: Revisions;
-  /** Called when nothing is lacking only because of the heads. A newer commit may end that. */
-  relyOnHeads: () => void;
+  /** Called when the answer rests on the heads, which a newer commit may change. They must be no older than `since`. */
+  relyOnHeads: (since?: number) => void;
   /** The changes that an earlier rendering has shown to be lacking. */
   awaited: ReadonlyMap<string, unknown>;
   builder: PlanBuilder;
@@ -160,7 +160,9 @@ function versionsInPlace(live: Observed, rollout: NeighboursRollout | undefined)
   const state = stateOf(live, rollout?.state);
   const passed = state.pass?.is === 'exact' && !hasUnreadChange(live, state) ? state.pass.version : undefined;
   const isInSync = comparison.status === 'Synced' || (hasOnlyLeftovers(live) && !prunes(live, rollout));
-  const versions = new Set([passed, history?.version, isInSync ? comparison.version : undefined]);
+  const wasInSync =
+    state.inSync?.sinceLastOperation && !hasUnreadChange(live, state) ? state.inSync.version : undefined;
+  const versions = new Set([passed, history?.version, isInSync ? comparison.version : wasInSync]);
   return [...versions]
     .filter((version) => version !== undefined)
     .filter((version) => fingerprintIn(version) === fingerprint);
@@ -171,12 +173,11 @@ function versionsToCompare(
   live: Observed,
   runs: Version,
   rollout: NeighboursRollout | undefined,
-  { release, heads }: Viewpoint,
+  { release, heads, relyOnHeads }: Viewpoint,
 ): { wanted: Version; newest?: Version } {
   const { status } = rollout ?? {};
   const theirs = status ? [...releasesInFlight(status), ...status.history] : [];
-  const laterBy = (ms: number): typeof theirs =>
-    theirs.filter((one) => resolvedAtOf(one) >= resolvedAtOf(release) + ms);
+  const later = theirs.filter((one) => resolvedAtOf(one) >= resolvedAtOf(release));
   const earlier = theirs.filter((one) => resolvedAtOf(one) <= resolvedAtOf(release));
   const ours = revisionsIn(release.sources);
   const sources = trackedSources(live.spec).map((source, index) => {
@@ -187,10 +188,12 @@ function versionsToCompare(
     // Nothing tells the age of a revision that only Argo CD has seen, so it counts as older than our release.
     const compared = (rollout ? undefined : revisionsOfVersion(live.comparison.version ?? '')[index]) ?? own;
     const due = ours.get(key)?.revision ?? earlier.flatMap(revisionIn)[0] ?? compared;
-    const mayStillBeNewest = ours.has(key) && (heads?.get(key)?.revision ?? due) === due;
-    const later = laterBy(mayStillBeNewest ? SAME_LOOK_MS : 0);
+    const ownAt = Math.max(...later.filter((one) => revisionIn(one) === own).map(resolvedAtOf));
+    const isOursNewest = ours.has(key) && own !== due && (heads?.get(key)?.revision ?? due) === due;
+    const mayBeOlder = isOursNewest && ownAt < resolvedAtOf(release) + SAME_LOOK_MS;
+    if (mayBeOlder && ownAt > -Infinity) relyOnHeads(ownAt);
     return {
-      wanted: later.flatMap(revisionIn).includes(own) ? own : due,
+      wanted: ownAt === -Infinity || mayBeOlder ? due : own,
       newest: ours.has(key) ? heads?.get(key)?.revision : (theirs.flatMap(revisionIn)[0] ?? compared),
     };
   });

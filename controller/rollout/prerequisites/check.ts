@@ -86,6 +86,8 @@ type Judge = (required: Neighbour, group: Neighbour[]) => Blocker | undefined;
 export class PrerequisiteCheck {
   /** A newer commit may change whether some Application has to wait. */
   wantsHeads = false;
+  /** Heads from before this time must be resolved again at once, and not at the next poll. */
+  wantsHeadsSince = -Infinity;
   /** The `nearest` of each Application whose turn has come and that must wait. */
   readonly waitedFor = new Set<string>();
   /** The words of each blocker that was found. */
@@ -234,7 +236,9 @@ export class PrerequisiteCheck {
     const { revisions, at = -Infinity } = this.input.heads ?? {};
     const heads = at >= Date.parse(release.resolvedAt ?? release.startedAt) ? revisions : undefined;
     const { awaited, builder } = this;
-    const relyOnHeads = (): void => void (this.wantsHeads = true);
+    const relyOnHeads = (since = -Infinity): void => {
+      [this.wantsHeads, this.wantsHeadsSince] = [true, Math.max(this.wantsHeadsSince, since)];
+    };
     const lack =
       this.unhealthy(required) ?? lackedChange(live, rollout, { release, heads, relyOnHeads, awaited, builder });
     return lack && { ...lack, why: withDelay(lack.why, required) };

@@ -1524,4 +1524,19 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('one that was never synced runs what it was last seen in sync with', {
+    setup: { adopted: true, steps: [{ size: 2, maxUpdate: 0 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', steps: 5, order: 1 },
+      { do: 'revert' },
+      { do: 'commit', lanes: [1] },
+    ],
+    story: ['commit c002 reverts', 'lane x: controller begins release 3'],
+    syncs: '',
+    rests: 'Waiting (ManualSync), app-b ManualSync',
+    syncsAfterFix: 'app-c c004, app-d c004',
+  });
 });
