@@ -157,7 +157,7 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'approval-after-a-rollback': {
     file: 'rollout/transitions/actions.ts',
-    from: 'approvalFrom: Math.min(approvalFrom, from)',
+    from: 'approvalFrom: Math.min(release.approvalFrom ?? from, from)',
     to: 'approvalFrom: undefined',
   },
   'returning-last-step-first': {
