@@ -141,7 +141,10 @@ function problemInPins(target: Target, simulation: Simulation) {
   const last = guarantees.deliveries.findLast((one) => one.name === name);
   const wasGiven = last !== undefined && last.synced === undefined;
   // Nothing that it runs goes with a spec that an earlier release gave it and never synced.
-  const hasUnsyncedSpec = wasGiven && last.attempt !== guarantees.knowledge.view().attempt;
+  // Nor with one that it got while it was in no step, once it is OutOfSync.
+  const gotSpecOutsideSteps =
+    last?.synced?.startsWith(`${specOf(object)} `) === false && object.status.sync.status === 'OutOfSync';
+  const hasUnsyncedSpec = (wasGiven && last.attempt !== guarantees.knowledge.view().attempt) || gotSpecOutsideSteps;
   // It was behind when it was adopted, and was left behind. Argo CD has no record of what it runs.
   const { catalog } = guarantees;
   const hasNoRelease = catalog.all.every((entry) => !holds(deployment.applied, catalog.manifestsOf(entry, name)));

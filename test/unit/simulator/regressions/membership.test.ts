@@ -268,4 +268,13 @@ describe('regression scripts: Applications that join, leave or are recreated', (
       'Halted (NothingSelected), warning EmptyStep, warning Unselected, warning UnmatchedPolicyStep, warning DeletionHeld',
     syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001',
   });
+
+  regression('one that got a spec outside the steps, and is OutOfSync, is pinned only in its turn', {
+    setup: { steps: [{ size: 2, maxUpdate: 0 }, { size: 2 }], lanes: 2, pinned: true, requires: [[1, 0]] },
+    moves: [{ do: 'restep', app: 2, step: 3 }, { do: 'template', inert: true }, { do: 'run' }, { do: 'commit' }],
+    story: ['gives app-c the spec', 'begins release 4', 'pins app-a to c002', 'pins app-c to c002'],
+    syncs: '',
+    rests: 'Waiting (ManualSync), app-a ManualSync, app-b Prerequisite, warning Unselected',
+    syncsAfterFix: 'app-c c002, app-d c002',
+  });
 });
