@@ -7,6 +7,7 @@ import { apiVersionOf, type OwnerReference } from '../../api/kubernetes.ts';
 import { ROLLOUTS, type ApplicationSetRollout, type RolloutSpec } from '../../api/rollout.ts';
 import { areSame, canonical } from '../../lib/json.ts';
 import { controlsInLane } from '../../rollout/lanes/controls.ts';
+import { isEmptyEntry } from '../../rollout/lanes/empty-entries.ts';
 import { specOf, withPauseAndHolds } from '../../rollout/release/pause-and-holds.ts';
 import type { LaneRequest } from '../lane/lane-reconciler.ts';
 import type { AmongLanes } from '../lane/plan-runner.ts';
@@ -123,8 +124,13 @@ export class Handover {
     const laneWith = (name: string): Lane | undefined => lanes.get(layout.laneOf(name) ?? '');
     const diff = droppedIn(generation, layout, request, world);
     const states = { get: (name: string) => laneWith(name)?.reconciler.store.state.ledger.get(name) };
+    const isStillGenerated = (name: string): boolean => {
+      const state = states.get(name);
+      return state !== undefined && !isEmptyEntry(state) && laneWith(name)?.isFrozen(request) === true;
+    };
+    const deletion = diff && { diff: { ...diff, isStillGenerated }, states, requests: controls.requests };
     return {
-      ...{ generation, placement: layout, deletion: diff && { diff, states, requests: controls.requests } },
+      ...{ generation, placement: layout, deletion },
       isInOtherLane: (name) => (laneWith(name) ?? asking) !== asking,
       isUnplanned: (name) => laneWith(name) !== asking && laneWith(name)?.isPlannedFor(generation, asking) === false,
     };

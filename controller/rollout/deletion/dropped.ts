@@ -18,7 +18,10 @@ export interface DroppedPlan {
 }
 
 type Input = DeletionInput & { deletionThreshold: number };
-type Diff = Pick<SetDiff, 'dropped' | 'onlyPreviews' | 'destinationOf'> & { members: Remaining[] };
+type Diff = Pick<SetDiff, 'dropped' | 'onlyPreviews' | 'destinationOf'> & {
+  members: Remaining[];
+  isStillGenerated?: (name: string) => boolean;
+};
 
 /** The threshold, the order and the replacements count for a whole set, also if it has lanes. */
 export interface SetWideDeletion {
@@ -50,7 +53,8 @@ export function planDropped(
   const unordered = diff.dropped.map((live): Dropped => {
     const application = { ...ranked(live, input), preview: diff.onlyPreviews || live.preview };
     const disposable = application.preview || application.clusterGone || live.deleting;
-    return { ...application, replacement: disposable ? undefined : replacementOf?.(live) };
+    const replacement = disposable ? undefined : replacementOf?.(live);
+    return { ...application, replacement, isStillGenerated: diff.isStillGenerated?.(live.name) };
   });
   const dropped = withDependants(unordered, input.neighbours);
   const owned = dropped.length + diff.members.filter(({ live }) => live).length;

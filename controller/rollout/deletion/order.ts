@@ -31,6 +31,8 @@ export interface Dropped {
   replacement?: string;
   /** The Applications that require this one, and must be gone first. */
   dependants?: string[];
+  /** Its lane must finish a release first, at older commits that still generate it. So that lane neither marks nor deletes it yet. */
+  isStillGenerated?: boolean;
 }
 
 export interface Deletions {

@@ -39,12 +39,15 @@ export function planWithThreshold(
   );
   // Applications that came back and are dropped again get another token, so an old confirmation does not fit.
   const token = digest(counted.map(({ uid, restored }) => (restored > 0 ? `${uid}/${restored}` : uid)).sort());
+  const later = new Set(dropped.flatMap(({ live, isStillGenerated }) => (isStillGenerated ? live : [])));
+  const due = unconfirmed.filter((live) => !later.has(live));
+  if (due.length === 0) return planDeletions(dropped);
   const mark = (value: string): Write[] =>
-    unconfirmed
+    due
       .filter((live) => live.deletionMark !== value)
       .map((live) => ({ kind: 'mark', live, patch: annotating({ [DELETION_ANNOTATION]: value }) }));
 
-  if (confirmations.includes(token) && unconfirmed.length > 0) return { writes: mark(token), awaited: [] };
+  if (confirmations.includes(token)) return { writes: mark(token), awaited: [] };
   // Dropped Applications that need no confirmation, or have one, don't count as owned, or they would turn "all of the set" into "most of it".
   const owned = limits.owned - (dropped.length - unconfirmed.length);
   if (!isMassDeletion(unconfirmed, { ...limits, owned })) return planDeletions(dropped);

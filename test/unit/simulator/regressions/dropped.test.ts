@@ -168,4 +168,22 @@ describe('regression scripts: dropped Applications', () => {
     rests: 'Halted (RolledBack), warning Deleting, warning NotRolledBack',
     syncsAfterFix: 'app-c c001, app-b c001, app-d c001',
   });
+
+  regression('a lane that must finish at older commits holds up no confirmed deletion in another', {
+    setup: { gitGenerator: true, steps: [{ size: 2 }, { size: 2 }], lanes: 2, finish: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'leave', app: 1, count: 2 },
+      { do: 'rest' },
+      { do: 'pause', lane: 0 },
+      { do: 'restore' },
+      { do: 'rest' },
+      { do: 'leave', app: 0, count: 3 },
+      { do: 'rest' },
+      { do: 'confirmDeletion' },
+    ],
+    story: ['confirms the deletion', 'deletes app-d', 'at rest'],
+    syncs: 'app-b c002',
+    rests: 'Waiting (Paused), app-c Paused, warning EmptyStep',
+    syncsAfterFix: 'app-c c002, app-a c005, app-c c005, app-b c005, app-d c005',
+  });
 });
