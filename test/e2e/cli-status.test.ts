@@ -121,7 +121,7 @@ describe('status, wait and history', () => {
       [`status ${s.id}`, 'status', `wait ${s.id}`, `history ${s.id}`, `abort ${s.id}`].map((line) => cli(line)),
     );
     expect(tree.stdout).to.match(/set deleted[^]*2 Applications left[^]*-prod +Held/);
-    expect(table.stdout).to.match(new RegExp(`^${s.id} +Waiting .* SetDeleted,DeletionHeld$`, 'm'));
+    expect(table.stdout).to.match(new RegExp(`^${s.id} +Waiting .* SetDeleted,DeletionHeld,Held$`, 'm'));
     expect(waited.code).to.equal(1);
     expect(waited.stderr).to.include(`${s.id} was deleted`);
     expect(history.stdout).to.match(/^1 .*Completed/m);

@@ -20,8 +20,8 @@ export function flagsOf(set: SetFacts): string[] {
     set.unattended?.reason,
     set.setDeleted && 'SetDeleted',
     set.paused && 'Paused',
-    set.holds.length > 0 && 'Held',
     set.heldDeletion && 'DeletionHeld',
+    set.holds.length > 0 && 'Held',
     set.unhealthy > 0 && !SAYS_UNHEALTHY.includes(set.reason) && 'Unhealthy',
     ...set.warnings.filter(isProminent).map(({ reason }) => reason),
   ];
