@@ -27,7 +27,7 @@ import { isSelected, type Member, type Members } from './topology/member.ts';
 import { stepOf } from './topology/steps.ts';
 import { advance, type Advanced } from './transitions/advance.ts';
 import { isCurrent } from './transitions/candidate.ts';
-import { withFailedChecks } from './transitions/progress.ts';
+import { withCheckResults } from './transitions/progress.ts';
 import type { RoundInput } from './transitions/round.ts';
 
 /** A comparison that the repository has contradicted is put to the repository again after this long. */
@@ -72,7 +72,7 @@ export function* planRollout(
   if (advanced === 'needsRevisions') {
     if (!failure?.total) return { is: 'needsRevisions', model, skip: failure?.unresolved };
     const [cause = ''] = failure.unresolved.values();
-    const kept = whileHalted(model, input, withFailedChecks({ ...roundInput, dependency }));
+    const kept = whileHalted(model, input, withCheckResults({ ...roundInput, dependency }));
     return { is: 'halted', ...kept, verdict: sourceUnresolved(cause), wakeAt: failure.retryAt };
   }
   if (!resolution && needsHeads(advanced, model, now))

@@ -1,7 +1,9 @@
 /** Records how far each release has come, and which release each step runs. */
 import type { Release, StageState } from '../../api/rollout.ts';
+import type { AppState } from '../../api/stored/app-state.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
 import type { App } from '../application/app.ts';
+import { reduce } from '../application/reducer.ts';
 import { isPromoted } from '../release/controls.ts';
 import { firstStepToPass, stageStateOf, storedRelease } from '../release/in-flight.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
@@ -44,14 +46,23 @@ export function withProgress(round: Round, before: RolloutState = round.input.st
   return sameJson(stages, state.stages) ? state : { ...state, stages };
 }
 
-/** For a plan that ends without a result. It runs no tasks, so a failed check would be forgotten, and might pass the next time. */
-export function withFailedChecks(input: RoundInput): RolloutState {
+/**
+ * For a plan that ends without a result. It runs no tasks, so their results would be forgotten. A failed check might then pass the next
+ * time, and one that has passed would be measured again and again.
+ */
+export function withCheckResults(input: RoundInput): RolloutState {
   const { state, taskResults, now } = input;
-  if (!state.release || ![...taskResults.values()].some(({ result }) => result === 'Failed')) return state;
-  const failed = new Round(input, state.release).lane.positions.flatMap(
-    (position) => releaseAfterFailedCheck(position, now) ?? [],
-  );
-  return failed.reduce((before, release) => withRelease(before, release), state);
+  if (!state.release || taskResults.size === 0) return state;
+  const { lane, ledger } = new Round(input, state.release);
+  const failed = lane.positions.flatMap((position) => releaseAfterFailedCheck(position, now) ?? []);
+  const verified = state.ledger.joined(ledger, ifNewlyVerified);
+  const kept = verified.size > 0 ? { ...state, ledger: state.ledger.with(verified) } : state;
+  return failed.reduce((before, release) => withRelease(before, release), kept);
+}
+
+function ifNewlyVerified(before: AppState, after: AppState | undefined): AppState | undefined {
+  const change = after?.verified;
+  return change === undefined || change === before.verified ? undefined : reduce(before, { is: 'verified', change });
 }
 
 /** Returns nothing unless a check has failed, and the release has yet to record that. */

@@ -326,4 +326,20 @@ describe('regression scripts: lanes', () => {
     rests: 'Halted (Degraded), app-b Degraded',
     syncsAfterFix: 'app-a c003, app-d c003, app-b c003, app-e c003, app-c c003',
   });
+
+  regression('a check that has passed stays passed while a lost branch holds the next release', {
+    setup: { layout: 'byLane', steps: [{ size: 3, soak: true, check: true }, { size: 2 }], lanes: 2, pipeline: true },
+    moves: [
+      { do: 'template' },
+      { do: 'webhook' },
+      { do: 'run', steps: 3, order: 1 },
+      { do: 'template' },
+      { do: 'run', steps: 1, order: 9105 },
+      { do: 'loseBranch' },
+    ],
+    story: ['the check of step 1 is Passed', "A source can't be pinned", 'at rest'],
+    syncs: 'app-a c000, app-c c000, app-b c001, app-a c000, app-c c000, app-e c000, app-e c000',
+    rests: 'Halted (SourceUnresolved)',
+    syncsAfterFix: 'app-b c001, app-d c001, app-d c001',
+  });
 });
