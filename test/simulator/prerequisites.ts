@@ -282,6 +282,9 @@ export class Prerequisites {
     // The spec that it lacks may be the release's own, after a revert. And if it was dropped for a while, nothing tells that spec's age.
     const current = whole.targets?.find((target) => target.name === name)?.spec ?? specOf(object);
     if (current !== specOf(object) && (current === then.spec || this.droppedUntil.has(name))) return true;
+    // It has not moved since the release began. That the set had its old spec again for a moment does not put it ahead.
+    const hasKeptItsSpec = this.guarantees.knowledge.since(entry, name).every(({ spec }) => spec === specOf(object));
+    if (hasKeptItsSpec && ![current, then.spec].includes(specOf(object))) return true;
     if (!this.specsSince(then).includes(specOf(object)) || !deployment.sound) return true;
     const due = then.branches.map(
       (branch) => revisionIn(entry, branch) ?? this.joinedAt(name, entry, branch) ?? entry.tips.get(branch),

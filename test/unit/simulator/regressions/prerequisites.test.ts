@@ -1539,4 +1539,28 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (ManualSync), app-b ManualSync',
     syncsAfterFix: 'app-c c004, app-d c004',
   });
+
+  regression('a spec is waited for, though the set had the old one again for a moment', {
+    setup: {
+      steps: [{ size: 2, approval: true }, { size: 2 }, { size: 2 }],
+      lanes: 2,
+      requires: [
+        [2, 1],
+        [1, 0],
+      ],
+    },
+    moves: [
+      { do: 'leave', app: 2, count: 2 },
+      { do: 'element', app: 1 },
+      { do: 'relabel', app: 3, to: 0 },
+      { do: 'run' },
+      { do: 'leave', app: 0, count: 7 },
+      { do: 'restore' },
+      { do: 'element', app: 1 },
+    ],
+    story: ['app-c requires app-b, which has yet to get its new spec', 'at rest'],
+    syncs: '',
+    rests: 'Waiting (Approval), app-b Approval, app-c Prerequisite, warning LaneChangeWaits',
+    syncsAfterFix: 'app-a c001, app-b c001, app-c c001, app-e c001, app-f c001, app-d c001',
+  });
 });
