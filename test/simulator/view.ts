@@ -73,10 +73,11 @@ const CLAIMS: Claim[] = [
 
   ({ shown, target }, { targets }) =>
     targets && !target && shown.step > 0 && `is not generated, and is shown in step ${shown.step}`,
-  ({ shown, target, stated }, { guarantees }) => {
-    // A lane stores the release that it inherits anew, from what is generated then.
+  ({ shown, target, stated }, { guarantees, status }) => {
+    // A lane stores the release that it inherits anew, from what is generated then. While nothing is selected, no step has members.
     const isGenerated = guarantees.knowledge.view().targets?.some(({ name }) => name === shown.name);
-    const belongs = target && (isGenerated !== false || stated.id !== guarantees.inheritedRelease);
+    const staysInStep = stated.id !== guarantees.inheritedRelease && status.reason !== 'NothingSelected';
+    const belongs = target && (isGenerated !== false || staysInStep);
     return (
       belongs && shown.state === 'Dropped' && shown.reason !== 'Deleting' && 'is generated, and is shown as dropped'
     );

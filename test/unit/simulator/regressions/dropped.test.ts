@@ -186,4 +186,16 @@ describe('regression scripts: dropped Applications', () => {
     rests: 'Waiting (Paused), app-c Paused, warning EmptyStep',
     syncsAfterFix: 'app-c c002, app-a c005, app-c c005, app-b c005, app-d c005',
   });
+
+  regression('a dropped Application stays while no step selects anything', {
+    setup: { steps: [{ size: 1 }, { size: 1 }], pipeline: true },
+    moves: [
+      { do: 'leave', app: 0 },
+      { do: 'restep', app: 0, step: 3 },
+    ],
+    story: ['No step selects any Application', 'at rest'],
+    syncs: '',
+    rests: 'Halted (NothingSelected), warning EmptyStep, warning Unselected, warning Deleting',
+    syncsAfterFix: '',
+  });
 });
