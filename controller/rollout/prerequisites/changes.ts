@@ -31,7 +31,7 @@ export interface Viewpoint {
   release: Release;
   /** The newest revisions, if they were resolved no earlier than the release's. */
   heads?: Revisions;
-  /** Called when the answer rests on the heads, which a newer commit may change. They must be no older than `since`. */
+  /** Asks for the repository to be polled, because a newer commit may change the answer. `heads` from before `since` are resolved again at once. */
   relyOnHeads: (since?: number) => void;
   /** The changes that an earlier rendering has shown to be lacking. */
   awaited: ReadonlyMap<string, unknown>;

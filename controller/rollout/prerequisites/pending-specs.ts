@@ -50,7 +50,7 @@ export function withPendingSpecs(
  * whenever the set's specs may differ from those of the newest release. Returns the same state if that is already noted.
  */
 export function withOutdatedReleases(state: RolloutState, changedAfter: number): RolloutState {
-  // That may be before the release's start, if the set was edited while its sources were resolved. After a restart it is not known.
+  // `changedAfter` may be before the release's start, if the set was edited while its sources were resolved. After a restart it is 0.
   const since = ({ startedAt }: Release): number => changedAfter || Date.parse(startedAt) + 1;
   return releasesInFlight(state)
     .filter(({ outdatedAt }) => outdatedAt === undefined)

@@ -115,7 +115,7 @@ function relapsedStage(release: ActiveRelease, all: Apps, lane: StagesAndControl
   return stage && { stage, apps: inStep(all, stage.step), pending: NONE, soaking: NONE, stoppedBy };
 }
 
-/** In its turn: a promotion may put the last stage on a release that has yet to pass the stages before. */
+/** Whether the release has come to the last stage in order. A promotion that puts that stage on the release early does not count. */
 export function hasReachedLastStage(release: ActiveRelease, all: Apps, lane: StagesAndControls): boolean {
   const last = lane.stages.at(-1);
   if (last?.release !== release) return false;

@@ -37,12 +37,12 @@ function isExcusedBeforeItsTurn(stage: ActiveStage, position: ReleasePosition): 
   return apps.some(isExcused) && !apps.some(wasGiven);
 }
 
-/** The steps on a release that goes forward in which it has run nowhere, though it has something for them. */
+/** The steps in which no Application got the release, because they were skipped, held or tolerated. The release must be going forward. */
 export function untriedSteps(position: ReleasePosition, lane: LaneInput): number[] {
   return stagesOn(position, lane).flatMap((stage) => {
     const apps = appsIn(stage, position);
     if (apps.some(wasGiven) || !apps.some(isExcused)) return [];
-    // A held Application beside unchanged ones says little: it would catch up with the release in any case.
+    // One held Application among unchanged ones does not make the step untried, since it catches up after `unhold`. A skipped one never does.
     return apps.some(isSkipped) || apps.where(isExcused).size === apps.size ? stage.step : [];
   });
 }

@@ -5,7 +5,7 @@
 import { distance } from 'fastest-levenshtein';
 import type { Labels } from './steps.ts';
 
-/** A warning names so many slips. */
+/** The most misspelt entries that one warning names. */
 export const MOST_MISSPELT = 3;
 
 /** Values that unrelated labels have in common. */
