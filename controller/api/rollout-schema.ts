@@ -34,6 +34,9 @@ export const STEP = fields('The progress of one step.', {
   ),
   updating: integer('The number of Applications whose update has started, and that have not passed yet.'),
   failed: integer('The number of Applications that have failed and need a fix.'),
+  blocked: integer(
+    'How many of the failed Applications have no failure of their own, and only require one that has failed. Omitted if there are none.',
+  ),
   unhealthy: integer(UNHEALTHY),
   maxUpdate: integer("How many of the step's Applications may be updating at the same time."),
   waves: integer('How many waves the step has. Omitted if it has only one.'),
@@ -54,6 +57,9 @@ export const BLOCKER = fields('An Application that the rollout waits for.', {
   reason: text('Why the rollout waits for the Application, as one CamelCase word, such as Degraded.'),
   message: text(
     'Why the rollout waits for the Application, and what you can do about it. Omitted if the reason says it all.',
+  ),
+  failedPrerequisite: text(
+    'With the reason PrerequisiteFailed: the required Application at the end of the chain, which is the one to look at.',
   ),
 });
 

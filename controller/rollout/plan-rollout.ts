@@ -98,7 +98,7 @@ export function* planRollout(
 }
 
 function needsHeads({ lane: { prerequisites } }: Advanced, { sources, stored }: Model, now: number): boolean {
-  if (!prerequisites?.wantsHeads || sources.failure?.total) return false;
+  if (prerequisites?.wantsHeadsSince === undefined || sources.failure?.total) return false;
   return now >= nextPollAt(sources, stored.release) || sources.resolvedAt < prerequisites.wantsHeadsSince;
 }
 
@@ -246,7 +246,7 @@ function wakeAtOf(
     advanced.wakeAt,
     sources.failure?.retryAt ?? Infinity,
     advanced.polls ? nextPollAt(sources, stored.release) : Infinity,
-    advanced.lane.prerequisites?.wantsHeads ? nextPollAt(sources, stored.release) : Infinity,
+    advanced.lane.prerequisites?.wantsHeadsSince === undefined ? Infinity : nextPollAt(sources, stored.release),
     advanced.pollsPinned ? nextPinnedPollAt(sources, argocd.pollMs) : Infinity,
     staleComparisons.size > 0 ? sources.resolvedAt + STALE_COMPARISON_MS : Infinity,
     waitsFor(advanced, 'SyncWindow') ? now + RECHECK_MS.syncWindow : Infinity,

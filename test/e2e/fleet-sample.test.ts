@@ -84,7 +84,9 @@ describe('the fleet sample', () => {
       await commitTags(s.repository, { 'fleet/cert-manager': '1.18-broken', 'fleet/ingress': '4.13' });
       for (const name of ['ingress-dev-east', 'cert-manager-dev-east']) await refresh(s.client, name);
       await s.lane('cert-manager', { phase: 'Halted', reason: 'Degraded' });
-      await s.lane('ingress', { phase: 'Halted', reason: 'PrerequisiteFailed' });
+      const blocked = await s.lane('ingress', { phase: 'Halted', reason: 'PrerequisiteFailed' });
+      expect(blocked.blockers[0].failedPrerequisite).to.match(/^cert-manager-dev-/);
+      expect(blocked.steps[0].blocked).to.equal(blocked.steps[0].failed);
       expect((await cli('retry fleet --lane ingress')).stderr).to.include('only a prerequisite has failed');
       const mended = await commitTags(s.repository, { 'fleet/cert-manager': '1.19' });
       await refresh(s.client, 'cert-manager-dev-east');

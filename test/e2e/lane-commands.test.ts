@@ -44,6 +44,16 @@ describe('the commands, in a set with lanes', () => {
       expect(await cli([...command.split(' ').slice(1), '--timeout', '1m'])).to.include({ code: 0 });
       await s.lane('web', { reason: 'RolledBack' });
       expect(await running(s)).to.eql({ 'db-dev': 'v2', 'db-prod': 'v2', 'web-dev': 'v1' });
+
+      const planned = async (spec) => {
+        const { apiVersion, kind } = await s.client.get('RolloutPolicy', 'argocd', s.id);
+        const input = JSON.stringify({ apiVersion, kind, metadata: { name: s.id, namespace: 'argocd' }, spec });
+        const { stdout, stderr } = await cli('plan -f -', { input });
+        return stdout + stderr;
+      };
+      expect(await planned({ lanes: { by: ['stage'] } })).to.include('Every lane whose name changes loses its history');
+      expect(await planned({})).to.include('has lanes by addon now. Every lane loses its history');
+      expect(await planned({ lanes })).not.to.include('loses its history');
     },
     { environments },
   );

@@ -53,6 +53,13 @@ export type LiveProgress =
 /** Why no stage waits for an Application. These are also its reason in the status. */
 export type Exemption = 'Skipped' | 'Held' | 'Tolerated' | 'RolledBack';
 
+/**
+ * - `needsFix`: a required Application has failed, or won't get its change until a person acts.
+ * - `needsNewerRelease`: nothing is wrong, but only a newer release can go on. So the stage halts, and `maxFailures` must not let this
+ *   release pass untried.
+ */
+export type PrerequisiteFailure = 'needsFix' | 'needsNewerRelease';
+
 interface Common {
   name: string;
   step: number;
@@ -64,7 +71,7 @@ interface Common {
   wave?: number;
   exemption?: Exemption;
   /** Why it is not given the release, if an Application that it requires has failed. `why` follows the words "NAME requires". */
-  failedPrerequisite?: { why: string; change?: string; needsNewerRelease?: true };
+  failedPrerequisite?: { why: string; change?: string; failure?: PrerequisiteFailure; cause?: string };
   /** The deadline that it has missed, as the policy writes it. */
   overdue?: string;
   /** It has passed with a change that its stage's soak and checks have yet to verify. */

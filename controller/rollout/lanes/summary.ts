@@ -83,11 +83,12 @@ function inLane({ name, verdict }: { name: string; verdict: Verdict }): Verdict 
 
 function sumOfStep(step: number, statuses: RolloutStatus[]): StepStatus {
   const parts = statuses.flatMap(({ steps }) => steps[step - 1] ?? []).filter(({ total }) => total > 0);
-  const sum = (field: 'total' | 'passed' | 'updating' | 'failed' | 'unhealthy' | 'maxUpdate'): number =>
+  const sum = (field: 'total' | 'passed' | 'updating' | 'failed' | 'blocked' | 'unhealthy' | 'maxUpdate'): number =>
     parts.reduce((total, part) => total + (part[field] ?? 0), 0);
   const gates = [...new Set(parts.flatMap((part) => part.gates ?? []))];
   return {
     ...{ step, total: sum('total'), passed: sum('passed'), updating: sum('updating'), failed: sum('failed') },
+    blocked: sum('blocked') || undefined,
     unhealthy: sum('unhealthy') || undefined,
     maxUpdate: sum('maxUpdate'),
     gates: gates.length > 0 ? gates : undefined,

@@ -110,27 +110,11 @@ function lackedRevisionWith(
   const [runs] = inPlace;
   if (runs === undefined) return { why: 'is OutOfSync, and has yet to be synced with its spec' };
   const { wanted, newest } = versionsToCompare(live, runs, rollout, from);
-  const isEnough = (version: Version, hasIt: boolean): boolean => {
-    if (hasIt && version !== wanted && from.heads) from.relyOnHeads();
-    return hasIt;
-  };
-  if ([wanted, newest ?? wanted].some((version) => isEnough(version, inPlace.includes(version)))) return undefined;
+  const { has, answers } = firstInPlace([wanted, newest ?? wanted], inPlace, live, rollout, from.builder);
+  // It is ahead only for as long as the newest commit stays the newest.
+  if (has !== undefined && has !== wanted && from.heads) from.relyOnHeads();
+  if (has !== undefined) return undefined;
 
-  // A commit may have brought it into sync without a sync, as by restoring a resource that was never pruned.
-  const known = inPlace.filter((version) => version === runs || version === live.comparison.version);
-  const pairs = known.flatMap((before) => [wanted, newest ?? wanted].map((after) => ({ before, after })));
-  const answers: (RenderResult | undefined)[] = [];
-  for (const { before, after } of pairs) {
-    const answer = from.builder.render({
-      key: `${live.name}: ${before} to ${after}`,
-      ...{ application: live.name, annotations: live.metadata.annotations },
-      ...{ before: { spec: live.spec, version: before }, after: { spec: live.spec, version: after } },
-    });
-    const onlyLeavesBehind = answer?.is === 'different' && answer.onlyRemoves === true && !prunes(live, rollout);
-    if (isEnough(after, answer?.is === 'same' || onlyLeavesBehind)) return undefined;
-    answers.push(answer);
-    if (!answer) break;
-  }
   const [result, last] = [answers[0], answers.at(-1)];
   // The stored id also says whether the rendering failed. So the status stays the same while a restarted controller renders again.
   const idIfRendered = digest([live.name, runs, wanted]);
@@ -147,6 +131,33 @@ function lackedRevisionWith(
     change,
     doubt,
   };
+}
+
+/** Which of the versions the Application has the manifests of. `answers` are those of the renderings, up to the first that is not ready. */
+function firstInPlace(
+  versions: Version[],
+  inPlace: Version[],
+  live: Observed,
+  rollout: NeighboursRollout | undefined,
+  builder: PlanBuilder,
+): { has?: Version; answers: (RenderResult | undefined)[] } {
+  const answers: (RenderResult | undefined)[] = [];
+  const has = versions.find((version) => inPlace.includes(version));
+  if (has !== undefined) return { has, answers };
+  // A commit may have brought it into sync without a sync, as by restoring a resource that was never pruned.
+  const known = inPlace.filter((version) => version === inPlace[0] || version === live.comparison.version);
+  for (const { before, after } of known.flatMap((before) => versions.map((after) => ({ before, after })))) {
+    const answer = builder.render({
+      key: `${live.name}: ${before} to ${after}`,
+      ...{ application: live.name, annotations: live.metadata.annotations },
+      ...{ before: { spec: live.spec, version: before }, after: { spec: live.spec, version: after } },
+    });
+    const onlyLeavesBehind = answer?.is === 'different' && answer.onlyRemoves === true && !prunes(live, rollout);
+    if (answer?.is === 'same' || onlyLeavesBehind) return { has: after, answers };
+    answers.push(answer);
+    if (!answer) break;
+  }
+  return { answers };
 }
 
 /** If not, no sync removes a resource from it, so a commit that does nothing else is no change to wait for. */
@@ -188,12 +199,13 @@ function versionsToCompare(
     // Nothing tells the age of a revision that only Argo CD has seen, so it counts as older than our release.
     const compared = (rollout ? undefined : revisionsOfVersion(live.comparison.version ?? '')[index]) ?? own;
     const due = ours.get(key)?.revision ?? earlier.flatMap(revisionIn)[0] ?? compared;
-    const ownAt = Math.max(...later.filter((one) => revisionIn(one) === own).map(resolvedAtOf));
+    const laterAt = later.filter((one) => revisionIn(one) === own).map(resolvedAtOf);
     const isOursNewest = ours.has(key) && own !== due && (heads?.get(key)?.revision ?? due) === due;
-    const mayBeOlder = isOursNewest && ownAt < resolvedAtOf(release) + SAME_LOOK_MS;
-    if (mayBeOlder && ownAt > -Infinity) relyOnHeads(ownAt);
+    const runsLaterRelease = laterAt.length > 0;
+    const isInDoubt = runsLaterRelease && isOursNewest && Math.max(...laterAt) < resolvedAtOf(release) + SAME_LOOK_MS;
+    if (isInDoubt) relyOnHeads(Math.max(...laterAt));
     return {
-      wanted: ownAt === -Infinity || mayBeOlder ? due : own,
+      wanted: runsLaterRelease && !isInDoubt ? own : due,
       newest: ours.has(key) ? heads?.get(key)?.revision : (theirs.flatMap(revisionIn)[0] ?? compared),
     };
   });

@@ -5,7 +5,7 @@ import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { problemOf } from '../../argocd/application/problem.ts';
 import type { Clusters } from '../../argocd/clusters.ts';
-import type { App } from '../application/app.ts';
+import type { App, PrerequisiteFailure } from '../application/app.ts';
 import { hasOnlyLeftovers, isFresh } from '../application/comparison.ts';
 import { stateOf } from '../application/deployed.ts';
 import type { PlanBuilder } from '../application/plan-builder.ts';
@@ -72,9 +72,10 @@ export interface OwnMembers {
 export interface Blocker extends Lack {
   /** It follows the words "NAME requires", and names the chain. */
   why: string;
-  failed?: true;
-  /** Nothing is wrong, but only a newer release can go on. So the stage halts, and `maxFailures` must not let this one pass untried. */
-  needsNewerRelease?: true;
+  /** Absent if waiting will do. */
+  failure?: PrerequisiteFailure;
+  /** The Application at the end of the chain, unless the rule finds none there. */
+  cause?: string;
   /** The nearest Application in the chain that is not ready itself. It is usually the last to get ready. */
   nearest?: string;
 }
@@ -84,10 +85,11 @@ type Judge = (required: Neighbour, group: Neighbour[]) => Blocker | undefined;
 
 /** It lasts for one plan, in which it judges each group of required Applications once. */
 export class PrerequisiteCheck {
-  /** A newer commit may change whether some Application has to wait. */
-  wantsHeads = false;
-  /** Heads from before this time must be resolved again at once, and not at the next poll. */
-  wantsHeadsSince = -Infinity;
+  /**
+   * Present if a newer commit may change whether some Application has to wait, so that the repository must be polled. Heads from
+   * before this time must be resolved again at once.
+   */
+  wantsHeadsSince?: number;
   /** The `nearest` of each Application whose turn has come and that must wait. */
   readonly waitedFor = new Set<string>();
   /** The words of each blocker that was found. */
@@ -116,13 +118,13 @@ export class PrerequisiteCheck {
       const leftOut = this.leftOut(required, group, app.step);
       if (leftOut) return leftOut;
       const failure = FAILURES[problemOf(live)?.reason ?? 'Passed'] ?? storedFailureOf(rollout?.reason);
-      if (failure !== undefined) return { why: withDelay(failure, required), failed: true };
+      if (failure !== undefined) return { why: withDelay(failure, required), failure: 'needsFix' };
       const deadEnd = DEAD_ENDS[rollout?.reason ?? 'Passed'];
       if (deadEnd === undefined) return this.circleThrough(required, release, app.step);
       const lack = this.certainLackOf(required, release.stored);
-      return lack && { ...lack, why: `${deadEnd}, and ${lack.why}`, failed: true };
+      return lack && { ...lack, why: `${deadEnd}, and ${lack.why}`, failure: 'needsFix' };
     });
-    return found?.failed ? found : undefined;
+    return found?.failure ? found : undefined;
   }
 
   /** `peers` are the Applications that are on the same release, whose own plan says best how far they are. */
@@ -187,8 +189,7 @@ export class PrerequisiteCheck {
     const change = [lack.change ?? [], ours.lack.change ?? []].flat().join() || undefined;
     return {
       why: `is in a newer release that waits for ${ours.name} to take it too`,
-      failed: true,
-      needsNewerRelease: true,
+      failure: 'needsNewerRelease',
       change,
     };
   }
@@ -198,10 +199,10 @@ export class PrerequisiteCheck {
     const { generated, inReleases } = this.own;
     if (inReleases.has(name)) return undefined;
     if (generated.get(name)?.step === step)
-      return { why: 'joins its step only with a newer release', failed: true, needsNewerRelease: true };
+      return { why: 'joins its step only with a newer release', failure: 'needsNewerRelease' };
     // Nothing says any more which spec it was to get. If another satisfies the rule, it is free to be deleted, and need get none.
     const areDropped = group.every((one) => one.isDropped && !inReleases.has(one.name));
-    return areDropped ? { why: 'was dropped from its set', failed: true } : undefined;
+    return areDropped ? { why: 'was dropped from its set', failure: 'needsFix' } : undefined;
   }
 
   private search(kind: string, app: App, judge: Judge): Blocker | undefined {
@@ -209,9 +210,13 @@ export class PrerequisiteCheck {
     this.searches.set(kind, search);
     const found = search.from(this.neighbourFor(app));
     if (found) this.causes.add(found.why);
-    this.wantsHeads ||= found?.dependsOnHeads === true;
+    if (found?.dependsOnHeads) this.relyOnHeads();
     return found;
   }
+
+  private readonly relyOnHeads = (since = -Infinity): void => {
+    this.wantsHeadsSince = Math.max(this.wantsHeadsSince ?? since, since);
+  };
 
   private neighbourFor({ name, member: { target, live } }: App): Neighbour {
     const { metadata, spec } = target ?? live ?? {};
@@ -235,10 +240,7 @@ export class PrerequisiteCheck {
     if (!live) return { why: 'does not exist yet' };
     const { revisions, at = -Infinity } = this.input.heads ?? {};
     const heads = at >= Date.parse(release.resolvedAt ?? release.startedAt) ? revisions : undefined;
-    const { awaited, builder } = this;
-    const relyOnHeads = (since = -Infinity): void => {
-      [this.wantsHeads, this.wantsHeadsSince] = [true, Math.max(this.wantsHeadsSince, since)];
-    };
+    const { awaited, builder, relyOnHeads } = this;
     const lack =
       this.unhealthy(required) ?? lackedChange(live, rollout, { release, heads, relyOnHeads, awaited, builder });
     return lack && { ...lack, why: withDelay(lack.why, required) };
@@ -307,8 +309,9 @@ class Search {
   private inGroup(group: Neighbour[]): Blocker | undefined {
     const { groups, path } = this;
     const name = group[0]?.name ?? '';
-    if (path.has(group)) return { why: `${name} again: the prerequisites make a cycle`, failed: true };
-    if (path.size >= LONGEST_CHAIN) return { why: `${name}: a chain may be ${LONGEST_CHAIN} long`, failed: true };
+    if (path.has(group)) return { why: `${name} again: the prerequisites make a cycle`, failure: 'needsFix' };
+    if (path.size >= LONGEST_CHAIN)
+      return { why: `${name}: a chain may be ${LONGEST_CHAIN} long`, failure: 'needsFix' };
     if (groups.has(group)) return groups.get(group);
     path.add(group);
     const found = gravest(group.map((required) => this.through(required, group)));
@@ -319,17 +322,17 @@ class Search {
 
   private through(required: Neighbour, group: Neighbour[]): Blocker | undefined {
     const further = this.from(required);
-    const own = further?.failed ? undefined : this.judge(required, group);
+    const own = further?.failure ? undefined : this.judge(required, group);
     const nearest = own ? required.name : further?.nearest;
     if (further && gravest([further, own]) === further)
       return { ...further, nearest, why: `${required.name}, which requires ${further.why}` };
-    return own && { ...own, nearest, why: `${required.name}, which ${own.why}` };
+    return own && { ...own, nearest, cause: required.name, why: `${required.name}, which ${own.why}` };
   }
 }
 
 function gravest(blockers: (Blocker | undefined)[]): Blocker | undefined {
   return (
-    blockers.find((one) => one?.failed) ??
+    blockers.find((one) => one?.failure) ??
     blockers.find((one) => one && one.doubt !== 'brief') ??
     blockers.find(Boolean)
   );

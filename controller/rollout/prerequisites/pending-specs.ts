@@ -1,6 +1,7 @@
 /** Records since when each Application lacks the spec that its set has for it. `changes.ts` reads that, maybe in another shard. */
 import type { Release } from '../../api/rollout.ts';
 import type { AppState, Ledger } from '../../api/stored/app-state.ts';
+import type { Observed } from '../../argocd/application/observed.ts';
 import { fingerprintIn } from '../../argocd/application/version.ts';
 import { reading } from '../../lib/sorted-map.ts';
 import type { App, Apps } from '../application/app.ts';
@@ -37,6 +38,7 @@ export function withPendingSpecs(
     const startedAt = app ? startOf(app.release.key) : -1;
     const times = {
       changedAfter: isOfAnyAge ? 0 : changedAfter,
+      startedAt,
       afterRelease: outdatedAt[startedAt] ?? startedAt + 1,
     };
     const next = own && withPendingSpec(own, member, app, times);
@@ -63,43 +65,67 @@ function mayLoseSeveralReleases(app: App | undefined, followsUnfinished: boolean
   return app?.goal?.direction === 'back' && (followsUnfinished || app.release.undoesFrom < startOf(app.release.key));
 }
 
+/**
+ * Where an Application stands with the spec that its set has for it now.
+ * - `runs`: it was synced with that spec, or has passed with it.
+ * - `rolledBack`: a rollback takes that spec away, or leaves the Application without it.
+ * - `replacedByOlderRelease`: in a pipeline, the template went from A to B and back to A. The Application had passed A, and its step has
+ *   now taken the release with B.
+ * - `newerThanItsRelease`: the Application has passed its release, so the spec that it lacks came after that release.
+ * - `lacks`: it has yet to get that spec, or to be synced with it.
+ */
+type SpecState = 'runs' | 'rolledBack' | 'replacedByOlderRelease' | 'newerThanItsRelease' | 'lacks';
+
 interface Times {
+  /** The earliest time at which the set's last change can have been made. */
   changedAfter: number;
+  /** When the Application's release began. */
+  startedAt: number;
   /** The earliest time at which the set can have had a newer spec than the Application's release. */
   afterRelease: number;
 }
 
-function withPendingSpec(
-  state: AppState,
-  { live, target }: Member,
-  app: App | undefined,
-  { changedAfter, afterRelease }: Times,
-): AppState {
+function withPendingSpec(state: AppState, { live, target }: Member, app: App | undefined, times: Times): AppState {
   if (!live || !target) return state;
-  const hasIt = live.fingerprint === target.fingerprint;
-  if (hasIt && state.specPendingSince === undefined) return state;
-  const isInSync = hasIt && live.comparison.status === 'Synced' && live.comparison.version !== undefined;
-  const hasPassedIt = fingerprintIn(passedVersion(state) ?? '') === target.fingerprint;
-  const pending = (since: number): AppState => reduce(state, { is: 'specPending', since });
-  // What it lacks is then as old as the spec that it loses, however new the set's last change is.
-  if (!hasIt && app && goesToAnOlderSpec(app, state, hasPassedIt)) {
-    const lost = app.goal?.direction === 'back' ? [state.lastSpecSince ?? 0, startOf(app.release.key)] : [afterRelease];
-    return pending(state.specPendingSince ?? Math.min(changedAfter, ...lost));
-  }
-  // A newer release may take over between its sync and its pass.
-  const synced = state.lastSync?.is === 'succeeded' && !state.resync ? state.lastSync.version : '';
-  const wasSynced = hasIt && fingerprintIn(synced) === target.fingerprint;
-  if (isInSync || wasSynced || hasPassedIt) return reduce(state, { is: 'specTaken' });
-  // If it has passed a release with an older spec, then what it still lacks came after that release.
-  const earliest = app?.progress === 'passed' && app.goal.direction === 'forward' ? afterRelease : 0;
-  return pending(Math.max(state.specPendingSince ?? changedAfter, earliest));
+  if (live.fingerprint === target.fingerprint && state.specPendingSince === undefined) return state;
+  const spec = specStateOf(state, live, target.fingerprint, app);
+  return reduce(
+    state,
+    spec === 'runs' ? { is: 'specTaken' } : { is: 'specPending', since: pendingSince(spec, state, times) },
+  );
 }
 
-/**
- * A rollback takes the release's spec away again. So can a pipeline: if the template goes from A to B and back to A, a step that has
- * passed A may still take the release with B.
- */
-function goesToAnOlderSpec({ goal, live }: App, { wantedSpec }: AppState, hasPassedTheSetsSpec: boolean): boolean {
-  if (goal?.direction === 'back') return goal.fingerprint !== wantedSpec;
-  return hasPassedTheSetsSpec && goal?.fingerprint === live?.fingerprint;
+function specStateOf(state: AppState, live: Observed, wanted: string, app: App | undefined): SpecState {
+  const hasPassedIt = fingerprintIn(passedVersion(state) ?? '') === wanted;
+  const goal = app?.goal;
+  const hasIt = live.fingerprint === wanted;
+  const goesBack = goal?.direction === 'back';
+  if (!hasIt && goesBack && goal.fingerprint !== state.wantedSpec) return 'rolledBack';
+  if (!hasIt && !goesBack && hasPassedIt && goal?.fingerprint === live.fingerprint) return 'replacedByOlderRelease';
+  if (hasPassedIt || (hasIt && runsItsSpec(state, live))) return 'runs';
+  return app?.progress === 'passed' && app.goal.direction === 'forward' ? 'newerThanItsRelease' : 'lacks';
+}
+
+/** A successful sync is enough, since a newer release may take over between the sync and the pass. */
+function runsItsSpec({ lastSync, resync }: AppState, { comparison, fingerprint }: Observed): boolean {
+  if (comparison.status === 'Synced' && comparison.version !== undefined) return true;
+  return lastSync?.is === 'succeeded' && !resync && fingerprintIn(lastSync.version) === fingerprint;
+}
+
+/** A spec that the Application had and loses is as old as it was then, however new the set's last change is. */
+function pendingSince(
+  spec: Exclude<SpecState, 'runs'>,
+  { specPendingSince: known, lastSpecSince = 0 }: AppState,
+  { changedAfter, startedAt, afterRelease }: Times,
+): number {
+  switch (spec) {
+    case 'rolledBack':
+      return known ?? Math.min(changedAfter, lastSpecSince, startedAt);
+    case 'replacedByOlderRelease':
+      return known ?? Math.min(changedAfter, afterRelease);
+    case 'newerThanItsRelease':
+      return Math.max(known ?? changedAfter, afterRelease);
+    case 'lacks':
+      return known ?? changedAfter;
+  }
 }

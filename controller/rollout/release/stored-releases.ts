@@ -34,13 +34,19 @@ export function withPassed<State extends Releases>(
   state: State,
   id: number,
   passed: number[],
-  untriedSteps = storedRelease(state, id)?.untried ?? [],
+  untriedSteps: number[],
 ): State {
   const before = storedRelease(state, id);
   const untried = passed.filter((step) => untriedSteps.includes(step));
   if (!before || sameJson([before.passed, before.untried ?? []], [passed, untried])) return state;
   const after = { ...before, passed, untried: untried.length > 0 ? untried : undefined };
   return { ...state, storedReleases: state.storedReleases?.map((one) => (one === before ? after : one)) };
+}
+
+export function withoutPass<State extends Releases>(state: State, id: number, step: number): State {
+  const { passed = [], untried = [] } = storedRelease(state, id) ?? {};
+  const others = passed.filter((other) => other !== step);
+  return withPassed(state, id, others, untried);
 }
 
 export function withoutOldReleases<State extends Releases>(state: State): State {

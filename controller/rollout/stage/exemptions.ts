@@ -28,5 +28,5 @@ export function exemptToleratedFailures(all: Apps, stages: Stage[]): Apps {
 }
 
 function canBeTolerated(app: App): boolean {
-  return isAwaited(app) && failureOf(app) !== undefined && !app.failedPrerequisite?.needsNewerRelease;
+  return isAwaited(app) && failureOf(app) !== undefined && app.failedPrerequisite?.failure !== 'needsNewerRelease';
 }

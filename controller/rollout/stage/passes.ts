@@ -32,21 +32,20 @@ export function passedSteps(position: ReleasePosition, lane: LaneInput): number[
 
 /** Say prod is skipped or held while dev has yet to pass. Nothing has tried the release, so prod must not be able to return to it. */
 function isExcusedBeforeItsTurn(stage: ActiveStage, position: ReleasePosition): boolean {
-  if (!position.open || !isBefore(position.open.stage, stage)) return false;
-  const apps = appsIn(stage, position);
-  return apps.some(isExcused) && !apps.some(wasGiven);
+  return position.open !== undefined && isBefore(position.open.stage, stage) && isLeftOut(appsIn(stage, position));
 }
 
 /** The steps in which no Application got the release, because they were skipped, held or tolerated. The release must be going forward. */
 export function untriedSteps(position: ReleasePosition, lane: LaneInput): number[] {
   return stagesOn(position, lane).flatMap((stage) => {
     const apps = appsIn(stage, position);
-    if (apps.some(wasGiven) || !apps.some(isExcused)) return [];
+    if (!isLeftOut(apps)) return [];
     // One held Application among unchanged ones does not make the step untried, since it catches up after `unhold`. A skipped one never does.
     return apps.some(isSkipped) || apps.where(isExcused).size === apps.size ? stage.step : [];
   });
 }
 
+const isLeftOut = (apps: Apps): boolean => apps.some(isExcused) && !apps.some(wasGiven);
 const isSkipped = (app: App): boolean => app.exemption === 'Skipped' && isExcused(app);
 const isExcused = ({ exemption, progress }: App): boolean => exemption !== undefined && progress !== 'passed';
 

@@ -1,23 +1,14 @@
 /** Gives each Application of a step with waves its wave. `open-stage.ts` then opens one wave at a time. */
 import { SortedMap } from '../../lib/sorted-map.ts';
-import { isLive, wasGiven, withEvent, type App, type Apps } from '../application/app.ts';
+import { wasGiven, withEvent, type App, type Apps } from '../application/app.ts';
 import { hasUnverifiedSync, hasUnverifiedSyncByHand } from '../application/previous.ts';
-import { passedVersion, wasSyncedByHand } from '../application/state.ts';
 import type { PrerequisiteCheck } from '../prerequisites/check.ts';
-import { startOf } from '../release/release.ts';
 import { inStep, stepsIn } from '../topology/member.ts';
 import { stageOf } from '../topology/stages.ts';
 import { groupOf, ranksOf, waveOf, type Rank, type Waves } from '../topology/waves.ts';
 import type { Lane, LaneInput } from './context.ts';
-import { claimOf, mayBeUnwell } from './max-update.ts';
+import { mustGoFirst, type ReleaseBefore } from './first-wave.ts';
 import type { OpenStage } from './open-stage.ts';
-
-/** How the release before this one ended. */
-interface ReleaseBefore {
-  followsRollback: boolean;
-  /** It was replaced while it was going well. */
-  tookOver: boolean;
-}
 
 export function withWaves(all: Apps, lane: Lane): Apps {
   const { stages, prerequisites, followsRollback } = lane;
@@ -96,24 +87,4 @@ function ranking(apps: App[], waves: Waves, goesFirst: (app: App) => boolean): (
   const of = known[0]?.of ?? ranks.size;
   return (app) =>
     goesFirst(app) ? { before: 0, of } : (ranks.get(groupOf(labelled(app), waves)) ?? { before: of, of });
-}
-
-/** Whether the first wave might never pass, or never get a slot, unless this Application is in it. */
-function mustGoFirst(app: App, hasSlotsForAll: boolean, { followsRollback, tookOver }: ReleaseBefore): boolean {
-  const { live, state, release } = app;
-  if (!live) return false;
-  // The release comes to mend a halted one, or what a rollback could not undo. A check that has failed for this Application would fail again.
-  const mends = followsRollback || release.undoesFrom < startOf(release.key);
-  if (mends && hasUnverifiedSyncByHand(live, state)) return true;
-  const isFromMendedRelease =
-    mends && (followsRollback || startOf(live.record.sync?.release ?? '') >= release.undoesFrom);
-  // A release may also have completed while this Application was held or skipped, and so never have passed its checks.
-  const mayHaveMissedChecks = (mends || !tookOver) && state.verified !== undefined;
-  if ((isFromMendedRelease || mayHaveMissedChecks) && hasUnverifiedSync(live, state)) return true;
-  if (live.record.given === undefined) return false;
-  // The lack of a pass says nothing by itself: an Application that was dropped for a while has lost its state.
-  const isAtRest = isLive(app) && claimOf(app) !== 'specOnly' && !mayBeUnwell(app);
-  const isHalfUpdated =
-    live.operation?.running === true || (!passedVersion(state) && !wasSyncedByHand(state) && !isAtRest);
-  return state.broken === true || (isHalfUpdated && !hasSlotsForAll);
 }

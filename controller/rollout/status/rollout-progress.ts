@@ -10,7 +10,7 @@ import type { Member, Members } from '../topology/member.ts';
 import { reasonOf } from './app-status.ts';
 import { countSteps, explained, type ReleaseStatus, type Verdict } from './verdict.ts';
 
-export type Explained = Required<ApplicationProgress> & { wanted: string };
+export type Explained = ApplicationProgress & { message: string; wanted: string };
 
 export interface RolloutProgress {
   /** The release's own, which a fault of the whole set may override. */

@@ -10,6 +10,7 @@ import type {
 import { problemOf } from '../../argocd/application/problem.ts';
 import { formatList, formatNames } from '../../lib/text.ts';
 import { isLeftOutOfRollback, isPending, isReturning, type App, type Apps } from '../application/app.ts';
+import { failureOf } from '../application/failure.ts';
 import { releaseNeedsApproval } from '../release/approval-needed.ts';
 import { returnOf, stopOf, timestamp } from '../release/release.ts';
 import type { LanePlan } from '../stage/lane.ts';
@@ -81,10 +82,12 @@ function statusOf(position: ReleasePosition, lane: LanePlan): ReleaseStatus {
   return { ...status, verdict };
 }
 
-export function explained(app: App, lane: LanePlan): Required<ApplicationProgress> {
+export function explained(app: App, lane: LanePlan): ApplicationProgress & { message: string } {
   const { name, step } = app;
   const reason = reasonOf(app, lane);
-  return { name, step, reason, message: explain(app, reason, lane.waits.get(name)) };
+  const failedPrerequisite = reason === 'PrerequisiteFailed' ? app.failedPrerequisite?.cause : undefined;
+  const message = explain(app, reason, lane.waits.get(name));
+  return { name, step, reason, message, ...(failedPrerequisite && { failedPrerequisite }) };
 }
 
 function heldBefore(unknown: UnknownStage): Verdict {
@@ -232,12 +235,13 @@ export function countSteps({ stages, apps, positions, controls }: LanePlan): Ste
       wave: waves && positions.find(({ open }) => open?.stage.step === step)?.open?.wave,
       gates: described.length > 0 ? described : undefined,
       ...(gates.approvers.length > 0 && { approvers: countApprovers(gates.approvers, controls.approvalsOf(step)) }),
+      ...(count('blocked') && { blocked: count('blocked') }),
       ...(count('unhealthy') && { unhealthy: count('unhealthy') }),
     };
   });
 }
 
-const COLUMNS = ['passed', 'failed', 'updating', 'unhealthy'] as const;
+const COLUMNS = ['passed', 'failed', 'blocked', 'updating', 'unhealthy'] as const;
 type Column = (typeof COLUMNS)[number];
 
 function cellOf(step: number, column: Column): number {
@@ -248,6 +252,7 @@ function cellsOf(app: App): number[] {
   const column = columnOf(app);
   return [
     ...(column ? [cellOf(app.step, column)] : []),
+    ...(column === 'failed' && failureOf(app) === 'PrerequisiteFailed' ? [cellOf(app.step, 'blocked')] : []),
     ...(problemOf(app.live) ? [cellOf(app.step, 'unhealthy')] : []),
   ];
 }

@@ -5,7 +5,7 @@ import { isPromoted, type Controls } from '../release/controls.ts';
 import { isApprovedFrom, stageStateOf, storedRelease } from '../release/in-flight.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
 import { withRelease, type RolloutState } from '../release/rollout-state.ts';
-import { withPassed } from '../release/stored-releases.ts';
+import { withoutPass } from '../release/stored-releases.ts';
 import { hasBegun } from '../stage/open-stage.ts';
 import { appsIn, stagesOn } from '../stage/passes.ts';
 import { unprovenIn } from '../stage/proof.ts';
@@ -106,7 +106,5 @@ export function afterLeaving(step: number, round: Round): RolloutState {
   const begun = stagesOn(position, lane).some((one) => hasBegun(stage.release, appsIn(one, position), lane));
   const unanswered = step === 1 && input.dependency !== undefined && !begun;
   if (!unproven && (complete || !unanswered)) return state;
-  const { passed = [] } = storedRelease(state, stored.id) ?? {};
-  const others = passed.filter((other) => other !== step);
-  return withPassed(state, stored.id, others);
+  return withoutPass(state, stored.id, step);
 }

@@ -5,10 +5,9 @@
 import type { SetView } from '../view/model.ts';
 
 /** `lanes` are all of the set's. A prerequisite in none of them is taken to stay as it is. */
-export function awaitsAMend({ reason, message }: SetView, lanes: SetView[]): boolean {
+export function awaitsAMend({ reason, blockers, applications: own }: SetView, lanes: SetView[]): boolean {
   if (reason !== 'PrerequisiteFailed') return false;
-  // The message names the chain, and the Application that has failed is at its end.
-  const [, name] = /.* requires (\S+), which /.exec(message) ?? [];
+  const name = own.find((one) => one.name === blockers[0])?.failedPrerequisite;
   return lanes.some(({ applications, upToDate, phase }) => {
     const required = applications.find((one) => one.name === name);
     if (!required) return false;

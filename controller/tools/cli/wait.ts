@@ -46,7 +46,8 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
         print(suggestionLines(view.suggestions));
         throw new Error(`${name} was deleted. ${view.message}`);
       }
-      warn([...view.warnings.filter(isProminent), ...runByAnotherController(view)]);
+      const { warning, absence } = controllerOf(view);
+      warn([...view.warnings.filter(isProminent), ...(warning ? [warning] : [])]);
       assertCanBeAwaited(name, view, step);
       const look = lookAt(view, reader);
       const commit = unresolved === undefined || reader.isPartial ? undefined : await commitOf(unresolved, look);
@@ -65,7 +66,7 @@ export function wait(name: string, options: WaitOptions): Promise<number> {
         verdict = { message: PARTIAL.listLater.message };
       // The first look is a list, which is current even for a caller who may not watch.
       const outOfDate = trouble !== undefined && said !== undefined ? `Out of date. ${trouble}` : undefined;
-      obstacle = outOfDate ?? lackOfController(view, verdict, revision);
+      obstacle = outOfDate ?? (isLasting(verdict, revision) ? undefined : absence);
       if (obstacle !== undefined) verdict = { message: obstacle };
       else if (verdict.end === 'halted' && view.reason === 'InvalidPolicy' && (await policyHasChanged(connection, set)))
         verdict = { message: 'The controller has yet to take up the RolloutPolicy.' };
@@ -108,15 +109,15 @@ function warnsOnce(): (warnings: { message: string }[]) => void {
   };
 }
 
-/** The warning for a set under another controller. Its status is current, and only our gates are missing. */
-function runByAnotherController({ unattended, reportedBy, phase }: SetView): { message: string }[] {
-  return unattended && reportedBy === 'ApplicationSet' && phase !== 'Unknown' ? [unattended] : [];
+/** A set under another controller gets only a warning: its status is current, and only our gates are missing. */
+function controllerOf({ unattended, reportedBy, phase }: SetView): { warning?: { message: string }; absence?: string } {
+  const isAnother = reportedBy === 'ApplicationSet' && phase !== 'Unknown';
+  return isAnother ? { warning: unattended } : { absence: unattended?.message };
 }
 
 /** That a release has completed or been superseded stays true, whatever becomes of its controller. */
-function lackOfController(view: SetView, { end }: WaitOutcome, revision: string | undefined): string | undefined {
-  const isLasting = revision !== undefined && end !== undefined && end !== 'halted';
-  return isLasting || runByAnotherController(view).length > 0 ? undefined : view.unattended?.message;
+function isLasting({ end }: WaitOutcome, revision: string | undefined): boolean {
+  return revision !== undefined && end !== undefined && end !== 'halted';
 }
 
 function leftBehindIn(

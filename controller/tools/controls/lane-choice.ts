@@ -1,11 +1,11 @@
 /** Which lane a request is for, where the person has not named one. No I/O. */
 import type { LaneRollout } from '../../api/lane.ts';
-import type { RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
+import type { Release, RolloutSpec, RolloutStatus } from '../../api/rollout.ts';
 import { formatList } from '../../lib/text.ts';
 import { stopOf } from '../../rollout/release/release.ts';
 import { WORST_PHASE_FIRST } from '../../rollout/topology/lanes.ts';
 import { lanesByApplication } from '../lookup/lanes.ts';
-import { isApproved } from '../lookup/releases.ts';
+import { isApproved, verdictOf } from '../lookup/releases.ts';
 import { Refusal, refuse, refuseUnknown, type Control } from './control.ts';
 import { editForAll } from './edit.ts';
 import { AmbiguousRelease, releaseFor, revisionsOf, stepToApprove } from './release-choice.ts';
@@ -34,7 +34,10 @@ export function chooseLanes(controls: Control[], all: LaneRollout[], setSpec: Ro
   const needed = possible.filter((lane) => !controls.every((control) => isNeedless(control, lane.status)));
   const [first, ...others] = needed.length > 0 ? needed : possible;
   if (!first) refuseEverywhere(refusals);
-  const choices = formatList([first, ...others].map(describe), MOST_CHOICES);
+  const choices = formatList(
+    [first, ...others].map((lane) => describe(lane, controls)),
+    MOST_CHOICES,
+  );
   if (others.length > 0) refuse(`this could be for several lanes. Name one with --lane: ${choices}`);
   const danger = controls.map((control) => dangerOf(control, first.status)).find(Boolean);
   if (danger) refuse(`${danger}, so name the lane with --lane. It is possible in ${choices}`);
@@ -78,9 +81,21 @@ function dangerOf({ action }: Control, { release, earlierReleases = [] }: Rollou
   return action === 'retry' && isStopped ? 'a retry may redeploy a release that was stopped' : undefined;
 }
 
-function describe({ spec, status: { release, reason, step } }: Reported): string {
+/** Names the release that the control would be for, which in a pipeline need not be the newest. */
+function describe({ spec, status }: Reported, [control]: Control[]): string {
+  const release = (control && releaseMeantBy(control, status)) ?? status.release;
+  const { reason, step } = release ? verdictOf(status, release) : status;
   const facts = [release && `release ${release.id} at ${revisionsOf(release)}`, step && `step ${step}`, reason];
   return `${spec.lane} (${facts.filter(Boolean).join(', ')})`;
+}
+
+function releaseMeantBy(control: Control, status: RolloutStatus): Release | undefined {
+  try {
+    return releaseFor(control, status);
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
 }
 
 function refuseEverywhere(refusals: Map<Reported, string | undefined>): never {

@@ -1,5 +1,5 @@
 /** Which release a request is for, where the person has not named one. With one release in flight, it is that one. */
-import type { Release, RolloutStatus } from '../../api/rollout.ts';
+import type { Release, RolloutStatus, StepStatus } from '../../api/rollout.ts';
 import { formatList } from '../../lib/text.ts';
 import {
   firstStepToPass,
@@ -52,11 +52,18 @@ export function stateOf(status: RolloutStatus, release: Release): ReleaseState {
 
 /** A failed prerequisite does not count: the Applications that wait for it have tried nothing that could be tried again. */
 export function hasFailure(status: RolloutStatus, release: Release): boolean {
-  const { phase, reason, step: open } = verdictOf(status, release);
-  const isBlocked = reason === 'PrerequisiteFailed';
-  if (stopOf(release) || (phase === 'Halted' && !isBlocked)) return true;
-  const steps = stepsOn(status, release).filter((step) => !isBlocked || step !== open);
-  return steps.some((step) => Number(status.steps[step - 1]?.failed) > 0);
+  const { phase, reason } = verdictOf(status, release);
+  if (stopOf(release) || (phase === 'Halted' && reason !== 'PrerequisiteFailed')) return true;
+  return countsOf(status, release).some(({ failed, blocked = 0 }) => failed > blocked);
+}
+
+/** Some of its Applications are held back by a failed prerequisite, whether or not `maxFailures` tolerates that. */
+export function hasFailedPrerequisite(status: RolloutStatus, release: Release): boolean {
+  return countsOf(status, release).some(({ blocked }) => blocked);
+}
+
+function countsOf(status: RolloutStatus, release: Release): StepStatus[] {
+  return stepsOn(status, release).flatMap((step) => status.steps[step - 1] ?? []);
 }
 
 /** Those of `revisions` that the release does not pin. */

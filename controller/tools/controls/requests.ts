@@ -8,7 +8,7 @@ import { effectOf, refusalOf, releaseStateOf, type RequestContext } from '../../
 import { verdictOf } from '../lookup/releases.ts';
 import { membersOfStep, standingsIn } from '../lookup/standings.ts';
 import { refuse, refuseUnknown, type Control } from './control.ts';
-import { hasFailure, revisionsOf, revisionsOutside, stepToApprove } from './release-choice.ts';
+import { hasFailedPrerequisite, hasFailure, revisionsOf, revisionsOutside, stepToApprove } from './release-choice.ts';
 
 const ACTIONS = {
   approve: 'Approve',
@@ -66,9 +66,10 @@ export function requestFor(control: RequestControl, rollout: RolloutSpecAndStatu
   // Check the state of the release first: it explains a refusal better than a problem with the step or the Application.
   refuseByRules({ ...asked, action, revisions: control.revisions });
   if (action === 'Retry' && !hasFailure(status, release)) {
-    const { reason, message } = verdictOf(status, release);
-    const why =
-      reason === 'PrerequisiteFailed' ? 'only a prerequisite has failed, so retry that' : 'nothing has failed';
+    const { message } = verdictOf(status, release);
+    const why = hasFailedPrerequisite(status, release)
+      ? 'only a prerequisite has failed, so retry that'
+      : 'nothing has failed';
     refuse(`${why}. ${message}`);
   }
   return refuseByRules({ ...asked, action, ...subjectOf(control, status, release) });

@@ -4,7 +4,7 @@ import { groupBy } from '../../lib/group-by.ts';
 import type { Catalog } from './catalog.ts';
 import { cycleFindings } from './cycle-findings.ts';
 import { fleetOf, type Described, type Rollout } from './fleet.ts';
-import { laneFindings } from './lane-findings.ts';
+import { laneChangeFindings, laneFindings } from './lane-findings.ts';
 import type { LaneFinding, PlannedPrerequisite } from './model.ts';
 import { prerequisiteFindings } from './prerequisite-findings.ts';
 import { plannedPrerequisite, resolveRules } from './requirements.ts';
@@ -27,7 +27,11 @@ export async function judgeFleet(
   files: FiledObjects,
 ): Promise<Map<Rollout, Judged>> {
   const { cluster } = catalog.contents;
-  const judged = new Map(rollouts.map((one): [Rollout, Judged] => [one, { findings: laneFindings(one) }]));
+  const ofLanes = (one: Rollout): LaneFinding[] => [
+    ...laneFindings(one),
+    ...laneChangeFindings(one, cluster?.lanesOf(one.set)),
+  ];
+  const judged = new Map(rollouts.map((one): [Rollout, Judged] => [one, { findings: ofLanes(one) }]));
   const policyOf = ({ set }: Rollout): string => JSON.stringify(catalog.policyRefOf(set));
   for (const [namespace, given] of groupBy(rollouts, ({ set }) => set.metadata.namespace ?? '')) {
     if (!given.some(({ policy }) => policy.prerequisites?.length)) continue;

@@ -1,5 +1,7 @@
 /** Mistakes in a policy's `lanes`. The messages start with a field of the policy. */
 import { UNLABELLED_LANE } from '../../api/lane.ts';
+import { sameJson } from '../../lib/merge-patch.ts';
+import { formatList } from '../../lib/text.ts';
 import { laneOf, tooManyLanes, unlabelledWarnings, unorderedWarnings } from '../../rollout/topology/lanes.ts';
 import { labelValues } from '../../rollout/topology/steps.ts';
 import type { Rollout } from './fleet.ts';
@@ -26,5 +28,21 @@ export function laneFindings({ set, policy, steps, applications }: Rollout): Lan
       ...warning(message),
       about: { lanes: [UNLABELLED_LANE], summary: 'lacks the lane label' },
     })),
+  ];
+}
+
+/** `before` are the labels by which the set has lanes in the cluster. */
+export function laneChangeFindings({ set, policy, steps }: Rollout, before: string[] | undefined): LaneFinding[] {
+  const after = policy.lanes?.by ?? [];
+  if (!before || steps.length === 0 || sameJson(before, after)) return [];
+  const { name } = set.metadata;
+  const noWayBack = 'so "rollback --to" can\'t reach a release from before the change';
+  if (before.length === 0)
+    return [warning(`spec.lanes: turning lanes on deletes the stored releases of ${name}, ${noWayBack}`)];
+  const lost = after.length === 0 ? 'Every lane' : 'Every lane whose name changes';
+  return [
+    warning(
+      `spec.lanes: ${name} has lanes by ${formatList(before)} now. ${lost} loses its history and stored releases, ${noWayBack}. The change waits until all lanes have completed`,
+    ),
   ];
 }

@@ -119,6 +119,12 @@ export class LiveCluster {
     return this.snapshot.world.rollouts.get(namespace, name)?.status?.policy;
   }
 
+  /** The labels by which the set has lanes now. Empty if it has none, and undefined if it has no rollout yet. */
+  lanesOf({ metadata: { namespace = '', name } }: ApplicationSet): string[] | undefined {
+    const { lanes, release } = this.snapshot.world.rollouts.get(namespace, name)?.status ?? {};
+    return lanes?.by ?? (release && []);
+  }
+
   async effectOf(set: ApplicationSet, generation: Generation): Promise<Effect> {
     const { settings } = this.snapshot.world;
     const world = { ...this.snapshot.world, settings: { ...settings, onlyManaged: isOptedIn(set) } };

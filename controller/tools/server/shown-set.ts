@@ -121,6 +121,8 @@ function shownApplication(application: ApplicationView): EveryField<ApplicationV
     ...pick(application, 'revisions', 'partlyApplied', 'release', 'runsRelease', 'atOtherRevision', 'unchangedAt'),
     ...pick(application, 'partlyAppliedEarlier', 'cluster', 'clusterName'),
     message: messageOfApplication(application),
+    // It may be in a project that the caller can't see.
+    failedPrerequisite: undefined,
   };
 }
 

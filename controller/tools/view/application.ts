@@ -18,7 +18,10 @@ function stateOf(reason: Reason): ApplicationState {
   return phase === 'Halted' ? 'Failed' : phase === 'Progressing' ? 'Updating' : 'Waiting';
 }
 
-export interface StepAndReason extends Pick<ApplicationView, 'name' | 'step' | 'reason' | 'message'> {
+export interface StepAndReason extends Pick<
+  ApplicationView,
+  'name' | 'step' | 'reason' | 'message' | 'failedPrerequisite'
+> {
   state?: ApplicationState;
   /** Why it is Degraded, if the controller has read that from its workloads. */
   cause?: string;
@@ -29,7 +32,7 @@ export function applicationView(
   live: Observed | undefined,
   recorded: Recorded = {},
 ): ApplicationView {
-  const { name, step, reason, message, state = stateOf(reason) } = stepAndReason;
+  const { name, step, reason, message, failedPrerequisite, state = stateOf(reason) } = stepAndReason;
   const { name: cluster, server } = live?.spec.destination ?? {};
   return {
     name,
@@ -37,6 +40,7 @@ export function applicationView(
     state,
     reason,
     message,
+    ...(failedPrerequisite && { failedPrerequisite }),
     ...runningIn(live, recorded),
     ...unchangedIn(recorded),
     sync: live?.comparison.status || undefined,

@@ -36,6 +36,8 @@ export interface ApplicationView {
   reason: ApplicationReason | 'DeletionHeld' | 'NoLongerGenerated';
   /** The cause, and what a person can do about it. Absent if the reason says it all. */
   message?: string;
+  /** For a blocker with the reason `PrerequisiteFailed`: the required Application at the end of the chain. */
+  failedPrerequisite?: string;
 
   /** What it runs: for each source, the last revision that was in place as a whole. Empty if none is known. */
   revisions: string[];

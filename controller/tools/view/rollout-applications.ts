@@ -30,12 +30,9 @@ export function rolloutApplications(
     release: releaseOfStep(status, standings.get(name)?.step ?? 1),
   });
   const causeOf = (name: string): string | undefined => status.degraded?.find((one) => one.name === name)?.cause;
-  const planned = [...standings.values()].map(({ name, step, reason, message }) => {
-    const view = applicationView(
-      { name, step, reason, message, cause: causeOf(name) },
-      lives.get(name),
-      recorded(name),
-    );
+  const planned = [...standings.values()].map((standing) => {
+    const { name, step, reason, message } = standing;
+    const view = applicationView({ ...standing, cause: causeOf(name) }, lives.get(name), recorded(name));
     if (hasSeveralReleases(status)) view.release = releaseOfStep(status, step)?.id;
     const explains = view.problem?.reason === reason || reason === 'Tolerated';
     return explains && message === undefined ? { ...view, message: view.problem?.message } : view;

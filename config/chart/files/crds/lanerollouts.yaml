@@ -1245,6 +1245,9 @@ spec:
                       failed:
                         type: integer
                         description: The number of Applications that have failed and need a fix.
+                      blocked:
+                        type: integer
+                        description: How many of the failed Applications have no failure of their own, and only require one that has failed. Omitted if there are none.
                       unhealthy:
                         type: integer
                         description: The number of Applications that are Degraded, whose last sync failed, or that Argo CD can't compare, whether or not they have passed the release. Omitted if there are none.
@@ -1325,6 +1328,9 @@ spec:
                       message:
                         type: string
                         description: Why the rollout waits for the Application, and what you can do about it. Omitted if the reason says it all.
+                      failedPrerequisite:
+                        type: string
+                        description: 'With the reason PrerequisiteFailed: the required Application at the end of the chain, which is the one to look at.'
                 degraded:
                   type: array
                   description: Up to 5 Degraded Applications whose cause Argo CD does not store, and that the controller found by reading the Application's workloads.

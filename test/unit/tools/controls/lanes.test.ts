@@ -7,7 +7,7 @@ import { holdsFor } from '../../../../controller/tools/controls/cluster-holds.ts
 import { commandFor } from '../../../../controller/tools/controls/control.ts';
 import { chooseLanes } from '../../../../controller/tools/controls/lane-choice.ts';
 import { lanesAmong } from '../../../../controller/tools/controls/selection.ts';
-import { NEW, OLD, release, SET, status, stoppedBy } from '../view/fixtures.ts';
+import { counts, NEW, OLD, release, SET, status, stoppedBy } from '../view/fixtures.ts';
 import { INVALID_POLICY, lane, rolloutOver } from '../view/lanes.ts';
 
 const ref = { namespace: 'argocd', name: 'shop' };
@@ -161,6 +161,31 @@ describe('the lane of a request that names none', () => {
     expect(choice([lane('certs', 'blocked'), fails], { action: 'retry' })).to.equal('web');
     expect(choice([lane('certs', 'blocked'), done], { action: 'retry' })).to.include(
       'In certs: only a prerequisite has failed',
+    );
+  });
+
+  it('is not one that has only tolerated a failed prerequisite', () => {
+    const tolerating = (more) => lane('certs', 'completed', { steps: [counts(1, { failed: 1, ...more }), counts(2)] });
+    expect(choice([tolerating({}), done], { action: 'retry' })).to.equal('certs');
+    expect(choice([tolerating({ blocked: 1 }), done], { action: 'retry' })).to.include(
+      'In certs: only a prerequisite has failed',
+    );
+  });
+
+  it('is not chosen among several, and each is listed with the release that the control is for', () => {
+    const verdict = { phase: 'Waiting', reason: 'Approval', step: 2, message: '' };
+    const pipelined = (name) =>
+      lane(name, 'syncing', {
+        release: release(3, NEW),
+        earlierReleases: [release(2, OLD, { verdict })],
+        stages: [
+          { step: 1, release: 3, runs: 3 },
+          { step: 2, release: 2, runs: 1 },
+        ],
+        steps: [counts(1), counts(2, { gates: ['approval'], queued: [2] })],
+      });
+    expect(choice([pipelined('dns'), pipelined('mesh')], { action: 'approve', revisions: [OLD] })).to.include(
+      '--lane: dns (release 2 at aaaaaaa, step 2, Approval), mesh (release 2 ',
     );
   });
 

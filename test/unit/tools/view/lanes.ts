@@ -15,7 +15,13 @@ const STATES = {
   approval: at('Waiting', 'Approval', 2, ['Passed', 'Approval'], [{ passed: 1 }, { gates: ['approval'] }]),
   prerequisite: at('Waiting', 'Prerequisite', 1, ['Prerequisite', 'EarlierStep'], [{}, {}]),
   failed: at('Halted', 'SyncFailed', 1, ['SyncFailed', 'EarlierStep'], [{ failed: 1 }, {}]),
-  blocked: at('Halted', 'PrerequisiteFailed', 1, ['PrerequisiteFailed', 'EarlierStep'], [{ failed: 1 }, {}]),
+  blocked: at(
+    'Halted',
+    'PrerequisiteFailed',
+    1,
+    ['PrerequisiteFailed', 'EarlierStep'],
+    [{ failed: 1, blocked: 1 }, {}],
+  ),
 };
 
 export function lane(name: string, state: keyof typeof STATES, more = {}, spec = {}) {

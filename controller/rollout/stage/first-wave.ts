@@ -1,0 +1,45 @@
+/** The Applications that go in their step's first wave whatever their names, since that wave might never finish without them. */
+import { isLive, type App, type LiveApp } from '../application/app.ts';
+import { hasUnverifiedSync, hasUnverifiedSyncByHand } from '../application/previous.ts';
+import { passedVersion, wasSyncedByHand } from '../application/state.ts';
+import { startOf } from '../release/release.ts';
+import { claimOf, mayBeUnwell } from './max-update.ts';
+
+/** How the release before this one ended. */
+export interface ReleaseBefore {
+  followsRollback: boolean;
+  /** It was replaced while it was going well. */
+  tookOver: boolean;
+}
+
+export function mustGoFirst(app: App, hasSlotsForAll: boolean, before: ReleaseBefore): boolean {
+  if (!isLive(app)) return false;
+  return mayFailTheChecks(app, before) || isBrokenByUs(app) || (!hasSlotsForAll && keepsASlot(app));
+}
+
+/** A check measures the whole step. So it would fail the first wave for a bad version that a later wave still runs. */
+function mayFailTheChecks({ live, state, release }: LiveApp, { followsRollback, tookOver }: ReleaseBefore): boolean {
+  // The release comes to mend a halted one, or what a rollback could not undo.
+  const mends = followsRollback || release.undoesFrom < startOf(release.key);
+  if (mends && hasUnverifiedSyncByHand(live, state)) return true;
+  const isFromMendedRelease =
+    mends && (followsRollback || startOf(live.record.sync?.release ?? '') >= release.undoesFrom);
+  // A release may also have completed while this Application was held or skipped, and so never have passed its checks.
+  const mayHaveMissedChecks = (mends || !tookOver) && state.verified !== undefined;
+  return (isFromMendedRelease || mayHaveMissedChecks) && hasUnverifiedSync(live, state);
+}
+
+/** The healthy Applications of its step wait until it is fixed. */
+function isBrokenByUs({ live, state }: LiveApp): boolean {
+  return live.record.given !== undefined && state.broken === true;
+}
+
+/** An earlier release has left it half updated, so it counts against `maxUpdate` until it has passed this one. */
+function keepsASlot(app: LiveApp): boolean {
+  const { live, state } = app;
+  if (live.record.given === undefined) return false;
+  if (live.operation?.running) return true;
+  // The lack of a pass says nothing by itself: an Application that was dropped for a while has lost its state.
+  const isAtRest = claimOf(app) !== 'specOnly' && !mayBeUnwell(app);
+  return !passedVersion(state) && !wasSyncedByHand(state) && !isAtRest;
+}
