@@ -100,6 +100,15 @@ describe('the commands and the dashboard, with several releases in flight', () =
         'prod v1',
         'prod v5',
       ]);
+
+      await pushToDev(s, 'v6');
+      await s.rollout({ reason: 'Approval' });
+      const skipped = (await json(`status ${s.id}`)).applications.find(({ step }) => step === 2).name;
+      expect(await cli(`skip ${s.id} ${skipped} --timeout 1m`)).to.include({ code: 0 });
+      await s.rollout({ phase: 'Completed' });
+      await pushToDev(s, 'v7');
+      expect((await cli(`rollback ${s.id} --to 6`)).stderr).to.include('went past step 2 without running there');
+      expect(await running(s)).to.eql({ dev: 'v7', prod: 'v5' });
     },
     DEV_AND_PROD,
   );
