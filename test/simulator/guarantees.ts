@@ -252,10 +252,8 @@ export class Guarantees {
       if (givenWithRefresh) this.noteDelivery(application, target, view, purpose);
       return;
     }
-    // Pins that follow the release's own sync give it nothing new, even if that sync has failed.
-    const { synced, attempt } = this.lastSync(name) ?? {};
-    const followSync = attempt === view.attempt && synced === `${specOf(application)} ${pins.join()}`;
-    // Nor do the first pins of a spec that it got in its turn. Without them, its Sync button deploys the newest commit.
+    const followSync = this.wasSyncedTo(application, pins, view);
+    // The first pins of a spec that it got in its turn give it nothing new. Without them, its Sync button deploys the newest commit.
     const followSpec =
       this.deliveries.findLast((one) => one.name === name)?.attempt === view.attempt &&
       !pinsOf(before.spec) &&
@@ -265,6 +263,12 @@ export class Guarantees {
     else if (!target) this.fail('G2', `${name} is pinned though the set does not generate it`);
     else this.judgeTurn(target, view, purpose, pins, false);
     this.noteDelivery(application, target, view, purpose);
+  }
+
+  /** Pins that follow the release's own sync give the Application nothing new, even if that sync has failed. */
+  wasSyncedTo(application, pins: string[] | undefined, view: View) {
+    const { synced, attempt } = this.lastSync(application.metadata.name) ?? {};
+    return attempt === view.attempt && synced === `${specOf(application)} ${pins?.join()}`;
   }
 
   /** The spec was the Application's before, and nothing else has been deployed there since. */

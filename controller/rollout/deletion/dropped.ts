@@ -36,7 +36,10 @@ export function planDroppedInLane(input: Input, set: SetWideDeletion | undefined
   if (!set) return { writes: [], warnings: [] };
   const spec = { ...input.spec, requests: set.requests };
   const names = new Set(own.map(({ name }) => name));
-  const plan = planDropped({ ...input, spec }, set.diff, set.states, (name) => names.has(name));
+  const isOwn = (name: string): boolean => names.has(name);
+  // The lanes' statuses say which are still generated. This plan knows better of its own, since it may have left the release's commits.
+  const isStillGenerated = (name: string): boolean => !isOwn(name) && set.diff.isStillGenerated?.(name) === true;
+  const plan = planDropped({ ...input, spec }, { ...set.diff, isStillGenerated }, set.states, isOwn);
   return own.length > 0 ? plan : { writes: [], warnings: [], isMarking: plan.isMarking };
 }
 

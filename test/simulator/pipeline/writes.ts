@@ -109,15 +109,8 @@ export class PipelineWrites {
     return knowledge.since(view, name).some(({ applied }) => holds(applied, manifests));
   }
 
-  /** Pins that follow the release's own sync give it nothing new, even if that sync has failed. */
-  private followsItsSync({ application, name, view, pins, purpose }: Write) {
-    const { synced, attempt } = this.guarantees.lastSync(name) ?? {};
-    return (
-      purpose === 'turn' &&
-      !view.stop &&
-      attempt === view.attempt &&
-      synced === `${specOf(application)} ${pins?.join()}`
-    );
+  private followsItsSync({ application, view, pins, purpose }: Write) {
+    return purpose === 'turn' && !view.stop && this.guarantees.wasSyncedTo(application, pins, view);
   }
 
   private judgeForward(write: Write, what: string) {

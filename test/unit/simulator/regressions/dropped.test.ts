@@ -198,4 +198,18 @@ describe('regression scripts: dropped Applications', () => {
     rests: 'Halted (NothingSelected), warning EmptyStep, warning Unselected, warning Deleting',
     syncsAfterFix: '',
   });
+
+  regression("a lane that leaves its release's commits asks before a mass deletion", {
+    setup: { gitGenerator: true, steps: [{ size: 2, approval: true }, { size: 2 }], lanes: 2, finish: true },
+    moves: [
+      { do: 'template' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'leave', app: 0, count: 7 },
+    ],
+    story: ['the generator gives []', 'changes the deletion marks of app-a'],
+    syncs: '',
+    rests: 'Waiting (Approval), app-a Approval, app-b Approval',
+    syncsAfterFix: '',
+  });
 });
