@@ -348,9 +348,7 @@ export class Guarantees {
       this.judgeGenerated(target, view, pins);
       this.judgeTurn(target, view, purpose, pins);
       this.judgeRepetition(application, target, view, synced);
-      // The sync that a retry asks for on a failed Application may come in a later release.
-      const asked = this.deploymentOf(name).troubled ? this.requests.live : view.actions;
-      if (wasSound && !asked.some(({ action }) => RETRIES.includes(action))) this.judgeNeed(application, target);
+      if (wasSound && !this.mayBeRetried(name, view)) this.judgeNeed(application, target);
     }
     if (target) this.order.judgeSlots(target, view, purpose);
     this.noteDelivery(application, target, view, purpose, synced);
@@ -402,6 +400,14 @@ export class Guarantees {
     ) {
       this.fail('G6', `a person's sync of ${name} is undone`);
     }
+  }
+
+  /** The sync that a retry asks for on a failed Application may come in a later release, and after the Application has recovered. */
+  mayBeRetried(name: string, view: View) {
+    const since = this.lastSync(name)?.version ?? 0;
+    const hasFailed =
+      this.deploymentOf(name).troubled || this.knowledge.all(name).some((one) => one.troubled && one.version > since);
+    return (hasFailed ? this.requests.live : view.actions).some(({ action }) => RETRIES.includes(action));
   }
 
   judgeNeed({ operation: { sync }, status }, { name, values }: Target) {

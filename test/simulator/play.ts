@@ -145,7 +145,7 @@ async function finish(simulation: Simulation, order: number, polled: boolean) {
 
 /** The status of a failed check may name Applications of a later wave, and ask for their promotion. */
 function promoteSuspects(subject: Simulation) {
-  const [, suspects] = /no check has passed the last sync of (.*?)\. If so/.exec(subject.status.message) ?? [];
+  const [, suspects] = /the last sync of (.*?) was by hand, or has passed no check/.exec(subject.status.message) ?? [];
   if (!suspects) return;
   for (const [app, name] of [...subject.argo.applications.keys()].sort().entries())
     if (suspects.includes(name)) make(subject, { do: 'promote', app });

@@ -281,7 +281,9 @@ export class Prerequisites {
       return true;
     // The spec that it lacks may be the release's own, after a revert. And if it was dropped for a while, nothing tells that spec's age.
     const current = whole.targets?.find((target) => target.name === name)?.spec ?? specOf(object);
-    if (current !== specOf(object) && (current === then.spec || this.droppedUntil.has(name))) return true;
+    const truly = entry.trueTargets.find((target) => target.name === name);
+    const wasDropped = this.droppedUntil.has(name) || !truly;
+    if (current !== specOf(object) && (wasDropped || [then.spec, truly.spec].includes(current))) return true;
     // It has not moved since the release began. That the set had its old spec again for a moment does not put it ahead.
     const hasKeptItsSpec = this.guarantees.knowledge.since(entry, name).every(({ spec }) => spec === specOf(object));
     if (hasKeptItsSpec && ![current, then.spec].includes(specOf(object))) return true;
@@ -337,10 +339,14 @@ export class Prerequisites {
    * of it while it was in no step.
    */
   runsUnknownRevision(name: string) {
-    const { setup, designs } = this.simulation;
+    const { setup, designs, git } = this.simulation;
     const { spec, status } = this.applicationNamed(name).object;
     const last = status.history?.at(-1);
-    const targets = [...designs.values()].flatMap((design) => targetsOf(setup, design, design.elements ?? []));
+    const files = setup.gitGenerator ? git.reflog.get('main').map((revision) => git.tree(revision)) : [];
+    const targets = [
+      ...[...designs.values()].flatMap((design) => targetsOf(setup, design, design.elements ?? [])),
+      ...files.flatMap(({ elements }) => targetsOf(setup, this.simulation.design, elements ?? [])),
+    ];
     const wasUnselected =
       this.droppedUntil.has(name) || targets.some((target) => target.name === name && target.step === Infinity);
     return wasUnselected && (!last || (pinsOf(last) && !pinsOf(spec))) && status.sync.status === 'OutOfSync';

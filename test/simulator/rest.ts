@@ -142,8 +142,12 @@ function problemInPins(target: Target, simulation: Simulation) {
   const wasGiven = last !== undefined && last.synced === undefined;
   // Nothing that it runs goes with a spec that an earlier release gave it and never synced.
   // Nor with one that it got while it was in no step, once it is OutOfSync.
-  const gotSpecOutsideSteps =
-    last?.synced?.startsWith(`${specOf(object)} `) === false && object.status.sync.status === 'OutOfSync';
+  // After a change of lanes there may be no delivery to tell that.
+  const hasOtherSpec = last
+    ? last.synced?.startsWith(`${specOf(object)} `) === false
+    : guarantees.catalog.wasLeftOutSince({ version: 0 }, name) &&
+      guarantees.knowledge.all(name).some(({ spec }) => spec && spec !== specOf(object));
+  const gotSpecOutsideSteps = hasOtherSpec && object.status.sync.status === 'OutOfSync';
   const hasUnsyncedSpec = (wasGiven && last.attempt !== guarantees.knowledge.view().attempt) || gotSpecOutsideSteps;
   // It was behind when it was adopted, and was left behind. Argo CD has no record of what it runs.
   const { catalog } = guarantees;

@@ -19,8 +19,10 @@ export class Stops {
   /** Call it before `gates.began` moves on to the new release. */
   judgeStatus(view: View, before, after) {
     const renewed = before?.release?.id !== after.release?.id;
-    const outcome = renewed && after.history?.find(({ id }) => id === before?.release?.id)?.outcome;
-    if (outcome === 'Aborted' || outcome === 'RolledBack') this.judgeEnd(view, before.release, after.release);
+    // One write may both take the stop and end it, so only the history is sure to have the stop.
+    const { outcome, actions } = (renewed && after.history?.find(({ id }) => id === before?.release?.id)) || {};
+    if (outcome === 'Aborted' || outcome === 'RolledBack')
+      this.judgeEnd(view, { ...before.release, actions }, after.release);
     // An ApplicationSetRollout that is recreated may go on with its predecessor's release, or begin another.
     if (after.release && after.release.startedAt !== this.simulation.guarantees.gates.began.startedAt) {
       for (const known of [this.targets, this.joined]) known.clear();

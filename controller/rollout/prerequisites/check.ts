@@ -119,7 +119,10 @@ export class PrerequisiteCheck {
       if (leftOut) return leftOut;
       const failure = FAILURES[problemOf(live)?.reason ?? 'Passed'] ?? storedFailureOf(rollout?.reason);
       if (failure !== undefined) return { why: withDelay(failure, required), failure: 'needsFix' };
-      const deadEnd = DEAD_ENDS[rollout?.reason ?? 'Passed'];
+      // What stops the dependant's own step is no failure of a prerequisite. It may well be the dependant's own failure.
+      const isStoppedWithUs =
+        rollout?.reason === 'Stopped' && this.own.inReleases.get(required.name)?.step === app.step;
+      const deadEnd = isStoppedWithUs ? undefined : DEAD_ENDS[rollout?.reason ?? 'Passed'];
       if (deadEnd === undefined) return this.circleThrough(required, release, app.step);
       const lack = this.certainLackOf(required, release.stored);
       return lack && { ...lack, why: `${deadEnd}, and ${lack.why}`, failure: 'needsFix' };

@@ -1,14 +1,20 @@
 /** The Applications that no stage waits for: held, skipped, or failed within `maxFailures`. */
 import { isAwaited, withEvent, type App, type Apps, type Exemption } from '../application/app.ts';
 import { failureOf } from '../application/failure.ts';
+import { changeOf } from '../application/previous.ts';
 import type { Controls } from '../release/controls.ts';
 import { inStep, stepsIn } from '../topology/member.ts';
 import type { Stage } from '../topology/stages.ts';
 
 /** A held or tolerated Application catches up later, even if the release is complete by then. A skipped one does not. */
 function exempt(app: App, exemption: Exemption): App {
-  const behind = exemption !== 'Skipped' && app.progress !== 'passed';
+  const behind = exemption !== 'Skipped' && (app.progress !== 'passed' || awaitsChecks(app));
   return { ...(behind ? withEvent(app, { is: 'leftBehind' }) : app), exemption, soaking: false };
+}
+
+function awaitsChecks(app: App): boolean {
+  const { live, state } = app;
+  return isAwaited(app) && live !== undefined && state.verified !== undefined && state.verified !== changeOf(live);
 }
 
 export function exemptByControls(app: App, controls: Controls): App {

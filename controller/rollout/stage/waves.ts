@@ -1,7 +1,7 @@
 /** Gives each Application of a step with waves its wave. `open-stage.ts` then opens one wave at a time. */
 import { SortedMap } from '../../lib/sorted-map.ts';
 import { wasGiven, withEvent, type App, type Apps } from '../application/app.ts';
-import { hasUnverifiedSync, hasUnverifiedSyncByHand } from '../application/previous.ts';
+import { hasUnverifiedSync } from '../application/previous.ts';
 import type { PrerequisiteCheck } from '../prerequisites/check.ts';
 import { inStep, stepsIn } from '../topology/member.ts';
 import { stageOf } from '../topology/stages.ts';
@@ -24,7 +24,10 @@ export function withWaves(all: Apps, lane: Lane): Apps {
   return all.joined(all.unionOf(withWaves, ranks), withWave, lane);
 }
 
-/** Those that have yet to get the release, and run something that has not passed their step's checks. */
+/**
+ * Those that have yet to get the release, and run something that may never have passed their step's checks. A sync by hand between two
+ * releases counts as verified without any.
+ */
 export function unverifiedInLaterWaves({ apps, wave }: OpenStage): Apps {
   return apps.where(isUnverifiedAfter, wave ?? Infinity);
 }
@@ -32,7 +35,7 @@ export function unverifiedInLaterWaves({ apps, wave }: OpenStage): Apps {
 function isUnverifiedAfter(app: App, openWave: number): boolean {
   const { live, state, wave = 0, progress, exemption } = app;
   if (!live || wave <= openWave || progress === 'passed' || exemption || wasGiven(app)) return false;
-  return hasUnverifiedSyncByHand(live, state) || hasUnverifiedSync(live, state);
+  return live.operation?.byHand === true || hasUnverifiedSync(live, state);
 }
 
 /** An earlier release may break an Application after the ranking, as when its sync is terminated. That one is mended first too. */

@@ -192,7 +192,7 @@ function verifying(open: OpenStage, verification: Verification): Verdict {
 function otherSuspects(open: OpenStage): string {
   const apps = unverifiedInLaterWaves(open);
   if (apps.size === 0) return '';
-  return ` The cause may be in a later wave: no check has passed the last sync of ${formatNames(apps)}. If so, use "rollingsync promote" on that before you measure again.`;
+  return ` The cause may be in a later wave: the last sync of ${formatNames(apps)} was by hand, or has passed no check. If so, use "rollingsync promote" on that before you measure again.`;
 }
 
 /** The gravest reason among the Applications names the verdict. The phase is Progressing for as long as any of them moves. */

@@ -3,7 +3,6 @@ import type { Release, Warning } from '../../api/rollout.ts';
 import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import { inSlices, type Sliced } from '../../lib/sorted-queries.ts';
 import { mustBeStoredFirst } from '../application/state.ts';
-import { withPendingSpecs } from '../prerequisites/pending-specs.ts';
 import { withChangedSpec } from '../release/controls.ts';
 import { releaseInFlight } from '../release/in-flight.ts';
 import { commitsWaitFor } from '../release/on-new-release.ts';
@@ -108,13 +107,7 @@ function* firstTransition(round: Round): Sliced<Transition | undefined> {
 function conclude(round: Round, transitioned: boolean): Advanced {
   const { input, lane } = round;
   const { heldBack, candidate, isRendering, ledger: judged } = heldBackIn(round);
-  const ledger = withPendingSpecs(
-    { ...input.state, ledger: judged },
-    input.shown.ledger,
-    input.members,
-    lane.apps,
-    input.specsChangedAfter,
-  );
+  const ledger = round.withPendingSpecs({ ...input.state, ledger: judged });
   const pinned = pinnedCommitsIn(round);
   const { state: stored, snapshots } = withCurrentSnapshot(round);
   const progressed = withProgress(round, stored);

@@ -95,7 +95,12 @@ function isChangedByCommit(app: LiveApp, builder: PlanBuilder): boolean {
   const atRest = release.complete && !isPending(app);
   // The commit may have broken its manifests. But on a cluster that is offline, every commit would look like that.
   if (status === 'Unknown') return atRest && !isClusterUnreachable(error);
-  if (version === undefined || live.fingerprint !== goal.fingerprint) return false;
+  if (version === undefined) return false;
+  // A spec that a person has edited and synced stays until the next release, so no comparison of the release's own spec will come.
+  if (live.fingerprint !== goal.fingerprint)
+    return (
+      atRest && app.progress === 'syncedByHand' && status === 'OutOfSync' && isFresh(app) && reportsOtherRevisions(app)
+    );
   if (runs(state, version) && !wasSyncedByHand(state)) return false;
   if (live.operation?.running) {
     return (

@@ -92,7 +92,9 @@ export function firstStageIsFree(round: Round): boolean {
 
 /** Once the step is on another release, nothing can settle a doubt about its pass. So a doubtful pass is withdrawn. */
 export function afterLeaving(step: number, round: Round): RolloutState {
-  const { input, lane, ledger } = round;
+  const { input, lane } = round;
+  // That an Application has passed the release says how old its next spec can be, and no later round sees that pass.
+  const ledger = round.withPendingSpecs({ ...input.state, ledger: round.ledger });
   const stage = stageOf(lane.stages, { name: '', step });
   const { position, verdict } = round.outcomeOf(stage.release);
   const { stored, complete } = stage.release;

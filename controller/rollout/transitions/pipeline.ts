@@ -1,9 +1,9 @@
 /** The rules that move a pipeline's stages from release to release. `pipeline-start.ts` starts the releases. */
-import type { Release } from '../../api/rollout.ts';
+import type { Action, Release } from '../../api/rollout.ts';
 import type { AppState } from '../../api/stored/app-state.ts';
 import { reduce } from '../application/reducer.ts';
 import { withOutdatedReleases } from '../prerequisites/pending-specs.ts';
-import { stepConcerned } from '../release/controls.ts';
+import { concerns, stepConcerned } from '../release/controls.ts';
 import {
   firstStepToPass,
   isApprovedFrom,
@@ -13,11 +13,11 @@ import {
   stageStateOf,
 } from '../release/in-flight.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
-import { queueLimitOf } from '../release/pipeline.ts';
+import { membersOfStepIn, queueLimitOf } from '../release/pipeline.ts';
 import { pastRelease } from '../release/release.ts';
 import { withHistory, type RolloutState } from '../release/rollout-state.ts';
 import { lacksApproval } from '../stage/entry-gates.ts';
-import type { Member } from '../topology/member.ts';
+import { stepsIn, type Member } from '../topology/member.ts';
 import { promotionsOf, withStepOn } from './change-release.ts';
 import { activityOf, afterLeaving } from './leave.ts';
 import { withProgress } from './progress.ts';
@@ -85,13 +85,22 @@ export function moveStages(round: Round): Transition | undefined {
 }
 
 /** A promotion puts its whole stage on the release at once. The stage's other Applications still wait for their turn. */
-function promotedTo({ step }: ActiveStage, { state, members }: RoundInput): Release | undefined {
+function promotedTo({ step }: ActiveStage, input: RoundInput): Release | undefined {
+  const { state, members } = input;
   const { runs = 0, returnedFrom = 0 } = stageStateOf(state, step);
   return releasesInFlight(state).find(
     (release) =>
       release.id > Math.max(runs, returnedFrom) &&
-      promotionsOf(release).some((promotion) => stepConcerned(promotion, members) === step),
+      promotionsOf(release).some(
+        (promotion) => stepConcerned(promotion, members) === step && canBeCarriedOut(promotion, release, step, input),
+      ),
   );
+}
+
+/** An Application may have been dropped before the release and come back since. The stage would wait for that promotion for good. */
+function canBeCarriedOut(promotion: Action, release: Release, step: number, input: RoundInput): boolean {
+  const isConcerned = (member: Member): boolean => concerns(promotion, member);
+  return !stepsIn(input.members).has(step) || membersOfStepIn(release, step, input).list().some(isConcerned);
 }
 
 function nextInQueue(stage: ActiveStage, round: Round): Release | undefined {

@@ -7,6 +7,7 @@ import { SortedMap } from '../../lib/sorted-map.ts';
 import type { App } from '../application/app.ts';
 import { PlanBuilder, type BuilderInput } from '../application/plan-builder.ts';
 import { PrerequisiteCheck, type PrerequisiteInput } from '../prerequisites/check.ts';
+import { withPendingSpecs } from '../prerequisites/pending-specs.ts';
 import { Controls, withChangedSpec } from '../release/controls.ts';
 import { assignReleases, commitsWaitFor, newReleaseRuleOf } from '../release/on-new-release.ts';
 import {
@@ -129,6 +130,12 @@ export class Round {
     const { apps } = this.lane;
     const same = apps.size === ledger.size && apps.joined(ledger, ifStateDiffers).size === 0;
     return same ? ledger : apps.mapped(stateOf);
+  }
+
+  /** The state's ledger, with how long each Application has lacked the set's spec, as far as this round's progress tells. */
+  withPendingSpecs(state: RolloutState): Ledger {
+    const { shown, members, specsChangedAfter } = this.input;
+    return withPendingSpecs(state, shown.ledger, members, this.lane.apps, specsChangedAfter);
   }
 
   private plan(): LanePlan {

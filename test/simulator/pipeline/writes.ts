@@ -189,11 +189,8 @@ export class PipelineWrites {
     const promotions = view.currentActions.filter(({ action }) => action === 'Promote').length;
     if (earlier.length > (purpose === 'promotion' ? promotions : 0))
       this.fail('G3', `${name} is synced again in one release`);
-    // The sync that a retry asks for on a failed Application may come in a later release.
-    const asked = this.simulation.argo.applications.get(name).deployment.troubled ? requests.live : view.actions;
     const target = entry.targets.get(name);
-    if (target && wasSound && !asked.some(({ action }) => RETRIES.includes(action)))
-      this.guarantees.judgeNeed(application, target);
+    if (target && wasSound && !this.guarantees.mayBeRetried(name, view)) this.guarantees.judgeNeed(application, target);
   }
 
   private judgeReturn({ application, step, view, pins }: Write) {

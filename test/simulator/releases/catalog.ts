@@ -21,6 +21,8 @@ export interface Entry {
   /** What the set generated for all lanes when it began, and the newest commit of each branch then. */
   allTargets: Target[];
   tips: Map<string, string>;
+  /** The same, with the edits that had been made by then, and that the controller had yet to hear of. */
+  trueTargets: Target[];
   /** The Applications that joined it after it began, which they do only outside a pipeline. */
   joined: Set<string>;
   /** Those that have left it likewise. */
@@ -53,12 +55,16 @@ export function lastBegunBy(status, step: number): number | undefined {
   return returnedFrom ?? runs;
 }
 
+const byName = (targets: Target[]) => new Map(targets.map((target) => [target.name, target]));
+
 export class Catalog {
   private readonly entries = new Map<number, Entry>();
   /** The last version at which each Application was held, was in no step, or was not generated. */
   private readonly leftOutAt = new Map<string, number>();
   /** A status had the reason `LaneStarting`, and no plan with a working generator has followed. */
   private wasStarting = false;
+  /** That is because the policy is invalid. */
+  private wasPutOff = false;
   /** What the set generated when its generator last worked. */
   private generated: Target[] = [];
 
@@ -141,7 +147,11 @@ export class Catalog {
       !view.pipelined ||
       (isBlank && status.release.sources.length > 0) ||
       (this.wasStarting && status.release.cause === 'Regrouped');
-    this.wasStarting = status.reason === 'LaneStarting' || (this.wasStarting && !view.targets);
+    // An invalid policy puts that first plan off, and the set may be edited meanwhile.
+    if (this.wasPutOff && status.release.cause === 'Regrouped')
+      this.get(status.release.id).targets = byName(this.generated);
+    this.wasPutOff = this.wasStarting && status.reason === 'InvalidPolicy';
+    this.wasStarting = status.reason === 'LaneStarting' || this.wasPutOff || (this.wasStarting && !view.targets);
     if (mayJoin && !status.lanes) this.noteJoins(this.get(status.release.id), before, status);
     if (!view.pipelined) {
       const entry = this.get(status.release.id);
@@ -164,7 +174,7 @@ export class Catalog {
         !knowledge.readings.some((reading) => knowledge.revisionIn(reading, targetRevision) === revision),
     );
     if (unread) guarantees.fail('G2', `release ${stated.id} is at ${short(unread.revision)}, which Git never gave`);
-    const targets = new Map(this.generated.map((target) => [target.name, target]));
+    const targets = byName(this.generated);
     const { id } = stated;
     this.entries.set(id, {
       id,
@@ -173,6 +183,7 @@ export class Catalog {
       told,
       targets,
       allTargets,
+      trueTargets: this.simulation.whole.targets ?? [],
       tips: new Map([...git.reflog.keys()].map((branch) => [branch, git.tip(branch)])),
       pipelined,
       joined: new Set(),

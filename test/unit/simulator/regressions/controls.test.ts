@@ -171,4 +171,30 @@ describe('regression scripts: pauses, holds, approvals and deadlines', () => {
       syncsAfterFix: '',
     },
   );
+
+  regression('an Application that was held after a failed check is not taken for verified', {
+    setup: { steps: [{ size: 2, check: true, waves: true }, { size: 2 }], lanes: 2, lanesOff: true, pipeline: true },
+    moves: [{ do: 'commit', lanes: [1], flaw: 'errors' }, { do: 'rest' }, { do: 'hold', app: 1 }],
+    story: ['the check of step 1 is Failed', 'holds app-b', 'Release 3 has passed'],
+    syncs: 'app-b c001, app-d c001',
+    rests: 'Completed',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
+  });
+
+  regression("a retry's sync comes in the next release, though the Application has recovered", {
+    setup: { steps: [{ size: 2 }, { size: 2 }] },
+    moves: [
+      { do: 'sicken', app: 1 },
+      { do: 'commit', lanes: [] },
+      { do: 'refresh', app: 1 },
+      { do: 'retry' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'sicken', app: 1 },
+      { do: 'element', app: 0 },
+    ],
+    story: ['Retry', 'app-b recovers', 'syncs app-b'],
+    syncs: 'app-b c001, app-a c001',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });

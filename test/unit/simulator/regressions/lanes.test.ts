@@ -342,4 +342,18 @@ describe('regression scripts: lanes', () => {
     rests: 'Halted (SourceUnresolved)',
     syncsAfterFix: 'app-b c001, app-d c001, app-d c001',
   });
+
+  regression('a commit reaches a lane whose only Application was edited and synced by hand', {
+    setup: { steps: [{ size: 1 }, { size: 1 }], lanes: 2 },
+    moves: [
+      { do: 'syncByHand', app: 0 },
+      { do: 'editSpec', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'switchLaneLabel' },
+    ],
+    story: ['edits the spec of app-a', 'lane x: controller begins release 2 (Commit)'],
+    syncs: '',
+    rests: 'Completed, warning StepsNotOrdered, warning SyncedByHand, warning LaneChangeWaits',
+    syncsAfterFix: 'app-a c001, app-b c001',
+  });
 });

@@ -234,9 +234,18 @@ describe('regression scripts: syncs by hand', () => {
       { do: 'revert' },
       { do: 'syncByHand', app: 1 },
     ],
-    story: ['no check has passed the last sync of app-b', 'Promote app-b', 'says Completed'],
+    story: ['the last sync of app-b was by hand', 'Promote app-b', 'says Completed'],
     syncs: '',
     rests: 'Waiting (Approval), app-a Approval',
+    syncsAfterFix: 'app-a c004, app-b c004, app-c c004, app-d c004, app-e c004, app-f c004',
+  });
+
+  regression("a failed check names a later wave's sync by hand from before the release", {
+    setup: { steps: [{ size: 2, check: true, waves: true }, { size: 2 }, { size: 2 }] },
+    moves: [{ do: 'commit', flaw: 'errors' }, { do: 'commit' }, { do: 'revert' }, { do: 'syncByHand', app: 1 }],
+    story: ['the last sync of app-b was by hand', 'Promote app-b'],
+    syncs: 'app-a c003',
+    rests: 'Halted (CheckFailed)',
     syncsAfterFix: 'app-a c004, app-b c004, app-c c004, app-d c004, app-e c004, app-f c004',
   });
 });

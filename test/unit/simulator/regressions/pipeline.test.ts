@@ -468,4 +468,18 @@ describe('regression scripts: pipelines', () => {
     rests: 'Halted (Degraded), app-a Degraded, warning Unhealthy',
     syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002, app-e c002, app-f c002',
   });
+
+  regression('a promotion of an Application that the release lacks does not keep its step on that release', {
+    setup: { steps: [{ size: 4, approval: true }, { size: 2 }, { size: 4 }], lanes: 2, pipeline: true, requires: [] },
+    moves: [
+      { do: 'leave', app: 1, count: 2 },
+      { do: 'leave', app: 5 },
+      { do: 'promote', app: 0, attempt: true },
+      { do: 'leave', app: 1, count: 2 },
+    ],
+    story: ['Promote app-e', 'lane x: controller puts step 2 on release 3'],
+    syncs: '',
+    rests: 'Waiting (Approval), warning EmptyStep, warning StepsNotOrdered, warning DeletionHeld',
+    syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001, app-e c001, app-f c001, app-g c001',
+  });
 });

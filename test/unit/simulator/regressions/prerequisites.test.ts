@@ -1563,4 +1563,80 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (Approval), app-b Approval, app-c Prerequisite, warning LaneChangeWaits',
     syncsAfterFix: 'app-a c001, app-b c001, app-c c001, app-e c001, app-f c001, app-d c001',
   });
+
+  regression('a spec counts as newer than a release that was passed and left in one plan', {
+    setup: {
+      steps: [{ size: 3 }, { size: 2 }],
+      lanes: 2,
+      pipeline: true,
+      requires: [
+        [3, 2],
+        [1, 0],
+        [2, 1],
+      ],
+    },
+    moves: [{ do: 'template' }, { do: 'run' }, { do: 'pause' }, { do: 'template' }],
+    story: ['the template becomes "t2', 'lane y: controller begins release 4', 'lane x: controller says Completed'],
+    syncs: 'app-a c000, app-b c000, app-c c000, app-e c000, app-d c000',
+    rests: 'Waiting (Paused), app-a Paused, app-c Paused, app-b Paused',
+    syncsAfterFix:
+      'app-a c000, app-b c000, app-c c000, app-a c001, app-e c000, app-b c001, app-d c000, app-c c001, app-e c001, app-d c001',
+  });
+
+  regression('an edit from before the release is waited for, though the controller heard of it later', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, rollback: true, requires: [[1, 0]], pipeline: true },
+    moves: [
+      { do: 'template' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'element', app: 0, flaw: 'degraded' },
+      { do: 'run', steps: 1, order: 5859 },
+    ],
+    story: ['e2-degraded', 'was rolled back, and has yet to get its new spec'],
+    syncs: 'app-a c000, app-a c000, app-c c000, app-a c000, app-b c000, app-d c000',
+    rests: 'Halted (RolledBack)',
+    syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001',
+  });
+
+  regression('a required Application that a git generator had put in no step is waited for until it is synced', {
+    setup: {
+      adopted: true,
+      steps: [{ size: 2, maxUpdate: 0 }, { size: 2 }],
+      lanes: 2,
+      requires: [[1, 0]],
+      gitGenerator: true,
+    },
+    moves: [
+      { do: 'restep', app: 0, step: 3 },
+      { do: 'commit', lanes: [1] },
+    ],
+    story: ['has yet to be synced with its spec'],
+    syncs: '',
+    rests: 'Waiting (ManualSync), app-b ManualSync, warning Unselected',
+    syncsAfterFix: 'app-c c004, app-d c004',
+  });
+
+  regression('an Application that stops its own step has no failed prerequisite', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], requires: [[1, 0]], hooks: true, pipeline: true },
+    moves: [{ do: 'sicken', app: 1 }, { do: 'retry' }, { do: 'run', until: 'refreshing' }, { do: 'element', app: 0 }],
+    story: ['terminates the sync of app-b', 'gives app-a the spec'],
+    syncs: 'app-b c000, app-a c000, app-b c000',
+    rests: 'Halted (SyncFailed), app-b SyncFailed',
+    syncsAfterFix: 'app-a c001, app-b c001, app-c c001, app-d c001',
+  });
+
+  regression('the spec of a required Application that was dropped unnoticed is waited for', {
+    setup: { steps: [{ size: 3 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+    moves: [
+      { do: 'stall', actor: 'lane x', runs: 4 },
+      { do: 'leave', app: 0, count: 1 },
+      { do: 'template' },
+      { do: 'run' },
+      { do: 'pause', lane: 0 },
+      { do: 'restore' },
+    ],
+    story: ['"lane x" stalls', 'app-b requires app-a'],
+    syncs: '',
+    rests: 'Waiting (Paused), app-a Paused, app-c Paused, app-b Prerequisite',
+    syncsAfterFix: 'app-a c001, app-c c001, app-e c001, app-b c001, app-d c001',
+  });
 });

@@ -350,4 +350,28 @@ describe('regression scripts: regrouping', () => {
       'Halted (SyncFailed), app-a SyncFailed, app-b SyncFailed, app-c Approval, app-d Approval, warning StepsNotOrdered',
     syncsAfterFix: 'app-c c002, app-d c002, app-a c002, app-b c002',
   });
+
+  regression('an invalid policy puts off the first plan after lanes are turned off', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, requires: [[1, 0]], pipeline: true },
+    moves: [{ do: 'restep', app: 0, step: 2 }, { do: 'template' }, { do: 'switchLanes' }],
+    story: ['turns lanes off', "can't be followed", 'Release 2 has passed'],
+    syncs: '',
+    rests: 'Halted (InvalidPolicy)',
+    syncsAfterFix: 'app-a c001, app-b c001, app-c c001, app-d c001',
+  });
+
+  regression('an Application that got a spec outside the steps stays unpinned after lanes are turned off', {
+    setup: { steps: [{ size: 2, maxUpdate: 0 }, { size: 2 }], lanes: 2, pinned: true, requires: [] },
+    moves: [
+      { do: 'restep', app: 2, step: 3 },
+      { do: 'switchLanes' },
+      { do: 'rest' },
+      { do: 'template', inert: true },
+      { do: 'commit' },
+    ],
+    story: ['unpins app-c', 'gives app-c the spec'],
+    syncs: '',
+    rests: 'Waiting (ManualSync), app-a ManualSync, app-b ManualSync, warning Unselected',
+    syncsAfterFix: 'app-c c002, app-d c002',
+  });
 });

@@ -338,4 +338,23 @@ describe('regression scripts: rollbacks', () => {
     rests: 'Waiting (Approval), app-b Approval',
     syncsAfterFix: 'app-a c003, app-b c003',
   });
+
+  regression('a rollback to a release with the same manifests is taken and ended in one write', {
+    setup: { steps: [{ size: 2 }, { size: 1 }], layout: 'stable' },
+    moves: [
+      { do: 'commit', second: true },
+      { do: 'webhook' },
+      { do: 'rest' },
+      { do: 'forcePush', second: true },
+      { do: 'webhook' },
+      { do: 'rest' },
+      { do: 'webhook' },
+      { do: 'commit' },
+      { do: 'rollbackTo', back: 1 },
+    ],
+    story: ['Rollback to release 1', 'begins release 4'],
+    syncs: 'app-c c002, app-c c001',
+    rests: 'Waiting (Approval), app-a Approval, app-b Approval',
+    syncsAfterFix: 'app-a c004, app-b c004, app-c c005',
+  });
 });
