@@ -88,12 +88,12 @@ export interface AppState {
    */
   releaseEffect?: { is: 'none' | 'unrenderable' } | { is: 'change'; sameAs: Version };
   /**
-   * Set while the set has a spec for the Application that it does not run yet: the earliest time at which that change can have
-   * been made. Applications that require this one wait for it, if their own release is no older.
+   * Set while the set has a spec for the Application that it does not run yet. Applications that require this one wait for it, if their
+   * own release is no older.
    */
-  specPendingSince?: number;
-  /** What `specPendingSince` was when the Application last took a new spec. A rollback makes that change pending again. */
-  lastSpecSince?: number;
+  pendingSpec?: SpecChange;
+  /** What `pendingSpec` was when the Application last took a new spec. A rollback makes that change pending again. */
+  takenSpec?: SpecChange;
   /**
    * Identifies the change that it waits for a required Application to take, or, with a comma between them, both changes of lanes that
    * wait for each other. It is stored so that the status stays the same when the controller restarts.
@@ -105,6 +105,12 @@ export interface AppState {
   verified?: string;
   /** Since when the Application has been Healthy with a change that is not yet verified. */
   soak?: { change: string; since: number };
+}
+
+/** The set has moved on from the spec with the fingerprint `from`, and did so no earlier than `since`. */
+export interface SpecChange {
+  from?: string;
+  since: number;
 }
 
 /** The state of each Application, by its name. */

@@ -35,7 +35,9 @@ export interface StoredEntry {
   approved?: string;
   effect?: { is: 'none' | 'unrenderable' } | { is: 'change'; sameAs: string };
   pending?: number;
+  pendingFrom?: string;
   wasPending?: number;
+  wasPendingFrom?: string;
   behind?: string;
   awaited?: number;
   cleared?: string;
@@ -78,8 +80,10 @@ export function toStored(state: AppState): StoredEntry {
     manifests: state.manifests,
     approved: state.approved,
     effect: state.releaseEffect,
-    pending: state.specPendingSince,
-    wasPending: state.lastSpecSince,
+    pending: state.pendingSpec?.since,
+    pendingFrom: state.pendingSpec?.from,
+    wasPending: state.takenSpec?.since,
+    wasPendingFrom: state.takenSpec?.from,
     behind: state.awaitedChange,
     awaited: state.deadlineFrom,
     cleared: state.verified,
@@ -106,8 +110,8 @@ export function fromStored(entry: StoredEntry): AppState {
     manifests: entry.manifests,
     approved: entry.approved,
     releaseEffect: entry.effect,
-    specPendingSince: entry.pending,
-    lastSpecSince: entry.wasPending,
+    pendingSpec: entry.pending === undefined ? undefined : { from: entry.pendingFrom, since: entry.pending },
+    takenSpec: entry.wasPending === undefined ? undefined : { from: entry.wasPendingFrom, since: entry.wasPending },
     awaitedChange: entry.behind,
     deadlineFrom: entry.awaited,
     verified: entry.cleared,

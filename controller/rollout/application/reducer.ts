@@ -1,5 +1,5 @@
 /** The one function that changes an Application's state. */
-import type { AppState, Version } from '../../api/stored/app-state.ts';
+import type { AppState, SpecChange, Version } from '../../api/stored/app-state.ts';
 import type { ObservedOperation } from '../../argocd/application/observed-operation.ts';
 import { sameRevisions } from '../../argocd/application/version.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
@@ -43,7 +43,7 @@ export type AppEvent =
   | { is: 'placed'; step: number; given: string | undefined }
   | { is: 'ranked'; rank: AppState['rank'] }
   | { is: 'releaseStarted'; wantedSpec: string; wanted: Version | undefined; approved?: Version }
-  | { is: 'specPending'; since: number }
+  | { is: 'specPending'; change: SpecChange }
   | { is: 'specTaken' }
   // Controls.
   | { is: 'retried'; broken: boolean }
@@ -98,9 +98,9 @@ function changesFor(state: AppState, event: AppEvent): Partial<AppState> {
     case 'ranked':
       return { rank: event.rank };
     case 'specPending':
-      return { specPendingSince: event.since };
+      return sameJson(event.change, state.pendingSpec) ? {} : { pendingSpec: event.change };
     case 'specTaken':
-      return { specPendingSince: undefined, lastSpecSince: state.specPendingSince ?? state.lastSpecSince };
+      return { pendingSpec: undefined, takenSpec: state.pendingSpec ?? state.takenSpec };
     case 'releaseStarted':
       return { approved: event.approved, ...afterReleaseStart(state, event.wantedSpec, event.wanted) };
     case 'retried': {

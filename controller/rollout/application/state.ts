@@ -40,6 +40,6 @@ export function isLeftAlone({ manualSync }: AppState, wanted: Version): boolean 
 /** Whether a crash that lost this change could open a gate. */
 export function mustBeStoredFirst(before: AppState | undefined, after: AppState): boolean {
   const isPlaced = before?.place?.step !== after.place?.step || before?.rank?.before !== after.rank?.before;
-  const hasNewSpec = after.specPendingSince !== undefined && before?.specPendingSince === undefined;
+  const hasNewSpec = (after.pendingSpec?.since ?? Infinity) < (before?.pendingSpec?.since ?? Infinity);
   return isPlaced || hasNewSpec || (after.broken === true && !before?.broken);
 }

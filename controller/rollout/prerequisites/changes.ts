@@ -63,7 +63,7 @@ export function lackedChange(
 function lackedSpec(rollout: NeighboursRollout | undefined, { release }: Viewpoint): Lack | undefined {
   // In a pipeline, an Application that was dropped and is generated again has no state yet. So the age of its new spec is not known.
   const isOfAnyAge = rollout?.reason === 'EarlierStep' && !rollout.state && !rollout.hasNewestSpec?.();
-  const since = isOfAnyAge ? 0 : (rollout?.state?.specPendingSince ?? Infinity);
+  const since = isOfAnyAge ? 0 : (rollout?.state?.pendingSpec?.since ?? Infinity);
   const isOlder = since <= Date.parse(release.startedAt) + (rollout?.isInOtherSet ? SAME_EDIT_MS : 0);
   return isOlder ? { why: 'has yet to get its new spec' } : undefined;
 }

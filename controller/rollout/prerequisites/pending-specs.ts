@@ -1,6 +1,6 @@
 /** Records since when each Application lacks the spec that its set has for it. `changes.ts` reads that, maybe in another shard. */
 import type { Release } from '../../api/rollout.ts';
-import type { AppState, Ledger } from '../../api/stored/app-state.ts';
+import type { AppState, Ledger, SpecChange } from '../../api/stored/app-state.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { fingerprintIn } from '../../argocd/application/version.ts';
 import { reading } from '../../lib/sorted-map.ts';
@@ -15,7 +15,7 @@ import type { Member, Members } from '../topology/member.ts';
 /**
  * `generated` are the members as the set has them now, and `apps` as the releases of their stages do. Any new spec was made after
  * `changedAfter`, if the Application was in the ledger `before`. One that comes back after it was dropped may have lacked its spec
- * for any time, and so may one that is rolled back past more than one release. Returns the same ledger if nothing changes.
+ * for any time. Returns the same ledger if nothing changes.
  */
 export function withPendingSpecs(
   state: RolloutState,
@@ -24,21 +24,18 @@ export function withPendingSpecs(
   apps: Apps,
   changedAfter: number,
 ): Ledger {
-  const { ledger, history } = state;
-  const followsUnfinished = (history[0]?.outcome ?? 'Completed') !== 'Completed';
+  const { ledger } = state;
   const outdatedAt = Object.fromEntries(
     releasesInFlight(state).flatMap((one) =>
       one.outdatedAt ? [[Date.parse(one.startedAt), Date.parse(one.outdatedAt)]] : [],
     ),
   );
-  const inputs = [reading(ledger, before, apps), changedAfter, followsUnfinished, outdatedAt];
+  const inputs = [reading(ledger, before, apps), changedAfter, outdatedAt];
   const changed = generated.transformed(withPendingSpec, inputs, (member, name) => {
     const [own, app] = [ledger.get(name), apps.get(name)];
-    const isOfAnyAge = !before.has(name) || mayLoseSeveralReleases(app, followsUnfinished);
     const startedAt = app ? startOf(app.release.key) : -1;
     const times = {
-      changedAfter: isOfAnyAge ? 0 : changedAfter,
-      startedAt,
+      changedAfter: before.has(name) ? changedAfter : 0,
       afterRelease: outdatedAt[startedAt] ?? startedAt + 1,
     };
     const next = own && withPendingSpec(own, member, app, times);
@@ -60,11 +57,6 @@ export function withOutdatedReleases(state: RolloutState, changedAfter: number):
     .reduce(withRelease, state);
 }
 
-/** `followsUnfinished`: the last release that has ended did not complete, so the Application may return to before that one too. */
-function mayLoseSeveralReleases(app: App | undefined, followsUnfinished: boolean): boolean {
-  return app?.goal?.direction === 'back' && (followsUnfinished || app.release.undoesFrom < startOf(app.release.key));
-}
-
 /**
  * Where an Application stands with the spec that its set has for it now.
  * - `runs`: it was synced with that spec, or has passed with it.
@@ -79,20 +71,18 @@ type SpecState = 'runs' | 'rolledBack' | 'replacedByOlderRelease' | 'newerThanIt
 interface Times {
   /** The earliest time at which the set's last change can have been made. */
   changedAfter: number;
-  /** When the Application's release began. */
-  startedAt: number;
   /** The earliest time at which the set can have had a newer spec than the Application's release. */
   afterRelease: number;
 }
 
 function withPendingSpec(state: AppState, { live, target }: Member, app: App | undefined, times: Times): AppState {
   if (!live || !target) return state;
-  if (live.fingerprint === target.fingerprint && state.specPendingSince === undefined) return state;
+  if (live.fingerprint === target.fingerprint && !state.pendingSpec) return state;
   const spec = specStateOf(state, live, target.fingerprint, app);
-  return reduce(
-    state,
-    spec === 'runs' ? { is: 'specTaken' } : { is: 'specPending', since: pendingSince(spec, state, times) },
-  );
+  if (spec === 'runs') return reduce(state, { is: 'specTaken' });
+  const change = pendingChange(spec, state, { live: live.fingerprint, goal: app?.goal?.fingerprint }, times);
+  const hasTakenAnOlderOne = spec === 'newerThanItsRelease' && state.pendingSpec?.from !== change.from;
+  return reduce(hasTakenAnOlderOne ? reduce(state, { is: 'specTaken' }) : state, { is: 'specPending', change });
 }
 
 function specStateOf(state: AppState, live: Observed, wanted: string, app: App | undefined): SpecState {
@@ -113,19 +103,22 @@ function runsItsSpec({ lastSync, resync }: AppState, { comparison, fingerprint }
 }
 
 /** A spec that the Application had and loses is as old as it was then, however new the set's last change is. */
-function pendingSince(
+function pendingChange(
   spec: Exclude<SpecState, 'runs'>,
-  { specPendingSince: known, lastSpecSince = 0 }: AppState,
-  { changedAfter, startedAt, afterRelease }: Times,
-): number {
+  { pendingSpec, takenSpec }: AppState,
+  fingerprints: { live: string; goal?: string },
+  { changedAfter, afterRelease }: Times,
+): SpecChange {
+  const { live, goal } = fingerprints;
   switch (spec) {
     case 'rolledBack':
-      return known ?? Math.min(changedAfter, lastSpecSince, startedAt);
+      // If it returns past more changes than the last two, nothing says how old the first of them is.
+      return [pendingSpec, takenSpec].find((change) => change?.from === goal) ?? { from: goal, since: 0 };
     case 'replacedByOlderRelease':
-      return known ?? Math.min(changedAfter, afterRelease);
+      return pendingSpec ?? { from: live, since: Math.min(changedAfter, afterRelease) };
     case 'newerThanItsRelease':
-      return Math.max(known ?? changedAfter, afterRelease);
+      return { from: live, since: Math.max(pendingSpec?.since ?? changedAfter, afterRelease) };
     case 'lacks':
-      return known ?? changedAfter;
+      return pendingSpec ?? { from: live, since: changedAfter };
   }
 }

@@ -18,7 +18,8 @@ export function mustGoFirst(app: App, hasSlotsForAll: boolean, before: ReleaseBe
 }
 
 /** A check measures the whole step. So it would fail the first wave for a bad version that a later wave still runs. */
-function mayFailTheChecks({ live, state, release }: LiveApp, { followsRollback, tookOver }: ReleaseBefore): boolean {
+export function mayFailTheChecks({ live, state, release }: App, { followsRollback, tookOver }: ReleaseBefore): boolean {
+  if (!live) return false;
   // The release comes to mend a halted one, or what a rollback could not undo.
   const mends = followsRollback || release.undoesFrom < startOf(release.key);
   if (mends && hasUnverifiedSyncByHand(live, state)) return true;

@@ -3,11 +3,12 @@ import { SortedMap } from '../../lib/sorted-map.ts';
 import { wasGiven, withEvent, type App, type Apps } from '../application/app.ts';
 import { hasUnverifiedSync } from '../application/previous.ts';
 import type { PrerequisiteCheck } from '../prerequisites/check.ts';
+import { attemptOf } from '../release/release.ts';
 import { inStep, stepsIn } from '../topology/member.ts';
 import { stageOf } from '../topology/stages.ts';
 import { groupOf, ranksOf, waveOf, type Rank, type Waves } from '../topology/waves.ts';
 import type { Lane, LaneInput } from './context.ts';
-import { mustGoFirst, type ReleaseBefore } from './first-wave.ts';
+import { mayFailTheChecks, mustGoFirst, type ReleaseBefore } from './first-wave.ts';
 import type { OpenStage } from './open-stage.ts';
 
 export function withWaves(all: Apps, lane: Lane): Apps {
@@ -16,10 +17,12 @@ export function withWaves(all: Apps, lane: Lane): Apps {
   const unranked = stepsIn(all.where(needsRank));
   const ranks = stages.flatMap((stage) => {
     const { step, gates, maxUpdate, members, release } = stage;
-    if (!gates.waves || !unranked.has(step)) return [];
+    // A redeploy is ranked like a release that follows a rollback, since the rollback may have left the cause in a later wave.
+    const isRedeploy = release.mode === 'forward' && attemptOf(release.stored) > 1;
+    if (!gates.waves || !(unranked.has(step) || isRedeploy)) return [];
     const hasSlotsForAll = maxUpdate >= members.length;
-    const before = { followsRollback, tookOver: release.stored.takeovers > 0 };
-    return inStep(all, step).cached(ranksOfStep, gates.waves, hasSlotsForAll, before, prerequisites);
+    const before = { followsRollback: followsRollback || isRedeploy, tookOver: release.stored.takeovers > 0 };
+    return inStep(all, step).cached(ranksOfStep, gates.waves, hasSlotsForAll, { ...before, isRedeploy }, prerequisites);
   });
   return all.joined(all.unionOf(withWaves, ranks), withWave, lane);
 }
@@ -55,12 +58,14 @@ function ranksOfStep(
   inOneStep: Apps,
   waves: Waves,
   hasSlotsForAll: boolean,
-  before: ReleaseBefore,
+  before: ReleaseBefore & { isRedeploy: boolean },
   check?: PrerequisiteCheck,
 ): SortedMap<Rank> {
   const apps = inOneStep.list();
   const rankOf = ranking(apps, waves, (app) => mustGoFirst(app, hasSlotsForAll, before));
-  const ranks = new Map(apps.map((app) => [app.name, (!needsRank(app) && app.state.rank) || rankOf(app)]));
+  const keepsRank = (app: App): boolean =>
+    !needsRank(app) && !(before.isRedeploy && !wasGiven(app) && mayFailTheChecks(app, before));
+  const ranks = new Map(apps.map((app) => [app.name, (keepsRank(app) && app.state.rank) || rankOf(app)]));
   if (check) moveRequiredAhead(apps, ranks, check);
   return SortedMap.from(ranks);
 }

@@ -2,7 +2,7 @@
 import { isPending, wasGiven, type App, type Apps } from '../application/app.ts';
 import { failureOf } from '../application/failure.ts';
 import { isPromoted, type Controls } from '../release/controls.ts';
-import { isApprovedFrom, stageStateOf, storedRelease } from '../release/in-flight.ts';
+import { isApprovedFrom, stageStateOf } from '../release/in-flight.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
 import { withRelease, type RolloutState } from '../release/rollout-state.ts';
 import { withoutPass } from '../release/stored-releases.ts';

@@ -4,7 +4,7 @@ import { revisionsOf } from '../argocd.ts';
 import { pinsOf, specOf, valuesOf } from '../design.ts';
 import { holds, short } from '../git.ts';
 import type { Delivery } from '../guarantees.ts';
-import { actionsIn, RETRIES, type View } from '../knowledge.ts';
+import { actionsIn, type View } from '../knowledge.ts';
 import { releaseOn, type Entry } from '../releases/catalog.ts';
 import type { Simulation } from '../simulation.ts';
 
@@ -181,7 +181,7 @@ export class PipelineWrites {
   }
 
   private judgeOnce({ application, name, view, entry, purpose }: Write, synced: string, wasSound: boolean) {
-    const { deliveries, requests } = this.guarantees;
+    const { deliveries } = this.guarantees;
     const { uid } = application.metadata;
     const earlier = deliveries.filter(
       (one) => one.uid === uid && one.synced === synced && one.attempt === view.attempt,

@@ -288,7 +288,7 @@ const platformIsEdited: Event = ({ platform }) => {
 rules('a prerequisite in another set', {
   'a spec that it has lacked since before the release is waited for': {
     ...outside(),
-    given: [platformHas({ state: (now) => ({ specPendingSince: now - 1 }) })],
+    given: [platformHas({ state: (now) => ({ pendingSpec: { since: now - 1 } }) })],
     when: onlyWeb,
     writes: [],
     rollout: '2 Waiting Prerequisite',
@@ -296,7 +296,7 @@ rules('a prerequisite in another set', {
   },
   'a later spec is not': {
     ...outside({ defaults: { approval: true } }),
-    given: [onlyWeb, timePasses('1m'), platformHas({ state: (now) => ({ specPendingSince: now }) })],
+    given: [onlyWeb, timePasses('1m'), platformHas({ state: (now) => ({ pendingSpec: { since: now } }) })],
     when: request('Approve', { step: 1 }),
     writes: ['sync dev-web to v2'],
     rollout: '2 Progressing Syncing',

@@ -1639,4 +1639,18 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (Paused), app-a Paused, app-c Paused, app-b Prerequisite',
     syncsAfterFix: 'app-a c001, app-c c001, app-e c001, app-b c001, app-d c001',
   });
+
+  regression('a rollback of one spec after an unfinished release keeps no dependant waiting', {
+    setup: { steps: [{ size: 3 }, { size: 2 }], lanes: 2, rollback: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'template' },
+      { do: 'run', until: 'queued', app: 0, order: 3548 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'element', app: 0, flaw: 'degraded' },
+    ],
+    story: ['gives app-a the spec "t1 e2-degraded', 'was rolled back by the policy', 'gives app-b the spec "t1'],
+    syncs: 'app-a c000, app-c c000, app-a c000, app-a c000, app-b c000, app-d c000',
+    rests: 'Halted (RolledBack)',
+    syncsAfterFix: 'app-a c001, app-c c001, app-e c001, app-b c001, app-d c001',
+  });
 });

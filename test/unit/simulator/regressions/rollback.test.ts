@@ -357,4 +357,14 @@ describe('regression scripts: rollbacks', () => {
     rests: 'Waiting (Approval), app-a Approval, app-b Approval',
     syncsAfterFix: 'app-a c004, app-b c004, app-c c005',
   });
+
+  regression('a redeploy puts first what the rollback could not undo in a later wave', {
+    setup: { steps: [{ size: 2, check: true, waves: true, approval: true }, { size: 2 }], rollback: true },
+    early: true,
+    moves: [{ do: 'run' }, { do: 'commit', flaw: 'errors' }, { do: 'promote', app: 1 }],
+    story: ['except for app-a, app-b', 'Retry', 'syncs app-b at c002'],
+    syncs: 'app-b c001',
+    rests: 'Waiting (Approval), app-a Approval',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
+  });
 });
