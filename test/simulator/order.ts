@@ -75,7 +75,8 @@ export class Order {
     const touched = exempt.includes(name) || deliveries.some((one) => one.name === name && one.version >= version);
     const disturbed = manualSyncs.has(name) || knowledge.all(name).some(({ troubled }) => troubled);
     const [first] = namesIn(targets).split(',');
-    return touched || disturbed || first === name ? [] : targets.filter((one) => one.name === first);
+    const wasDropped = this.guarantees.prerequisites.wasDroppedSince(name, version);
+    return touched || disturbed || wasDropped || first === name ? [] : targets.filter((one) => one.name === first);
   }
 
   judgeSlots({ name, step }: Target, view: View, purpose: Delivery['purpose']) {

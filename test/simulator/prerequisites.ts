@@ -55,6 +55,10 @@ export class Prerequisites {
     }
   }
 
+  wasDroppedSince(name: string, version: number) {
+    return this.droppedUntil.get(name) >= version;
+  }
+
   judgeCreation(target: Target | undefined, view: View) {
     const promoted = view.currentActions.some(
       ({ action, application, step }) =>
@@ -229,7 +233,7 @@ export class Prerequisites {
       entry?.pipelined &&
       !entry.targets.has(required) &&
       [...later, ...catalog.targetsIn(knowledge.view())].some((one) => one.name === required && one.step === step);
-    return this.requiredBy(name).some((one) => this.droppedUntil.get(one) >= since || joinsLater(one));
+    return this.requiredBy(name).some((one) => this.wasDroppedSince(one, since) || joinsLater(one));
   }
 
   private releaseOf({ step }: Pick<Target, 'step'>) {

@@ -49,6 +49,8 @@ export function stateOfNewLane(set: RolloutState, status: RolloutStatus, names: 
     earlierApprovals: undefined,
     heldBack: undefined,
     unchangedAt: undefined,
+    // The failure that began the wait for a rollback may be in another lane.
+    failingSince: undefined,
   };
   if (status.phase === 'Completed' || stopOf(release)) return { ...state, release: own };
   const approvalFrom = Math.min(status.step ?? 1, release.approvalFrom ?? Infinity);

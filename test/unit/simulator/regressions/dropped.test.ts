@@ -212,4 +212,20 @@ describe('regression scripts: dropped Applications', () => {
     rests: 'Waiting (Approval), app-a Approval, app-b Approval',
     syncsAfterFix: '',
   });
+
+  regression('an Application that comes back with an outdated status goes in the first wave', {
+    setup: { steps: [{ size: 3, waves: true, maxUpdate: 2 }] },
+    moves: [
+      { do: 'leave', count: 7 },
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'restore' },
+      { do: 'template' },
+    ],
+    story: ['the generator gives []', 'gives app-c the spec'],
+    syncs: 'app-a c001, app-c c001, app-b c001',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });

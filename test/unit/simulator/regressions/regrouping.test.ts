@@ -374,4 +374,21 @@ describe('regression scripts: regrouping', () => {
     rests: 'Waiting (ManualSync), app-a ManualSync, app-b ManualSync, warning Unselected',
     syncsAfterFix: 'app-c c002, app-d c002',
   });
+
+  regression('a new lane waits for rollbackAfter from its own failure', {
+    setup: { steps: [{ size: 2 }, { size: 3 }], lanes: 2, rollback: true, rollbackAfter: true },
+    moves: [
+      { do: 'commit', flaw: 'degraded' },
+      { do: 'switchLanes' },
+      { do: 'webhook' },
+      { do: 'run', until: 'ended' },
+      { do: 'switchLanes' },
+      { do: 'pause' },
+      { do: 'run', steps: 21, order: 1 },
+    ],
+    story: ['turns lanes on', 'lane y: controller says Halted', 'is being rolled back'],
+    syncs: 'app-a c001, app-b c001',
+    rests: 'Waiting (Paused), app-a Paused, app-b Paused',
+    syncsAfterFix: 'app-a c000, app-b c000, app-b c002, app-d c002, app-a c002, app-c c002, app-e c002',
+  });
 });
