@@ -339,6 +339,10 @@ spec:
                       type: string
                       description: When the release started.
                       format: date-time
+                    askedAt:
+                      type: string
+                      description: When the repositories were asked for its revisions, if that was before they answered.
+                      format: date-time
                     resolvedAt:
                       type: string
                       description: When its revisions were the newest, if that was before it started.
@@ -758,6 +762,10 @@ spec:
                       startedAt:
                         type: string
                         description: When the release started.
+                        format: date-time
+                      askedAt:
+                        type: string
+                        description: When the repositories were asked for its revisions, if that was before they answered.
                         format: date-time
                       resolvedAt:
                         type: string
@@ -1550,6 +1558,10 @@ spec:
                       startedAt:
                         type: string
                         description: When the release started.
+                        format: date-time
+                      askedAt:
+                        type: string
+                        description: When the repositories were asked for its revisions, if that was before they answered.
                         format: date-time
                       resolvedAt:
                         type: string

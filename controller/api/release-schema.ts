@@ -73,6 +73,7 @@ const RELEASE_FIELDS = {
     RELEASE_CAUSES,
   ),
   startedAt: time('When the release started.'),
+  askedAt: time('When the repositories were asked for its revisions, if that was before they answered.'),
   resolvedAt: time('When its revisions were the newest, if that was before it started.'),
   unproven: flag(
     "True if the release is complete, but Argo CD reported an Application as Synced only at a newer revision. That revision may be a revert, so the release's own revision may never have run there.",

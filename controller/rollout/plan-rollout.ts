@@ -98,8 +98,7 @@ export function* planRollout(
 }
 
 function needsHeads({ lane: { prerequisites } }: Advanced, { sources, stored }: Model, now: number): boolean {
-  if (prerequisites?.wantsHeadsSince === undefined || sources.failure?.total) return false;
-  return now >= nextPollAt(sources, stored.release) || sources.resolvedAt < prerequisites.wantsHeadsSince;
+  return prerequisites?.wantsHeads === true && now >= nextPollAt(sources, stored.release);
 }
 
 function haltByPolicy({
@@ -185,7 +184,13 @@ function roundInputOf(model: Model, input: PlanInput, resolution: Resolution | u
     prerequisites: prerequisiteInputOf(model, input),
     newest: resolution?.newest,
     candidate: resolution?.newest
-      ? { revisions: resolution.newest, members, resolvedAt: now, unchanged: model.candidate?.unchanged }
+      ? {
+          revisions: resolution.newest,
+          members,
+          askedAt: resolution.askedAt,
+          resolvedAt: now,
+          unchanged: model.candidate?.unchanged,
+        }
       : earlier,
     unresolved: sources.failure?.unresolved,
     pollIsDue: resolution ? resolution.newest !== undefined : now >= nextPollAt(sources, stored.release),
@@ -246,7 +251,7 @@ function wakeAtOf(
     advanced.wakeAt,
     sources.failure?.retryAt ?? Infinity,
     advanced.polls ? nextPollAt(sources, stored.release) : Infinity,
-    advanced.lane.prerequisites?.wantsHeadsSince === undefined ? Infinity : nextPollAt(sources, stored.release),
+    advanced.lane.prerequisites?.wantsHeads ? nextPollAt(sources, stored.release) : Infinity,
     advanced.pollsPinned ? nextPinnedPollAt(sources, argocd.pollMs) : Infinity,
     staleComparisons.size > 0 ? sources.resolvedAt + STALE_COMPARISON_MS : Infinity,
     waitsFor(advanced, 'SyncWindow') ? now + RECHECK_MS.syncWindow : Infinity,

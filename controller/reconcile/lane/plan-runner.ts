@@ -97,6 +97,7 @@ export class PlanRunner {
     let result = await this.plan(request, await this.diff(request, await generators.current(set)));
     while (result.is === 'needsRevisions') {
       if (result.unfreezeGenerators) generators.freezeAt(undefined);
+      const askedAt = world.now();
       const generated = await generators.atNewest(set);
       const before = await this.diff(request, generated);
       let resolution = await resolveSources(before.members, generated.pins, resolve, result.skip);
@@ -104,7 +105,7 @@ export class PlanRunner {
         resolution = await withHeads(resolution, generated.pins, resolve);
       // If no source resolved, the plan continues the old release. Resolving took time, so it needs a fresh diff.
       const diff = resolution.newest ? before : await this.diff(request, generated);
-      result = await this.plan(request, diff, { is: 'sourcesResolved', resolution });
+      result = await this.plan(request, diff, { is: 'sourcesResolved', resolution: { ...resolution, askedAt } });
     }
     return result;
   }

@@ -15,6 +15,7 @@ import type {
   Waiting,
 } from '../../rollout/prerequisites/neighbours.ts';
 import { releaseOfStep } from '../../rollout/release/in-flight.ts';
+import { WITHOUT_NEW_STANDINGS } from '../../rollout/status/reasons.ts';
 import { clusterOf, rulesFor, scopeOf } from '../../rollout/topology/prerequisites.ts';
 import { waitFor } from '../world/waits.ts';
 import { keyOf, type Interest, type Listing, type World } from '../world/world.ts';
@@ -168,11 +169,18 @@ export class NeighbourLookup implements Neighbours {
     const isInOtherSet = set !== this.set.metadata.name;
     const isUnplanned = !isInOtherSet && this.own?.isUnplanned?.(name) === true;
     const entry = stored?.ledger?.get(name);
+    const state = entry && !isEmptyEntry(entry) ? entry : undefined;
+    // It has come back, and its rollout is halted by something that keeps it from taking the Application in.
+    const awaitsAPlan =
+      !state &&
+      !isInOtherSet &&
+      WITHOUT_NEW_STANDINGS.some((reason) => reason === stored?.status?.reason) &&
+      isGenerated(name);
     const rollout = stored && {
       status: stored.status,
       template: stored.template,
-      state: entry && !isEmptyEntry(entry) ? entry : undefined,
-      reason: stored.standings?.get(name)?.reason,
+      state,
+      reason: awaitsAPlan ? 'EarlierStep' : stored.standings?.get(name)?.reason,
       isInOtherSet,
       isOutdated: stored.isOutdated || isUnplanned,
       hasNewestSpec: () => !isInOtherSet && this.hasGeneratedSpec(live),

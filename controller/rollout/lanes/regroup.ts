@@ -104,6 +104,7 @@ export function afterArrivals(state: RolloutState, arrivals: Arrival[], spec: Ro
   const id = Math.max(state.history[0]?.id ?? 0, last) + 1;
   const release: Release = {
     ...nextRelease(state.release, { id, cause: 'Regrouped', revisions, halted: false, now }),
+    askedAt: newest.askedAt,
     resolvedAt: timestamp(resolvedAtOf(newest)),
     generatorSources: newest.generatorSources,
     generatorsReadAt: newest.generatorsReadAt,

@@ -18,21 +18,18 @@ import { deployedIn, hasUnreadChange, stateOf } from '../application/deployed.ts
 import type { PlanBuilder } from '../application/plan-builder.ts';
 import type { RenderResult } from '../application/rendering.ts';
 import { releasesInFlight } from '../release/in-flight.ts';
-import { resolvedAtOf, revisionsIn, shortRevision, type Revisions } from '../release/release.ts';
+import { isKnownToBeNewer, resolvedAtOf, revisionsIn, shortRevision, type Revisions } from '../release/release.ts';
 import type { NeighboursRollout } from './neighbours.ts';
 
 /** A parent Application edits its sets one after another. Edits that are so close together count as one. */
 const SAME_EDIT_MS = 10_000;
 
-/** A release is dated when the repository has answered. Of two that asked at about the same time, the later one may have the older answer. */
-const SAME_LOOK_MS = 5_000;
-
 export interface Viewpoint {
   release: Release;
   /** The newest revisions, if they were resolved no earlier than the release's. */
   heads?: Revisions;
-  /** Asks for the repository to be polled, because a newer commit may change the answer. `heads` from before `since` are resolved again at once. */
-  relyOnHeads: (since?: number) => void;
+  /** Asks for the repository to be polled, because a newer commit may change the answer. */
+  relyOnHeads: () => void;
   /** The changes that an earlier rendering has shown to be lacking. */
   awaited: ReadonlyMap<string, unknown>;
   builder: PlanBuilder;
@@ -184,12 +181,12 @@ function versionsToCompare(
   live: Observed,
   runs: Version,
   rollout: NeighboursRollout | undefined,
-  { release, heads, relyOnHeads }: Viewpoint,
+  { release, heads }: Viewpoint,
 ): { wanted: Version; newest?: Version } {
   const { status } = rollout ?? {};
   const theirs = status ? [...releasesInFlight(status), ...status.history] : [];
-  const later = theirs.filter((one) => resolvedAtOf(one) >= resolvedAtOf(release));
-  const earlier = theirs.filter((one) => resolvedAtOf(one) <= resolvedAtOf(release));
+  const later = theirs.filter((one) => isKnownToBeNewer(one, release));
+  const earlier = theirs.filter((one) => !isKnownToBeNewer(one, release));
   const ours = revisionsIn(release.sources);
   const sources = trackedSources(live.spec).map((source, index) => {
     const key = sourceKey(source);
@@ -199,13 +196,8 @@ function versionsToCompare(
     // Nothing tells the age of a revision that only Argo CD has seen, so it counts as older than our release.
     const compared = (rollout ? undefined : revisionsOfVersion(live.comparison.version ?? '')[index]) ?? own;
     const due = ours.get(key)?.revision ?? earlier.flatMap(revisionIn)[0] ?? compared;
-    const laterAt = later.filter((one) => revisionIn(one) === own).map(resolvedAtOf);
-    const isOursNewest = ours.has(key) && own !== due && (heads?.get(key)?.revision ?? due) === due;
-    const runsLaterRelease = laterAt.length > 0;
-    const isInDoubt = runsLaterRelease && isOursNewest && Math.max(...laterAt) < resolvedAtOf(release) + SAME_LOOK_MS;
-    if (isInDoubt) relyOnHeads(Math.max(...laterAt));
     return {
-      wanted: runsLaterRelease && !isInDoubt ? own : due,
+      wanted: later.some((one) => revisionIn(one) === own) ? own : due,
       newest: ours.has(key) ? heads?.get(key)?.revision : (theirs.flatMap(revisionIn)[0] ?? compared),
     };
   });

@@ -85,11 +85,8 @@ type Judge = (required: Neighbour, group: Neighbour[]) => Blocker | undefined;
 
 /** It lasts for one plan, in which it judges each group of required Applications once. */
 export class PrerequisiteCheck {
-  /**
-   * Present if a newer commit may change whether some Application has to wait, so that the repository must be polled. Heads from
-   * before this time must be resolved again at once.
-   */
-  wantsHeadsSince?: number;
+  /** A newer commit may change whether some Application has to wait, so the repository must be polled. */
+  wantsHeads = false;
   /** The `nearest` of each Application whose turn has come and that must wait. */
   readonly waitedFor = new Set<string>();
   /** The words of each blocker that was found. */
@@ -217,8 +214,8 @@ export class PrerequisiteCheck {
     return found;
   }
 
-  private readonly relyOnHeads = (since = -Infinity): void => {
-    this.wantsHeadsSince = Math.max(this.wantsHeadsSince ?? since, since);
+  private readonly relyOnHeads = (): void => {
+    this.wantsHeads = true;
   };
 
   private neighbourFor({ name, member: { target, live } }: App): Neighbour {

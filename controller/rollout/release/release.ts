@@ -73,6 +73,13 @@ export function resolvedAtOf({ resolvedAt, startedAt }: Pick<Release, 'resolvedA
   return Date.parse(resolvedAt ?? startedAt);
 }
 
+type Dated = Pick<Release, 'askedAt' | 'resolvedAt' | 'startedAt'>;
+
+/** If two releases asked a repository at the same time, the one that got its answer later may still have the older commit. */
+export function isKnownToBeNewer(release: Dated, other: Dated): boolean {
+  return (release.askedAt ? Date.parse(release.askedAt) : resolvedAtOf(release)) > resolvedAtOf(other);
+}
+
 function isStop(action: Action | undefined): boolean {
   return action?.action === 'Abort' || action?.action === 'Rollback';
 }
@@ -201,9 +208,9 @@ export function withoutOldActions(release: Release): Actions {
 
 /** `halt` is the message that the release was halted with, if it was. */
 export function pastRelease(release: Release, halt: string | undefined, now: number): PastRelease {
-  const { id, cause, startedAt, resolvedAt, completedAt, steps, unproven } = release;
+  const { id, cause, startedAt, askedAt, resolvedAt, completedAt, steps, unproven } = release;
   const past = {
-    ...{ id, cause, startedAt, resolvedAt, steps, unproven, finishedAt: completedAt ?? timestamp(now) },
+    ...{ id, cause, startedAt, askedAt, resolvedAt, steps, unproven, finishedAt: completedAt ?? timestamp(now) },
     ...withoutActions(release, tooOldForHistory(release)),
     sources: release.sources.slice(0, 5),
   };

@@ -12,6 +12,8 @@ export type Unresolved = ReadonlyMap<string, string>;
 
 /** The answer to a plan that needs revisions. */
 export interface Resolution {
+  /** No answer is older than this. */
+  askedAt?: number;
   /** Absent if there are sources, and none can be resolved. */
   newest?: Revisions;
   /** What the repositories have, if `newest` has the older commits at which the git generators stay under `Finish`. */

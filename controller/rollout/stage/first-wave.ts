@@ -5,26 +5,36 @@ import { passedVersion, wasSyncedByHand } from '../application/state.ts';
 import { startOf } from '../release/release.ts';
 import { claimOf, mayBeUnwell } from './max-update.ts';
 
-/** How the release before this one ended. */
-export interface ReleaseBefore {
+/** The step, and how the release before this one ended. */
+export interface Circumstances {
+  hasSlotsForAll: boolean;
+  hasChecks: boolean;
+  /** A redeploy counts too. */
   followsRollback: boolean;
-  /** It was replaced while it was going well. */
+  /** The release before was replaced while it was going well. */
   tookOver: boolean;
+  isRedeploy: boolean;
 }
 
-export function mustGoFirst(app: App, hasSlotsForAll: boolean, before: ReleaseBefore): boolean {
+export function mustGoFirst(app: App, step: Circumstances): boolean {
   if (!isLive(app)) return false;
-  return mayFailTheChecks(app, before) || isBrokenByUs(app) || (!hasSlotsForAll && keepsASlot(app));
+  return mayFailTheChecks(app, step) || isBrokenByUs(app) || (!step.hasSlotsForAll && keepsASlot(app));
 }
 
 /** A check measures the whole step. So it would fail the first wave for a bad version that a later wave still runs. */
-export function mayFailTheChecks({ live, state, release }: App, { followsRollback, tookOver }: ReleaseBefore): boolean {
+export function mayFailTheChecks(
+  { live, state, release }: App,
+  { hasChecks, followsRollback, tookOver }: Circumstances,
+): boolean {
   if (!live) return false;
   // The release comes to mend a halted one, or what a rollback could not undo.
   const mends = followsRollback || release.undoesFrom < startOf(release.key);
   if (mends && hasUnverifiedSyncByHand(live, state)) return true;
-  const isFromMendedRelease =
-    mends && (followsRollback || startOf(live.record.sync?.release ?? '') >= release.undoesFrom);
+  // If an Application has never passed the checks, then neither has the version that a rollback has returned it to.
+  const { sync, previous } = live.record;
+  const hasReturned = followsRollback && sync !== undefined && sync.version === previous?.version;
+  if (hasReturned && hasChecks && state.verified === undefined) return true;
+  const isFromMendedRelease = mends && (followsRollback || startOf(sync?.release ?? '') >= release.undoesFrom);
   // A release may also have completed while this Application was held or skipped, and so never have passed its checks.
   const mayHaveMissedChecks = (mends || !tookOver) && state.verified !== undefined;
   return (isFromMendedRelease || mayHaveMissedChecks) && hasUnverifiedSync(live, state);

@@ -8,7 +8,7 @@ import { inStep, stepsIn } from '../topology/member.ts';
 import { stageOf } from '../topology/stages.ts';
 import { groupOf, ranksOf, waveOf, type Rank, type Waves } from '../topology/waves.ts';
 import type { Lane, LaneInput } from './context.ts';
-import { mayFailTheChecks, mustGoFirst, type ReleaseBefore } from './first-wave.ts';
+import { mayFailTheChecks, mustGoFirst, type Circumstances } from './first-wave.ts';
 import type { OpenStage } from './open-stage.ts';
 
 export function withWaves(all: Apps, lane: Lane): Apps {
@@ -20,9 +20,14 @@ export function withWaves(all: Apps, lane: Lane): Apps {
     // A redeploy is ranked like a release that follows a rollback, since the rollback may have left the cause in a later wave.
     const isRedeploy = release.mode === 'forward' && attemptOf(release.stored) > 1;
     if (!gates.waves || !(unranked.has(step) || isRedeploy)) return [];
-    const hasSlotsForAll = maxUpdate >= members.length;
-    const before = { followsRollback: followsRollback || isRedeploy, tookOver: release.stored.takeovers > 0 };
-    return inStep(all, step).cached(ranksOfStep, gates.waves, hasSlotsForAll, { ...before, isRedeploy }, prerequisites);
+    const circumstances = {
+      hasSlotsForAll: maxUpdate >= members.length,
+      hasChecks: gates.checks.length > 0,
+      followsRollback: followsRollback || isRedeploy,
+      tookOver: release.stored.takeovers > 0,
+      isRedeploy,
+    };
+    return inStep(all, step).cached(ranksOfStep, gates.waves, circumstances, prerequisites);
   });
   return all.joined(all.unionOf(withWaves, ranks), withWave, lane);
 }
@@ -54,17 +59,11 @@ function withWave(app: App, newRank: Rank | undefined, { stages }: LaneInput): A
   return waves ? { ...withEvent(app, { is: 'ranked', rank }), wave: rank && waveOf(rank, waves) } : app;
 }
 
-function ranksOfStep(
-  inOneStep: Apps,
-  waves: Waves,
-  hasSlotsForAll: boolean,
-  before: ReleaseBefore & { isRedeploy: boolean },
-  check?: PrerequisiteCheck,
-): SortedMap<Rank> {
+function ranksOfStep(inOneStep: Apps, waves: Waves, step: Circumstances, check?: PrerequisiteCheck): SortedMap<Rank> {
   const apps = inOneStep.list();
-  const rankOf = ranking(apps, waves, (app) => mustGoFirst(app, hasSlotsForAll, before));
+  const rankOf = ranking(apps, waves, (app) => mustGoFirst(app, step));
   const keepsRank = (app: App): boolean =>
-    !needsRank(app) && !(before.isRedeploy && !wasGiven(app) && mayFailTheChecks(app, before));
+    !needsRank(app) && !(step.isRedeploy && !wasGiven(app) && mayFailTheChecks(app, step));
   const ranks = new Map(apps.map((app) => [app.name, (keepsRank(app) && app.state.rank) || rankOf(app)]));
   if (check) moveRequiredAhead(apps, ranks, check);
   return SortedMap.from(ranks);

@@ -1,5 +1,5 @@
 /** Every reason that an Application can have, grouped by what it means for the rollout. */
-import type { ApplicationReason, Phase } from '../../api/rollout.ts';
+import type { ApplicationReason, Phase, RolloutReason } from '../../api/rollout.ts';
 
 /** The first three groups, and the reasons within each, are in the order in which the status names them: gravest first. */
 const REASONS = {
@@ -59,3 +59,6 @@ export const PHASE_BY_REASON = new Map<ApplicationReason, Phase>([
   ...REASONS.waiting.map((reason) => [reason, 'Waiting'] as const),
   ...REASONS.updating.map((reason) => [reason, 'Progressing'] as const),
 ]);
+
+/** With these reasons the controller may still create Applications, and does not bring the standings up to date. */
+export const WITHOUT_NEW_STANDINGS: RolloutReason[] = ['InvalidPolicy', 'SourceUnresolved', 'ReconcileFailed'];

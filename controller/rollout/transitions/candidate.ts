@@ -19,6 +19,7 @@ const MOST_RENDERINGS = 500;
 export interface Candidate {
   revisions: Revisions;
   members: Members;
+  askedAt?: number;
   resolvedAt: number;
   /** It was resolved after the release had gone wrong. */
   heldBack?: true;

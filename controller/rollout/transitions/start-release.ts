@@ -75,15 +75,15 @@ function releaseFor(
   shown: Ledger | undefined,
 ): Release {
   const { state, spec, now, candidate } = input;
-  const resolvedAt =
-    candidate?.revisions === revisions && candidate.resolvedAt < now ? timestamp(candidate.resolvedAt) : undefined;
+  const { resolvedAt = now, askedAt = resolvedAt } = candidate?.revisions === revisions ? candidate : {};
   const id = (state.release?.id ?? state.history[0]?.id ?? 0) + 1;
   const next = nextRelease(state.release, { id, cause, revisions, halted: halt !== undefined, now });
   const redeploys = requests.some(({ action }) => action !== 'Promote');
   return withActions(
     {
       ...next,
-      resolvedAt,
+      askedAt: askedAt < resolvedAt ? timestamp(askedAt) : undefined,
+      resolvedAt: resolvedAt < now ? timestamp(resolvedAt) : undefined,
       ...generatorsIn(input, state.release),
       voidRequests: voidAtStart(spec, id),
       ...(redeploys && NO_EXTRA_APPROVAL),

@@ -7,15 +7,13 @@ import type { RolloutStatus } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { HELD } from '../../rollout/deletion/threshold.ts';
 import { releaseOfStep } from '../../rollout/release/in-flight.ts';
+import { WITHOUT_NEW_STANDINGS } from '../../rollout/status/reasons.ts';
 import { stepOf, stepsOf, UNSELECTED } from '../../rollout/topology/steps.ts';
 import { hasSeveralReleases } from '../lookup/releases.ts';
 import { lacksStandings, ledgerIn, standingsIn, unselectedIn } from '../lookup/standings.ts';
 import { applicationView, type StepAndReason } from './application.ts';
 import type { ApplicationView } from './model.ts';
 import type { Recorded } from './running.ts';
-
-/** With these reasons the controller may still create Applications, and does not bring the standings up to date. */
-const WITHOUT_NEW_STANDINGS: RolloutStatus['reason'][] = ['InvalidPolicy', 'SourceUnresolved', 'ReconcileFailed'];
 
 export function rolloutApplications(
   set: ApplicationSet,

@@ -1653,4 +1653,36 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Halted (RolledBack)',
     syncsAfterFix: 'app-a c001, app-c c001, app-e c001, app-b c001, app-d c001',
   });
+
+  regression('a required Application that has come back to a halted lane is not called dropped', {
+    setup: {
+      steps: [{ size: 2 }, { size: 2 }, { size: 2 }],
+      lanes: 3,
+      requires: [
+        [2, 0],
+        [3, 0],
+      ],
+    },
+    moves: [{ do: 'leave', app: 0, count: 1 }, { do: 'rest' }, { do: 'element', app: 1 }, { do: 'join', step: 3 }],
+    story: ["can't be followed", 'lane z: controller says Completed'],
+    syncs: 'app-c c000',
+    rests: 'Halted (InvalidPolicy)',
+    syncsAfterFix: 'app-a c001, app-d c001, app-b c001, app-e c001, app-c c001, app-f c001',
+  });
+
+  regression('of two releases that asked together, neither counts as later once a third commit comes', {
+    setup: { steps: [{ size: 3 }, { size: 3 }], lanes: 2, requires: [[1, 0]], pipeline: true },
+    moves: [
+      { do: 'refresh', app: 0, how: 'asked' },
+      { do: 'element', app: 0 },
+      { do: 'webhook' },
+      { do: 'midReconcile', calls: 4, move: { do: 'commit' } },
+      { do: 'run', until: 'refreshing', app: 1, order: 9307 },
+      { do: 'commit', platform: true },
+    ],
+    story: ['in the middle of a reconcile', 'has yet to take its change up to c001', 'commit c002'],
+    syncs: 'app-a c000, app-a c002, app-b c002, app-c c002, app-e c002, app-d c002, app-f c002',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });
