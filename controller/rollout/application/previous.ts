@@ -17,6 +17,9 @@ export function changeOf({ record, history }: Observed): string {
   return `${record.given ?? ''} ${history?.id ?? -1}`;
 }
 
+/** What `changeOf` gives for an Application that has only been created. */
+export const NOTHING_DEPLOYED = ' -1';
+
 /**
  * Whether a rollback of the release concerns the Application: the release gave it something, or an earlier release gave it
  * something that has yet to pass and be verified.

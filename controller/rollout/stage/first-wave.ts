@@ -1,6 +1,6 @@
 /** The Applications that go in their step's first wave whatever their names, since that wave might never finish without them. */
 import { isLive, type App, type LiveApp } from '../application/app.ts';
-import { hasUnverifiedSync, hasUnverifiedSyncByHand } from '../application/previous.ts';
+import { hasUnverifiedSync, hasUnverifiedSyncByHand, NOTHING_DEPLOYED } from '../application/previous.ts';
 import { passedVersion, wasSyncedByHand } from '../application/state.ts';
 import { startOf } from '../release/release.ts';
 import { claimOf, mayBeUnwell } from './max-update.ts';
@@ -8,7 +8,6 @@ import { claimOf, mayBeUnwell } from './max-update.ts';
 /** The step, and how the release before this one ended. */
 export interface Circumstances {
   hasSlotsForAll: boolean;
-  hasChecks: boolean;
   /** A redeploy counts too. */
   followsRollback: boolean;
   /** The release before was replaced while it was going well. */
@@ -22,10 +21,7 @@ export function mustGoFirst(app: App, step: Circumstances): boolean {
 }
 
 /** A check measures the whole step. So it would fail the first wave for a bad version that a later wave still runs. */
-export function mayFailTheChecks(
-  { live, state, release }: App,
-  { hasChecks, followsRollback, tookOver }: Circumstances,
-): boolean {
+export function mayFailTheChecks({ live, state, release }: App, { followsRollback, tookOver }: Circumstances): boolean {
   if (!live) return false;
   // The release comes to mend a halted one, or what a rollback could not undo.
   const mends = followsRollback || release.undoesFrom < startOf(release.key);
@@ -33,7 +29,7 @@ export function mayFailTheChecks(
   // If an Application has never passed the checks, then neither has the version that a rollback has returned it to.
   const { sync, previous } = live.record;
   const hasReturned = followsRollback && sync !== undefined && sync.version === previous?.version;
-  if (hasReturned && hasChecks && state.verified === undefined) return true;
+  if (hasReturned && state.verified === NOTHING_DEPLOYED) return true;
   const isFromMendedRelease = mends && (followsRollback || startOf(sync?.release ?? '') >= release.undoesFrom);
   // A release may also have completed while this Application was held or skipped, and so never have passed its checks.
   const mayHaveMissedChecks = (mends || !tookOver) && state.verified !== undefined;

@@ -59,8 +59,19 @@ export function schedulePromotions(all: Apps, lane: Lane): Schedule[] {
       closedGate: pause(stage, lane),
       limit: stage.maxUpdate || stage.members.length,
     };
-    return schedule(stage, inStep(all, stage.step).where(isPending), terms, [], lane);
+    const pending = inStep(all, stage.step).where(isPending);
+    return schedule(stage, withoutThoseThatMakeWay(pending, stage, all, lane), terms, [], lane);
   });
+}
+
+/** An unwell Application must not keep its slot from a promoted one that it requires. */
+function withoutThoseThatMakeWay(pending: Apps, { release }: ActiveStage, all: Apps, lane: Lane): Apps {
+  if (!lane.prerequisites || !pending.some(isPromoted, lane)) return pending;
+  const prerequisites = new StagePrerequisites(release, all, pending, lane);
+  const makingWay = pending
+    .list()
+    .filter((app) => !lane.unconfirmed.has(app.name) && prerequisites.givesUpItsSlot(app));
+  return pending.with(makingWay.map(({ name }) => [name, undefined]));
 }
 
 function schedule(stage: ActiveStage, pending: Apps, terms: Terms, promoted: string[], lane: Lane): Schedule {

@@ -22,7 +22,6 @@ export function withWaves(all: Apps, lane: Lane): Apps {
     if (!gates.waves || !(unranked.has(step) || isRedeploy)) return [];
     const circumstances = {
       hasSlotsForAll: maxUpdate >= members.length,
-      hasChecks: gates.checks.length > 0,
       followsRollback: followsRollback || isRedeploy,
       tookOver: release.stored.takeovers > 0,
       isRedeploy,

@@ -1685,4 +1685,17 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('an unwell Application gives its slot to a promoted one that it requires', {
+    setup: { steps: [{ size: 2, maxUpdate: 1 }, { size: 1 }, { size: 2 }], prune: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'sicken', app: 1 },
+      { do: 'commit', extra: true },
+      { do: 'promote', app: 0 },
+    ],
+    story: ['app-b falls sick', 'Promote app-a', 'syncs app-a at c001'],
+    syncs: 'app-a c001, app-b c001',
+    rests: 'Halted (Degraded), app-b Degraded',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002, app-e c002',
+  });
 });

@@ -367,4 +367,20 @@ describe('regression scripts: rollbacks', () => {
     rests: 'Waiting (Approval), app-a Approval',
     syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
   });
+
+  regression('a version that never passed the checks goes first, though a rollback returned to it', {
+    setup: { steps: [{ size: 2, check: true, waves: true }, { size: 2 }], rollback: true },
+    early: true,
+    moves: [
+      { do: 'run', steps: 2 },
+      { do: 'promote', app: 1 },
+      { do: 'commit', flaw: 'errors' },
+      { do: 'run', steps: 16 },
+      { do: 'commit', flaw: 'errors' },
+    ],
+    story: ['Release 3 was rolled back', 'Release 4 has passed'],
+    syncs: 'app-b c001, app-a c001, app-a c002, app-b c002, app-a c001, app-b c001',
+    rests: 'Halted (RolledBack)',
+    syncsAfterFix: 'app-a c003, app-b c003, app-c c003, app-d c003',
+  });
 });
