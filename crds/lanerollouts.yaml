@@ -673,6 +673,9 @@ spec:
                           items:
                             type: string
                             description: An Application's name.
+                        specs:
+                          type: string
+                          description: A digest of the ApplicationSet's specs, if they are not the release's.
                         cause:
                           type: string
                           description: 'For RenderingFailed: the Application and its error.'
@@ -1097,6 +1100,9 @@ spec:
                             items:
                               type: string
                               description: An Application's name.
+                          specs:
+                            type: string
+                            description: A digest of the ApplicationSet's specs, if they are not the release's.
                           cause:
                             type: string
                             description: 'For RenderingFailed: the Application and its error.'

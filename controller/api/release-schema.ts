@@ -61,6 +61,7 @@ export const HELD_BACK = fields(
       'The first 5 Applications that would get the stopped change again.',
       text("An Application's name."),
     ),
+    specs: text("A digest of the ApplicationSet's specs, if they are not the release's."),
     cause: text('For RenderingFailed: the Application and its error.'),
   },
   ['reason', 'revisions'],

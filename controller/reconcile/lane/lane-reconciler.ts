@@ -60,7 +60,7 @@ export class LaneReconciler {
   readonly problems: ProblemReporter;
   readonly names: NameCheck;
   private readonly api: KubeApi;
-  private readonly planner: PlanRunner;
+  readonly planner: PlanRunner;
   private readonly tasks: TaskRunner;
   private readonly renderings: RenderRunner;
   private readonly diffs: DiffKeeper;

@@ -58,6 +58,8 @@ export class PlanRunner {
   /** What the last diff was made from, and what the last plan that took effect was. */
   private latest?: Generated;
   private stored?: Generated;
+  /** Those of the last diff. */
+  private members?: SetDiff['members'];
   private model = EMPTY_MODEL;
   /** The changes since the last plan, other than the changes of the members. */
   private changes: Change[] = [];
@@ -75,6 +77,10 @@ export class PlanRunner {
   /** When the generators are due again. */
   get dueAt(): number {
     return this.generators.dueAt;
+  }
+
+  wantedSpecOf(application: string): string | undefined {
+    return this.members?.get(application)?.target?.fingerprint;
   }
 
   /** Also lets a halted or pinned rollout look for a new commit. */
@@ -118,7 +124,8 @@ export class PlanRunner {
     const taken = this.changes.splice(0);
     const changes = [...answers, ...taken];
     const lane = request.amongLanes?.();
-    const own = lane ?? (this.latest && { generation: this.latest.generation });
+    const wantedSpecOf = (name: string): string | undefined => this.wantedSpecOf(name);
+    const own = lane ?? (this.latest && { generation: this.latest.generation, wantedSpecOf });
     const neighbours = new NeighbourLookup(world, set, own);
     const orders = own && impossibleOrdersIn(own.generation, config, argocd.clusters, lane?.placement);
     const planning = plan({ ...this.model, stored }, changes, {
@@ -156,6 +163,7 @@ export class PlanRunner {
     this.latest = { generation, valid, changedAfter };
     await loadNeighbours(this.world, set, config.policy?.prerequisites ?? []);
     const diff = await this.desired.diff({ set, config, generation });
+    this.members = diff.members;
     if (config.steps.length > 0 && generation.errors.length === 0)
       this.stepLog.update(keyOf(set.metadata), config.steps, diff.members);
     const times = { generatorsReadAt: readAt, changedAfter };

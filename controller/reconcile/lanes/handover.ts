@@ -132,6 +132,7 @@ export class Handover {
     return {
       ...{ generation, placement: layout, deletion },
       isInOtherLane: (name) => (laneWith(name) ?? asking) !== asking,
+      wantedSpecOf: (name) => laneWith(name)?.reconciler.planner.wantedSpecOf(name),
       isUnplanned: (name) => laneWith(name) !== asking && laneWith(name)?.isPlannedFor(generation, asking) === false,
     };
   }

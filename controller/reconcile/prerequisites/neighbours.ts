@@ -37,6 +37,8 @@ export interface OwnSet {
   generation: Generation;
   /** Whether the lane of that Application has yet to store a plan for `generation`. */
   isUnplanned?: (application: string) => boolean;
+  /** The fingerprint of the spec that the last plan of its lane has for that Application. */
+  wantedSpecOf?: (application: string) => string | undefined;
 }
 
 /** Fills the caches with all that these rules lead to, through the rules of other sets too. */
@@ -194,7 +196,9 @@ export class NeighbourLookup implements Neighbours {
       rollout.reason !== 'EarlierStep';
     // A status that is out of date may be from before the Application came back.
     const isDropped = isUnlisted && (!rollout.isOutdated || (!isInOtherSet && !isGenerated(name)));
-    return { name, labels, cluster, live, rules: this.rulesOf(set), rollout, isDropped };
+    const wanted = rollout || isInOtherSet ? undefined : this.own?.wantedSpecOf?.(name);
+    const awaitsSpec = wanted !== undefined && (isUnplanned || wanted !== live?.fingerprint);
+    return { name, labels, cluster, live, rules: this.rulesOf(set), rollout, isDropped, awaitsSpec };
   }
 
   private hasGeneratedSpec(live: Observed | undefined): boolean {

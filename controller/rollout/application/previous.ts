@@ -58,12 +58,19 @@ export function previousOf({
   // Otherwise a later rollback would return to something that `rollback --to` has undone.
   if (goal?.stored) return { version: goal.version, pin: goal.pins?.[0] };
   const { given = '', previous } = live.record;
-  if (wasReached(live, state, release) && (previous || startOf(given) >= release.undoesFrom)) return previous;
+  const keepsPrevious =
+    previous !== undefined || isBrokenSinceItsFirstSync(live, state) || startOf(given) >= release.undoesFrom;
+  if (keepsPrevious && wasReached(live, state, release)) return previous;
   // An Application that was recreated in mid-release may be in sync with the very change that a rollback is to undo.
   const inSync = state.resync === 'recreated' ? undefined : state.inSync?.version;
   const version = (isUnproven(state) ? state.inSync?.version : passedVersion(state)) ?? live.history?.version ?? inSync;
   const known = version !== undefined && fingerprintIn(version) === live.fingerprint;
   return known ? { version, pin: live.history?.pin } : undefined;
+}
+
+/** Then there is nothing to return to. A retry also marks an Application as broken, though that may have run well for long. */
+function isBrokenSinceItsFirstSync({ history }: Observed, { broken, resync }: AppState): boolean {
+  return broken === true && history?.id === 0 && resync === undefined;
 }
 
 /** The annotation that goes with `previous` when the live spec is about to be replaced. */

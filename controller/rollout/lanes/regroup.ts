@@ -11,6 +11,7 @@ import { reduce } from '../application/reducer.ts';
 import { nextRelease, pastRelease, resolvedAtOf, returnOf, stopOf, timestamp } from '../release/release.ts';
 import { pendingRequests, voidAtStart } from '../release/requests.ts';
 import { withHistory, type RolloutState } from '../release/rollout-state.ts';
+import { withPassed } from '../release/stored-releases.ts';
 import type { Members } from '../topology/member.ts';
 
 export const UNFINISHED = 'has yet to complete';
@@ -113,7 +114,9 @@ export function afterArrivals(state: RolloutState, arrivals: Arrival[], spec: Ro
   const entries = [...state.ledger, ...arrivals.flatMap(({ from, names }) => [...entriesOf(from.ledger, names)])];
   const ledger = SortedMap.from(entries.map(([name, one]) => [name, onNewRelease(one)]));
   const past = state.release ? [pastRelease(state.release, undefined, now)] : [];
-  return withHistory({ ...state, release, ledger }, past);
+  // Nothing can settle a doubt about the last release any more, so no step may return to it.
+  const kept = state.release?.unproven ? withPassed(state, state.release.id, [], []) : state;
+  return withHistory({ ...kept, release, ledger }, past);
 }
 
 /** The state of a lane that Applications have left. Otherwise they would keep their places in it while a generator fails. */

@@ -238,6 +238,7 @@ export class PrerequisiteCheck {
   private lackOf(required: Neighbour, release: Release): Lack | undefined {
     const { live, rollout } = required;
     if (!live) return { why: 'does not exist yet' };
+    if (required.awaitsSpec) return { why: 'is in no step, and has yet to get its new spec', doubt: 'lasting' };
     const { revisions, at = -Infinity } = this.input.heads ?? {};
     const heads = at >= Date.parse(release.resolvedAt ?? release.startedAt) ? revisions : undefined;
     const { awaited, builder, relyOnHeads } = this;

@@ -16,6 +16,8 @@ export interface Neighbour extends Located {
   rollout?: NeighboursRollout;
   /** It exists, but its set has dropped it, so it takes no more changes. */
   isDropped?: boolean;
+  /** It is in no step of our own set, which may be about to write a new spec to it. No stored state says that. */
+  awaitsSpec?: boolean;
 }
 
 /** What its set or lane has stored. */

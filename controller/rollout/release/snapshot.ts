@@ -51,6 +51,10 @@ export const specsIdOf = memoize((specs: Specs) =>
   digest([...specs].map(([name, stored]) => `${name} ${stored?.fingerprint ?? ''}`).join('\n')),
 );
 
+export function specsIdIn(members: Members): string {
+  return specsIdOf(members.cached(specsOf));
+}
+
 function hasOtherSpec({ name, target }: Member, specs: Specs): boolean {
   return !specs.has(name) || specs.get(name)?.fingerprint !== target?.fingerprint;
 }

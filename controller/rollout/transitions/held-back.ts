@@ -12,7 +12,7 @@ import type { Affected } from '../application/newer-version.ts';
 import { reduce } from '../application/reducer.ts';
 import { initialState } from '../application/state.ts';
 import { hasMoved, type TargetRelease } from '../release/release.ts';
-import type { Specs } from '../release/snapshot.ts';
+import { specsIdIn, type Specs } from '../release/snapshot.ts';
 import type { Member } from '../topology/member.ts';
 import { mayBeRolledBack } from './auto-rollback.ts';
 import { judgeCandidate, reportsNewerThan, type Candidate, type CandidateVerdict } from './candidate.ts';
@@ -54,8 +54,9 @@ export function heldBackIn(round: Round): HeldBackNow {
   const { input, ledger } = round;
   const verdict = manifestsDecide(round) ? verdictOnCandidate(round) : undefined;
   if (verdict?.is !== 'heldBack') return { ledger };
+  const heldBack = { ...verdict.heldBack, specs: round.specsHaveChanged ? specsIdIn(input.members) : undefined };
   return {
-    heldBack: verdict.isRendering ? withoutRepeat(verdict.heldBack, round) : verdict.heldBack,
+    heldBack: verdict.isRendering ? withoutRepeat(heldBack, round) : heldBack,
     isRendering: verdict.heldBack.reason === 'Rendering',
     candidate: input.candidate && { ...input.candidate, heldBack: true },
     ledger: ledger.overlaid(verdict.effects.joined(ledger, ifLearned)),
@@ -71,9 +72,9 @@ function ifLearned(effect: AppState['releaseEffect'], state: AppState | undefine
  * After a restart, some renderings are made again. Meanwhile the status keeps the reason that they gave last time. But a new spec
  * may be the fix, and must not be called the same before it is rendered.
  */
-function withoutRepeat(now: HeldBack, { release, specsHaveChanged }: Round): HeldBack {
+function withoutRepeat(now: HeldBack, { release }: Round): HeldBack {
   const before = release.stored.heldBack;
-  const repeats = before && before.reason !== 'Rendering' && !(before.reason === 'SameManifests' && specsHaveChanged);
+  const repeats = before && before.reason !== 'Rendering' && before.specs === now.specs;
   return repeats && sameJson(before.revisions, now.revisions) ? before : now;
 }
 

@@ -71,6 +71,8 @@ function problemInStep(simulation: Simulation, { step, release, queued = [] }, v
 
 function problemInPasses({ guarantees: { catalog, passes } }: Simulation, { id, passed }, view: View) {
   for (const step of passed) {
+    // The status states the doubt, as after an adoption. The pass is withdrawn when the step leaves the release.
+    if (catalog.get(id).stated.unproven && releaseOn(view.status, step).id === id) continue;
     const blocker = passes.blockerIn(catalog.get(id), step, view);
     if (blocker) return `step ${step} is said to have passed release ${id}, though ${blocker}`;
   }

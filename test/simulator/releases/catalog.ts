@@ -15,6 +15,8 @@ export interface Entry {
   /** The API server's version when it was stored, and what the controller had heard of the Applications by then. */
   version: number;
   told: View['told'];
+  /** The version at which the controller that stored it had started. */
+  controllerStartedAt: number;
   /** The version at which it was first called complete. */
   completed?: number;
   targets: Map<string, Target>;
@@ -181,6 +183,7 @@ export class Catalog {
       stated,
       version: api.version,
       told,
+      controllerStartedAt: this.simulation.whole.process.startedAt,
       targets,
       allTargets,
       trueTargets: this.simulation.whole.targets ?? [],

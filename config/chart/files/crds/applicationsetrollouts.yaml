@@ -679,6 +679,9 @@ spec:
                           items:
                             type: string
                             description: An Application's name.
+                        specs:
+                          type: string
+                          description: A digest of the ApplicationSet's specs, if they are not the release's.
                         cause:
                           type: string
                           description: 'For RenderingFailed: the Application and its error.'
@@ -1103,6 +1106,9 @@ spec:
                             items:
                               type: string
                               description: An Application's name.
+                          specs:
+                            type: string
+                            description: A digest of the ApplicationSet's specs, if they are not the release's.
                           cause:
                             type: string
                             description: 'For RenderingFailed: the Application and its error.'

@@ -356,4 +356,24 @@ describe('regression scripts: lanes', () => {
     rests: 'Completed, warning StepsNotOrdered, warning SyncedByHand, warning LaneChangeWaits',
     syncsAfterFix: 'app-a c001, app-b c001',
   });
+
+  regression('an adopted last step that passed at a later commit is marked as unproven', {
+    setup: { adopted: true, steps: [{ size: 2 }, { size: 2 }], lanes: 3, pipeline: true },
+    early: true,
+    moves: [
+      { do: 'commit' },
+      { do: 'run', until: 'refreshing', order: 2400 },
+      { do: 'webhook' },
+      { do: 'run', steps: 1 },
+      { do: 'commit', lanes: [] },
+      { do: 'run', until: 'refreshing' },
+      { do: 'forcePush' },
+      { do: 'failSync', app: 0, at: 'apply', times: 6 },
+      { do: 'revert' },
+    ],
+    story: ['a force-push', 'app-a failed to sync'],
+    syncs: 'app-a c001, app-c c001, app-c c003, app-a c003',
+    rests: 'Halted (SyncFailed), app-a SyncFailed',
+    syncsAfterFix: 'app-a c004, app-d c004, app-b c004, app-c c004',
+  });
 });

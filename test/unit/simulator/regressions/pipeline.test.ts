@@ -482,4 +482,19 @@ describe('regression scripts: pipelines', () => {
     rests: 'Waiting (Approval), warning EmptyStep, warning StepsNotOrdered, warning DeletionHeld',
     syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001, app-e c001, app-f c001, app-g c001',
   });
+
+  regression('a restart changes no status while a new spec for a missing Application is held back', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], pipeline: true },
+    moves: [
+      { do: 'commit' },
+      { do: 'join', step: 2 },
+      { do: 'run', until: 'queued' },
+      { do: 'template', inert: true },
+      { do: 'rollback' },
+    ],
+    story: ['Rollback', 'is killed'],
+    syncs: 'app-a c001, app-a c000',
+    rests: 'Halted (RolledBack)',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002, app-e c002',
+  });
 });

@@ -1698,4 +1698,45 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Halted (Degraded), app-b Degraded',
     syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002, app-e c002',
   });
+
+  regression('a spec that is first seen after a restart counts as older than the waiting release', {
+    setup: { steps: [{ size: 3 }, { size: 2 }], lanes: 2, rollback: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'template' },
+      { do: 'run', steps: 17, order: 1714 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'kill' },
+      { do: 'element', app: 0, flaw: 'degraded' },
+    ],
+    story: ['is killed', 'begins release 3', 'was rolled back, and has yet to get its new spec'],
+    syncs: 'app-a c000, app-c c000, app-a c000, app-a c000',
+    rests: 'Halted (RolledBack), app-b PrerequisiteFailed',
+    syncsAfterFix: 'app-a c001, app-c c001, app-e c001, app-b c001, app-d c001',
+  });
+
+  regression('a spec that is first seen after a crash in a write counts as older than the waiting release', {
+    setup: { steps: [{ size: 3 }, { size: 2 }], lanes: 2, rollback: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'template' },
+      { do: 'run', until: 'queued', app: 0, order: 3548 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'element', app: 0, flaw: 'degraded' },
+      { do: 'fault', fault: 'killedAfter', on: 'lane', skip: 0 },
+      { do: 'run', steps: 76, order: 165 },
+    ],
+    story: ['killedAfter', 'was rolled back, and has yet to get its new spec'],
+    syncs: 'app-a c000, app-c c000, app-a c000, app-a c000',
+    rests: 'Halted (RolledBack), app-b PrerequisiteFailed',
+    syncsAfterFix: 'app-a c001, app-c c001, app-e c001, app-b c001, app-d c001',
+  });
+
+  regression('a required Application in no step gets its new spec first', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+    moves: [{ do: 'restep', app: 0, step: 3 }, { do: 'template' }],
+    order: 447,
+    story: ['gives app-a the spec', 'at rest: Waiting (Prerequisite)'],
+    syncs: 'app-c c000',
+    rests: 'Waiting (Prerequisite), app-b Prerequisite, warning Unselected',
+    syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001',
+  });
 });

@@ -391,4 +391,24 @@ describe('regression scripts: regrouping', () => {
     rests: 'Waiting (Paused), app-a Paused, app-b Paused',
     syncsAfterFix: 'app-a c000, app-b c000, app-b c002, app-d c002, app-a c002, app-c c002, app-e c002',
   });
+
+  regression('no step can return to an unproven release after a move between lanes', {
+    setup: { adopted: true, steps: [{ size: 2 }, { size: 2 }], lanes: 3, pipeline: true },
+    early: true,
+    moves: [
+      { do: 'commit' },
+      { do: 'run', until: 'refreshing', order: 2400 },
+      { do: 'webhook' },
+      { do: 'run', steps: 1 },
+      { do: 'commit', lanes: [] },
+      { do: 'run', until: 'refreshing' },
+      { do: 'forcePush' },
+      { do: 'revert' },
+      { do: 'relabel', app: 5, to: 0 },
+    ],
+    story: ['a force-push', 'Regrouped'],
+    syncs: 'app-a c001, app-c c001, app-c c003, app-a c003',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });

@@ -383,4 +383,21 @@ describe('regression scripts: rollbacks', () => {
     rests: 'Halted (RolledBack)',
     syncsAfterFix: 'app-a c003, app-b c003, app-c c003, app-d c003',
   });
+
+  regression('no rollback returns an Application to the first version that broke it', {
+    setup: { steps: [{ size: 2, check: true, waves: true, approval: true }, { size: 2 }], rollback: true },
+    early: true,
+    moves: [
+      { do: 'run', steps: 76 },
+      { do: 'promote', app: 1 },
+      { do: 'commit', flaw: 'degraded' },
+      { do: 'run', until: 'applied' },
+      { do: 'commit', flaw: 'errors' },
+      { do: 'promote', app: 1 },
+    ],
+    story: ['app-b is really Degraded', 'except for app-a, app-b', 'Release 4 has passed'],
+    syncs: 'app-b c001, app-b c002',
+    rests: 'Waiting (Approval), app-a Approval',
+    syncsAfterFix: 'app-a c003, app-b c003, app-c c003, app-d c003',
+  });
 });

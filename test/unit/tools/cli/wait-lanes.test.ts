@@ -36,12 +36,12 @@ describe('what wait concludes for lanes', () => {
   });
 
   it('is not halted by a failed prerequisite that is being mended, or has just been', () => {
-    const endWith = (state, chain = 'crds-dev, which is Degraded') =>
-      endOf(lookAt([lane('crds', state), lane('web', 'blocked', { message: `web-dev requires ${chain}.` })]), {}, [
-        'web',
-      ]);
+    const endWith = (state, failedPrerequisite = 'crds-dev') => {
+      const blockers = [{ name: 'web-dev', step: 1, reason: 'PrerequisiteFailed', failedPrerequisite }];
+      return endOf(lookAt([lane('crds', state), lane('web', 'blocked', { blockers })]), {}, ['web']);
+    };
     expect(['syncing', 'completed', 'failed'].map((state) => endWith(state))).to.eql([undefined, undefined, 'halted']);
-    expect(endWith('completed', 'crds-dev, which requires platform, which is Degraded')).to.equal('halted');
+    expect(endWith('completed', 'platform')).to.equal('halted');
   });
 
   it('says how many are done, and which one it waits for', () => {
