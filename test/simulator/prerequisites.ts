@@ -231,7 +231,7 @@ export class Prerequisites {
     const later = catalog.all.filter(({ id }) => id > entry?.id).flatMap(({ targets }) => [...targets.values()]);
     const joinsLater = (required: string) =>
       entry?.pipelined &&
-      !entry.targets.has(required) &&
+      !(entry.targets.get(required)?.step < Infinity) &&
       [...later, ...catalog.targetsIn(knowledge.view())].some((one) => one.name === required && one.step === step);
     return this.requiredBy(name).some((one) => this.wasDroppedSince(one, since) || joinsLater(one));
   }

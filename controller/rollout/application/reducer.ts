@@ -1,7 +1,7 @@
 /** The one function that changes an Application's state. */
 import type { AppState, SpecChange, Version } from '../../api/stored/app-state.ts';
 import type { ObservedOperation } from '../../argocd/application/observed-operation.ts';
-import { sameRevisions } from '../../argocd/application/version.ts';
+import { FOREIGN_VERSION, sameRevisions } from '../../argocd/application/version.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
 import { isUnproven, passedVersion, runs } from './state.ts';
 
@@ -160,7 +160,8 @@ function afterOperation(state: AppState, operation: EndedOperation, under: Relea
   if (effect === 'none') return {};
   const inSync = state.inSync && { version: state.inSync.version, sinceLastOperation: false };
   // A self-heal, or a partial sync of what already runs, only calls for a new comparison.
-  const alreadyRuns = runs(state, version) || state.lastSync?.version === version;
+  // Two foreign versions need not be the same.
+  const alreadyRuns = version !== FOREIGN_VERSION && (runs(state, version) || state.lastSync?.version === version);
   if (effect === 'partial' && (operation.ours || alreadyRuns)) {
     // The failed sync before it may have applied nothing.
     return state.lastSync?.is === 'failed' ? { inSync, remains: remainsAfter(state, operation) } : { inSync };

@@ -104,7 +104,12 @@ export class Catalog {
       if (step === Infinity || generated.some((target) => target.name === name)) return [];
       const { release, stop } = actionsIn(releaseOn(view.status, step));
       if (this.get(release?.id)?.left.has(name) && !stop) return [];
-      const returnsTo = step >= (stop?.step ?? 1) ? stop?.to : undefined;
+      // An abort only interrupts a `rollback --to`, since a plain rollback would go on with it.
+      const stops = stop
+        ? release.actions.filter(({ action }) => ['Abort', 'Rollback', 'Retry', 'Redeploy'].includes(action))
+        : [];
+      const back = stops.findLast(({ action, to }) => to !== undefined || action === 'Retry' || action === 'Redeploy');
+      const returnsTo = step >= (back?.step ?? 1) ? back?.to : undefined;
       const target = this.get(release?.id)?.targets.get(name) ?? this.get(returnsTo)?.targets.get(name);
       return target ? [{ ...target, step }] : [];
     });

@@ -228,4 +228,19 @@ describe('regression scripts: dropped Applications', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('a dropped Application stays in its step while a return is aborted', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, pipeline: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit', extra: true },
+      { do: 'leave', app: 0, count: 1 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'rollbackTo' },
+      { do: 'abort' },
+    ],
+    story: ['Rollback to release 1', 'was aborted'],
+    syncs: '',
+    rests: 'Halted (Aborted), warning Deleting, warning Leftovers',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
+  });
 });

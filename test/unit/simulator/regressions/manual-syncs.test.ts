@@ -248,4 +248,21 @@ describe('regression scripts: syncs by hand', () => {
     rests: 'Halted (CheckFailed)',
     syncsAfterFix: 'app-a c004, app-b c004, app-c c004, app-d c004, app-e c004, app-f c004',
   });
+
+  regression('a partial sync by hand is shown after the Application was unpinned', {
+    setup: { steps: [{ size: 1 }, { size: 1 }], pipeline: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run' },
+      { do: 'maxUpdate', step: 3, maxUpdate: 0 },
+      { do: 'commit' },
+      { do: 'syncByHand', app: 0, to: 2, kind: 'partial' },
+      { do: 'restep', app: 0, step: 3 },
+    ],
+    story: ['(partial)', 'unpins app-a'],
+    syncs: 'app-a c001, app-b c001',
+    rests: 'Waiting (Prerequisite), app-b Prerequisite, warning EmptyStep, warning Unselected',
+    syncsAfterFix: 'app-b c003',
+  });
 });

@@ -1739,4 +1739,13 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (Prerequisite), app-b Prerequisite, warning Unselected',
     syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001',
   });
+
+  regression('a required Application that enters a step joins it only with a newer release', {
+    setup: { steps: [{ size: 3 }], pipeline: true, requires: [[1, 0]] },
+    moves: [{ do: 'leave', app: 0 }, { do: 'hold', app: 1 }, { do: 'join', step: 3 }, { do: 'commit' }],
+    story: ['unpins app-a', 'everything is fixed', 'patches app-a'],
+    syncs: '',
+    rests: 'Waiting (Prerequisite), app-b Prerequisite, warning Unselected, warning LeftBehind',
+    syncsAfterFix: 'app-c c001, app-a c002, app-b c002, app-c c002',
+  });
 });
