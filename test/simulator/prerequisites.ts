@@ -293,7 +293,8 @@ export class Prerequisites {
     // It has not moved since the release began. That the set had its old spec again for a moment does not put it ahead.
     const hasKeptItsSpec = this.guarantees.knowledge.since(entry, name).every(({ spec }) => spec === specOf(object));
     if (hasKeptItsSpec && ![current, then.spec].includes(specOf(object))) return true;
-    if (!this.specsSince(then).includes(specOf(object)) || !deployment.sound) return true;
+    const lacksSpec = [then, truly ?? then].some((target) => !this.specsSince(target).includes(specOf(object)));
+    if (lacksSpec || !deployment.sound) return true;
     const due = then.branches.map(
       (branch) => revisionIn(entry, branch) ?? this.joinedAt(name, entry, branch) ?? entry.tips.get(branch),
     );

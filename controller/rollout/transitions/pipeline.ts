@@ -92,22 +92,28 @@ function promotedTo({ step }: ActiveStage, input: RoundInput): Release | undefin
     (release) =>
       release.id > Math.max(runs, returnedFrom) &&
       promotionsOf(release).some(
-        (promotion) => stepConcerned(promotion, members) === step && canBeCarriedOut(promotion, release, step, input),
+        (promotion) => stepConcerned(promotion, members) === step && canTry(release, step, input, promotion),
       ),
   );
 }
 
-/** An Application may have been dropped before the release and come back since. The stage would wait for that promotion for good. */
-function canBeCarriedOut(promotion: Action, release: Release, step: number, input: RoundInput): boolean {
-  const isConcerned = (member: Member): boolean => concerns(promotion, member);
-  return !stepsIn(input.members).has(step) || membersOfStepIn(release, step, input).list().some(isConcerned);
+/**
+ * A step's Applications may have joined it only after the release, and the step would then stay on that release for good. With a
+ * promotion, only the Applications that it concerns count.
+ */
+function canTry(release: Release, step: number, input: RoundInput, promotion?: Action): boolean {
+  if (!stepsIn(input.members).has(step)) return true;
+  const members = membersOfStepIn(release, step, input);
+  return promotion ? members.list().some((member) => concerns(promotion, member)) : members.size > 0;
 }
 
 function nextInQueue(stage: ActiveStage, round: Round): Release | undefined {
   const { state, generationError } = round.input;
   const queue = queueOf(state, stage.step);
   // A release that only some of the approvers have approved stays on offer, or the others could never catch up with a busy repository.
-  const approved = queue.filter((release) => isApprovedFrom(release, stage.step));
+  const approved = queue.filter(
+    (release) => isApprovedFrom(release, stage.step) && canTry(release, stage.step, round.input),
+  );
   const next = approved.find((release) => !lacksApproval(release, stage)) ?? approved[0] ?? queue[0];
   if (!next || generationError !== undefined) return undefined;
   const activity = activityOf(stage, round);

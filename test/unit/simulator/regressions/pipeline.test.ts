@@ -497,4 +497,21 @@ describe('regression scripts: pipelines', () => {
     rests: 'Halted (RolledBack)',
     syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002, app-e c002',
   });
+
+  regression('an approval does not keep a step on a release that has none of its Applications', {
+    setup: { steps: [{ size: 2 }, { size: 2, approval: true }], lanes: 3, pipeline: true },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', until: 'refreshing', order: 8909 },
+      { do: 'commit', lanes: [1], flaw: 'degraded' },
+      { do: 'join', step: 2 },
+      { do: 'run' },
+      { do: 'approve', step: 2, lane: 1 },
+    ],
+    story: ['Approve step 2', 'lane y: controller puts step 2 on release 4'],
+    syncs: 'app-a c001, app-b c001, app-b c002',
+    rests: 'Halted (Degraded), app-b Degraded, app-d Approval, app-c Approval',
+    syncsAfterFix: 'app-a c003, app-b c003, app-d c003, app-e c003, app-c c003',
+  });
 });

@@ -1748,4 +1748,21 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (Prerequisite), app-b Prerequisite, warning Unselected, warning LeftBehind',
     syncsAfterFix: 'app-c c001, app-a c002, app-b c002, app-c c002',
   });
+
+  regression('an unheard edit from before the release is waited for, though another has followed it', {
+    setup: { steps: [{ size: 3 }, { size: 2 }], lanes: 2, rollback: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'template' },
+      { do: 'run', until: 'queued', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'element', app: 0, flaw: 'degraded' },
+      { do: 'fault', fault: 'killedAfter', on: 'lane', skip: 0 },
+      { do: 'run', steps: 76, order: 165 },
+      { do: 'element', app: 0, flaw: 'degraded' },
+    ],
+    story: ['e3-degraded', 'Release 4 was rolled back'],
+    syncs: 'app-a c000, app-c c000, app-a c000, app-a c000, app-a c000, app-a c000',
+    rests: 'Halted (RolledBack), app-b PrerequisiteFailed',
+    syncsAfterFix: 'app-a c001, app-c c001, app-e c001, app-b c001, app-d c001',
+  });
 });
