@@ -289,7 +289,7 @@ export class Prerequisites {
     const wasDropped = this.droppedUntil.has(name) || !truly;
     if (current !== specOf(object) && (wasDropped || [then.spec, truly.spec].includes(current))) return true;
     // Nor does anything tell the age of a spec that the controller first saw after a restart.
-    if (current !== specOf(object) && this.wasFirstSeenAtAStart(name, current, entry)) return true;
+    if (current !== specOf(object) && this.wasFirstSeenAtAStart(name, specOf(object), entry)) return true;
     // It has not moved since the release began. That the set had its old spec again for a moment does not put it ahead.
     const hasKeptItsSpec = this.guarantees.knowledge.since(entry, name).every(({ spec }) => spec === specOf(object));
     if (hasKeptItsSpec && ![current, then.spec].includes(specOf(object))) return true;
@@ -319,10 +319,10 @@ export class Prerequisites {
     return !versions.some(hasIt) || this.awaitsItsTurn(name, entry, step);
   }
 
-  /** The first release of its rollout with that spec was also the first after a start of the controller. */
+  /** The first release of its rollout with another spec than `spec` was also the first after a start of the controller. */
   private wasFirstSeenAtAStart(name: string, spec: string, ours: Entry) {
     const { all } = this.simulation.whole.subjectOf(this.applicationNamed(name).object).guarantees.catalog;
-    const first = all.findIndex(({ version, targets }) => version > ours.version && targets.get(name)?.spec === spec);
+    const first = all.findIndex(({ version, targets }) => version > ours.version && targets.get(name)?.spec !== spec);
     return first > 0 && all[first].controllerStartedAt !== all[first - 1].controllerStartedAt;
   }
 

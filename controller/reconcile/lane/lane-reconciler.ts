@@ -141,6 +141,8 @@ export class LaneReconciler {
       await statuses.idle(set);
       // A request counts for the state that is stored when it is made. So one that came during the plan must be read first.
       if (store.isEditedSince(set, rollout)) return world.now();
+      // Another lane may have begun a release with the set's new specs, and one with the old specs must not count as later.
+      if (request.amongLanes && request.isOutdated()) return world.now();
       await statuses.writeRollout(set, owner, status(), model.stored);
     }
     store.state = model.stored;

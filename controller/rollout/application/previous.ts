@@ -17,8 +17,8 @@ export function changeOf({ record, history }: Observed): string {
   return `${record.given ?? ''} ${history?.id ?? -1}`;
 }
 
-/** What `changeOf` gives for an Application that has only been created. */
-export const NOTHING_DEPLOYED = ' -1';
+/** As a state's `verified`: no change is known to have passed. It is what `changeOf` gives for an Application that has only been created. */
+export const NOTHING_VERIFIED = ' -1';
 
 /**
  * Whether a rollback of the release concerns the Application: the release gave it something, or an earlier release gave it
@@ -70,7 +70,7 @@ export function previousOf({
 
 /** Then there is nothing to return to. A retry also marks an Application as broken, though that may have run well for long. */
 function isBrokenSinceItsFirstSync({ history }: Observed, { broken, resync }: AppState): boolean {
-  return broken === true && history?.id === 0 && resync === undefined;
+  return broken === true && (history?.id ?? 0) === 0 && resync === undefined;
 }
 
 /** The annotation that goes with `previous` when the live spec is about to be replaced. */

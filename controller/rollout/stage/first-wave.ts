@@ -1,6 +1,6 @@
 /** The Applications that go in their step's first wave whatever their names, since that wave might never finish without them. */
 import { isLive, type App, type LiveApp } from '../application/app.ts';
-import { hasUnverifiedSync, hasUnverifiedSyncByHand, NOTHING_DEPLOYED } from '../application/previous.ts';
+import { hasUnverifiedSync, hasUnverifiedSyncByHand, NOTHING_VERIFIED } from '../application/previous.ts';
 import { passedVersion, wasSyncedByHand } from '../application/state.ts';
 import { startOf } from '../release/release.ts';
 import { claimOf, mayBeUnwell } from './max-update.ts';
@@ -29,7 +29,7 @@ export function mayFailTheChecks({ live, state, release }: App, { followsRollbac
   // If an Application has never passed the checks, then neither has the version that a rollback has returned it to.
   const { sync, previous } = live.record;
   const hasReturned = followsRollback && sync !== undefined && sync.version === previous?.version;
-  if (hasReturned && state.verified === NOTHING_DEPLOYED) return true;
+  if (hasReturned && state.verified === NOTHING_VERIFIED) return true;
   const isFromMendedRelease = mends && (followsRollback || startOf(sync?.release ?? '') >= release.undoesFrom);
   // A release may also have completed while this Application was held or skipped, and so never have passed its checks.
   const mayHaveMissedChecks = (mends || !tookOver) && state.verified !== undefined;

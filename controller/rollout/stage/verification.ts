@@ -3,9 +3,9 @@ import { isPerApplication } from '../../api/placeholders.ts';
 import type { Check } from '../../api/policy.ts';
 import { parseDuration } from '../../lib/duration.ts';
 import type { SortedMap } from '../../lib/sorted-map.ts';
-import { isAwaited, isLive, withEvent, type App, type LiveApp } from '../application/app.ts';
+import { isAwaited, isLive, wasGiven, withEvent, type App, type LiveApp } from '../application/app.ts';
 import type { Clock } from '../application/clock.ts';
-import { changeOf } from '../application/previous.ts';
+import { changeOf, NOTHING_VERIFIED } from '../application/previous.ts';
 import type { Task } from '../application/tasks.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
 import { failedCheckOf } from '../release/release.ts';
@@ -36,9 +36,11 @@ export function updateSoak(app: App, { stages, builder }: LaneInput): App {
   const neverChanged = state.verified === undefined && live.record.given === undefined;
   if (neverChanged || !isAwaited(app)) return markVerified(app, change);
 
+  // Without `verified`, as after it was dropped for a while, it would look as if its step had no soak and no checks.
+  const known = state.verified === undefined && wasGiven(app) ? markVerified(app, NOTHING_VERIFIED) : app;
   const soaking = app.progress === 'passed';
   const since = soaking && live.health === 'Healthy' ? soakStartOf(app, change, builder) : undefined;
-  return { ...withEvent(app, { is: 'soakSet', soak: since === undefined ? undefined : { change, since } }), soaking };
+  return { ...withEvent(known, { is: 'soakSet', soak: since === undefined ? undefined : { change, since } }), soaking };
 }
 
 function soakStartOf({ live: { healthSince = 0 }, state: { soak } }: LiveApp, change: string, clock: Clock): number {

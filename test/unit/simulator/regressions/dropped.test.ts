@@ -243,4 +243,18 @@ describe('regression scripts: dropped Applications', () => {
     rests: 'Halted (Aborted), warning Deleting, warning Leftovers',
     syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
   });
+
+  regression('an Application that came back and failed its check goes first in the fix', {
+    setup: { steps: [{ size: 2, check: true, waves: true }, { size: 2 }], lanes: 2, lanesOff: true },
+    moves: [
+      { do: 'leave', app: 0, count: 7 },
+      { do: 'rest' },
+      { do: 'restore' },
+      { do: 'commit', lanes: [1], flaw: 'errors' },
+    ],
+    story: ['the generator gives []', 'the check of step 1 is Failed', 'Release 3 has passed'],
+    syncs: 'app-b c001',
+    rests: 'Halted (CheckFailed)',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-d c002',
+  });
 });

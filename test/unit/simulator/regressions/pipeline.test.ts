@@ -281,8 +281,8 @@ describe('regression scripts: pipelines', () => {
     ],
     story: ['Release 1 was rolled back', 'everything is fixed', 'asks release 1 for: Retry', 'creates app-b'],
     syncs: '',
-    rests: 'Halted (GenerationFailed), app-a GenerationFailed',
-    syncsAfterFix: 'app-a c000, app-c c000, app-a c001, app-c c001, app-b c001, app-d c001',
+    rests: 'Halted (GenerationFailed)',
+    syncsAfterFix: 'app-a c001, app-c c001, app-b c001, app-d c001',
   });
 
   regression('an Application that catches up with a complete release keeps no fix from its step', {

@@ -1480,7 +1480,7 @@ describe('regression scripts: prerequisites', () => {
     syncsAfterFix: 'app-c c001, app-d c001',
   });
 
-  regression('an edit of the set while a lane starts a release is waited for by the lanes that have it', {
+  regression('a lane stores no release with specs that the set has just left', {
     setup: {
       steps: [{ size: 4, waves: true }, { size: 2 }],
       lanes: 2,
@@ -1497,8 +1497,8 @@ describe('regression scripts: prerequisites', () => {
       { do: 'promote', app: 0 },
       { do: 'run', until: 'refreshing', order: 4015 },
     ],
-    story: ['lane x: controller begins release 2 (Commit)', 'gives app-a the spec "t2', 'gives app-b the spec "t2'],
-    syncs: 'app-a c001, app-c c001, app-a c001, app-e c001, app-c c001, app-e c001, app-b c001, app-d c001, app-f c001',
+    story: ['lane x: controller begins release 2 (Spec)', 'gives app-a the spec "t2', 'gives app-b the spec "t2'],
+    syncs: 'app-a c001, app-c c001, app-e c001, app-b c001, app-d c001, app-f c001',
     rests: 'Completed',
     syncsAfterFix: '',
   });

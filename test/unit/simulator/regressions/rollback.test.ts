@@ -400,4 +400,21 @@ describe('regression scripts: rollbacks', () => {
     rests: 'Waiting (Approval), app-a Approval',
     syncsAfterFix: 'app-a c003, app-b c003, app-c c003, app-d c003',
   });
+
+  regression('no rollback returns an Application to a first version that failed to sync', {
+    setup: { steps: [{ size: 2, check: true, waves: true, approval: true }, { size: 2 }], rollback: true, hooks: true },
+    early: true,
+    moves: [
+      { do: 'run', steps: 76 },
+      { do: 'promote', app: 1 },
+      { do: 'commit', flaw: 'degraded' },
+      { do: 'run', steps: 76 },
+      { do: 'commit', flaw: 'errors' },
+      { do: 'promote', app: 1 },
+    ],
+    story: ['terminates the sync of app-b', 'Release 4 was rolled back', 'Release 4 has passed'],
+    syncs: 'app-b c001, app-b c002',
+    rests: 'Waiting (Approval), app-a Approval',
+    syncsAfterFix: 'app-a c003, app-b c003, app-c c003, app-d c003',
+  });
 });
