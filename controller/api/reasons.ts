@@ -97,6 +97,7 @@ export const WARNING_REASONS = [
   'UnmatchedPolicyStep',
   'MisspeltPolicyStep',
   'MisspeltPrerequisite',
+  'ToleratedPrerequisite',
   'MisspeltPolicyAnnotation',
   'LeftBehind',
   'AcceptedDrift',

@@ -53,6 +53,7 @@ describe('the commands, in a set with lanes', () => {
       };
       expect(await planned({ lanes: { by: ['stage'] } })).to.include('Every lane whose name changes loses its history');
       expect(await planned({})).to.include('has lanes by addon now. Every lane loses its history');
+      expect(await planned({ lanes, onFailure: 'Panic' })).not.to.include('loses its history');
       expect(await planned({ lanes })).not.to.include('loses its history');
     },
     { environments },

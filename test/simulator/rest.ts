@@ -1,9 +1,10 @@
 /** Once nothing moves any more, the rollout has finished, or its status truly says why not. */
 import { isDeepStrictEqual } from 'node:util';
-import type { ArgoApplication } from './argocd.ts';
+import { revisionsOf, type ArgoApplication } from './argocd.ts';
 import { pinsOf, requirementsOf, specOf, stepOf, valuesOf, type Target } from './design.ts';
 import { holds } from './git.ts';
-import { isHeld } from './requests.ts';
+import { inFlight } from './releases/catalog.ts';
+import { attemptIn, isHeld } from './requests.ts';
 import type { Simulation } from './simulation.ts';
 
 type Cause = (application: ArgoApplication, target: Target, simulation: Simulation) => unknown;
@@ -43,8 +44,10 @@ export const CAUSES: Record<string, Cause> = {
   SyncedByHand: ({ ended }) => ended?.byHand,
   ManualSync: (_application, { step }, { design }) => design.maxUpdates[step - 1] === 0,
   ComparisonFailed: (_application, target, simulation) => !atTip(target, simulation),
-  WouldPruneAll: (_application, target, simulation) =>
-    isDeepStrictEqual(inRelease(target, simulation), {}) || returnsToNothing(target, simulation),
+  WouldPruneAll: (application, target, simulation) =>
+    isDeepStrictEqual(inRelease(target, simulation), {}) ||
+    returnsToNothing(target, simulation) ||
+    returnsToAnEmptySyncByHand(application, simulation),
 };
 
 /** It is rolled back, and its last sync before the release was to a commit that renders nothing. */
@@ -53,6 +56,13 @@ function returnsToNothing({ name }: Target, { guarantees: { knowledge, deliverie
   const before = deliveries.findLast((one) => one.name === name && one.synced && one.release < release.id);
   const manifests = before && catalog.manifestsOf(catalog.get(before.release), name);
   return stop?.action === 'Rollback' && isDeepStrictEqual(manifests, {});
+}
+
+/** The same, where that last sync was a person's. */
+export function returnsToAnEmptySyncByHand({ name, object }: ArgoApplication, { git, status, guarantees }: Simulation) {
+  const isRolledBack = inFlight(status).some(({ actions = [] }) => attemptIn(actions).stop?.action === 'Rollback');
+  const isEmpty = (entry) => isDeepStrictEqual(git.render(name, valuesOf(entry), revisionsOf(entry)), {});
+  return isRolledBack && guarantees.manualSyncs.has(name) && object.status.history?.some(isEmpty);
 }
 
 function inRelease({ name, values, branches }: Target, { git, status }: Simulation) {

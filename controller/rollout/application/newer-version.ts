@@ -49,6 +49,19 @@ export function compareNewerVersion(app: Affected, newest: Revisions, builder: P
 }
 
 /**
+ * For a release that changes no manifests at all, but only specs, as by a new sync option. Then any other spec counts as a fix, since
+ * not even a revert would show in the manifests.
+ */
+export function compareAfterSpecChange(app: Affected, newest: Revisions, builder: PlanBuilder): NewerVersion {
+  const { live, member, state } = app;
+  const stoppedSpec = app.storedSpec?.fingerprint ?? state.wantedSpec;
+  if (!live || live.fingerprint === stoppedSpec) return { is: 'irrelevant' };
+  if (member.target && member.target.fingerprint !== stoppedSpec) return { is: 'different' };
+  const sameAs = stoppedVersionOf(app)?.version ?? '';
+  return compareNewerVersion({ ...app, state: { ...state, releaseEffect: { is: 'change', sameAs } } }, newest, builder);
+}
+
+/**
  * A version that renders to the stopped release's manifests. It is the newest one that was found to do so, if its spec is still
  * known, and otherwise the release's own.
  */

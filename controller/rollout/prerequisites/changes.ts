@@ -107,6 +107,7 @@ function lackedRevisionWith(
   const [runs] = inPlace;
   if (runs === undefined) return { why: 'is OutOfSync, and has yet to be synced with its spec' };
   const { wanted, newest } = versionsToCompare(live, runs, rollout, from);
+  if (isInSyncPast(wanted, inPlace, live, rollout)) return undefined;
   const { has, answers } = firstInPlace([wanted, newest ?? wanted], inPlace, live, rollout, from.builder);
   // It is ahead only for as long as the newest commit stays the newest.
   if (has !== undefined && has !== wanted && from.heads) from.relyOnHeads();
@@ -128,6 +129,24 @@ function lackedRevisionWith(
     change,
     doubt,
   };
+}
+
+/** Its own rollout has let it pass that version at a later commit, as after a revert, and so will never sync it there. */
+function isInSyncPast(
+  wanted: Version,
+  inPlace: Version[],
+  live: Observed,
+  rollout: NeighboursRollout | undefined,
+): boolean {
+  const state = stateOf(live, rollout?.state);
+  const { pass, inSync } = state;
+  const hasPassed = pass?.is === 'laterRevision' && pass.version === wanted && !hasUnreadChange(live, state);
+  return (
+    hasPassed &&
+    inSync !== undefined &&
+    inPlace.includes(inSync.version) &&
+    rollout?.status?.release?.completedAt !== undefined
+  );
 }
 
 /** Which of the versions the Application has the manifests of. `answers` are those of the renderings, up to the first that is not ready. */

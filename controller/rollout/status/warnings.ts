@@ -12,6 +12,7 @@ import { positionOf, type LanePlan } from '../stage/lane.ts';
 import { strandedIn } from '../stage/position.ts';
 import { stepsIn } from '../topology/member.ts';
 import { isBefore, stageOf } from '../topology/stages.ts';
+import { explain } from './explain.ts';
 
 const WORDS = {
   SyncedByHand: (names) =>
@@ -54,6 +55,13 @@ export function warningsAbout(lane: LanePlan, { takeovers, completedAt }: Releas
     const message = `Left as they are, since the rollback has nothing to return them to: ${formatNames(stranded)}.`;
     warnings.push({ reason: 'NotRolledBack', message });
   }
+  const blocked = apps.where(isToleratedForAPrerequisite);
+  const first = blocked.first();
+  if (first) {
+    const likewise =
+      blocked.size > 1 ? ` (Likewise ${formatList(blocked.names(4).slice(1), 3, blocked.size - 1)}.)` : '';
+    warnings.push({ reason: 'ToleratedPrerequisite', message: `${explain(first, 'Tolerated')}${likewise}` });
+  }
   const starved = takeovers >= TAKEOVER_LIMIT && !completedAt ? [...stepsIn(apps.where(isPending)).keys()] : [];
   if (starved.length > 0) {
     const last = Math.max(...starved);
@@ -63,6 +71,8 @@ export function warningsAbout(lane: LanePlan, { takeovers, completedAt }: Releas
   return warnings.sort((a, b) => a.reason.localeCompare(b.reason));
 }
 
+const isToleratedForAPrerequisite = (app: App): boolean =>
+  app.exemption === 'Tolerated' && app.failedPrerequisite !== undefined;
 const hasSelfHealRemoved = (app: App): boolean => isLive(app) && app.goal.automation.selfHealRemoved === true;
 
 function adviceOnLeftovers({ live, goal, state }: LiveApp): string[] {

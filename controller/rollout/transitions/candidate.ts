@@ -4,7 +4,13 @@ import type { AppState } from '../../api/stored/app-state.ts';
 import { isClusterUnreachable } from '../../argocd/application/unreachable.ts';
 import { SortedMap } from '../../lib/sorted-map.ts';
 import { excerpt } from '../../lib/text.ts';
-import { compareNewerVersion, isRevertedBy, type Affected, type NewerVersion } from '../application/newer-version.ts';
+import {
+  compareAfterSpecChange,
+  compareNewerVersion,
+  isRevertedBy,
+  type Affected,
+  type NewerVersion,
+} from '../application/newer-version.ts';
 import type { PlanBuilder } from '../application/plan-builder.ts';
 import { renderRequest, type RenderRequest } from '../application/rendering.ts';
 import { hasMoved, movedTo, wantedVersion, type TargetRelease, type Revisions } from '../release/release.ts';
@@ -116,7 +122,8 @@ export function judgeCandidate(
 ): CandidateVerdict {
   const newest = candidate.revisions;
   askInOrderOfInterest(apps, stages.length, newest, builder);
-  const results = apps.mapped(resultOf, newest, builder);
+  const ofManifests = apps.mapped(resultOf, newest, builder);
+  const results = ofManifests.some(isRelevant) ? ofManifests : apps.mapped(resultAfterSpecChange, newest, builder);
   const byKind = results.groupedBy(kindOf);
   const having = (kind: NewerVersion['is']): SortedMap<Result> => byKind.get(kind) ?? SortedMap.from();
   // If the release changes no Application that the set still has, there is nothing that could come back.
@@ -151,7 +158,12 @@ export function judgeCandidate(
         : 'SameManifests';
   const applications = isRendering || cause ? undefined : having('same').names(MOST_NAMED);
   const heldBack: HeldBack = { reason, revisions: namedRevisions(release, candidate), applications, cause };
-  return { is: 'heldBack', heldBack, isRendering, effects: isRendering ? SortedMap.from() : results.mapped(effectIn) };
+  return {
+    is: 'heldBack',
+    heldBack,
+    isRendering,
+    effects: isRendering ? SortedMap.from() : ofManifests.mapped(effectIn),
+  };
 }
 
 type Result = NewerVersion & { app: Affected; step: number };
@@ -160,6 +172,11 @@ function resultOf(app: Affected, newest: Revisions, builder: PlanBuilder): Resul
   return { app, step: app.step, ...compareNewerVersion(app, newest, builder) };
 }
 
+function resultAfterSpecChange(app: Affected, newest: Revisions, builder: PlanBuilder): Result {
+  return { app, step: app.step, ...compareAfterSpecChange(app, newest, builder) };
+}
+
+const isRelevant = ({ is }: Result): boolean => is !== 'irrelevant';
 const kindOf = ({ is }: Result): Result['is'] => is;
 
 /** A fix is most likely to be found in an Application that the release broke. A revert is known to be whole once it is found in the last step. */

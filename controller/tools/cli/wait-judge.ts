@@ -14,15 +14,20 @@ export interface Look extends Lane {
 
 export class WaitJudge {
   private readonly releaseIn = awaitedRelease();
-  private readonly lanes: LanesWait;
+  private lanes: LanesWait;
+  /** The labels of the lanes, as of the last look that had all the awaited ones. */
+  private lanesBy?: string;
 
-  constructor(private readonly laneNames: string[] = []) {
+  constructor(private laneNames: string[] = []) {
     this.lanes = new LanesWait(laneNames);
   }
 
   /** Fails for a lane that the set lacks, once the controller has taken up the set as it is now. */
   verdict({ view, children, lanes }: Look, awaited: Awaited): WaitOutcome {
     assertLanesAreRead(view);
+    // Lanes change only once they have completed. Their Applications may then be in any lane, so all are awaited.
+    if (this.lanesBy !== undefined && this.lanesBy !== view.laneSummary?.by.join())
+      [this.laneNames, this.lanes, this.lanesBy] = [[], new LanesWait([]), undefined];
     const isStopped = view.phase === 'Halted' && ['InvalidPolicy', 'ReconcileFailed'].includes(view.reason);
     // A LaneRollout that was just made may not have arrived yet.
     const isPartial = view.laneSummary && (view.lanes?.length ?? -1) < laneCountOf(view.laneSummary);
@@ -33,6 +38,7 @@ export class WaitJudge {
       if (isPartial === true || isEarly || missing === undefined) return { message: NOT_TAKEN_UP };
       throw missingLane(view, missing);
     }
+    if (this.laneNames.length > 0) this.lanesBy = view.laneSummary?.by.join();
     if (lanes.length > 0) return this.lanes.verdict(view, lanes, awaited);
     return verdictOn(view, children, { ...awaited, release: this.releaseIn(view) });
   }

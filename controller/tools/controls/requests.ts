@@ -68,9 +68,10 @@ export function requestFor(control: RequestControl, rollout: RolloutSpecAndStatu
   if (action === 'Retry' && !hasFailure(status, release)) {
     const { message } = verdictOf(status, release);
     const why = hasFailedPrerequisite(status, release)
-      ? 'only a prerequisite has failed, so retry that'
+      ? 'only a prerequisite has failed, so mend that'
       : 'nothing has failed';
-    refuse(`${why}. ${message}`);
+    const tolerated = status.warnings.find(({ reason }) => reason === 'ToleratedPrerequisite');
+    refuse(`${why}. ${tolerated?.message ?? message}`);
   }
   return refuseByRules({ ...asked, action, ...subjectOf(control, status, release) });
 }

@@ -24,6 +24,8 @@ export interface Rollout {
   steps: Step[];
   /** Empty if the set has no policy in force. */
   policy: PolicySpec;
+  /** The set names a policy that is missing or invalid. */
+  isPolicyUnknown?: boolean;
   applications: Described[];
 }
 

@@ -32,9 +32,12 @@ export function laneFindings({ set, policy, steps, applications }: Rollout): Lan
 }
 
 /** `before` are the labels by which the set has lanes in the cluster. */
-export function laneChangeFindings({ set, policy, steps }: Rollout, before: string[] | undefined): LaneFinding[] {
+export function laneChangeFindings(
+  { set, policy, isPolicyUnknown, steps }: Rollout,
+  before: string[] | undefined,
+): LaneFinding[] {
   const after = policy.lanes?.by ?? [];
-  if (!before || steps.length === 0 || sameJson(before, after)) return [];
+  if (!before || isPolicyUnknown || steps.length === 0 || sameJson(before, after)) return [];
   const { name } = set.metadata;
   const noWayBack = 'so "rollback --to" can\'t reach a release from before the change';
   if (before.length === 0)

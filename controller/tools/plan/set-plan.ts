@@ -91,7 +91,7 @@ async function planWithSteps(set: ApplicationSet, sources: GeneratorSources, cat
   return {
     plan: { name, namespace, strategy, ...behaviour, ...order, changes: effect?.changes },
     generation,
-    rollout: { set, steps, policy: spec, applications: labelled },
+    rollout: { set, steps, policy: spec, isPolicyUnknown, applications: labelled },
     findings,
   };
 }

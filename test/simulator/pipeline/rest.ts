@@ -5,7 +5,7 @@ import { holds } from '../git.ts';
 import { actionsIn, type View } from '../knowledge.ts';
 import { inFlight, releaseOn } from '../releases/catalog.ts';
 import { attemptIn } from '../requests.ts';
-import { BEFORE_CREATION, CAUSES, problemInCompletion } from '../rest.ts';
+import { BEFORE_CREATION, CAUSES, problemInCompletion, returnsToAnEmptySyncByHand } from '../rest.ts';
 import type { Simulation } from '../simulation.ts';
 import { idleStep } from './idleness.ts';
 
@@ -124,7 +124,7 @@ function problemInBlocker(simulation: Simulation, { name, step, reason }, newest
       (setup.steps[step - 1].approval || step >= suspicion.earliest) && !guarantees.pipeline.isApproved(entry, step),
     ComparisonFailed: unrenderable,
     Overdue: (...given) => unrenderable() || CAUSES.Overdue(...given),
-    WouldPruneAll: () => isDeepStrictEqual(manifests, {}),
+    WouldPruneAll: () => isDeepStrictEqual(manifests, {}) || returnsToAnEmptySyncByHand(application, simulation),
   };
   const exists = application || BEFORE_CREATION.includes(reason);
   const isTrue = target && exists && causes[reason]?.(application, target, simulation);

@@ -376,4 +376,44 @@ describe('regression scripts: lanes', () => {
     rests: 'Halted (SyncFailed), app-a SyncFailed',
     syncsAfterFix: 'app-a c004, app-d c004, app-b c004, app-c c004',
   });
+
+  regression('a commit for another lane does not bring back a rolled-back spec that changes no manifest', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2 },
+    moves: [
+      { do: 'template', inert: true },
+      { do: 'rest' },
+      { do: 'rollback', lane: 0 },
+      { do: 'rest' },
+      { do: 'commit', lanes: [1] },
+      { do: 'webhook' },
+    ],
+    story: ['was rolled back', 'commit c001', 'at rest: Halted (RolledBack)'],
+    syncs: 'app-b c001, app-d c001',
+    rests: 'Halted (RolledBack)',
+    syncsAfterFix: 'app-b c002, app-d c002, app-a c002, app-c c002',
+  });
+
+  regression('another spec ends the rollback of one that changes no manifest', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2 },
+    moves: [
+      { do: 'template', inert: true },
+      { do: 'rest' },
+      { do: 'rollback', lane: 0 },
+      { do: 'rest' },
+      { do: 'commit', lanes: [1] },
+      { do: 'webhook' },
+      { do: 'rest' },
+      { do: 'template', inert: true },
+    ],
+    story: [
+      'was rolled back',
+      'commit c001',
+      'the template becomes',
+      'lane x: controller begins release 3 (Spec)',
+      'at rest: Completed',
+    ],
+    syncs: 'app-b c001, app-d c001',
+    rests: 'Completed',
+    syncsAfterFix: '',
+  });
 });

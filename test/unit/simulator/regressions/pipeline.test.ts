@@ -148,7 +148,7 @@ describe('regression scripts: pipelines', () => {
     moves: [{ do: 'commit', flaw: 'stuck' }],
     story: ['controller syncs app-a at c001', 'controller syncs app-c at c001', 'everything is fixed', 'pins app-a'],
     syncs: 'app-a c001, app-c c001, app-d c001',
-    rests: 'Progressing (Syncing), app-c Syncing, app-d Syncing, warning LeftBehind',
+    rests: 'Progressing (Syncing), app-c Syncing, app-d Syncing, warning LeftBehind, warning ToleratedPrerequisite',
     syncsAfterFix: 'app-a c002, app-b c002, app-c c002, app-e c002, app-d c002, app-f c002',
   });
 

@@ -337,7 +337,7 @@ describe('regression scripts: prerequisites', () => {
     story: ['lane y: controller says Completed: Release 2', 'app-f reports OutOfSync at c002'],
     never: ['begins release 3'],
     syncs: 'app-a c001, app-c c001, app-b c001, app-d c001',
-    rests: 'Halted (SyncFailed), app-a SyncFailed, warning LeftBehind',
+    rests: 'Halted (SyncFailed), app-a SyncFailed, warning LeftBehind, warning ToleratedPrerequisite',
   });
 
   regression('a set that is being split names no release that it has failed to store', {
@@ -521,7 +521,7 @@ describe('regression scripts: prerequisites', () => {
     story: ['app-a will retry its sync', 'lane y: controller says Completed'],
     never: ['creates app-b'],
     syncs: 'app-a c000',
-    rests: 'Waiting (Approval), app-d Approval, app-c Approval, warning LeftBehind',
+    rests: 'Waiting (Approval), app-d Approval, app-c Approval, warning LeftBehind, warning ToleratedPrerequisite',
   });
 
   regression('a pipeline with prerequisites comes to rest while its generator is broken', {
@@ -676,7 +676,7 @@ describe('regression scripts: prerequisites', () => {
       'controller syncs app-b at c003',
     ],
     syncs: 'app-c c001',
-    rests: 'Completed, warning LeftBehind, warning LaneChangeWaits',
+    rests: 'Completed, warning LeftBehind, warning ToleratedPrerequisite, warning LaneChangeWaits',
   });
 
   regression('the status says how to end a sync by hand that is stuck', {
@@ -761,7 +761,7 @@ describe('regression scripts: prerequisites', () => {
     ],
     story: ['lane x: controller syncs app-a at c000', 'lane y: controller syncs app-d at c001'],
     syncs: 'app-a c001, app-c c001, app-c c000, app-a c000, app-d c001',
-    rests: 'Halted (RolledBack), warning LeftBehind',
+    rests: 'Halted (RolledBack), warning LeftBehind, warning ToleratedPrerequisite',
   });
 
   regression('a paused lane that waits in a circle with another keeps its status across a restart', {
@@ -1074,7 +1074,7 @@ describe('regression scripts: prerequisites', () => {
     ],
     story: ['app-a reports Unknown', 'syncs app-d at c001', 'syncs app-c at c001'],
     syncs: 'app-a c001, app-d c001, app-c c001',
-    rests: 'Progressing (Syncing), app-c Syncing, app-d Syncing, warning LeftBehind',
+    rests: 'Progressing (Syncing), app-c Syncing, app-d Syncing, warning LeftBehind, warning ToleratedPrerequisite',
     syncsAfterFix: 'app-a c002, app-c c002, app-b c002, app-d c002',
   });
 
@@ -1093,7 +1093,7 @@ describe('regression scripts: prerequisites', () => {
     moves: [{ do: 'commit', flaw: 'degraded' }],
     story: ['app-a reports Synced at c001, Degraded', 'pins app-d to c001'],
     syncs: 'app-a c001, app-c c001, app-d c001',
-    rests: 'Completed, warning LeftBehind',
+    rests: 'Completed, warning LeftBehind, warning ToleratedPrerequisite',
     syncsAfterFix: '',
   });
 
@@ -1764,5 +1764,29 @@ describe('regression scripts: prerequisites', () => {
     syncs: 'app-a c000, app-c c000, app-a c000, app-a c000, app-a c000, app-a c000',
     rests: 'Halted (RolledBack), app-b PrerequisiteFailed',
     syncsAfterFix: 'app-a c001, app-c c001, app-e c001, app-b c001, app-d c001',
+  });
+
+  regression('a required Application that passed at a later commit keeps no lane of another source waiting', {
+    setup: {
+      adopted: true,
+      layout: 'stable',
+      steps: [{ size: 2, maxUpdate: 0 }, { size: 2 }],
+      lanes: 3,
+      requires: [
+        [2, 1],
+        [1, 0],
+      ],
+    },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'revert' },
+      { do: 'commit', second: true },
+    ],
+    story: ['commit c003 reverts', 'syncs app-c at c004'],
+    syncs: 'app-d c004, app-c c004',
+    rests: 'Completed',
+    syncsAfterFix: '',
   });
 });

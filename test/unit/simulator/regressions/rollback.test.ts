@@ -279,8 +279,8 @@ describe('regression scripts: rollbacks', () => {
       { do: 'rollback' },
       { do: 'run', until: 'refreshing' },
       { do: 'abort' },
-      { do: 'revert' },
-      { do: 'run', steps: 11 },
+      { do: 'commit', only: [1] },
+      { do: 'run', steps: 14 },
       { do: 'rollback' },
     ],
     story: ['release 2 for: Abort', 'release 3 for: Rollback', 'gives app-a the spec "t0 e0 n0"'],
@@ -415,6 +415,21 @@ describe('regression scripts: rollbacks', () => {
     story: ['terminates the sync of app-b', 'Release 4 was rolled back', 'Release 4 has passed'],
     syncs: 'app-b c001, app-b c002',
     rests: 'Waiting (Approval), app-a Approval',
+    syncsAfterFix: 'app-a c003, app-b c003, app-c c003, app-d c003',
+  });
+
+  regression('a rollback to an empty version that was synced by hand prunes nothing', {
+    setup: { prune: true, steps: [{ size: 2 }, { size: 2 }], rollback: true, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit', flaw: 'empty' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'syncByHand', app: 0 },
+      { do: 'commit', flaw: 'degraded' },
+    ],
+    story: ['a person syncs app-a', 'would lose every resource'],
+    syncs: 'app-a c002',
+    rests: 'Halted (WouldPruneAll), app-a WouldPruneAll',
     syncsAfterFix: 'app-a c003, app-b c003, app-c c003, app-d c003',
   });
 });

@@ -35,6 +35,16 @@ describe('what wait concludes for lanes', () => {
     expect(endOf(mixed, { step: 1 }, ['db', 'dns'])).to.equal('done');
   });
 
+  it('is that of all lanes once the awaited one has gone with a change of lanes.by', () => {
+    const judge = new WaitJudge(['dns']);
+    const byCluster = (state) => {
+      const look = lookAt([lane('east', 'completed'), lane('west', state)]);
+      return { ...look, view: { ...look.view, laneSummary: { ...look.view.laneSummary, by: ['cluster'] } } };
+    };
+    const looks = [mixed, byCluster('syncing'), byCluster('completed')];
+    expect(looks.map((look) => judge.verdict(look, {}).end)).to.eql([undefined, undefined, 'done']);
+  });
+
   it('is not halted by a failed prerequisite that is being mended, or has just been', () => {
     const endWith = (state, failedPrerequisite = 'crds-dev') => {
       const blockers = [{ name: 'web-dev', step: 1, reason: 'PrerequisiteFailed', failedPrerequisite }];
