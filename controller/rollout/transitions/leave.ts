@@ -68,7 +68,8 @@ function activityOfOpenStage(begun: boolean, outcome: Outcome, input: RoundInput
   // A stage may pass by tolerating failed prerequisites, and open again to catch up. If none of its Applications was given the
   // release, it has nothing to finish, and may take the next one.
   const mustFinish = verdict.reason === 'Prerequisite' ? begun && open?.apps.some(wasGiven) : begun;
-  const waitsToEnter = verdict.reason === 'Approval' || (verdict.phase === 'Waiting' && !mustFinish && !verification);
+  const isAtAGate = verdict.reason === 'Approval' || verdict.reason === 'Dependency';
+  const waitsToEnter = isAtAGate || (verdict.phase === 'Waiting' && !mustFinish && !verification);
   if (open?.pending.some(isSyncing)) return 'busy';
   if (waitsToEnter) return 'idle';
   // A skip lasts as long as the release, so a stage that waits for one of its own skipped Applications can't finish.

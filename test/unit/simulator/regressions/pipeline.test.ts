@@ -514,4 +514,19 @@ describe('regression scripts: pipelines', () => {
     rests: 'Halted (Degraded), app-b Degraded, app-d Approval, app-c Approval',
     syncsAfterFix: 'app-a c003, app-b c003, app-d c003, app-e c003, app-c c003',
   });
+
+  regression('a promotion does not keep a step on a release that waits for another set', {
+    setup: { steps: [{ size: 3 }, { size: 1 }, { size: 1 }], pipeline: true, dependsOn: true },
+    moves: [
+      { do: 'commit', flaw: 'degraded', platform: true },
+      { do: 'commit' },
+      { do: 'promote', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'commit' },
+    ],
+    story: ['Promote app-a', 'platform-app is really Degraded', 'begins release 3'],
+    syncs: 'app-a c002',
+    rests: 'Waiting (Dependency), app-a Dependency, app-b Dependency, app-c Dependency',
+    syncsAfterFix: 'app-a c004, app-b c004, app-c c004, app-d c004, app-e c004',
+  });
 });
