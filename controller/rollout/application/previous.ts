@@ -69,8 +69,8 @@ export function previousOf({
 }
 
 /** Then there is nothing to return to. A retry also marks an Application as broken, though that may have run well for long. */
-function isBrokenSinceItsFirstSync({ history }: Observed, { broken, resync }: AppState): boolean {
-  return broken === true && (history?.id ?? 0) === 0 && resync === undefined;
+function isBrokenSinceItsFirstSync({ record }: Observed, { broken, resync }: AppState): boolean {
+  return broken === true && record.sync?.history === -1 && resync === undefined;
 }
 
 /** The annotation that goes with `previous` when the live spec is about to be replaced. */

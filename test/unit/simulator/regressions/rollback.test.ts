@@ -432,4 +432,19 @@ describe('regression scripts: rollbacks', () => {
     rests: 'Halted (WouldPruneAll), app-a WouldPruneAll',
     syncsAfterFix: 'app-a c003, app-b c003, app-c c003, app-d c003',
   });
+
+  regression('a rollback returns an Application whose retry had failed to what it ran before that', {
+    setup: { steps: [{ size: 2 }, { size: 1 }], hooks: true },
+    moves: [
+      { do: 'commit' },
+      { do: 'sicken', app: 1 },
+      { do: 'retry' },
+      { do: 'run', until: 'queued', app: 0 },
+      { do: 'rollback' },
+    ],
+    story: ['Retry', 'for: Rollback', 'syncs app-b at c000'],
+    syncs: 'app-b c000, app-b c001, app-a c001, app-a c000, app-b c000',
+    rests: 'Halted (RolledBack)',
+    syncsAfterFix: 'app-a c002, app-b c002, app-c c002',
+  });
 });
