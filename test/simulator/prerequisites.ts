@@ -233,7 +233,18 @@ export class Prerequisites {
       entry?.pipelined &&
       !(entry.targets.get(required)?.step < Infinity) &&
       [...later, ...catalog.targetsIn(knowledge.view())].some((one) => one.name === required && one.step === step);
-    return this.requiredBy(name).some((one) => this.wasDroppedSince(one, since) || joinsLater(one));
+    // Under Finish, a commit may add it to a lane whose git generator stays at the release's commit.
+    const { setup, lane, whole } = this.simulation;
+    const isAddedLater = (required: string) =>
+      lane &&
+      setup.finish &&
+      setup.gitGenerator &&
+      entry &&
+      !entry.targets.has(required) &&
+      whole.targets?.some((one) => one.name === required && this.simulation.has(required, one.labels));
+    return this.requiredBy(name).some(
+      (one) => this.wasDroppedSince(one, since) || joinsLater(one) || isAddedLater(one),
+    );
   }
 
   private releaseOf({ step }: Pick<Target, 'step'>) {

@@ -125,7 +125,9 @@ export class PlanRunner {
     const changes = [...answers, ...taken];
     const lane = request.amongLanes?.();
     const wantedSpecOf = (name: string): string | undefined => this.wantedSpecOf(name);
-    const own = lane ?? (this.latest && { generation: this.latest.generation, wantedSpecOf });
+    const joinsLater = (name: string): boolean =>
+      this.generators.isFrozen && !diff.members.has(name) && !lane?.isInOtherLane(name);
+    const own = lane ? { ...lane, joinsLater } : this.latest && { generation: this.latest.generation, wantedSpecOf };
     const neighbours = new NeighbourLookup(world, set, own);
     const orders = own && impossibleOrdersIn(own.generation, config, argocd.clusters, lane?.placement);
     const planning = plan({ ...this.model, stored }, changes, {

@@ -39,6 +39,8 @@ export interface OwnSet {
   isUnplanned?: (application: string) => boolean;
   /** The fingerprint of the spec that the last plan of its lane has for that Application. */
   wantedSpecOf?: (application: string) => string | undefined;
+  /** Under `Finish`: whether that Application belongs to the plan's own lane, whose generators stay at commits that lack it. */
+  joinsLater?: (application: string) => boolean;
 }
 
 /** Fills the caches with all that these rules lead to, through the rules of other sets too. */
@@ -198,7 +200,8 @@ export class NeighbourLookup implements Neighbours {
     const isDropped = isUnlisted && (!rollout.isOutdated || (!isInOtherSet && !isGenerated(name)));
     const wanted = rollout || isInOtherSet ? undefined : this.own?.wantedSpecOf?.(name);
     const awaitsSpec = wanted !== undefined && (isUnplanned || wanted !== live?.fingerprint);
-    return { name, labels, cluster, live, rules: this.rulesOf(set), rollout, isDropped, awaitsSpec };
+    const joinsLater = !live && !isInOtherSet && this.own?.joinsLater?.(name);
+    return { name, labels, cluster, live, rules: this.rulesOf(set), rollout, isDropped, awaitsSpec, joinsLater };
   }
 
   private hasGeneratedSpec(live: Observed | undefined): boolean {

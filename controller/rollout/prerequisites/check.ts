@@ -195,10 +195,10 @@ export class PrerequisiteCheck {
   }
 
   /** No release that the dependant can wait for has the required Application. */
-  private leftOut({ name }: Neighbour, group: Neighbour[], step: number): Blocker | undefined {
+  private leftOut({ name, joinsLater }: Neighbour, group: Neighbour[], step: number): Blocker | undefined {
     const { generated, inReleases } = this.own;
     if (inReleases.has(name)) return undefined;
-    if (generated.get(name)?.step === step)
+    if (joinsLater || generated.get(name)?.step === step)
       return { why: 'joins its step only with a newer release', failure: 'needsNewerRelease' };
     // Nothing says any more which spec it was to get. If another satisfies the rule, it is free to be deleted, and need get none.
     const areDropped = group.every((one) => one.isDropped && !inReleases.has(one.name));

@@ -18,6 +18,8 @@ export interface Neighbour extends Located {
   isDropped?: boolean;
   /** It is in no step of our own set, which may be about to write a new spec to it. No stored state says that. */
   awaitsSpec?: boolean;
+  /** A commit has added it to our own lane, which must finish its release before it reads that commit. */
+  joinsLater?: boolean;
 }
 
 /** What its set or lane has stored. */

@@ -26,9 +26,11 @@ export function applyActions(actions: Action[], active: ActiveRelease, round: Ro
     const ledger = state.ledger.overlaid(apps.joined(state.ledger, stateAfter, action, rollingBack));
     const release = releaseAfter(action, withActions(before, [action]), rollingBack);
     const joining = stepsThatJoin(action, release, state, lane.stages);
-    // A step that has only just taken a newer release was still shown on this one.
+    // A step that has only just taken a newer release was still shown on this one. After a promotion, an earlier step may be on an older one.
     const [firstStep = firstStepToPass(state, release.id)] = lane.stages.flatMap(({ step, release: own }) =>
-      own === active || joining.includes(step) || releaseToStop(input.shown, step)?.id === release.id ? step : [],
+      own.stored.id <= release.id || joining.includes(step) || releaseToStop(input.shown, step)?.id === release.id
+        ? step
+        : [],
     );
     state = withApprovalsAfter(action, release, firstStep, withRelease({ ...state, ledger }, release), input.members);
     for (const step of joining) state = withStepOn(release, step, state, input);

@@ -529,4 +529,22 @@ describe('regression scripts: pipelines', () => {
     rests: 'Waiting (Dependency), app-a Dependency, app-b Dependency, app-c Dependency',
     syncsAfterFix: 'app-a c004, app-b c004, app-c c004, app-d c004, app-e c004',
   });
+
+  regression('a step that a promotion went past needs an approval after the rollback', {
+    setup: { steps: [{ size: 1, soak: true }, { size: 1 }, { size: 1 }], pipeline: true },
+    moves: [
+      { do: 'template', flaw: 'degraded' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 1 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'template' },
+      { do: 'promote', app: 0, step: 3, which: 0, revisions: 'release' },
+      { do: 'run', until: 'hook' },
+      { do: 'rollback', which: 1 },
+    ],
+    story: ['Promote step 3', 'release 2 for: Rollback', 'app-b waits for a person to approve'],
+    syncs: 'app-a c000, app-c c000, app-a c000, app-c c000',
+    rests: 'Waiting (Approval), app-b Approval',
+    syncsAfterFix: 'app-a c001, app-b c001, app-c c001',
+  });
 });

@@ -1789,4 +1789,19 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('under Finish, a lane takes the commit that adds the Application which it waits for', {
+    setup: { gitGenerator: true, steps: [{ size: 4 }, { size: 2 }], lanes: 2, finish: true, requires: [[4, 0]] },
+    moves: [
+      { do: 'leave', app: 0, count: 7 },
+      { do: 'rest' },
+      { do: 'confirmDeletion' },
+      { do: 'restore' },
+      { do: 'leave', app: 0, count: 1 },
+    ],
+    story: ['but there is none', 'joins its step only with a newer release', 'creates app-a'],
+    syncs: 'app-c c003, app-b c003, app-d c003, app-f c003',
+    rests: 'Waiting (Prerequisite), app-e Prerequisite',
+    syncsAfterFix: 'app-a c005, app-c c005, app-e c005, app-b c005, app-d c005, app-f c005',
+  });
 });
