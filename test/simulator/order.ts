@@ -63,7 +63,7 @@ export class Order {
   private firstWaveBefore({ name, step }: Target, { targets }: View) {
     const { setup } = this.simulation;
     const firstElements = this.simulation.firstElements.filter((element) => this.simulation.has(element.name));
-    const { knowledge, deliveries, manualSyncs } = this.guarantees;
+    const { knowledge, deliveries, manualSyncs, prerequisites } = this.guarantees;
     const namesIn = (all) =>
       all
         .flatMap((one) => (one.step === step ? one.name : []))
@@ -72,11 +72,17 @@ export class Order {
     const seen = [targets, ...knowledge.changes.map((change) => change.targets)];
     if (!setup.steps[step - 1].waves || seen.some((all) => namesIn(all) !== namesIn(firstElements))) return [];
     const { version = 0, exempt = [] } = this.completions.at(-1) ?? {};
-    const touched = exempt.includes(name) || deliveries.some((one) => one.name === name && one.version >= version);
-    const disturbed = manualSyncs.has(name) || knowledge.all(name).some(({ troubled }) => troubled);
+    const mayGoFirst = (one: string) =>
+      exempt.includes(one) ||
+      deliveries.some((delivery) => delivery.name === one && delivery.version >= version) ||
+      manualSyncs.has(one) ||
+      knowledge.all(one).some(({ troubled }) => troubled) ||
+      prerequisites.wasDroppedSince(one, version);
+    // A required Application goes no later than one of its step that requires it.
+    const dependants = targets.filter((one) => one.step === step && prerequisites.requiredBy(one.name).includes(name));
     const [first] = namesIn(targets).split(',');
-    const wasDropped = this.guarantees.prerequisites.wasDroppedSince(name, version);
-    return touched || disturbed || wasDropped || first === name ? [] : targets.filter((one) => one.name === first);
+    const isFree = first === name || [name, ...dependants.map((one) => one.name)].some(mayGoFirst);
+    return isFree ? [] : targets.filter((one) => one.name === first);
   }
 
   judgeSlots({ name, step }: Target, view: View, purpose: Delivery['purpose']) {

@@ -1804,4 +1804,24 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Waiting (Prerequisite), app-e Prerequisite',
     syncsAfterFix: 'app-a c005, app-c c005, app-e c005, app-b c005, app-d c005, app-f c005',
   });
+
+  regression('what a broken Application requires goes in the first wave with it', {
+    setup: {
+      layout: 'stable',
+      steps: [{ size: 3, waves: true }, { size: 2 }, { size: 2 }],
+      requires: [
+        [2, 1],
+        [2, 0],
+      ],
+    },
+    moves: [
+      { do: 'commit', flaw: 'degraded', second: true },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+    ],
+    story: ['app-c is really Degraded', 'syncs app-a at c003', 'syncs app-b at c003'],
+    syncs: 'app-c c002',
+    rests: 'Halted (Degraded), app-c Degraded',
+    syncsAfterFix: 'app-a c003, app-b c003, app-c c004, app-d c004, app-e c004, app-f c004, app-g c004',
+  });
 });
