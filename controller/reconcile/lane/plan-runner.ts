@@ -93,6 +93,11 @@ export class PlanRunner {
     this.stored = this.latest;
   }
 
+  /** The generators have run. If they gave what the last plan had, the next change is newer than this run, even if no plan comes between. */
+  noteGenerated({ generation, valid }: Generated): void {
+    for (const known of [this.latest, this.stored]) if (known?.generation === generation) known.valid = valid;
+  }
+
   async run(request: PlanRequest): Promise<Plan> {
     const { set, config, stored, spec } = request;
     const { generators, world } = this;

@@ -69,6 +69,7 @@ export class Handover {
     [this.checked, this.inputs] = [{ request, rollout, controls }, inputs];
     for (const lane of lanes.values()) {
       lane.isLocked = false;
+      lane.noteGenerated();
       if (before && config !== before.request.config) lane.lookForCommits();
       if (isNews || lane.reconciler.last?.followsOtherLanes) lane.wake();
     }

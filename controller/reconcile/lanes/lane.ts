@@ -104,6 +104,13 @@ export class Lane {
     return Boolean(frozenGeneratorSources(this.rollout?.status?.release, config.policy, {})?.length);
   }
 
+  /** The set's generators may run several times between two plans of a lane, as when the lane waits for its turn. */
+  noteGenerated(): void {
+    const { newest } = this.owner.generators;
+    if (!newest || this.generators.isFrozen) return;
+    this.reconciler.planner.noteGenerated({ ...newest, generation: this.generators.shareOf(newest.generation) });
+  }
+
   wake(): void {
     this.owner.world.wake(this.key, 0);
   }

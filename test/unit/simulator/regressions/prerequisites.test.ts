@@ -1824,4 +1824,25 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Halted (Degraded), app-c Degraded',
     syncsAfterFix: 'app-a c003, app-b c003, app-c c004, app-d c004, app-e c004, app-f c004, app-g c004',
   });
+
+  regression("a spec is dated from the generators' last run without it, though its lane had no plan then", {
+    setup: { steps: [{ size: 2 }, { size: 3 }], lanes: 2, pipeline: true, requires: [[4, 3]] },
+    moves: [
+      { do: 'commit', only: [] },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 1 },
+      { do: 'element', app: 4 },
+      { do: 'syncByHand', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'template', flaw: 'stuck' },
+    ],
+    story: [
+      'lane x: controller begins release 2',
+      'the template becomes',
+      'lane y: controller begins release 2',
+      'syncs app-e at c001',
+    ],
+    syncs: 'app-a c001, app-b c001, app-e c001',
+    rests: 'Progressing, app-a Progressing, app-b Progressing',
+  });
 });
