@@ -102,10 +102,13 @@ function cautionForResuming(applications: Standing[]): string | undefined {
   return `The release has failed on ${namesOf(failed)}, and goes on if that recovers. To undo it, roll back before you resume.`;
 }
 
-function cautionForPromoting([first]: Standing[], others: Standing[]): string | undefined {
-  const earlier = others.filter(({ step = 0 }) => step < (first?.step ?? 0));
+function cautionForPromoting(subjects: Standing[], others: Standing[]): string | undefined {
+  const earlier = others.filter(({ step = 0 }) => step < (subjects[0]?.step ?? 0));
   const failed = having(FAILED, earlier);
   if (failed.length > 0) return `This deploys a release that has failed on ${namesOf(failed)}.`;
+  const heldBack = having(['Prerequisite', 'PrerequisiteFailed'], subjects);
+  if (heldBack.length > 0)
+    return `This deploys ${namesOf(heldBack)} without waiting for prerequisites that are not ready.`;
   const behind = earlier.filter(({ reason }) => !PASSED.includes(reason));
   return behind.length > 0
     ? `This deploys a release that ${namesOf(behind)} in an earlier step has not passed.`
