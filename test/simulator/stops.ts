@@ -118,10 +118,14 @@ export class Stops {
     return disturbed || rolloutDeletions > 0 ? undefined : since;
   }
 
+  /** A sync that was running when the release began is the work of an earlier release, though it may apply only afterwards. */
   private wasSurelyChanged({ name, stopped }) {
     const { began } = this.simulation.guarantees.gates;
-    const before = this.historyOf(name)?.filter(({ version }, index) => index === 0 || version < began.version);
-    return stopped !== undefined && before?.every(({ applied }) => !holds(applied, stopped));
+    const history = this.historyOf(name);
+    if (stopped === undefined || !history) return false;
+    const atStart = history.findLastIndex(({ version }, index) => index === 0 || version < began.version);
+    const idle = history.findIndex(({ busy }, index) => index >= atStart && !busy);
+    return history.slice(0, idle < 0 ? undefined : idle + 1).every(({ applied }) => !holds(applied, stopped));
   }
 
   private mayHaveBeenChanged({ name, stopped, specIsGone }) {

@@ -447,4 +447,20 @@ describe('regression scripts: rollbacks', () => {
     rests: 'Halted (RolledBack)',
     syncsAfterFix: 'app-a c002, app-b c002, app-c c002',
   });
+
+  regression('a sync that was running when a release began is no change of that release', {
+    setup: { steps: [{ size: 2 }, { size: 2 }] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'element', app: 1, flaw: 'degraded' },
+      { do: 'run', until: 'refreshing', app: 0, order: 1 },
+      { do: 'abort' },
+      { do: 'commit', only: [0] },
+    ],
+    story: ['syncs app-a at c001', 'begins release 3', 'app-a applies c001', 'Abort', 'Release 3 was aborted'],
+    syncs: 'app-a c001, app-b c001',
+    rests: 'Halted (Aborted)',
+  });
 });
