@@ -21,6 +21,7 @@ export interface KnownRelease {
   approvalCause?: string;
   onSteps?: number[];
   passedSteps?: number[];
+  actions?: { action: string; application?: string }[];
 }
 
 const FAILED = ['SyncFailed', 'Degraded', 'Overdue', 'RestartFailed', 'Tolerated'];
@@ -62,13 +63,25 @@ export function cautionForApproving(control: Control, releases: KnownRelease[]):
   return cautionAfterStop(control, earlier) ?? (mayHaveIt ? followsRollback : undefined);
 }
 
-export function cautionForReturning({ action, release, to }: Control, releases: KnownRelease[]): string | undefined {
+export function cautionForReturning(
+  control: Control,
+  releases: KnownRelease[],
+  applications: Standing[],
+): string | undefined {
+  const { action, release, to, step: from = 1 } = control;
   const stopped = releases.find(({ id }) => id === (release ?? releases[0]?.id));
   if (action === 'rollback' && to === undefined && stopped?.cause === 'Regrouped')
     return `Release ${stopped.id} began with a change of lanes. This undoes only what it has synced itself. To undo an earlier change, revert it in Git.`;
   const target = releases.find(({ id }) => id === to);
-  if (!target?.stoppedAt) return undefined;
-  return `Release ${to} was itself ${target.outcome === 'Aborted' ? 'aborted' : 'rolled back'}. This deploys it again.`;
+  if (target?.stoppedAt)
+    return `Release ${to} was itself ${target.outcome === 'Aborted' ? 'aborted' : 'rolled back'}. This deploys it again.`;
+  const skipped = new Set(target?.actions?.flatMap((one) => (one.action === 'Skip' ? one.application : [])));
+  const unproven = applications.filter(
+    ({ name, step = 0, reason }) => skipped.has(name) && step >= from && reason !== 'Held',
+  );
+  return unproven.length > 0
+    ? `Release ${to} was skipped on ${namesOf(unproven)}, so it may have failed or never run there. This deploys it there too. A hold prevents that.`
+    : undefined;
 }
 
 /** For a release that is going forward. */

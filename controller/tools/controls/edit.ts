@@ -48,7 +48,8 @@ export function cautionsFor(controls: Control[], status: RolloutStatus, destinat
     passedSteps: passedSteps(status, release.id),
   }));
   const cautions = controls.flatMap(
-    (control) => cautionForReturning(control, releases) ?? cautionInFlight(control, releases, standings) ?? [],
+    (control) =>
+      cautionForReturning(control, releases, standings) ?? cautionInFlight(control, releases, standings) ?? [],
   );
   return [...new Set(cautions)];
 }

@@ -108,7 +108,7 @@ function cautionsOf({ set, applications, control, allLanes }: Question): string[
     !set.setDeleted && cautionInFlight(control, newestFirst(set), applications),
     ...cautionsInLanes(set, applications, control, allLanes),
     cautionForApproving(control, newestFirst(set)),
-    cautionForReturning(control, newestFirst(set)),
+    cautionForReturning(control, newestFirst(set), applications),
     action === 'redeploy' && `This ends the ${stop}.`,
     action === 'redeploy' && release?.heldBack && heldBackCaution(release.heldBack.revisions),
     action === 'promote' && isStopped(release) && `This is the revision that the ${stop} stopped.`,

@@ -25,9 +25,23 @@ describe('a caution', () => {
   });
 
   it('comes with a plain rollback of a release that a change of lanes began', () => {
-    const rollingBack = (cause: string) => cautionForReturning({ action: 'rollback' }, [{ id: 7, cause }]);
+    const rollingBack = (cause: string) => cautionForReturning({ action: 'rollback' }, [{ id: 7, cause }], []);
     expect(rollingBack('Regrouped')).to.include('Release 7 began with a change of lanes');
     expect(rollingBack('Commit')).to.equal(undefined);
+  });
+
+  it('comes with a rollback to a release that a returning Application has skipped', () => {
+    const releases = [{ id: 8 }, { id: 7, actions: [{ action: 'Skip', application: 'qa' }] }, { id: 6 }];
+    const returning = (control, reason = 'Passed') =>
+      cautionForReturning({ action: 'rollback', ...control }, releases, [
+        { name: 'qa', step: 2, reason },
+        { name: 'prod', step: 3, reason: 'Passed' },
+      ]);
+    expect(returning({ to: 7 })).to.include('Release 7 was skipped on qa,');
+    expect(returning({ to: 7, step: 2 })).to.include('Release 7 was skipped on qa,');
+    expect(returning({ to: 7, step: 3 })).to.equal(undefined);
+    expect(returning({ to: 7 }, 'Held')).to.equal(undefined);
+    expect(returning({ to: 6 })).to.equal(undefined);
   });
 
   it('comes with resuming a release that has failed', () => {
