@@ -37,9 +37,9 @@ export function disproven(unproven: LiveApp[], lane: ProofInput): LiveApp[] {
   return unproven.filter((app) => hasSameManifests(app, lane) === false);
 }
 
-/** Those that have lost even that pass since the release was complete. Their stage must wait for them again. */
+/** Those that have lost even that pass since the release was complete, as when a person syncs them. Their stage must wait for them again. */
 export function lapsedBefore(open: OpenStage, all: Apps): LiveApp[] {
-  return doubtfulBefore(open, all).filter(({ state }) => state.pass?.is === 'lapsed');
+  return doubtfulBefore(open, all).filter(({ progress }) => progress !== 'passed');
 }
 
 function doubtfulBefore({ stage: { step }, wave, pending }: OpenStage, all: Apps): LiveApp[] {

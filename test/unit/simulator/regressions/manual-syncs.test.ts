@@ -265,4 +265,27 @@ describe('regression scripts: syncs by hand', () => {
     rests: 'Waiting (Prerequisite), app-b Prerequisite, warning EmptyStep, warning Unselected',
     syncsAfterFix: 'app-b c003',
   });
+
+  regression('a later step waits while a person syncs an Application that passed only at a later revision', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], requires: [[0, 'platform']] },
+    moves: [
+      { do: 'template' },
+      { do: 'refresh', app: 0 },
+      { do: 'run', steps: 2, order: 1 },
+      { do: 'commit', flaw: 'empty' },
+      { do: 'run' },
+      { do: 'forcePush' },
+      { do: 'webhook' },
+      { do: 'syncByHand', app: 0 },
+      { do: 'rest', order: 1 },
+    ],
+    story: [
+      'says Completed',
+      'a person syncs app-a to c000',
+      'app-a reports Synced at c000, Healthy',
+      'controller syncs app-c',
+    ],
+    syncs: 'app-b c000, app-c c000, app-d c000',
+    rests: 'Completed',
+  });
 });
