@@ -112,7 +112,7 @@ export class PrerequisiteCheck {
   failureFor(app: App, release: ActiveRelease): Blocker | undefined {
     const found = this.search(`failed ${release.key} ${app.step}`, app, (required, group) => {
       const { live, rollout } = required;
-      const leftOut = this.leftOut(required, group, app.step);
+      const leftOut = this.leftOut(required, group, app.step, release.stored);
       if (leftOut) return leftOut;
       const failure = FAILURES[problemOf(live)?.reason ?? 'Passed'] ?? storedFailureOf(rollout?.reason);
       if (failure !== undefined) return { why: withDelay(failure, required), failure: 'needsFix' };
@@ -195,11 +195,15 @@ export class PrerequisiteCheck {
   }
 
   /** No release that the dependant can wait for has the required Application. */
-  private leftOut({ name, joinsLater }: Neighbour, group: Neighbour[], step: number): Blocker | undefined {
+  private leftOut(required: Neighbour, group: Neighbour[], step: number, release: Release): Blocker | undefined {
+    const { name, joinsLater } = required;
     const { generated, inReleases } = this.own;
     if (inReleases.has(name)) return undefined;
-    if (joinsLater || generated.get(name)?.step === step)
-      return { why: 'joins its step only with a newer release', failure: 'needsNewerRelease' };
+    if (joinsLater || generated.get(name)?.step === step) {
+      // It may exist already, as when it has come back before it was deleted, and need nothing from that release.
+      const lack = this.certainLackOf(required, release);
+      return lack && { ...lack, why: 'joins its step only with a newer release', failure: 'needsNewerRelease' };
+    }
     // Nothing says any more which spec it was to get. If another satisfies the rule, it is free to be deleted, and need get none.
     const areDropped = group.every((one) => one.isDropped && !inReleases.has(one.name));
     return areDropped ? { why: 'was dropped from its set', failure: 'needsFix' } : undefined;

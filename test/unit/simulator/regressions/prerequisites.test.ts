@@ -1805,6 +1805,19 @@ describe('regression scripts: prerequisites', () => {
     syncsAfterFix: 'app-a c005, app-c c005, app-e c005, app-b c005, app-d c005, app-f c005',
   });
 
+  regression('in a pipeline, a required Application that has come back and lacks nothing halts no dependant', {
+    setup: {
+      steps: [{ size: 2, approval: true }, { size: 4 }, { size: 2 }],
+      lanes: 2,
+      pipeline: true,
+      requires: [[4, 2]],
+    },
+    moves: [{ do: 'leave', app: 1, count: 3 }, { do: 'element', app: 1 }, { do: 'run' }],
+    story: ['which was dropped from its set', 'syncs app-e at c000', 'asks release 3 for: Approve step 1'],
+    syncs: '',
+    rests: 'Halted (PrerequisiteFailed), app-e PrerequisiteFailed, warning DeletionHeld',
+  });
+
   regression('what a broken Application requires goes in the first wave with it', {
     setup: {
       layout: 'stable',
