@@ -130,7 +130,11 @@ function stopped(stop: Action, { release, apps }: ReleasePosition, { stages }: L
     stages[0]?.release === release
       ? `The next commit that changes the same Applications starts a new release${back ? ', which needs an approval' : ''}.`
       : 'A newer release takes its place.';
-  const message = `Release ${release.stored.id} was ${done}${signature}${except}. Push a revert or a fix. ${next}`;
+  const specs =
+    release.stored.cause === 'Spec'
+      ? ' The release changed specs: revert that change before you edit them again, or the edit deploys it too.'
+      : '';
+  const message = `Release ${release.stored.id} was ${done}${signature}${except}. Push a revert or a fix. ${next}${specs}`;
   return { phase: 'Halted', reason, message };
 }
 

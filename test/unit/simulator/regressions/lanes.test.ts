@@ -387,7 +387,7 @@ describe('regression scripts: lanes', () => {
       { do: 'commit', lanes: [1] },
       { do: 'webhook' },
     ],
-    story: ['was rolled back', 'commit c001', 'at rest: Halted (RolledBack)'],
+    story: ['revert that change before you edit them again', 'commit c001', 'at rest: Halted (RolledBack)'],
     syncs: 'app-b c001, app-d c001',
     rests: 'Halted (RolledBack)',
     syncsAfterFix: 'app-b c002, app-d c002, app-a c002, app-c c002',
