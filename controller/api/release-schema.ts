@@ -81,6 +81,10 @@ const RELEASE_FIELDS = {
   ),
   sources: list('The revision of each source. Every sync of the release uses these revisions.', SOURCE),
   steps: list('The steps that have started.', STEP_TIMES),
+  tolerated: list(
+    'The failed Applications that the release went on without, because maxFailures allowed it. At most 20 are listed.',
+    text("An Application's name."),
+  ),
   actions: list('The approvals, pauses, rollbacks and other actions during the release, oldest first.', ACTION),
   omittedActions: integer('How many older actions have been left out of actions, to keep this object small.'),
 };

@@ -88,6 +88,8 @@ describe('the fleet sample', () => {
       expect(blocked.blockers[0].failedPrerequisite).to.match(/^cert-manager-dev-/);
       expect(blocked.steps[0].blocked).to.equal(blocked.steps[0].failed);
       expect((await cli('retry fleet --lane ingress')).stderr).to.include('only a prerequisite has failed');
+      const promoted = await cli('promote fleet --app ingress-prod-east --reason urgent');
+      expect(promoted.stdout + promoted.stderr).to.include('ingress-prod-east without waiting for any prerequisite');
       const mended = await commitTags(s.repository, { 'fleet/cert-manager': '1.19' });
       await refresh(s.client, 'cert-manager-dev-east');
       await s.lane('cert-manager', { revision: mended });

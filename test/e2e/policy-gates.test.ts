@@ -5,6 +5,7 @@ import { Daemon } from '../../hack/stack/daemon.ts';
 import { provideExtra } from '../../hack/stack/programs.ts';
 import { scratchFolder } from '../../hack/stack/scratch.ts';
 import { discardSet, waitForRollout } from '../../hack/stack/sets.ts';
+import { cli } from './cli-process.ts';
 import { DEV_AND_PROD, freePort, listOf, scenario, stack, steps, waitFor } from './harness/index.ts';
 import { running, setPolicy, steer, UNDER_POLICY, withServer } from './policy/steering.ts';
 
@@ -188,6 +189,12 @@ describe('the gates of a RolloutPolicy', () => {
         `The rollout does not wait for: ${s.nameOf('east')} (Degraded, which maxFailures tolerates).`,
       );
       expect(await running(s)).to.include({ prod: 'v2' });
+
+      await setPolicy(s, policy('50%', '1h'));
+      const { history } = await s.completed(await s.push(s.files.deployments('v3'), ['east']));
+      expect(history[0].tolerated).to.eql([s.nameOf('east')]);
+      const { stdout, stderr } = await cli(`rollback ${s.id} --to ${history[0].id}`);
+      expect(stdout + stderr).to.include(`went on without ${s.nameOf('east')}`);
     },
     { environments: ['east', 'west', 'prod'] },
   );

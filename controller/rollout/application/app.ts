@@ -117,6 +117,10 @@ export function isPending(app: App): boolean {
   return app.progress !== 'passed' && isAwaited(app);
 }
 
+export function isTolerated({ exemption }: App): boolean {
+  return exemption === 'Tolerated';
+}
+
 /** Whether the controller has given it a spec or a sync under its release's current key. */
 export function wasGiven({ live, release }: App): boolean {
   return live?.record.given === release.key;

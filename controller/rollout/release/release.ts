@@ -208,10 +208,11 @@ export function withoutOldActions(release: Release): Actions {
 
 /** `halt` is the message that the release was halted with, if it was. */
 export function pastRelease(release: Release, halt: string | undefined, now: number): PastRelease {
-  const { id, cause, startedAt, askedAt, resolvedAt, completedAt, steps, unproven } = release;
+  const { id, cause, startedAt, askedAt, resolvedAt, completedAt, steps, unproven, tolerated } = release;
   const past = {
     ...{ id, cause, startedAt, askedAt, resolvedAt, steps, unproven, finishedAt: completedAt ?? timestamp(now) },
     ...withoutActions(release, tooOldForHistory(release)),
+    ...(tolerated && { tolerated }),
     sources: release.sources.slice(0, 5),
   };
   const stop = stopOf(release);
@@ -239,6 +240,13 @@ export function withStepsFinished(release: Release, passed: number[], now: numbe
   if (!release.steps.some(finishes)) return release;
   const steps = release.steps.map((times) => (finishes(times) ? { ...times, finishedAt: timestamp(now) } : times));
   return { ...release, steps };
+}
+
+const MOST_TOLERATED = 20;
+
+export function withTolerated(release: Release, names: Iterable<string>): Release {
+  const tolerated = [...new Set([...(release.tolerated ?? []), ...names])].slice(0, MOST_TOLERATED);
+  return tolerated.length > 0 ? { ...release, tolerated } : release;
 }
 
 export function failedCheckOf(release: Release, step: number): string | undefined {

@@ -1,6 +1,6 @@
 /** Gives Applications their goal, as far as the gates, `maxUpdate` and the sync windows allow. */
 import type { SortedMap } from '../../lib/sorted-map.ts';
-import { isPending, isReturning, type App, type Apps } from '../application/app.ts';
+import { isPending, isReturning, isTolerated, type App, type Apps } from '../application/app.ts';
 import { sync } from '../application/patches.ts';
 import { prunes } from '../application/prune.ts';
 import type { ActiveStage } from '../release/on-new-release.ts';
@@ -29,7 +29,6 @@ export interface Schedule {
 const isPromoted = (app: App, { controls }: LaneInput): boolean => controls.promotes(app);
 const isNotPromoted = (app: App, lane: LaneInput): boolean => !isPromoted(app, lane);
 const isRolledBack = (app: App): boolean => isReturning(app);
-const isTolerated = ({ exemption }: App): boolean => exemption === 'Tolerated';
 
 /** `onRelease` are the Applications of all stages that are on the stage's release. `promoted` keep the slots that they have just taken. */
 export function scheduleRelease(open: OpenStage, onRelease: Apps, promoted: string[], lane: Lane): Schedule {

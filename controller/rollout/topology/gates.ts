@@ -5,6 +5,7 @@ import { hasLabels } from '../../api/selector.ts';
 import { parseDuration } from '../../lib/duration.ts';
 import { formatList } from '../../lib/text.ts';
 import { correctedMatch, MOST_MISSPELT } from './near-miss.ts';
+import { rulesFor } from './prerequisites.ts';
 import { stepOf, type Labelled, type Labels, type Step } from './steps.ts';
 import { missingLabelWarnings, type Waves } from './waves.ts';
 import { canonical } from '../../lib/json.ts';
@@ -27,6 +28,8 @@ export interface Gates {
   checks: Check[];
   /** Absent for a step that goes in one wave. */
   waves?: Waves;
+  /** Some Application of the step requires others. */
+  prerequisites?: true;
 }
 
 export const NO_GATES: Gates = {
@@ -46,7 +49,7 @@ type Entry = NonNullable<PolicySpec['steps']>[number];
 export type GatesByStep = ReadonlyMap<number, Gates>;
 
 export function gatesOf(
-  { defaults = {}, steps: entries = [] }: PolicySpec,
+  { defaults = {}, steps: entries = [], prerequisites }: PolicySpec,
   steps: Step[],
   applications: Labelled[],
 ): { gates: GatesByStep; warnings: Warning[] } {
@@ -57,7 +60,9 @@ export function gatesOf(
   for (const [number, labelled] of members) {
     const matching = entries.filter(({ match }) => labelled.some((labels) => hasLabels(labels, match)));
     for (const entry of matching) unmatched.delete(entry);
-    gates.set(number, strictest(matching.map(withImpliedApproval), withImpliedApproval(defaults), labelled.length));
+    const own = strictest(matching.map(withImpliedApproval), withImpliedApproval(defaults), labelled.length);
+    const hasPrerequisites = labelled.some((labels) => rulesFor(labels, prerequisites).length > 0);
+    gates.set(number, hasPrerequisites ? { ...own, prerequisites: true } : own);
   }
   const unlabelled = missingLabelWarnings(applications, (labels) => gates.get(stepOf(steps, labels))?.waves);
   return { gates, warnings: [...unmatchedWarnings([...unmatched], entries, applications), ...unlabelled] };
@@ -138,11 +143,12 @@ function countOf(budget: string, total: number): number {
 
 /** `diff` is named only where it differs from its default. */
 export function describeGates(gates: Gates): string[] {
-  const { approval, diff, soak, deadline, rollbackAfter, maxFailures, checks, waves } = gates;
+  const { approval, diff, soak, deadline, rollbackAfter, maxFailures, checks, waves, prerequisites } = gates;
   return [
     ...(approval ? ['approval'] : []),
     ...(diff === approval ? [] : [diff ? 'diff' : 'no diff']),
     ...(waves ? [`waves ${waves.sizes.join(', ')}${waves.by === undefined ? '' : ` by ${waves.by}`}`] : []),
+    ...(prerequisites ? ['prerequisites'] : []),
     ...(deadline ? [`deadline ${deadline}`] : []),
     ...(maxFailures > 0 ? [`maxFailures ${maxFailures}`] : []),
     ...(soak ? [`soak ${soak}`] : []),

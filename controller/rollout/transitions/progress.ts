@@ -2,7 +2,7 @@
 import type { Release, StageState } from '../../api/rollout.ts';
 import type { AppState } from '../../api/stored/app-state.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
-import type { App } from '../application/app.ts';
+import { isTolerated, type App } from '../application/app.ts';
 import { reduce } from '../application/reducer.ts';
 import { isPromoted } from '../release/controls.ts';
 import { firstStepToPass, stageStateOf, storedRelease } from '../release/in-flight.ts';
@@ -14,6 +14,7 @@ import {
   withFailedCheck,
   withStepReached,
   withStepsFinished,
+  withTolerated,
 } from '../release/release.ts';
 import { withRelease, type RolloutState } from '../release/rollout-state.ts';
 import { withPassed } from '../release/stored-releases.ts';
@@ -30,7 +31,9 @@ export function withProgress(round: Round, before: RolloutState = round.input.st
     if (release.mode !== 'forward') continue;
     const outcome = round.outcomeOf(release);
     const passed = passedSteps(outcome.position, lane);
-    const progressed = releaseAfter(outcome, passed, input);
+    const reached = releaseAfter(outcome, passed, input);
+    const progressed =
+      reached === release.stored ? reached : withTolerated(reached, outcome.position.apps.where(isTolerated).keys());
     const present = stagesOn(outcome.position, lane).map(({ step }) => step);
     const recorded = storedRelease(state, progressed.id);
     const hasLeft = (step: number): boolean => !present.includes(step);

@@ -1,4 +1,5 @@
 /** `rollingsync history`. */
+import { formatList } from '../../lib/text.ts';
 import { assertLanesAreRead } from '../view/missing-lane.ts';
 import type { ReleaseView, SetView, StoredReleaseView } from '../view/model.ts';
 import { readOnce } from '../view/reader.ts';
@@ -146,7 +147,8 @@ function notesOn(release: ReleaseView, view: SetView): string[] {
   const halt = inFlight(view).includes(release) && phase === 'Halted' ? message : release.message;
   const told = release.actions.some(({ reason }) => reason === halt);
   const cut = release.omittedActions ? [`… ${counted(release.omittedActions, 'older action')} not kept`] : [];
-  return [...cut, ...release.actions.map(describeAction), ...(halt && !told ? [halt] : [])];
+  const tolerated = release.tolerated ? [`Went on without ${formatList(release.tolerated)}, which had failed.`] : [];
+  return [...cut, ...release.actions.map(describeAction), ...tolerated, ...(halt && !told ? [halt] : [])];
 }
 
 function describeAction({

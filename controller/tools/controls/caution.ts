@@ -22,6 +22,12 @@ export interface KnownRelease {
   onSteps?: number[];
   passedSteps?: number[];
   actions?: { action: string; application?: string }[];
+  tolerated?: string[];
+}
+
+export interface KnownStep {
+  step: number;
+  gates?: string[];
 }
 
 const FAILED = ['SyncFailed', 'Degraded', 'Overdue', 'RestartFailed', 'Tolerated'];
@@ -33,12 +39,13 @@ export function cautionInFlight(
   control: Control,
   releases: KnownRelease[],
   applications: Standing[],
+  steps: KnownStep[],
 ): string | undefined {
   const isMeant = ({ id, onSteps = [] }: KnownRelease): boolean =>
     ['promote', 'skip'].includes(control.action) ? id === (control.release ?? releases[0]?.id) : onSteps.length > 0;
   return releases
     .filter((release) => isMeant(release) && !release.stoppedAt)
-    .map((release) => cautionFor(control, standingsAt(release, applications)))
+    .map((release) => cautionFor(control, standingsAt(release, applications), steps))
     .find((caution) => caution !== undefined);
 }
 
@@ -77,15 +84,16 @@ export function cautionForReturning(
     return `Release ${to} was itself ${target.outcome === 'Aborted' ? 'aborted' : 'rolled back'}. This deploys it again.`;
   const skipped = new Set(target?.actions?.flatMap((one) => (one.action === 'Skip' ? one.application : [])));
   const unproven = applications.filter(
-    ({ name, step = 0, reason }) => skipped.has(name) && step >= from && reason !== 'Held',
+    ({ name, step = 0, reason }) =>
+      (skipped.has(name) || target?.tolerated?.includes(name)) && step >= from && reason !== 'Held',
   );
   return unproven.length > 0
-    ? `Release ${to} was skipped on ${namesOf(unproven)}, so it may have failed or never run there. This deploys it there too. A hold prevents that.`
+    ? `Release ${to} went on without ${namesOf(unproven)}, so it may have failed or never run there. This deploys it there too. Only a hold from before the rollback prevents that.`
     : undefined;
 }
 
 /** For a release that is going forward. */
-export function cautionFor(control: Control, applications: Standing[]): string | undefined {
+export function cautionFor(control: Control, applications: Standing[], steps: KnownStep[] = []): string | undefined {
   const { action, step, application, cluster } = control;
   const inSteps = applications.filter((one) => (one.step ?? 0) > 0);
   const isSubject = (one: Standing): boolean =>
@@ -97,7 +105,10 @@ export function cautionFor(control: Control, applications: Standing[]): string |
   const subjects = inSteps.filter(isSubject);
   const others = inSteps.filter((one) => !isSubject(one));
   if (action === 'resume') return cautionForResuming(inSteps);
-  if (action === 'promote') return cautionForPromoting(subjects, others);
+  if (action === 'promote') {
+    const cautions = [cautionForPromoting(subjects, others), cautionForPrerequisites(subjects, steps)];
+    return cautions.filter((caution) => caution !== undefined).join(' ') || undefined;
+  }
   return action === 'skip' || action === 'hold' ? cautionForLeavingOut(subjects, others) : undefined;
 }
 
@@ -119,12 +130,20 @@ function cautionForPromoting(subjects: Standing[], others: Standing[]): string |
   const earlier = others.filter(({ step = 0 }) => step < (subjects[0]?.step ?? 0));
   const failed = having(FAILED, earlier);
   if (failed.length > 0) return `This deploys a release that has failed on ${namesOf(failed)}.`;
-  const heldBack = having(['Prerequisite', 'PrerequisiteFailed'], subjects);
-  if (heldBack.length > 0)
-    return `This deploys ${namesOf(heldBack)} without waiting for prerequisites that are not ready.`;
   const behind = earlier.filter(({ reason }) => !PASSED.includes(reason));
   return behind.length > 0
     ? `This deploys a release that ${namesOf(behind)} in an earlier step has not passed.`
+    : undefined;
+}
+
+/** Prerequisites are checked only when an Application's turn comes, so its reason does not say whether they are ready. */
+function cautionForPrerequisites(subjects: Standing[], steps: KnownStep[]): string | undefined {
+  const hasPrerequisites = steps.some(
+    ({ step, gates }) => step === subjects[0]?.step && gates?.includes('prerequisites'),
+  );
+  const promoted = subjects.filter(({ reason }) => ![...PASSED, 'Held'].includes(reason));
+  return hasPrerequisites && promoted.length > 0
+    ? `This deploys ${namesOf(promoted)} without waiting for any prerequisite, even one that has failed.`
     : undefined;
 }
 

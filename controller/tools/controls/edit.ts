@@ -49,7 +49,9 @@ export function cautionsFor(controls: Control[], status: RolloutStatus, destinat
   }));
   const cautions = controls.flatMap(
     (control) =>
-      cautionForReturning(control, releases, standings) ?? cautionInFlight(control, releases, standings) ?? [],
+      cautionForReturning(control, releases, standings) ??
+      cautionInFlight(control, releases, standings, status.steps) ??
+      [],
   );
   return [...new Set(cautions)];
 }

@@ -57,7 +57,8 @@ function orderInLane(steps: Step[], labelled: Labelled[], policy: PolicySpec, re
       selector: selectors[stage.step - 1] ?? '',
       maxUpdate: stage.maxUpdate,
       gates: [
-        ...describeGates(stage.gates),
+        // A plan lists the prerequisites by themselves.
+        ...describeGates({ ...stage.gates, prerequisites: undefined }),
         ...stage.gates.approvers.map((one) => `approvers: ${one.minimum ?? 1} from ${describeApprovers(one)}`),
       ],
       applications: stage.members,

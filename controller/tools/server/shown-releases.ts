@@ -54,6 +54,7 @@ function shownRelease(release: ReleaseView, { audience, applications, offers }: 
       ...pick(times, 'step', 'startedAt', 'finishedAt'),
       failedCheck: seesAll ? times.failedCheck : times.failedCheck && 'A check has failed.',
     })),
+    tolerated: release.tolerated?.filter((name) => audience.sees(name)),
     actions: release.actions.filter((one) => audience.seesSubjectOf(one)).map((one) => shownAction(one, audience)),
     heldBack: seesAll ? heldBack : heldBack && { reason: heldBack.reason, revisions: [] },
   };

@@ -161,6 +161,8 @@ export interface ReleaseView {
   heldBack?: HeldBack;
   /** With `pinRevisions`: newer revisions that change no manifest. Only a release in flight has them. */
   unchangedAt?: string[];
+  /** The failed Applications that it went on without, under `maxFailures`. */
+  tolerated?: string[];
   /** How many older actions are no longer stored. */
   omittedActions?: number;
 }

@@ -63,7 +63,7 @@ function sourceView(source: PinnedSource, { revisionInfo = [] }: RolloutStatus):
 }
 
 function sharedFields(release: Release | PastRelease, status: RolloutStatus): ReleaseView {
-  const { id, cause, startedAt, steps, actions = [], omittedActions } = release;
+  const { id, cause, startedAt, steps, actions = [], omittedActions, tolerated } = release;
   const sources = release.sources.map((source, index) =>
     index < DESCRIBED_SOURCES ? sourceView(source, status) : source,
   );
@@ -72,6 +72,7 @@ function sharedFields(release: Release | PastRelease, status: RolloutStatus): Re
     'outcome' in release && release.outcome === 'Completed' ? release.finishedAt : steps.at(-1)?.finishedAt;
   return {
     ...{ id, cause, startedAt, sources, steps, omittedActions },
+    ...(tolerated && { tolerated }),
     passedSteps: passedSteps(status, id),
     completedAt: ('completedAt' in release && release.completedAt) || completedAt,
     stoppedAt: stoppedAt(release),

@@ -99,7 +99,7 @@ function cautionOf(control: Control, shown: Shown): string | undefined {
   return (
     cautionForApproving(control, newestFirst(shown)) ??
     cautionForReturning(control, newestFirst(shown), shown.applications) ??
-    cautionInFlight(control, newestFirst(shown), shown.applications)
+    cautionInFlight(control, newestFirst(shown), shown.applications, shown.steps)
   );
 }
 

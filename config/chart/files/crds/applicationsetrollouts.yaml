@@ -401,6 +401,12 @@ spec:
                         required:
                           - step
                           - startedAt
+                    tolerated:
+                      type: array
+                      description: The failed Applications that the release went on without, because maxFailures allowed it. At most 20 are listed.
+                      items:
+                        type: string
+                        description: An Application's name.
                     actions:
                       type: array
                       description: The approvals, pauses, rollbacks and other actions during the release, oldest first.
@@ -828,6 +834,12 @@ spec:
                           required:
                             - step
                             - startedAt
+                      tolerated:
+                        type: array
+                        description: The failed Applications that the release went on without, because maxFailures allowed it. At most 20 are listed.
+                        items:
+                          type: string
+                          description: An Application's name.
                       actions:
                         type: array
                         description: The approvals, pauses, rollbacks and other actions during the release, oldest first.
@@ -1627,6 +1639,12 @@ spec:
                           required:
                             - step
                             - startedAt
+                      tolerated:
+                        type: array
+                        description: The failed Applications that the release went on without, because maxFailures allowed it. At most 20 are listed.
+                        items:
+                          type: string
+                          description: An Application's name.
                       actions:
                         type: array
                         description: The approvals, pauses, rollbacks and other actions during the release, oldest first.

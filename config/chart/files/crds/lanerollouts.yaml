@@ -395,6 +395,12 @@ spec:
                         required:
                           - step
                           - startedAt
+                    tolerated:
+                      type: array
+                      description: The failed Applications that the release went on without, because maxFailures allowed it. At most 20 are listed.
+                      items:
+                        type: string
+                        description: An Application's name.
                     actions:
                       type: array
                       description: The approvals, pauses, rollbacks and other actions during the release, oldest first.
@@ -822,6 +828,12 @@ spec:
                           required:
                             - step
                             - startedAt
+                      tolerated:
+                        type: array
+                        description: The failed Applications that the release went on without, because maxFailures allowed it. At most 20 are listed.
+                        items:
+                          type: string
+                          description: An Application's name.
                       actions:
                         type: array
                         description: The approvals, pauses, rollbacks and other actions during the release, oldest first.
@@ -1621,6 +1633,12 @@ spec:
                           required:
                             - step
                             - startedAt
+                      tolerated:
+                        type: array
+                        description: The failed Applications that the release went on without, because maxFailures allowed it. At most 20 are listed.
+                        items:
+                          type: string
+                          description: An Application's name.
                       actions:
                         type: array
                         description: The approvals, pauses, rollbacks and other actions during the release, oldest first.

@@ -105,7 +105,7 @@ function cautionsOf({ set, applications, control, allLanes }: Question): string[
   const stop = verdictIn(set, release).reason === 'Aborted' ? 'abort' : 'rollback';
   const waitsForResume = ['approve', 'approveDeletions', 'promote', 'retry', 'retryRollback', 'redeploy', 'rollback'];
   return [
-    !set.setDeleted && cautionInFlight(control, newestFirst(set), applications),
+    !set.setDeleted && cautionInFlight(control, newestFirst(set), applications, set.steps),
     ...cautionsInLanes(set, applications, control, allLanes),
     cautionForApproving(control, newestFirst(set)),
     cautionForReturning(control, newestFirst(set), applications),

@@ -1,7 +1,7 @@
 /** What lanes add to the effect of a control. */
 import { groupBy } from '../../../lib/group-by.ts';
 import { counted } from '../../../lib/text.ts';
-import { cautionFor } from '../../controls/caution.ts';
+import { cautionFor, type KnownStep } from '../../controls/caution.ts';
 import type { Control } from '../../controls/control.ts';
 import type { ApplicationView } from '../../view/model.ts';
 import type { Detail } from '../protocol.ts';
@@ -16,7 +16,7 @@ export function cautionsInLanes(
   allLanes = false,
 ): string[] {
   const { action, cluster } = control;
-  if (set.lane === undefined) return set.laneSummary ? inEachLane(control, applications) : [];
+  if (set.lane === undefined) return set.laneSummary ? inEachLane(control, applications, set.steps) : [];
   if (action === 'hold' && cluster !== undefined && allLanes)
     return ['Other lanes that have failed on this cluster go on too.'];
   const other = allLanes ? 'Lane' : 'Set';
@@ -25,10 +25,10 @@ export function cautionsInLanes(
 }
 
 /** Each lane has its own release, so each is judged by itself. */
-function inEachLane(control: Control, applications: ApplicationView[]): string[] {
+function inEachLane(control: Control, applications: ApplicationView[], steps: KnownStep[]): string[] {
   const byLane = groupBy(applications, ({ lane }) => lane);
   const cautions = [...byLane].flatMap(([lane, members]) => {
-    const caution = lane !== undefined && cautionFor(control, members);
+    const caution = lane !== undefined && cautionFor(control, members, steps);
     return caution ? `Lane ${lane}: ${caution}` : [];
   });
   const others = cautions.splice(MOST_CAUTIONS).length;

@@ -30,18 +30,45 @@ describe('a caution', () => {
     expect(rollingBack('Commit')).to.equal(undefined);
   });
 
-  it('comes with a rollback to a release that a returning Application has skipped', () => {
-    const releases = [{ id: 8 }, { id: 7, actions: [{ action: 'Skip', application: 'qa' }] }, { id: 6 }];
+  it('comes with a rollback to a release that went on without a returning Application', () => {
+    const releases = [
+      { id: 8 },
+      { id: 7, actions: [{ action: 'Skip', application: 'qa' }] },
+      { id: 6 },
+      { id: 5, tolerated: ['prod'] },
+    ];
     const returning = (control, reason = 'Passed') =>
       cautionForReturning({ action: 'rollback', ...control }, releases, [
         { name: 'qa', step: 2, reason },
         { name: 'prod', step: 3, reason: 'Passed' },
       ]);
-    expect(returning({ to: 7 })).to.include('Release 7 was skipped on qa,');
-    expect(returning({ to: 7, step: 2 })).to.include('Release 7 was skipped on qa,');
+    expect(returning({ to: 7 })).to.include('Release 7 went on without qa,');
+    expect(returning({ to: 7, step: 2 })).to.include('Release 7 went on without qa,');
     expect(returning({ to: 7, step: 3 })).to.equal(undefined);
     expect(returning({ to: 7 }, 'Held')).to.equal(undefined);
+    expect(returning({ to: 5 })).to.include('Release 5 went on without prod,');
     expect(returning({ to: 6 })).to.equal(undefined);
+  });
+
+  it('comes with a promotion in a step that has prerequisites, whatever its Applications wait for', () => {
+    const steps = [{ step: 1 }, { step: 2, gates: ['prerequisites'] }];
+    const promoting = (step: number, reason: string, inDev = 'Passed') =>
+      cautionFor(
+        { action: 'promote', step },
+        [
+          { name: 'dev', step: 1, reason: inDev },
+          { name: 'prod', step: 2, reason },
+        ],
+        steps,
+      );
+    const expected = 'This deploys prod without waiting for any prerequisite, even one that has failed.';
+    for (const reason of ['Prerequisite', 'PrerequisiteFailed', 'Tolerated', 'Approval', 'EarlierWave'])
+      expect(promoting(2, reason), reason).to.equal(expected);
+    expect(promoting(2, 'EarlierStep', 'Degraded'))
+      .to.include('has failed on dev')
+      .and.include(expected);
+    expect(promoting(2, 'Passed')).to.equal(undefined);
+    expect(promoting(1, 'EarlierStep', 'Approval')).to.equal(undefined);
   });
 
   it('comes with resuming a release that has failed', () => {

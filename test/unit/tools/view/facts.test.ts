@@ -222,14 +222,6 @@ describe('a control that lets a change through', () => {
     );
   });
 
-  it('says that a promotion goes past a prerequisite', () => {
-    const step = ['crds 1 Syncing', 'issuer 1 Prerequisite', 'ingress 1 PrerequisiteFailed'];
-    expect(caution({ action: 'promote', step: 1 }, ...step)).to.equal(
-      'This deploys issuer, ingress without waiting for prerequisites that are not ready.',
-    );
-    expect(caution({ action: 'promote', application: 'crds' }, ...step)).to.equal(undefined);
-  });
-
   it("says so for a hold on a cluster, by the cluster's name or server", () => {
     const status = {
       release: release(2, NEW),
