@@ -78,13 +78,18 @@ function keepCompared(app: LiveApp, turn: Turn | undefined, { stages, controls, 
   const { operation, record } = app.live;
   const overtaken = operation?.overtaken && operation.version === app.goal.version && reportsAnotherVersion(app);
   if (overtaken && record.refresh?.after !== operation.mark) builder.refreshAfterOperation(app);
-  if (mayHaveAFix(app)) builder.refreshAfterOperation(app);
+  if (mayHaveANewerCommit(app)) builder.refreshAfterOperation(app);
 }
 
-/** A failure that nothing waits for halts nothing. So a newer commit starts a release only once a comparison has followed the sync. */
-function mayHaveAFix(app: LiveApp): boolean {
-  const hasFailed = app.exemption !== undefined && app.progress === 'syncFailed' && !app.live.operation?.running;
-  return hasFailed && reportsAnotherVersion(app) && !isFresh(app);
+/**
+ * The release waits neither for a failure that is exempt, nor for the self-heal of an Application that has passed. But a newer
+ * commit starts a release, and a dependant goes on, only once a comparison has followed the sync.
+ */
+function mayHaveANewerCommit(app: LiveApp): boolean {
+  const { exemption, progress, live } = app;
+  const hasFailed = exemption !== undefined && progress === 'syncFailed';
+  const differs = progress === 'passed' && live.comparison.status === 'OutOfSync';
+  return (hasFailed || differs) && !live.operation?.running && reportsAnotherVersion(app) && !isFresh(app);
 }
 
 /** For an Application that is done with the release: undoes edits to its spec, and replaces a stale comparison. */

@@ -1818,6 +1818,20 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Halted (PrerequisiteFailed), app-e PrerequisiteFailed, warning DeletionHeld',
   });
 
+  regression('a required Application that reports another commit right after its self-heal is refreshed', {
+    setup: { selfHeal: true, steps: [{ size: 2 }, { size: 2 }], lanes: 2, requires: [[1, 0]] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 1 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'revert' },
+      { do: 'drift', app: 0 },
+    ],
+    story: ['heals app-a at c000', 'app-a reports OutOfSync at c001', 'refreshes app-a', 'Argo CD polls Git'],
+    syncs: 'app-a c000 (heal), app-b c001, app-b c002',
+    rests: 'Completed',
+  });
+
   regression('what a broken Application requires goes in the first wave with it', {
     setup: {
       layout: 'stable',
