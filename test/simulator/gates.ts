@@ -192,7 +192,8 @@ export class Gates {
       };
     }
     if (release?.continuesFrom) this.carriedOn.add(release.continuesFrom);
-    this.shownTargets = view.targets;
+    // Under an invalid policy, the status keeps listing the Applications in their earlier steps.
+    if (after.reason !== 'InvalidPolicy') this.shownTargets = view.targets;
     if (after.reason === 'Overdue' && clock.now - this.began.at < DEADLINE_MS - 5_000) {
       this.guarantees.fail('deadline', 'an Application is overdue before its deadline');
     }

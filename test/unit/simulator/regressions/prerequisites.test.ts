@@ -1832,6 +1832,21 @@ describe('regression scripts: prerequisites', () => {
     rests: 'Completed',
   });
 
+  regression('an approval under an invalid policy is for the Applications that the status still lists', {
+    setup: { steps: [{ size: 4, approval: true }, { size: 2 }], requires: [[1, 0]] },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', steps: 14 },
+      { do: 'restep', app: 0, step: 2 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'approve' },
+    ],
+    story: ['goes against the order', 'release 2 for: Approve', 'syncs app-a at c001', 'release 3 for: Approve'],
+    syncs: '',
+    rests: 'Halted (InvalidPolicy)',
+  });
+
   regression('what a broken Application requires goes in the first wave with it', {
     setup: {
       layout: 'stable',
