@@ -172,8 +172,9 @@ export class LaneReconciler {
     const { world, tasks } = this;
     const { set, config, policy, amongLanes } = request;
     const { namespace = '', name } = set.metadata;
-    const stored = this.store.load(set);
+    const loaded = this.store.load(set);
     const rollout = config.steps.length > 0 ? world.rollouts.get(namespace, name) : undefined;
+    const stored = await this.snapshots.withoutNeverStored(set, rollout, loaded);
     const spec = request.controlsOf(rollout);
     const needed = rollout ? snapshotsNeeded(stored, spec, config.policy) : [];
     const snapshots = await this.snapshots.load(set, rollout, needed);

@@ -5,6 +5,7 @@ import { SNAPSHOTS } from '../../api/snapshot.ts';
 import { hasStatus, LATE_WRITE_MS, WriteRefusedError } from '../../kube/api.ts';
 import { delayAfter } from '../../lib/backoff.ts';
 import type { Plan } from '../../rollout/plan.ts';
+import type { RolloutState } from '../../rollout/release/rollout-state.ts';
 import type { Snapshot, Snapshots } from '../../rollout/release/snapshot.ts';
 import { whyNotStored } from '../world/storage-errors.ts';
 import { waitFor, writeWait } from '../world/waits.ts';
@@ -13,14 +14,24 @@ import { TooLargeError } from './codec.ts';
 import { SnapshotStore } from './store.ts';
 
 const RETRY = { firstMs: 1_000, maxMs: 300_000 };
+const READING = { what: `the API server to read ${SNAPSHOTS.plural}` };
+
+/** What is known of the snapshots under one ApplicationSetRollout, by their ids. */
+interface Known {
+  rolloutUid: string | undefined;
+  stored: Set<string>;
+  /** Those that were looked for in vain. */
+  lost: Set<string>;
+  /** Those that an earlier process has named in the status and failed to write. Absent until that has been found out. */
+  neverStored?: Set<string>;
+}
 
 export class SnapshotKeeper {
   /** For the status. */
   warnings: Warning[] = [];
   private readonly store: SnapshotStore;
   private loaded = new Map<string, Snapshot>();
-  /** The ids that are known to be stored under this ApplicationSetRollout, and those that were looked for in vain. */
-  private known?: { rolloutUid: string | undefined; stored: Set<string>; lost: Set<string> };
+  private known?: Known;
   /** By id: the last plan that named the snapshot. Its status may land late, for as long as the object has that version. */
   private readonly planned = new Map<string, { resourceVersion: string | undefined; at: number }>();
   private failure?: { count: number; retryAt: number; ids: string; toRetry: Snapshot[] };
@@ -47,12 +58,33 @@ export class SnapshotKeeper {
     if (this.failure) this.failure.retryAt = this.world.now();
   }
 
+  /** A write that has failed can't be tried again after a restart. The plan stores its own release anew, and the others are gone. */
+  async withoutNeverStored(
+    set: ApplicationSet,
+    rollout: ApplicationSetRollout | undefined,
+    state: RolloutState,
+  ): Promise<RolloutState> {
+    const known = this.knownUnder(rollout);
+    const { storedReleases = [] } = state;
+    if (!known.neverStored && (!this.failure || this.world.now() >= this.failure.retryAt)) {
+      // If they can't be listed, they can't be written either, and that gives the warning.
+      const existing = await waitFor(this.world, set, READING, this.store.ids()).catch(() => undefined);
+      known.neverStored =
+        existing && new Set(storedReleases.map(({ snapshot }) => snapshot).filter((id) => !existing.has(id)));
+    }
+    const isGone = (id: string): boolean =>
+      known.neverStored?.has(id) === true &&
+      !known.stored.has(id) &&
+      !this.failure?.toRetry.some((one) => one.id === id);
+    const left = storedReleases.filter(({ snapshot }) => !isGone(snapshot));
+    return left.length === storedReleases.length ? state : { ...state, storedReleases: left };
+  }
+
   async load(set: ApplicationSet, rollout: ApplicationSetRollout | undefined, ids: string[]): Promise<Snapshots> {
     const { stored, lost } = this.knownUnder(rollout);
     const wanted = [...new Set(ids)].filter((id) => !this.loaded.has(id) && !lost.has(id));
     if (wanted.length === 0) return this.loaded;
-    const wait = { what: `the API server to read ${SNAPSHOTS.plural}` };
-    for (const snapshot of await waitFor(this.world, set, wait, this.store.read(wanted)))
+    for (const snapshot of await waitFor(this.world, set, READING, this.store.read(wanted)))
       this.loaded.set(snapshot.id, snapshot);
     for (const id of wanted.filter((one) => !this.loaded.has(one))) {
       this.world.log.warn('A stored release is gone or damaged', { applicationset: this.key, snapshot: id });
@@ -127,7 +159,7 @@ export class SnapshotKeeper {
   }
 
   /** What a stored status names is taken to exist, unless it says otherwise. So a restart makes no request. */
-  private knownUnder(rollout: ApplicationSetRollout | undefined): NonNullable<SnapshotKeeper['known']> {
+  private knownUnder(rollout: ApplicationSetRollout | undefined): Known {
     const rolloutUid = rollout?.metadata.uid;
     if (this.known && this.known.rolloutUid === rolloutUid) return this.known;
     const { storedReleases = [], warnings = [] } = rollout?.status ?? {};
@@ -135,7 +167,7 @@ export class SnapshotKeeper {
     const stored = new Set(isInDoubt ? [] : storedReleases.map(({ snapshot }) => snapshot));
     this.store.forget();
     [this.failure, this.warnings] = [undefined, []];
-    return (this.known = { rolloutUid, stored, lost: new Set() });
+    return (this.known = { rolloutUid, stored, lost: new Set(), neverStored: isInDoubt ? undefined : new Set() });
   }
 }
 

@@ -74,6 +74,12 @@ export class SnapshotStore {
     this.listed = listed;
   }
 
+  /** The ids of all that exists. A snapshot is written after its parts. */
+  async ids(): Promise<Set<string>> {
+    this.listed = await this.list();
+    return new Set(this.listed.keys());
+  }
+
   /** The next write looks again at what exists. */
   forget(): void {
     this.listed = undefined;

@@ -1,3 +1,4 @@
+import { expect } from 'chai';
 import { commit, one, run } from './moves.ts';
 import { regression } from './regression.ts';
 
@@ -325,5 +326,21 @@ describe('regression scripts: releases and their revisions', () => {
     syncs: 'app-c c002, app-c c001',
     rests: 'Waiting (Approval), app-a Approval, app-b Approval',
     syncsAfterFix: 'app-a c004, app-b c004, app-c c005',
+  });
+
+  regression('a release that was not stored before a restart is no longer listed as stored', {
+    setup: { steps: [{ size: 2 }, { size: 2 }] },
+    moves: [
+      { do: 'commit' },
+      { do: 'refresh', app: 0 },
+      { do: 'fault', fault: 'refused', on: 'any' },
+      { do: 'run', steps: 4 },
+      { do: 'element', app: 0 },
+      { do: 'kill' },
+    ],
+    story: ['FAULT refused: create releasesnapshots', 'begins release 2', 'is killed', 'begins release 3'],
+    syncs: 'app-a c001, app-b c001, app-c c001, app-d c001',
+    rests: 'Completed',
+    atEnd: ({ status }) => expect(status.storedReleases.map(({ id }) => id)).to.eql([3, 1]),
   });
 });
