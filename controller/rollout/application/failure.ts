@@ -1,5 +1,5 @@
 /** What it means for an Application to have failed, and what each kind of failure leads to. */
-import { isPending, type App, type LiveApp } from './app.ts';
+import { isPending, wasGiven, type App, type LiveApp } from './app.ts';
 import { lastSyncFailed } from './state.ts';
 
 interface Failure {
@@ -7,7 +7,7 @@ interface Failure {
   /** No other Application of its stage is given the release. Otherwise only the next stage waits. */
   stopsStage: (app: App) => boolean;
   /** `retry` syncs it again. The other failures are tried again by themselves. */
-  retriedBySync: boolean;
+  retriedBySync: (app: App) => boolean;
 }
 
 const always = (): boolean => true;
@@ -15,17 +15,22 @@ const never = (): boolean => false;
 
 /** Gravest first. Each of them counts against a stage's `maxFailures`. */
 const FAILURES = {
-  SyncFailed: { applies: ({ progress }) => progress === 'syncFailed', stopsStage: always, retriedBySync: true },
+  SyncFailed: { applies: ({ progress }) => progress === 'syncFailed', stopsStage: always, retriedBySync: always },
   // An Application that the controller has never changed was Degraded for reasons of its own.
-  Degraded: { applies: isDegraded, stopsStage: ({ live }) => live?.record.given !== undefined, retriedBySync: true },
-  Overdue: { applies: ({ overdue }) => overdue !== undefined, stopsStage: always, retriedBySync: true },
-  RestartFailed: { applies: ({ restart }) => restart?.failed === true, stopsStage: always, retriedBySync: false },
-  OutOfSync: { applies: ({ progress }) => progress === 'outOfSync', stopsStage: never, retriedBySync: true },
-  ComparisonFailed: { applies: ({ progress }) => progress === 'uncomparable', stopsStage: never, retriedBySync: false },
+  Degraded: { applies: isDegraded, stopsStage: ({ live }) => live?.record.given !== undefined, retriedBySync: always },
+  Overdue: {
+    applies: ({ overdue }) => overdue !== undefined,
+    stopsStage: always,
+    // If only its first comparison is late, that has yet to tell whether it needs a sync at all.
+    retriedBySync: (app) => app.progress !== 'needsComparison' || wasGiven(app),
+  },
+  RestartFailed: { applies: ({ restart }) => restart?.failed === true, stopsStage: always, retriedBySync: never },
+  OutOfSync: { applies: ({ progress }) => progress === 'outOfSync', stopsStage: never, retriedBySync: always },
+  ComparisonFailed: { applies: ({ progress }) => progress === 'uncomparable', stopsStage: never, retriedBySync: never },
   PrerequisiteFailed: {
     applies: (app) => app.failedPrerequisite !== undefined,
     stopsStage: never,
-    retriedBySync: false,
+    retriedBySync: never,
   },
 } satisfies Record<string, Failure>;
 
@@ -50,7 +55,7 @@ export function stopsItsStage(app: App): boolean {
 
 /** While a restart fails, another sync would only order the same restart. */
 export function isRetriedBySync(app: App): boolean {
-  return !app.restart?.failed && ALL.some(([, { applies, retriedBySync }]) => retriedBySync && applies(app));
+  return !app.restart?.failed && ALL.some(([, { applies, retriedBySync }]) => applies(app) && retriedBySync(app));
 }
 
 /** A failing sync is final once Argo CD has run out of retries. */

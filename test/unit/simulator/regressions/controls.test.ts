@@ -197,4 +197,20 @@ describe('regression scripts: pauses, holds, approvals and deadlines', () => {
     rests: 'Completed',
     syncsAfterFix: '',
   });
+
+  regression('a retry forces no sync on an Application that is overdue only for its first comparison', {
+    setup: { steps: [{ size: 2, deadline: true }, { size: 2 }, { size: 2 }] },
+    order: 1,
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', steps: 8, order: 1 },
+      { do: 'revert' },
+      { do: 'wait', seconds: 660 },
+      { do: 'retry' },
+    ],
+    story: ['refreshes app-b', '660 s pass', 'Retry', 'terminates the sync of app-a'],
+    syncs: 'app-a c001, app-a c001, app-a c002',
+    rests: 'Completed',
+  });
 });
