@@ -28,6 +28,7 @@ import { stepOf } from './topology/steps.ts';
 import { advance, type Advanced } from './transitions/advance.ts';
 import { isCurrent } from './transitions/candidate.ts';
 import { withCheckResults } from './transitions/progress.ts';
+import { promotesSomethingNewer } from './transitions/requests.ts';
 import type { RoundInput } from './transitions/round.ts';
 
 /** A comparison that the repository has contradicted is put to the repository again after this long. */
@@ -68,6 +69,8 @@ export function* planRollout(
   if (failure && !resolution && now >= failure.retryAt) return { is: 'needsRevisions', model };
 
   const roundInput = yield* inSlices(() => roundInputOf(model, input, resolution));
+  if (input.generatorsAreFrozen && (yield* inSlices(() => promotesSomethingNewer({ ...roundInput, dependency }))))
+    return { is: 'needsRevisions', model, skip: failure?.unresolved, unfreezeGenerators: true };
   const advanced = yield* advance({ ...roundInput, dependency });
   if (advanced === 'needsRevisions') {
     if (!failure?.total) return { is: 'needsRevisions', model, skip: failure?.unresolved };

@@ -99,11 +99,11 @@ export class PlanRunner {
   }
 
   async run(request: PlanRequest): Promise<Plan> {
-    const { set, config, stored, spec } = request;
+    const { set, config, stored } = request;
     const { generators, world } = this;
     const resolve: World['resolve'] = (ref, maxAgeMs) =>
       waitFor(world, set, repositoryWait(ref), world.resolve(ref, maxAgeMs));
-    generators.freezeAt(frozenGeneratorSources(stored.release, config.policy, spec));
+    generators.freezeAt(frozenGeneratorSources(stored.release, config.policy));
     await prepareOtherSets(config.policy?.dependsOn ?? [], set.metadata.namespace ?? '', world);
     let result = await this.plan(request, await this.diff(request, await generators.current(set)));
     while (result.is === 'needsRevisions') {

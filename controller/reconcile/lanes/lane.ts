@@ -101,7 +101,7 @@ export class Lane {
 
   /** Under `Finish`: its git generators stay at the commits of its release. */
   isFrozen({ config }: Subject): boolean {
-    return Boolean(frozenGeneratorSources(this.rollout?.status?.release, config.policy, {})?.length);
+    return Boolean(frozenGeneratorSources(this.rollout?.status?.release, config.policy)?.length);
   }
 
   /** The set's generators may run several times between two plans of a lane, as when the lane waits for its turn. */

@@ -1,12 +1,11 @@
 /** The policy's `onNewRelease`: when a stage moves to a newer release. */
 import type { PolicySpec } from '../../api/policy.ts';
-import type { PinnedSource, Release, RolloutSpec } from '../../api/rollout.ts';
+import type { PinnedSource, Release } from '../../api/rollout.ts';
 import { stepsIn, type Members } from '../topology/member.ts';
 import type { Stage } from '../topology/stages.ts';
 import { releaseNeedsApproval } from './approval-needed.ts';
 import { stageStateOf, storedRelease, type Releases } from './in-flight.ts';
-import { activeReleaseOf, returnOf, stopOf, type ActiveRelease } from './release.ts';
-import { asksForNewer, pendingRequests } from './requests.ts';
+import { returnOf, stopOf, type ActiveRelease } from './release.ts';
 import type { Snapshot, Snapshots } from './snapshot.ts';
 import { snapshotOfRelease } from './stored-releases.ts';
 
@@ -51,16 +50,14 @@ export function commitsWaitFor(release: Release, policy: PolicySpec | undefined)
   });
 }
 
-/** While commits wait, the git generators stay at the release's commits too, unless a promotion asks for something newer. A stopped release holds new specs back by itself. */
+/** While commits wait, the git generators stay at the release's commits too. A stopped release holds new specs back by itself. */
 export function frozenGeneratorSources(
   release: Release | undefined,
   policy: PolicySpec | undefined,
-  spec: RolloutSpec,
 ): PinnedSource[] | undefined {
   if (!release || stopOf(release) || policy?.onNewRelease !== 'Finish' || !commitsWaitFor(release, policy))
     return undefined;
-  const promoting = pendingRequests(spec, release).some((request) => asksForNewer(request, activeReleaseOf(release)));
-  return promoting ? undefined : release.generatorSources;
+  return release.generatorSources;
 }
 
 /** Puts each stage on its release. `releases` are those in flight, newest first. `generated` are the Applications that the set has now. */

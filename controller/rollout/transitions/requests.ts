@@ -18,7 +18,7 @@ import { withoutAdvice } from '../status/explain.ts';
 import { countSteps } from '../status/verdict.ts';
 import { sourceKeysIn, type Member, type Members } from '../topology/member.ts';
 import { applyActions } from './actions.ts';
-import type { Round, Transition } from './round.ts';
+import { Round, type RoundInput, type Transition } from './round.ts';
 import { approverRefusal } from '../release/approver-rules.ts';
 import { recordedSignature, THE_POLICY } from '../release/signature.ts';
 
@@ -54,13 +54,26 @@ export function voidRequests(round: Round): Transition | undefined {
     if (lost) return { state: { ...state, storedReleases: state.storedReleases?.filter((one) => one !== lost) } };
     const context = contextOf(release, round);
     const voided = requests.filter(
-      (request) =>
-        (refusalOf(request, context) ?? approverRefusal(request, signatureOf(request, round), context)) !== undefined ||
-        sendsSomethingUnseen(request, release, round),
+      (request) => isRefused(request, context, round) || sendsSomethingUnseen(request, release, round),
     );
     if (voided.length > 0) return { state: withRelease(state, withVoided(release.stored, voided, spec)) };
   }
   return undefined;
+}
+
+function isRefused(request: Request, context: RequestContext, round: Round): boolean {
+  return (refusalOf(request, context) ?? approverRefusal(request, signatureOf(request, round), context)) !== undefined;
+}
+
+/** Whether a promotion that is allowed asks for something newer than the release. */
+export function promotesSomethingNewer(input: RoundInput): boolean {
+  const { release } = input.state;
+  if (!release || pendingRequests(input.spec, release).length === 0) return false;
+  const round = new Round(input, release);
+  const context = contextOf(round.release, round);
+  return pendingRequests(input.spec, release).some(
+    (request) => asksForNewer(request, round.release) && !isRefused(request, context, round),
+  );
 }
 
 export function signatureOf(request: Request, { input }: Round): RecordedSignature {

@@ -213,4 +213,18 @@ describe('regression scripts: pauses, holds, approvals and deadlines', () => {
     syncs: 'app-a c001, app-a c001, app-a c002',
     rests: 'Completed',
   });
+
+  regression('under Finish, a promotion that is refused lets no commit of a git generator take over', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], gitGenerator: true, finish: true },
+    moves: [
+      { do: 'template' },
+      { do: 'webhook' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'promote', app: 0, step: 3 },
+      { do: 'element', app: 0 },
+    ],
+    story: ['Promote step 3', 'Release 2 has passed every step', 'begins release 3 (Spec) at c001'],
+    syncs: 'app-a c000, app-b c000, app-c c000, app-d c000, app-a c001',
+    rests: 'Completed',
+  });
 });
