@@ -3,7 +3,8 @@ import type { SortedMap } from './sorted-map.ts';
 import type { Sliced } from './sorted-queries.ts';
 import type { Edit } from './sorted-tree.ts';
 
-const SLICE_MS = 10;
+/** Tests that must not depend on the real time change this. */
+export const TIME_SLICE = { ms: 10 };
 const EDITS_AT_ONCE = 4_096;
 
 /** Lets other work run, if the caller has had the event loop for a while. Otherwise there is nothing to await. */
@@ -16,7 +17,7 @@ export function timeSlices(): Pause {
     await setImmediate();
     sliceStart = performance.now();
   };
-  return () => (performance.now() - sliceStart < SLICE_MS ? undefined : nextSlice());
+  return () => (performance.now() - sliceStart < TIME_SLICE.ms ? undefined : nextSlice());
 }
 
 /** `items.map(make)`, during which other work can run. */

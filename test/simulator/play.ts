@@ -1,4 +1,5 @@
 /** Plays a script from beginning to end. */
+import { TIME_SLICE } from '../../controller/lib/time-slices.ts';
 import { setSizes, SMALL } from '../node-sizes.ts';
 import { SECOND } from './clock.ts';
 import type { Setup } from './design.ts';
@@ -23,7 +24,12 @@ export interface Script {
 /** A set that is taken for a large one is planned as one is, from remembered answers. Slices would depend on the real time. */
 export async function play(script: Script) {
   const sizes = script.setup.scale && setSizes({ ...SMALL, slice: Infinity });
-  return playMoves(script).finally(() => sizes && setSizes(sizes));
+  const { ms } = TIME_SLICE;
+  TIME_SLICE.ms = Infinity;
+  return playMoves(script).finally(() => {
+    TIME_SLICE.ms = ms;
+    if (sizes) setSizes(sizes);
+  });
 }
 
 async function playMoves({ setup, early, moves, order = 0 }: Script) {
