@@ -387,7 +387,11 @@ describe('regression scripts: lanes', () => {
       { do: 'commit', lanes: [1] },
       { do: 'webhook' },
     ],
-    story: ['revert that change before you edit them again', 'commit c001', 'at rest: Halted (RolledBack)'],
+    story: [
+      'was rolled back (request 1). Push a revert or a fix. The next commit that changes the same Applications starts a new release. The release changed specs: revert that change before you edit them again',
+      'commit c001',
+      'at rest: Halted (RolledBack)',
+    ],
     syncs: 'app-b c001, app-d c001',
     rests: 'Halted (RolledBack)',
     syncsAfterFix: 'app-b c002, app-d c002, app-a c002, app-c c002',
