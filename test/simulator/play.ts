@@ -21,7 +21,7 @@ export interface Script {
   order?: number;
 }
 
-/** A set that is taken for a large one is planned as one is, from remembered answers. Slices would depend on the real time. */
+/** With `scale`, a small set is planned like a large one, from remembered answers. Slices are off, since they depend on the real time. */
 export async function play(script: Script) {
   const sizes = script.setup.scale && setSizes({ ...SMALL, slice: Infinity });
   const { ms } = TIME_SLICE;

@@ -20,9 +20,9 @@ const READING = { what: `the API server to read ${SNAPSHOTS.plural}` };
 interface Known {
   rolloutUid: string | undefined;
   stored: Set<string>;
-  /** Those that were looked for in vain. */
+  /** Those that were read, and turned out to be gone or damaged. */
   lost: Set<string>;
-  /** Those that an earlier process has named in the status and failed to write. Absent until that has been found out. */
+  /** Those that the status names, though their write failed before a restart. Absent until the snapshots have been listed. */
   neverStored?: Set<string>;
 }
 
@@ -58,7 +58,10 @@ export class SnapshotKeeper {
     if (this.failure) this.failure.retryAt = this.world.now();
   }
 
-  /** A write that has failed can't be tried again after a restart. The plan stores its own release anew, and the others are gone. */
+  /**
+   * Removes from `storedReleases` each release whose snapshot the controller had failed to write before it restarted. The next plan
+   * stores the current release again. Older ones can't be rebuilt.
+   */
   async withoutNeverStored(
     set: ApplicationSet,
     rollout: ApplicationSetRollout | undefined,

@@ -74,7 +74,7 @@ export class SnapshotStore {
     this.listed = listed;
   }
 
-  /** The ids of all that exists. A snapshot is written after its parts. */
+  /** The ids of the existing ReleaseSnapshots. Parts are written first, so a snapshot that is listed was written in full. */
   async ids(): Promise<Set<string>> {
     this.listed = await this.list();
     return new Set(this.listed.keys());

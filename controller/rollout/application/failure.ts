@@ -21,7 +21,7 @@ const FAILURES = {
   Overdue: {
     applies: ({ overdue }) => overdue !== undefined,
     stopsStage: always,
-    // If only its first comparison is late, that has yet to tell whether it needs a sync at all.
+    // If Argo CD has not even compared it with the release yet, it may need no sync.
     retriedBySync: (app) => app.progress !== 'needsComparison' || wasGiven(app),
   },
   RestartFailed: { applies: ({ restart }) => restart?.failed === true, stopsStage: always, retriedBySync: never },

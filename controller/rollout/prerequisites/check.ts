@@ -200,7 +200,7 @@ export class PrerequisiteCheck {
     const { generated, inReleases } = this.own;
     if (inReleases.has(name)) return undefined;
     if (joinsLater || generated.get(name)?.step === step) {
-      // It may exist already, as when it has come back before it was deleted, and need nothing from that release.
+      // An Application that was dropped and came back before its deletion may be ready as it is. That is no failure.
       const lack = this.certainLackOf(required, release);
       return lack && { ...lack, why: 'joins its step only with a newer release', failure: 'needsNewerRelease' };
     }

@@ -82,8 +82,8 @@ function keepCompared(app: LiveApp, turn: Turn | undefined, { stages, controls, 
 }
 
 /**
- * The release waits neither for a failure that is exempt, nor for the self-heal of an Application that has passed. But a newer
- * commit starts a release, and a dependant goes on, only once a comparison has followed the sync.
+ * The release does not wait for an exempt Application whose sync has failed, or for a passed one that was self-healed, so nothing
+ * else refreshes them after that sync. Without a refresh, the commit that they report starts no release, and their dependants wait.
  */
 function mayHaveANewerCommit(app: LiveApp): boolean {
   const { exemption, progress, live } = app;

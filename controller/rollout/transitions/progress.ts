@@ -32,6 +32,7 @@ export function withProgress(round: Round, before: RolloutState = round.input.st
     const outcome = round.outcomeOf(release);
     const passed = passedSteps(outcome.position, lane);
     const reached = releaseAfter(outcome, passed, input);
+    // Tolerated failures are recorded only when the release moves on, so a failure that comes and goes causes no status writes.
     const progressed =
       reached === release.stored ? reached : withTolerated(reached, outcome.position.apps.where(isTolerated).keys());
     const present = stagesOn(outcome.position, lane).map(({ step }) => step);

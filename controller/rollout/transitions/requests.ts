@@ -68,12 +68,11 @@ function isRefused(request: Request, context: RequestContext, round: Round): boo
 /** Whether a promotion that is allowed asks for something newer than the release. */
 export function promotesSomethingNewer(input: RoundInput): boolean {
   const { release } = input.state;
-  if (!release || pendingRequests(input.spec, release).length === 0) return false;
+  const requests = release ? pendingRequests(input.spec, release) : [];
+  if (!release || requests.length === 0) return false;
   const round = new Round(input, release);
   const context = contextOf(round.release, round);
-  return pendingRequests(input.spec, release).some(
-    (request) => asksForNewer(request, round.release) && !isRefused(request, context, round),
-  );
+  return requests.some((request) => asksForNewer(request, round.release) && !isRefused(request, context, round));
 }
 
 export function signatureOf(request: Request, { input }: Round): RecordedSignature {

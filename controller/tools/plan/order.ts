@@ -57,7 +57,7 @@ function orderInLane(steps: Step[], labelled: Labelled[], policy: PolicySpec, re
       selector: selectors[stage.step - 1] ?? '',
       maxUpdate: stage.maxUpdate,
       gates: [
-        // A plan lists the prerequisites by themselves.
+        // A plan shows prerequisites in a section of their own.
         ...describeGates({ ...stage.gates, prerequisites: undefined }),
         ...stage.gates.approvers.map((one) => `approvers: ${one.minimum ?? 1} from ${describeApprovers(one)}`),
       ],
