@@ -16,14 +16,20 @@ import { SnapshotStore } from './store.ts';
 const RETRY = { firstMs: 1_000, maxMs: 300_000 };
 const READING = { what: `the API server to read ${SNAPSHOTS.plural}` };
 
-/** What is known of the snapshots under one ApplicationSetRollout, by their ids. */
+type SnapshotState =
+  | 'stored'
+  /** It was read, and turned out to be gone or damaged. */
+  | 'lost'
+  /** The status names it, though its write failed before a restart. */
+  | 'neverStored';
+
+/** What is known of the snapshots under one ApplicationSetRollout. */
 interface Known {
   rolloutUid: string | undefined;
-  stored: Set<string>;
-  /** Those that were read, and turned out to be gone or damaged. */
-  lost: Set<string>;
-  /** Those that the status names, though their write failed before a restart. Absent until the snapshots have been listed. */
-  neverStored?: Set<string>;
+  /** By the snapshot's id. */
+  states: Map<string, SnapshotState>;
+  /** The status warns of a failed write, so only a list can tell which of the snapshots that it names exist. */
+  mustList: boolean;
 }
 
 export class SnapshotKeeper {
@@ -54,7 +60,8 @@ export class SnapshotKeeper {
 
   /** Looks again for what was lost, and ends any backoff. */
   refresh(): void {
-    this.known?.lost.clear();
+    const states = this.known?.states;
+    for (const [id, state] of states ?? []) if (state === 'lost') states?.delete(id);
     if (this.failure) this.failure.retryAt = this.world.now();
   }
 
@@ -69,30 +76,29 @@ export class SnapshotKeeper {
   ): Promise<RolloutState> {
     const known = this.knownUnder(rollout);
     const { storedReleases = [] } = state;
-    if (!known.neverStored && (!this.failure || this.world.now() >= this.failure.retryAt)) {
+    if (known.mustList && (!this.failure || this.world.now() >= this.failure.retryAt)) {
       // If they can't be listed, they can't be written either, and that gives the warning.
       const existing = await waitFor(this.world, set, READING, this.store.ids()).catch(() => undefined);
-      known.neverStored =
-        existing && new Set(storedReleases.map(({ snapshot }) => snapshot).filter((id) => !existing.has(id)));
+      known.mustList = !existing;
+      for (const { snapshot: id } of storedReleases)
+        if (existing?.has(id) === false) known.states.set(id, 'neverStored');
     }
     const isGone = (id: string): boolean =>
-      known.neverStored?.has(id) === true &&
-      !known.stored.has(id) &&
-      !this.failure?.toRetry.some((one) => one.id === id);
+      known.states.get(id) === 'neverStored' && !this.failure?.toRetry.some((one) => one.id === id);
     const left = storedReleases.filter(({ snapshot }) => !isGone(snapshot));
     return left.length === storedReleases.length ? state : { ...state, storedReleases: left };
   }
 
   async load(set: ApplicationSet, rollout: ApplicationSetRollout | undefined, ids: string[]): Promise<Snapshots> {
-    const { stored, lost } = this.knownUnder(rollout);
-    const wanted = [...new Set(ids)].filter((id) => !this.loaded.has(id) && !lost.has(id));
+    const { states } = this.knownUnder(rollout);
+    const mayExist = (id: string): boolean => (states.get(id) ?? 'stored') === 'stored';
+    const wanted = [...new Set(ids)].filter((id) => !this.loaded.has(id) && mayExist(id));
     if (wanted.length === 0) return this.loaded;
     for (const snapshot of await waitFor(this.world, set, READING, this.store.read(wanted)))
       this.loaded.set(snapshot.id, snapshot);
     for (const id of wanted.filter((one) => !this.loaded.has(one))) {
       this.world.log.warn('A stored release is gone or damaged', { applicationset: this.key, snapshot: id });
-      lost.add(id);
-      stored.delete(id);
+      states.set(id, 'lost');
       this.store.forget();
     }
     return this.loaded;
@@ -101,14 +107,14 @@ export class SnapshotKeeper {
   /** A pipeline can't go on without its snapshots, so then it fails. Any other rollout only loses `rollback --to`, and gets a warning. */
   async save(set: ApplicationSet, rollout: ApplicationSetRollout, plan: Plan, isPipeline: boolean): Promise<void> {
     const { world } = this;
-    const { stored } = this.knownUnder(rollout);
+    const { states } = this.knownUnder(rollout);
     this.loaded = new Map(plan.snapshots.map((snapshot) => [snapshot.id, snapshot]));
     this.notePlanned(plan, rollout);
     // A newer release may have begun before the write for the last one is tried again.
     const isNamed = ({ id }: Snapshot): boolean =>
       !this.loaded.has(id) && (plan.model.stored.storedReleases ?? []).some(({ snapshot }) => snapshot === id);
     const earlier = this.failure?.toRetry.filter(isNamed) ?? [];
-    const unstored = [...plan.snapshots, ...earlier].filter(({ id }) => !stored.has(id));
+    const unstored = [...plan.snapshots, ...earlier].filter(({ id }) => states.get(id) !== 'stored');
     const ids = unstored.map(({ id }) => id).join();
     if (!isPipeline && this.failure?.ids === ids && world.now() < this.failure.retryAt) return;
     try {
@@ -154,11 +160,11 @@ export class SnapshotKeeper {
     // Until the new state is stored, a restart would go on from the old one.
     const named = [rollout.status, plan.model.stored].flatMap((state) => state?.storedReleases ?? []);
     const kept = new Set([...named.map(({ snapshot }) => snapshot), ...this.planned.keys()]);
-    const { stored } = this.knownUnder(rollout);
-    for (const id of stored) if (!kept.has(id)) stored.delete(id);
+    const { states } = this.knownUnder(rollout);
+    for (const id of states.keys()) if (!kept.has(id)) states.delete(id);
     const write = this.store.write(snapshots, kept, rollout.metadata.uid ?? '');
     await waitFor(this.world, set, writeWait(SNAPSHOTS, set.metadata.name), write);
-    for (const { id } of snapshots) stored.add(id);
+    for (const { id } of snapshots) states.set(id, 'stored');
   }
 
   /** What a stored status names is taken to exist, unless it says otherwise. So a restart makes no request. */
@@ -166,11 +172,11 @@ export class SnapshotKeeper {
     const rolloutUid = rollout?.metadata.uid;
     if (this.known && this.known.rolloutUid === rolloutUid) return this.known;
     const { storedReleases = [], warnings = [] } = rollout?.status ?? {};
-    const isInDoubt = warnings.some(({ reason }) => reason === 'ReleaseNotStored');
-    const stored = new Set(isInDoubt ? [] : storedReleases.map(({ snapshot }) => snapshot));
+    const mustList = warnings.some(({ reason }) => reason === 'ReleaseNotStored');
+    const states: Known['states'] = new Map(mustList ? [] : storedReleases.map(({ snapshot }) => [snapshot, 'stored']));
     this.store.forget();
     [this.failure, this.warnings] = [undefined, []];
-    return (this.known = { rolloutUid, stored, lost: new Set(), neverStored: isInDoubt ? undefined : new Set() });
+    return (this.known = { rolloutUid, states, mustList });
   }
 }
 
