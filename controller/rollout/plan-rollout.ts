@@ -12,7 +12,9 @@ import {
   type Dependency,
   type ReleaseRequest,
 } from './release/dependencies.ts';
+import { frozenGeneratorSources } from './release/on-new-release.ts';
 import { activeReleaseOf, hasMoved } from './release/release.ts';
+import { pendingRequests } from './release/requests.ts';
 import {
   nextPinnedPollAt,
   nextPollAt,
@@ -28,8 +30,8 @@ import { stepOf } from './topology/steps.ts';
 import { advance, type Advanced } from './transitions/advance.ts';
 import { isCurrent } from './transitions/candidate.ts';
 import { withCheckResults } from './transitions/progress.ts';
-import { promotesSomethingNewer } from './transitions/requests.ts';
-import type { RoundInput } from './transitions/round.ts';
+import { promotesSomethingNewer, voidRequests } from './transitions/requests.ts';
+import { Round, type RoundInput } from './transitions/round.ts';
 
 /** A comparison that the repository has contradicted is put to the repository again after this long. */
 const STALE_COMPARISON_MS = 180_000;
@@ -42,8 +44,8 @@ export interface NeedsRevisions {
   model: Model;
   /** These sources have just failed, and are not to be asked again yet. */
   skip?: Unresolved;
-  /** The git generators must leave the release's commits first. */
-  unfreezeGenerators?: boolean;
+  /** First, the git generators must leave the release's commits, or return to them. */
+  generators?: 'unfreeze' | 'freeze';
 }
 
 export type RolloutPlan =
@@ -69,8 +71,8 @@ export function* planRollout(
   if (failure && !resolution && now >= failure.retryAt) return { is: 'needsRevisions', model };
 
   const roundInput = yield* inSlices(() => roundInputOf(model, input, resolution));
-  if (input.generatorsAreFrozen && (yield* inSlices(() => promotesSomethingNewer({ ...roundInput, dependency }))))
-    return { is: 'needsRevisions', model, skip: failure?.unresolved, unfreezeGenerators: true };
+  const forPromotion = yield* inSlices(() => generatorsForPromotion(model, input, { ...roundInput, dependency }));
+  if (forPromotion) return { is: 'needsRevisions', skip: failure?.unresolved, ...forPromotion };
   const advanced = yield* advance({ ...roundInput, dependency });
   if (advanced === 'needsRevisions') {
     if (!failure?.total) return { is: 'needsRevisions', model, skip: failure?.unresolved };
@@ -81,7 +83,7 @@ export function* planRollout(
   if (!resolution && needsHeads(advanced, model, now))
     return { is: 'needsRevisions', model, skip: failure?.unresolved };
   const sameRelease = advanced.state.release.id === release?.id;
-  if (input.generatorsAreFrozen && !sameRelease) return { is: 'needsRevisions', model, unfreezeGenerators: true };
+  if (input.generatorsAreFrozen && !sameRelease) return { is: 'needsRevisions', model, generators: 'unfreeze' };
 
   const { revisions } = roundInput.candidate ?? model.candidate ?? {};
   const isUnused =
@@ -98,6 +100,24 @@ export function* planRollout(
   const asks = dependency && oursAreNewest && waitsFor(advanced, 'Dependency');
   const releaseRequest = asks ? releaseRequestFor(dependency, advanced.state.release, input.otherSets) : undefined;
   return { is: 'advanced', model: next, advanced, releaseRequest, wakeAt: wakeAtOf(next, advanced, input) };
+}
+
+/**
+ * Under `Finish`, a promotion may take the git generators to the newest commits, and can be judged in full only there. If it is void,
+ * they go back, or their new specs would start a release that nobody has asked for.
+ */
+function generatorsForPromotion(
+  model: Model,
+  { generatorsAreFrozen, config }: PlanInput,
+  input: RoundInput,
+): Pick<NeedsRevisions, 'model' | 'generators'> | undefined {
+  const { release } = input.state;
+  if (!release || !frozenGeneratorSources(release, config.policy)?.length) return undefined;
+  if (pendingRequests(input.spec, release).length === 0) return undefined;
+  const round = new Round(input, release);
+  if (generatorsAreFrozen) return promotesSomethingNewer(round) ? { model, generators: 'unfreeze' } : undefined;
+  const voided = voidRequests(round);
+  return voided && { model: { ...model, stored: voided.state }, generators: 'freeze' };
 }
 
 function needsHeads({ lane: { prerequisites } }: Advanced, { sources, stored }: Model, now: number): boolean {

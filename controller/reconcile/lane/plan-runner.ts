@@ -98,16 +98,20 @@ export class PlanRunner {
     for (const known of [this.latest, this.stored]) if (known?.generation === generation) known.valid = valid;
   }
 
-  async run(request: PlanRequest): Promise<Plan> {
+  async run(given: PlanRequest): Promise<Plan> {
+    let request = given;
     const { set, config, stored } = request;
     const { generators, world } = this;
     const resolve: World['resolve'] = (ref, maxAgeMs) =>
       waitFor(world, set, repositoryWait(ref), world.resolve(ref, maxAgeMs));
-    generators.freezeAt(frozenGeneratorSources(stored.release, config.policy));
+    const frozen = frozenGeneratorSources(stored.release, config.policy);
+    generators.freezeAt(frozen);
     await prepareOtherSets(config.policy?.dependsOn ?? [], set.metadata.namespace ?? '', world);
     let result = await this.plan(request, await this.diff(request, await generators.current(set)));
     while (result.is === 'needsRevisions') {
-      if (result.unfreezeGenerators) generators.freezeAt(undefined);
+      if (result.generators) generators.freezeAt(result.generators === 'freeze' ? frozen : undefined);
+      // That state records the requests that are void.
+      if (result.generators === 'freeze') request = { ...request, stored: result.model.stored };
       const askedAt = world.now();
       const generated = await generators.atNewest(set);
       const before = await this.diff(request, generated);

@@ -18,7 +18,7 @@ import { withoutAdvice } from '../status/explain.ts';
 import { countSteps } from '../status/verdict.ts';
 import { sourceKeysIn, type Member, type Members } from '../topology/member.ts';
 import { applyActions } from './actions.ts';
-import { Round, type RoundInput, type Transition } from './round.ts';
+import type { Round, RoundInput, Transition } from './round.ts';
 import { approverRefusal } from '../release/approver-rules.ts';
 import { recordedSignature, THE_POLICY } from '../release/signature.ts';
 
@@ -44,7 +44,7 @@ export function requestsForNewer(round: Round): Request[] {
   return requestsOf(release, round).filter((request) => asksForNewer(request, release) || redeploys(request));
 }
 
-export function voidRequests(round: Round): Transition | undefined {
+export function voidRequests(round: Round): Pick<RoundInput, 'state'> | undefined {
   const { state, spec, snapshots } = round.input;
   for (const release of round.releases) {
     const requests = requestsOf(release, round);
@@ -66,13 +66,12 @@ function isRefused(request: Request, context: RequestContext, round: Round): boo
 }
 
 /** Whether a promotion that is allowed asks for something newer than the release. */
-export function promotesSomethingNewer(input: RoundInput): boolean {
-  const { release } = input.state;
-  const requests = release ? pendingRequests(input.spec, release) : [];
-  if (!release || requests.length === 0) return false;
-  const round = new Round(input, release);
-  const context = contextOf(round.release, round);
-  return requests.some((request) => asksForNewer(request, round.release) && !isRefused(request, context, round));
+export function promotesSomethingNewer(round: Round): boolean {
+  const { input, release } = round;
+  const context = contextOf(release, round);
+  return pendingRequests(input.spec, release.stored).some(
+    (request) => asksForNewer(request, release) && !isRefused(request, context, round),
+  );
 }
 
 export function signatureOf(request: Request, { input }: Round): RecordedSignature {
