@@ -46,9 +46,12 @@ export function reportOfLanes(
       ),
     explain: (name) => planned.get(layout.laneOf(name) ?? '')?.explain(name),
   };
+  // Under `Finish`, a lane may still roll out an Application that the newest commit takes out of its step.
+  const inSteps = unselected.length > 0 && !nothingIsSelected ? progress.standings() : undefined;
   const report = reportOf(
     {
-      ...{ config, unselected, heldDeletion, warnings: [...ofSteps, ...summary.warnings, ...warnings] },
+      ...{ config, heldDeletion, warnings: [...ofSteps, ...summary.warnings, ...warnings] },
+      unselected: unselected.filter((name) => !inSteps?.has(name)),
       diff: { errors: generation.errors, invalid: SortedMap.from(), dropped: [] },
       ...(nothingIsSelected ? { halted: NOTHING_SELECTED } : { progress }),
     },
