@@ -1,5 +1,6 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { ApplicationSetRollout } from '../../api/rollout.ts';
+import { sameJson } from '../../lib/merge-patch.ts';
 import { runInSlices } from '../../lib/time-slices.ts';
 import type { SetWideDeletion } from '../../rollout/deletion/dropped.ts';
 import { EMPTY_MODEL, type Change, type PlanInput } from '../../rollout/model.ts';
@@ -47,9 +48,11 @@ export interface AmongLanes extends OwnSet {
   isInOtherLane: (application: string) => boolean;
 }
 
-interface Generated extends Pick<GeneratorOutput, 'generation' | 'valid'> {
+interface Generated extends Pick<GeneratorOutput, 'generation' | 'pins' | 'valid'> {
   /** Any spec that has changed since the last stored plan was changed after this time. */
   changedAfter?: number;
+  /** Present while the git generators are frozen. `valid` is then about the release's commits, and this about the newest. */
+  validAtNewest?: Generated['valid'];
 }
 
 /** Gathers what the planner needs for one lane, calls it, and resolves the sources when it asks for that. */
@@ -93,9 +96,14 @@ export class PlanRunner {
     this.stored = this.latest;
   }
 
-  /** The generators have run. If they gave what the last plan had, the next change is newer than this run, even if no plan comes between. */
+  /**
+   * The generators have run at the newest commits. If they gave what the last plan had, the next change is newer than this run, even if
+   * no plan comes between.
+   */
   noteGenerated({ generation, valid }: Generated): void {
-    for (const known of [this.latest, this.stored]) if (known?.generation === generation) known.valid = valid;
+    for (const known of [this.latest, this.stored])
+      if (known?.generation === generation)
+        Object.assign(known, { valid, validAtNewest: known.validAtNewest && valid });
   }
 
   async run(given: PlanRequest): Promise<Plan> {
@@ -106,6 +114,7 @@ export class PlanRunner {
       waitFor(world, set, repositoryWait(ref), world.resolve(ref, maxAgeMs));
     const frozen = frozenGeneratorSources(stored.release, config.policy);
     generators.freezeAt(frozen);
+    if (generators.isFrozen && this.stored) this.stored.validAtNewest ??= { ...this.stored.valid };
     await prepareOtherSets(config.policy?.dependsOn ?? [], set.metadata.namespace ?? '', world);
     let result = await this.plan(request, await this.diff(request, await generators.current(set)));
     while (result.is === 'needsRevisions') {
@@ -168,10 +177,9 @@ export class PlanRunner {
   private async diff({ set, config }: PlanRequest, output: GeneratorOutput): Promise<SetDiff> {
     const { generation, pins, readAt, valid } = output;
     const { stored } = this;
-    // A generator that has failed may have hidden a change, so the time goes back to before the failure.
-    const isNewer = stored?.generation !== generation && stored?.generation.errors.length === 0;
-    const changedAfter = isNewer ? stored.valid.until : stored?.changedAfter;
-    this.latest = { generation, valid, changedAfter };
+    const changedAfter = stored && earliestChange(stored, output);
+    const validAtNewest = this.generators.isFrozen ? (stored?.validAtNewest ?? { until: 0 }) : undefined;
+    this.latest = { generation, pins, valid, changedAfter, validAtNewest };
     await loadNeighbours(this.world, set, config.policy?.prerequisites ?? []);
     const diff = await this.desired.diff({ set, config, generation });
     this.members = diff.members;
@@ -180,4 +188,13 @@ export class PlanRunner {
     const times = { generatorsReadAt: readAt, changedAfter };
     return { ...diff, ...times, generatorSources: generatorSourcesOf(pins) };
   }
+}
+
+/** The time after which the generators' output has come to differ from what the stored plan was made from. */
+function earliestChange(stored: Generated, { generation, pins }: GeneratorOutput): number | undefined {
+  // A generator that has failed may have hidden a change, so the time goes back to before the failure.
+  if (stored.generation === generation || stored.generation.errors.length > 0) return stored.changedAfter;
+  // Frozen generators hide the commits that come meanwhile.
+  const hasOtherCommits = !sameJson(generatorSourcesOf(stored.pins), generatorSourcesOf(pins));
+  return ((hasOtherCommits && stored.validAtNewest) || stored.valid).until;
 }

@@ -107,8 +107,8 @@ export class Lane {
   /** The set's generators may run several times between two plans of a lane, as when the lane waits for its turn. */
   noteGenerated(): void {
     const { newest } = this.owner.generators;
-    if (!newest || this.generators.isFrozen) return;
-    this.reconciler.planner.noteGenerated({ ...newest, generation: this.generators.shareOf(newest.generation) });
+    const generation = newest && this.generators.unchangedShareOf(newest.generation);
+    if (generation) this.reconciler.planner.noteGenerated({ ...newest, generation });
   }
 
   wake(): void {

@@ -4,6 +4,7 @@ import type { Generation } from '../../api/generation.ts';
 import type { PinnedSource } from '../../api/rollout.ts';
 import { Coalescer } from '../../lib/coalesce.ts';
 import { canonical } from '../../lib/json.ts';
+import { memoize } from '../../lib/memoize.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
 import { Semaphore } from '../../lib/semaphore.ts';
 import { GeneratorCache, type GeneratorOutput, type Generators } from '../desired/generator-cache.ts';
@@ -13,6 +14,9 @@ import { keyOf, type World } from '../world/world.ts';
 
 const NEWEST = '';
 const WAIT = { what: "the set's generators", server: 'generators' };
+
+/** Each reconcile of the set asks this for every frozen lane. */
+const isSameShare = memoize((one: Generation) => memoize((other: Generation) => sameJson(one, other)));
 
 export class SharedGenerators {
   /** What the generators last gave at the newest commits. */
@@ -114,6 +118,13 @@ export class LaneGenerators implements Generators {
     const generation = last && (last.share === share || sameJson(last.share, share)) ? last.generation : share;
     this.last = { share, generation };
     return generation;
+  }
+
+  /** The lane's share, if that is what it was last given. Unlike `shareOf`, this leaves a frozen lane with the share that it has. */
+  unchangedShareOf(whole: Generation): Generation | undefined {
+    if (!this.isFrozen) return this.shareOf(whole);
+    const { last } = this;
+    return last && isSameShare(last.share)(this.shareInLayout(whole)) ? last.generation : undefined;
   }
 
   private narrowed(output: GeneratorOutput): GeneratorOutput {

@@ -54,21 +54,27 @@ export function lackedChange(
   rollout: NeighboursRollout | undefined,
   from: Viewpoint,
 ): Lack | undefined {
-  return lackedSpec(rollout, from) ?? lackedRevision(live, rollout, from) ?? unreadChange(rollout, from);
+  const lack = lackedSpec(live, rollout, from) ?? lackedRevision(live, rollout, from);
+  if (lack && !lack.doubt) return lack;
+  // What is certain goes before a doubt, so the status stays the same while a restarted controller renders again.
+  return unreadCommit(rollout, from) ?? lack ?? unreadEdit(rollout);
 }
 
-function lackedSpec(rollout: NeighboursRollout | undefined, { release }: Viewpoint): Lack | undefined {
+function lackedSpec(live: Observed, rollout: NeighboursRollout | undefined, { release }: Viewpoint): Lack | undefined {
+  // Under `Finish`, its lane may have yet to give it a spec that the newest commit has reverted. It is then ahead as it is.
+  const { pendingSpec, wantedSpec } = rollout?.state ?? {};
+  if (pendingSpec?.from === live.fingerprint && wantedSpec !== live.fingerprint && rollout?.hasNewestSpec?.())
+    return undefined;
   // In a pipeline, an Application that was dropped and is generated again has no state yet. So the age of its new spec is not known.
   const isOfAnyAge = rollout?.reason === 'EarlierStep' && !rollout.state && !rollout.hasNewestSpec?.();
-  const since = isOfAnyAge ? 0 : (rollout?.state?.pendingSpec?.since ?? Infinity);
+  const since = isOfAnyAge ? 0 : (pendingSpec?.since ?? Infinity);
   const isOlder = since <= Date.parse(release.startedAt) + (rollout?.isInOtherSet ? SAME_EDIT_MS : 0);
   return isOlder ? { why: 'has yet to get its new spec' } : undefined;
 }
 
 /** Its set may have a new spec for it, and not know that yet. */
-function unreadChange(rollout: NeighboursRollout | undefined, from: Viewpoint): Lack | undefined {
-  const unread = unreadCommit(rollout, from);
-  if (unread || !rollout?.isOutdated) return unread;
+function unreadEdit(rollout: NeighboursRollout | undefined): Lack | undefined {
+  if (!rollout?.isOutdated) return undefined;
   return { why: 'is in a set that has just changed', doubt: rollout.isInOtherSet ? 'lasting' : 'brief' };
 }
 

@@ -1,0 +1,102 @@
+import { regression } from './regression.ts';
+
+describe("regression scripts: git generators that stay at a release's commit under Finish", () => {
+  regression('a new spec is as old as its commit, though its lane reads that commit only later', {
+    setup: {
+      layout: 'byLane',
+      gitGenerator: true,
+      steps: [{ size: 4 }, { size: 2 }],
+      lanes: 2,
+      finish: true,
+      requires: [
+        [4, 1],
+        [1, 0],
+      ],
+    },
+    moves: [
+      { do: 'commit', second: true },
+      { do: 'webhook' },
+      { do: 'run', until: 'queued' },
+      { do: 'promote', app: 0 },
+      { do: 'commit', lanes: [0] },
+      { do: 'element', app: 1 },
+    ],
+    story: [
+      'lane y: controller begins release 3 (Spec)',
+      'controller gives app-b the spec "t0 e3 n0"',
+      'controller syncs app-e at c004',
+    ],
+    syncs: 'app-b c002, app-d c002, app-a c004, app-c c004, app-f c002, app-b c002, app-e c004',
+    rests: 'Completed',
+  });
+
+  regression('a dependant does not wait for a new spec that the newest commit has reverted', {
+    setup: {
+      gitGenerator: true,
+      steps: [{ size: 2 }, { size: 2, approval: true }, { size: 2 }],
+      lanes: 3,
+      finish: true,
+      requires: [[4, 3]],
+    },
+    moves: [
+      { do: 'revert' },
+      { do: 'webhook' },
+      { do: 'run', steps: 1 },
+      { do: 'commit', lanes: [1] },
+      { do: 'element', app: 3 },
+    ],
+    story: [
+      'app-e requires app-d, which has yet to get its new spec',
+      'everything is fixed',
+      'controller syncs app-e at c003',
+      'in lane x, a person asks release 2 for: Abort',
+    ],
+    syncs: 'app-b c003',
+    rests: 'Waiting (Approval), app-d Approval, app-e Prerequisite',
+  });
+
+  regression(
+    'the set lists an Application once, though the newest commit takes it out of the step that its lane has it in',
+    {
+      setup: {
+        gitGenerator: true,
+        alone: true,
+        steps: [{ size: 2, approval: true }, { size: 2 }],
+        lanes: 2,
+        finish: true,
+        requires: [[1, 0]],
+      },
+      moves: [
+        { do: 'commit' },
+        { do: 'webhook' },
+        { do: 'run', until: 'refreshing' },
+        { do: 'restep', app: 0, step: 3 },
+      ],
+      story: ['the generator gives [app-a (step 3', 'the controller is killed'],
+      syncs: '',
+      rests: 'Waiting (Approval), app-a Approval, app-b Approval, warning Unselected',
+    },
+  );
+
+  regression('a restart changes no status of a dependant that waits for a git generator to read its commit', {
+    setup: {
+      gitGenerator: true,
+      steps: [{ size: 2 }, { size: 2, approval: true }, { size: 2 }],
+      lanes: 2,
+      finish: true,
+      requires: [[1, 0]],
+    },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', steps: 1 },
+      { do: 'run', steps: 4, order: 1 },
+      { do: 'element', app: 0 },
+      { do: 'run', until: 'refreshing' },
+      { do: 'commit' },
+    ],
+    story: ['git generator has yet to read c002', 'the controller is killed'],
+    syncs: 'app-a c001',
+    rests: 'Waiting (Approval), app-c Approval, app-b Prerequisite',
+  });
+});
