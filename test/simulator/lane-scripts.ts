@@ -7,6 +7,7 @@ import {
   confirmation,
   control,
   disturbance,
+  exception,
   fault,
   flag,
   gates,
@@ -20,6 +21,7 @@ import {
   race,
   second,
   setup,
+  shortProgress,
   stepSetup,
   stepsOf,
   trouble,
@@ -91,11 +93,23 @@ export function dropping() {
   return fc.record({ setup: setups, story, order: maybe(50, order) });
 }
 
+/** Under `Finish`, a git generator gets commits while a release is under way, and people step in. */
+export function finishing() {
+  const always = fc.constant(true);
+  const setups = fc.record({ ...laneSetup, lanes: maybe(70, laneSetup.lanes), finish: always, gitGenerator: always });
+  const generated = fc.oneof(move('element', { app }), move('element', { app }), change);
+  // prettier-ignore
+  const busy = turns([[45, laneCommit], [55, inLane(exception)], [20, laneControl], [35, laneCommit], [60, generated], [40, notice], [15, trouble], [15, laneFault], [70, shortProgress]], 3);
+  const story = fc.tuple(race, webhook, shortProgress, busy).map((parts) => parts.flat(2));
+  return fc.record({ setup: setups, story, order: maybe(50, order) });
+}
+
 // prettier-ignore
 export const LANE_KINDS: Record<string, [number, fc.Arbitrary<unknown>]> = {
   lanes: [3, kind(laned, [[55, laneChange], [55, notice], [30, trouble], [45, laneControl], [30, laneFault], [90, progress]], 5)],
   lanePipelines: [1, kind(pipelined, [[70, laneChange], [70, webhook], [30, inLane(approval)], [15, disturbance], [40, inLane(pipelineControl)], [20, laneFault], [90, progress]], 4)],
   laneOutages: [1, kind(apart, [[40, move('loseBranch')], [70, fc.oneof(laneCommit, race)], [70, notice], [20, laneControl], [15, laneFault], [90, progress]], 4)],
+  finishing: [1, finishing()],
   laneDropping: [1, dropping()],
   regrouping: [3, kind(regrouped, [[40, laneChange], [45, notice], [15, trouble], [30, laneControl], [50, settling], [35, laneFault], [70, regroup], [90, settling]], 4)],
 };

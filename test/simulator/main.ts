@@ -22,6 +22,16 @@ function script(text: string) {
   throw new InvalidArgumentError('It must be a script as a failed search prints it.');
 }
 
+function setupFields(text: string) {
+  try {
+    const fields = JSON.parse(text);
+    if (fields.constructor === Object) return fields;
+  } catch {
+    // The message below covers it.
+  }
+  throw new InvalidArgumentError('It must be a JSON object, such as {"finish":true}.');
+}
+
 const command = new Command('npm run simulate --')
   .description('Plays random scripts against the controller, and checks its guarantees.')
   .option('--runs <count>', 'how many scripts to play', count, 100_000)
@@ -35,6 +45,7 @@ const command = new Command('npm run simulate --')
       .conflicts('without'),
   )
   .addOption(new Option('--kinds <kind...>', 'play only these kinds of script').choices(Object.keys(KINDS)))
+  .option('--setup <json>', "set these fields in every script's setup", setupFields)
   .option('--only <text>', 'count only the failures whose message contains this')
   .addOption(new Option('--replay <json>', 'play one script and print its story').argParser(script))
   .parse();
@@ -50,12 +61,12 @@ async function replay() {
   process.exitCode = violation ? 1 : 0;
 }
 
-async function searchAll({ runs, jobs, only, kinds, keepGoing, seed }) {
+async function searchAll({ runs, jobs, only, kinds, setup, keepGoing, seed }) {
   const startedAt = performance.now();
   let [begun, done] = [0, 0];
   const work = async (thread: Thread) => {
     while (begun < runs) {
-      const batch = { seed: seed + begun / BATCH, runs: Math.min(BATCH, runs - begun), only, kinds };
+      const batch = { seed: seed + begun / BATCH, runs: Math.min(BATCH, runs - begun), only, kinds, setup };
       begun += BATCH;
       const finding = await thread.search(batch);
       if (finding) {

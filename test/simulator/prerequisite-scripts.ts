@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { among, disturbance, flag, kind, maybe, move, notice, progress, race, trouble } from './choices.ts';
 import { NAMES } from './git.ts';
-import { dropping, laneChange, laneControl, laneFault, laneSetup, regroup } from './lane-scripts.ts';
+import { dropping, finishing, laneChange, laneControl, laneFault, laneSetup, regroup } from './lane-scripts.ts';
 
 /** An Application requires only those before it, so the order can be kept until one of them changes its step. */
 export function requiring(scripts, percentOnPlatform = 0) {
@@ -30,6 +30,7 @@ const platform = move('platform', { failSync: flag(25), sicken: flag(35) });
 export const PREREQUISITE_KINDS: Record<string, [number, fc.Arbitrary<unknown>]> = {
   prerequisites: [3, requiring(kind(setups, [[60, laneChange], [55, notice], [30, trouble], [35, laneControl], [25, laneFault], [90, progress]], 4))],
   prerequisitesOutside: [2, requiring(kind(withPlatform, [[70, race], [50, notice], [35, platform], [10, disturbance], [15, laneControl], [20, laneFault], [90, progress]], 4), 70)],
+  prerequisiteFinishing: [1, requiring(finishing())],
   prerequisiteDropping: [1, requiring(dropping())],
   prerequisiteRegrouping: [1, requiring(kind(regrouped, [[50, laneChange], [50, notice], [20, laneControl], [20, laneFault], [60, regroup], [90, progress]], 4))],
 };

@@ -12,6 +12,8 @@ export interface Search {
   only?: string;
   /** The kinds of script to play, if not all. */
   kinds?: string[];
+  /** Fields that every script's setup gets, so that rare features meet. */
+  setup?: Partial<Script['setup']>;
 }
 
 export interface Finding extends Violation {
@@ -19,9 +21,17 @@ export interface Finding extends Violation {
   report: string;
 }
 
-export async function search({ seed, runs, shrink = true, only = '', kinds }: Search): Promise<Finding | undefined> {
+export async function search({
+  seed,
+  runs,
+  shrink = true,
+  only = '',
+  kinds,
+  setup,
+}: Search): Promise<Finding | undefined> {
   let broken: string | undefined;
-  const holds = fc.asyncProperty(scriptsOf(kinds), async (script) => {
+  const scripts = scriptsOf(kinds).map((script) => ({ ...script, setup: { ...script.setup, ...setup } }));
+  const holds = fc.asyncProperty(scripts, async (script) => {
     const { violation } = (await play(script)).guarantees;
     if (!violation || !`${violation.guarantee}: ${violation.message}`.includes(only)) return true;
     // While shrinking, only the guarantee that broke first counts.
