@@ -166,6 +166,8 @@ async function planAll(setManifests: SetManifest[], manifests: Manifest[], optio
       findings.push(...locate(manifest, [...settingFindings(policy.spec ?? {}), ...beyond.findings]));
     }
     const judged = await judgeFleet(rollouts, catalog, filedObjects(manifests, options));
+    for (const [manifest, { rollout }] of planned)
+      findings.push(...locate(manifest, (rollout && judged.get(rollout)?.ofSet) ?? []));
     findings.push(...locateInPolicies(judged, catalog, filed, applied));
     return { items: itemsOf([...planned.values()], judged, options.lane, cluster), findings };
   } finally {

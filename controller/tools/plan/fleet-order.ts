@@ -2,10 +2,12 @@
 import type { Clusters } from '../../argocd/clusters.ts';
 import { groupBy } from '../../lib/group-by.ts';
 import type { Catalog } from './catalog.ts';
+import { setsInCluster } from './cluster-sets.ts';
 import { cycleFindings } from './cycle-findings.ts';
 import { fleetOf, type Described, type Rollout } from './fleet.ts';
+import { keptFindings } from './kept-findings.ts';
 import { laneChangeFindings, laneFindings } from './lane-findings.ts';
-import type { LaneFinding, PlannedPrerequisite } from './model.ts';
+import type { Finding, LaneFinding, PlannedPrerequisite } from './model.ts';
 import { prerequisiteFindings } from './prerequisite-findings.ts';
 import { plannedPrerequisite, resolveRules } from './requirements.ts';
 
@@ -13,6 +15,8 @@ export interface Judged {
   prerequisites?: PlannedPrerequisite[];
   /** The messages start with a field of the policy. */
   findings: LaneFinding[];
+  /** These start with a field of the set. */
+  ofSet?: Finding[];
 }
 
 /** What the files have besides sets and policies. */
@@ -34,17 +38,26 @@ export async function judgeFleet(
   const judged = new Map(rollouts.map((one): [Rollout, Judged] => [one, { findings: ofLanes(one) }]));
   const policyOf = ({ set }: Rollout): string => JSON.stringify(catalog.policyRefOf(set));
   for (const [namespace, given] of groupBy(rollouts, ({ set }) => set.metadata.namespace ?? '')) {
-    if (!given.some(({ policy }) => policy.prerequisites?.length)) continue;
-    const together = [...new Map(given.map((one) => [one.set.metadata.name, one])).values()];
-    const others = [...((await cluster?.applicationsIn(namespace)) ?? []), ...files.applicationsIn(namespace)];
+    const mayMatter = given.some(({ policy, dropped }) => policy.prerequisites?.length || dropped?.length);
+    const unchanged = mayMatter ? await setsInCluster(namespace, given, catalog) : [];
+    if (![...unchanged, ...given].some(({ policy }) => policy.prerequisites?.length)) continue;
+    const live = (await cluster?.applicationsIn(namespace)) ?? [];
+    const bySet = groupBy(live, ({ set }) => set);
+    const all = [
+      ...unchanged.map((one) => ({ ...one, applications: bySet.get(one.set.metadata.name) ?? [] })),
+      ...given,
+    ];
+    const together = [...new Map(all.map((one) => [one.set.metadata.name, one])).values()];
+    const others = [...live, ...files.applicationsIn(namespace)];
     const fleet = fleetOf(together, others, cluster?.clusters() ?? (await files.clusters()));
     const cycles = cycleFindings(fleet);
+    const resolved = new Map(together.map((one) => [one, resolveRules(one, fleet)]));
     const rolledOut = new Set(together.flatMap(({ set, steps }) => (steps.length > 0 ? set.metadata.name : [])));
     for (const users of groupBy(together, policyOf).values()) {
       const underPolicy = users.flatMap((user) => fleet.members.get(user) ?? []);
       const around = { underPolicy, all: fleet.all, withCluster: cluster !== undefined, rolledOut };
-      for (const rollout of users.filter(({ policy }) => policy.prerequisites?.length)) {
-        const rules = resolveRules(rollout, fleet);
+      for (const rollout of users.filter((one) => judged.has(one) && one.policy.prerequisites?.length)) {
+        const rules = resolved.get(rollout) ?? [];
         const dependants = new Set(
           together.flatMap(({ set, policy }) =>
             policy.dependsOn?.includes(rollout.set.metadata.name) ? set.metadata.name : [],
@@ -59,6 +72,11 @@ export async function judgeFleet(
           ],
         });
       }
+    }
+    const everyRule = [...resolved.values()].flat();
+    for (const [rollout, dropped] of fleet.dropped) {
+      const own = judged.get(rollout);
+      if (own && dropped.length > 0) own.ofSet = keptFindings(dropped, everyRule);
     }
   }
   return judged;

@@ -27,12 +27,15 @@ export interface Rollout {
   /** The set names a policy that is missing or invalid. */
   isPolicyUnknown?: boolean;
   applications: Described[];
+  /** The live Applications that applying the set would delete. */
+  dropped?: Described[];
 }
 
 export interface Fleet {
   /** The Applications of each rollout, in the order of their names. */
   members: Map<Rollout, FleetApplication[]>;
   all: FleetApplication[];
+  dropped: Map<Rollout, FleetApplication[]>;
 }
 
 export function describe({ metadata, spec }: Application, set?: string): Described {
@@ -58,5 +61,6 @@ export function fleetOf(rollouts: Rollout[], others: Described[], clusters: Clus
     ...others.filter(({ set }) => !replaced.has(set)).map((one) => locate(one)),
     ...[...members.values()].flat(),
   ];
-  return { members, all: [...new Map(all.map((one) => [one.name, one])).values()] };
+  const dropped = new Map(rollouts.map((rollout) => [rollout, rollout.dropped?.map((one) => locate(one)) ?? []]));
+  return { members, dropped, all: [...new Map(all.map((one) => [one.name, one])).values()] };
 }

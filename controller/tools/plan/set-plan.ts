@@ -84,6 +84,10 @@ async function planWithSteps(set: ApplicationSet, sources: GeneratorSources, cat
     ),
     ...(effect?.findings ?? []),
   );
+  const deleted = new Set(
+    effect?.changes.flatMap(({ action, application }) => (action === 'Delete' ? application : [])),
+  );
+  const dropped = cluster?.applicationsOf(set).filter((one) => deleted.has(one.name));
   const strategy = steps.length > 0 ? 'RollingSync' : 'AllAtOnce';
   const order = orderOf(steps, labelled, spec);
   const { onNewRelease, onFailure, protectFromDeletion, dependsOn } = spec;
@@ -91,7 +95,7 @@ async function planWithSteps(set: ApplicationSet, sources: GeneratorSources, cat
   return {
     plan: { name, namespace, strategy, ...behaviour, ...order, changes: effect?.changes },
     generation,
-    rollout: { set, steps, policy: spec, isPolicyUnknown, applications: labelled },
+    rollout: { set, steps, policy: spec, isPolicyUnknown, applications: labelled, dropped },
     findings,
   };
 }
