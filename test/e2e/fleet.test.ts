@@ -25,6 +25,7 @@ describe('a fleet', () => {
       expect((await cli(`hold --cluster elsewhere ${selected}`)).stderr).to.include(
         'none of these sets has an Application',
       );
+      expect((await cli('hold --cluster in-cluster -l team=none')).stderr).to.include('and the labels team=none');
       await cli(`hold --cluster in-cluster ${selected} --timeout 0`);
       await setPolicy(s, policy);
       await s.rollout({ warning: 'LeftBehind' });
@@ -42,4 +43,12 @@ describe('a fleet', () => {
     },
     { environments: ['dev', 'east', 'north', 'west'] },
   );
+
+  scenario("is not handed back without a word on the steps in the controller's default policy", async (s) => {
+    await setPolicy(s, { rollingSync: { steps: steps('dev', ['qa', 'prod']) } });
+    await s.controller.stop();
+    await s.controller.start({ flags: [`--default-policy=${s.id}`] });
+    await s.settle(s.files.deployments('v1'), { strategy: { rollingSync: undefined } });
+    expect((await cli(`check --handback ${s.id}`)).stdout).to.include("The set's steps are in its RolloutPolicy");
+  });
 });

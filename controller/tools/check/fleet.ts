@@ -46,8 +46,11 @@ export function judgeFleet(
     if (!options.handback) return why ? ignored(set, why) : takeOver(set, allows(namespace));
     if (why) return { namespace, name, verdict: 'Ignored', held: [], problems: [why], warnings: [] };
     // Judge a shared set without its create-only policy, since that is removed when the set is handed back.
-    const settings = { ...world.settings, onlyManaged: isOptedIn(set) };
+    const onlyManaged = isOptedIn(set);
     const rollout = await withPieces(options.connection, world.rollouts.get(namespace, name), LIST_FIELDS);
+    // A policy that is in force though the set names none is the controller's default.
+    const defaultPolicy = world.settings.defaultPolicy ?? rollout?.status?.policy;
+    const settings = { ...world.settings, onlyManaged, defaultPolicy };
     const lanes = rollout ? await listLanes(options.connection, rollout, LIST_FIELDS).catch(unlessForbidden) : [];
     return judgeHandback(await new Examiner({ ...world, settings }).examine(set), rollout, lanes);
   };

@@ -57,9 +57,9 @@ export async function takeSnapshot(request: SnapshotRequest): Promise<Snapshot> 
   const [seesSecrets] = await Promise.all([
     readSecrets(operator, connection),
     readInstallation(operator, connection),
-    readPolicies(operator, request),
     ...[...namespaces].map((namespace) => readNamespace(operator.world, request, namespace)),
   ]);
+  await readPolicies(operator, request);
   return {
     world: withAccessLimits(operator.world, request, seesSecrets),
     argo: () => operator.installation.objects(),
@@ -112,10 +112,15 @@ async function readNamespace(world: World, request: SnapshotRequest, namespace: 
  * Lists policies only in the namespaces where a policy is in use, so that a check before rollingsync is installed needs
  * no permissions on our kinds.
  */
-async function readPolicies({ policies }: Operator, { connection, options, sets }: SnapshotRequest): Promise<void> {
+async function readPolicies(
+  { policies, world }: Operator,
+  { connection, options, sets }: SnapshotRequest,
+): Promise<void> {
   const naming = sets.filter(({ metadata }) => metadata.annotations?.[POLICY_ANNOTATION] !== undefined);
   const namespaces = new Set(naming.map(({ metadata }) => metadata.namespace));
-  if (options.defaultPolicy !== undefined) namespaces.add(connection.namespace);
+  const hasDefault = ({ metadata: { namespace = '', name, annotations } }: ApplicationSet): boolean =>
+    annotations?.[POLICY_ANNOTATION] === undefined && world.rollouts.get(namespace, name)?.status?.policy !== undefined;
+  if (options.defaultPolicy !== undefined || sets.some(hasDefault)) namespaces.add(connection.namespace);
   for (const namespace of namespaces) {
     const found = await connection.list<RolloutPolicy>({ resource: POLICIES, namespace }).catch(unlessUninstalled);
     for (const policy of found) policies.accept(policy);

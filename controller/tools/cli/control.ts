@@ -92,7 +92,9 @@ async function setsIn(connection: Connection, scope: Scope, lanes: string[]): Pr
   const keys = selected && new Set(selected.map((set) => `${set.namespace}/${set.name}`));
   const sets = rollouts.filter(({ set }) => keys?.has(`${set.namespace}/${set.name}`) ?? true);
   if (sets.length === 0)
-    throw new Error(`found no set with a rollout${labelSelector ? '' : await whereElse(connection, scope)}`);
+    throw new Error(
+      `found no set with a rollout${labelSelector ? ` and the labels ${labelSelector}` : await whereElse(connection, scope)}`,
+    );
   if (lanes.length === 0) return sets.map(({ set }) => set);
   return lanesAmong(
     connection,
