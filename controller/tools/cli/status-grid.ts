@@ -118,11 +118,11 @@ function gridOf(lanes: LaneView[], { steps, unattended }: SetView, { now, width 
 }
 
 function stepCell(step: LaneView['steps'][number], { phase, release: newest }: LaneView, withCounts: boolean): Line {
-  const { state, passed, total, unhealthy, wave, waves, release, queued } = step;
+  const { state, passed, total, unhealthy, wave, waves, release } = step;
   if (total === 0) return [styled('dim', '·')];
   const open = step.phase ?? phase;
   const look: State = state === 'Open' ? open : unhealthy > 0 ? 'Warning' : STEP_LOOKS[state];
-  const notes = [wave && `wave ${wave}/${waves}`, queued && release && release !== newest && `#${release}`];
+  const notes = [wave && `wave ${wave}/${waves}`, release && release !== newest && `#${release}`];
   const text = [`${passed}/${total}`, ...notes].filter(Boolean).join(' ');
   return [sign(look), ...(withCounts ? [styled(state === 'Open' ? undefined : 'dim', ` ${text}`)] : [])];
 }

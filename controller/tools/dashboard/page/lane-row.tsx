@@ -38,7 +38,7 @@ export class LaneRow extends Component<Props> {
           </PageLink>
         </th>
         {lane.steps.map((step) => (
-          <Cell key={step.step} step={step} phase={phase} />
+          <Cell key={step.step} step={step} lane={lane} />
         ))}
         <td>
           {release !== undefined && `#${release} `}
@@ -62,7 +62,7 @@ export class LaneRow extends Component<Props> {
   }
 }
 
-function Cell({ step, phase }: { step: LaneView['steps'][number]; phase: string }): VNode {
+function Cell({ step, lane: { phase, release: newest } }: { step: LaneView['steps'][number]; lane: LaneView }): VNode {
   const { state, total, passed, failed, unhealthy, wave, waves } = step;
   if (total === 0)
     return (
@@ -70,6 +70,7 @@ function Cell({ step, phase }: { step: LaneView['steps'][number]; phase: string 
         –
       </td>
     );
+  const older = step.release === newest ? undefined : step.release;
   const isOpen = state === 'Open';
   const tone = isOpen ? toneOf(phase) : unhealthy + failed > 0 ? 'Warning' : state;
   const words = [
@@ -77,6 +78,7 @@ function Cell({ step, phase }: { step: LaneView['steps'][number]; phase: string 
     `${passed} of ${total} passed`,
     failed > 0 && `${failed} failed`,
     wave && `wave ${wave} of ${waves}`,
+    older && `on release ${older}`,
   ]
     .filter(Boolean)
     .join(', ');
@@ -92,6 +94,7 @@ function Cell({ step, phase }: { step: LaneView['steps'][number]; phase: string 
             wave {wave}/{waves}
           </small>
         )}
+        {older !== undefined && <small>#{older}</small>}
         {(isOpen || failed > 0) && <Meter {...step} />}
       </div>
     </td>

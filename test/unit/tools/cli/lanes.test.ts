@@ -26,6 +26,13 @@ describe('the status of a set with lanes', () => {
     );
   });
 
+  it('names the release of a step that is still on an older one', () => {
+    const { set } = viewsWith(FEW);
+    const [dev, prod] = set.lanes[0].steps;
+    set.lanes[0].steps = [dev, { ...prod, state: 'Passed', passed: 1, release: 1 }];
+    expect(shown(set)).to.match(/^✖ web +2 bbbbbbb +✖ 0\/1 +✔ 1\/1 #1 /m);
+  });
+
   it('names a lane whose control the controller has yet to take up', () => {
     const paused = lane('dns', 'approval');
     paused.metadata.generation = 2;
