@@ -3,7 +3,7 @@ import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { Generation } from '../../api/generation.ts';
 import type { Prerequisite } from '../../api/policy.ts';
 import { hasLabels } from '../../api/selector.ts';
-import type { Observed } from '../../argocd/application/observed.ts';
+import { controllerOf, type Observed } from '../../argocd/application/observed.ts';
 import { fingerprintOf } from '../../argocd/application/version.ts';
 import { memoize } from '../../lib/memoize.ts';
 import { isEmptyEntry } from '../../rollout/lanes/empty-entries.ts';
@@ -166,6 +166,7 @@ export class NeighbourLookup implements Neighbours {
     const { name, labels, cluster, set } = listing;
     interest.applications.add(name);
     const live = world.applications.index.observed(namespace, name);
+    if (live && this.isLeftByDeletedSet(live)) return { name, labels, cluster, live, rules: [], isDropped: true };
     if (set === undefined) return { name, labels, cluster, live, rules: [] };
     const stored = this.rollouts.rolloutWith(listing, set);
     if (stored?.isUnread) this.hasMetUnread = true;
@@ -202,6 +203,11 @@ export class NeighbourLookup implements Neighbours {
     const awaitsSpec = wanted !== undefined && (isUnplanned || wanted !== live?.fingerprint);
     const joinsLater = !live && !isInOtherSet && this.own?.joinsLater?.(name);
     return { name, labels, cluster, live, rules: this.rulesOf(set), rollout, isDropped, awaitsSpec, joinsLater };
+  }
+
+  /** Our own set, if it was made again, is about to adopt its Applications. */
+  private isLeftByDeletedSet({ deletedSet, metadata }: Observed): boolean {
+    return deletedSet !== undefined && deletedSet !== this.set.metadata.name && !controllerOf(metadata);
   }
 
   private hasGeneratedSpec(live: Observed | undefined): boolean {

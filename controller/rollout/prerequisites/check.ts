@@ -206,7 +206,9 @@ export class PrerequisiteCheck {
     }
     // Nothing says any more which spec it was to get. If another satisfies the rule, it is free to be deleted, and need get none.
     const areDropped = group.every((one) => one.isDropped && !inReleases.has(one.name));
-    return areDropped ? { why: 'was dropped from its set', failure: 'needsFix' } : undefined;
+    const { deletedSet } = required.live ?? {};
+    const why = deletedSet === undefined ? 'was dropped from its set' : `belongs to the deleted set ${deletedSet}`;
+    return areDropped ? { why, failure: 'needsFix' } : undefined;
   }
 
   private search(kind: string, app: App, judge: Judge): Blocker | undefined {

@@ -14,7 +14,7 @@ export interface Neighbour extends Located {
   rules: Prerequisite[];
   /** Absent unless rollingsync rolls it out, in this shard or another. */
   rollout?: NeighboursRollout;
-  /** It exists, but its set has dropped it, so it takes no more changes. */
+  /** It exists, but its set has dropped it or was deleted, so it takes no more changes. */
   isDropped?: boolean;
   /** It is in no step of our own set, which may be about to write a new spec to it. No stored state says that. */
   awaitsSpec?: boolean;

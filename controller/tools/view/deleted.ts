@@ -18,5 +18,5 @@ function waitOf({ name, deleting, spec }: Observed, status: RolloutStatus): Appl
     ({ application, cluster }) => application === name || (cluster && clusters.includes(cluster)),
   );
   if (held || standingsIn(status).get(name)?.reason === 'Held') return 'Held';
-  return status.paused ? 'Paused' : status.heldDeletion ? 'DeletionHeld' : 'EarlierStep';
+  return status.paused ? 'Paused' : status.heldDeletion ? 'DeletionHeld' : 'NoLongerGenerated';
 }
