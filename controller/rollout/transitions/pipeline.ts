@@ -1,6 +1,6 @@
 /** The rules that move a pipeline's stages from release to release. `pipeline-start.ts` starts the releases. */
 import type { Action, Release } from '../../api/rollout.ts';
-import type { AppState } from '../../api/stored/app-state.ts';
+import type { AppState, Ledger } from '../../api/stored/app-state.ts';
 import { reduce } from '../application/reducer.ts';
 import { withOutdatedReleases } from '../prerequisites/pending-specs.ts';
 import { concerns, stepConcerned } from '../release/controls.ts';
@@ -16,6 +16,7 @@ import type { ActiveStage } from '../release/on-new-release.ts';
 import { membersOfStepIn, queueLimitOf } from '../release/pipeline.ts';
 import { pastRelease } from '../release/release.ts';
 import { withHistory, type RolloutState } from '../release/rollout-state.ts';
+import { withPassed } from '../release/stored-releases.ts';
 import { lacksApproval } from '../stage/entry-gates.ts';
 import { stepsIn, type Member } from '../topology/member.ts';
 import { promotionsOf, withStepOn } from './change-release.ts';
@@ -42,10 +43,26 @@ export function followStepChanges(round: Round): Transition | undefined {
 
   const joined = withOnlyRelease(release.stored, input);
   const ledger = joined.ledger.with(members.joined(joined.ledger, placedIfMoved));
-  const next = { ...joined, ledger, stages: steps.map(({ number }) => stageStateOf(joined, number)) };
+  const next = {
+    ...withoutPassesOfJoinedSteps(joined, moved),
+    ledger,
+    stages: steps.map(({ number }) => stageStateOf(joined, number)),
+  };
   if (!restarts || !newest) return { state: next };
   const start = { cause: 'Spec', revisions: newest, halt: release.stored.halt } as const;
   return startOnAllSteps({ input: { ...input, state: next }, members, pipeline: round.pipeline }, start);
+}
+
+/** A step keeps its pass of a release only if the Applications that join it have passed that release too. */
+function withoutPassesOfJoinedSteps(state: RolloutState, moved: Ledger): RolloutState {
+  const moves = [...moved].map(([name, { place }]) => ({
+    from: state.ledger.get(name)?.place?.step ?? 0,
+    to: place?.step,
+  }));
+  return (state.storedReleases ?? []).reduce((before, { id, passed, untried = [] }) => {
+    const stands = (step: number): boolean => moves.every(({ from, to }) => to !== step || passed.includes(from));
+    return withPassed(before, id, passed.filter(stands), untried.filter(stands));
+  }, state);
 }
 
 function placedIfMoved({ step, live }: Member, state: AppState | undefined): AppState | undefined {

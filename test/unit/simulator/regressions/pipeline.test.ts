@@ -547,4 +547,38 @@ describe('regression scripts: pipelines', () => {
     rests: 'Waiting (Approval), app-b Approval',
     syncsAfterFix: 'app-a c001, app-b c001, app-c c001',
   });
+
+  regression(
+    'a step loses its pass of a stopped release when an Application joins it that has not passed that release',
+    {
+      setup: {
+        layout: 'stable',
+        steps: [{ size: 3 }, { size: 2 }, { size: 2 }],
+        lanes: 2,
+        rollback: true,
+        pipeline: true,
+        gitGenerator: true,
+      },
+      moves: [
+        { do: 'commit', flaw: 'degraded', second: true },
+        { do: 'refresh', app: 0 },
+        { do: 'run', steps: 1 },
+        { do: 'webhook' },
+        { do: 'run', steps: 48 },
+        { do: 'restep', app: 2, step: 2 },
+        { do: 'webhook' },
+        { do: 'redeploy' },
+        { do: 'rest' },
+        { do: 'forcePush' },
+      ],
+      story: [
+        'app-c is really Degraded',
+        'asks release 2 for: Redeploy',
+        'a force-push goes back to c000',
+        'controller patches app-c',
+      ],
+      syncs: 'app-c c002, app-c c001, app-d c002, app-d c001',
+      rests: 'Halted (RolledBack)',
+    },
+  );
 });
