@@ -18,7 +18,7 @@ import { Handover, referenceTo } from './handover.ts';
 import { JoinedStandings } from './joined-standings.ts';
 import { withSharedCalls } from './lane-world.ts';
 import { Lane, type LaneOwner } from './lane.ts';
-import { labelledIn, Layout } from './layout.ts';
+import { labelledIn, Layout, type Misplaced } from './layout.ts';
 import { merge, move, noLanesYet, split, whyOtherLabelsWait, type Regrouping } from './regrouper.ts';
 import { reportOfLanes } from './set-status.ts';
 import { judgeStepsOfSet, type SetWideFindings } from './set-wide.ts';
@@ -59,7 +59,7 @@ export class Lanes {
   private readonly standings = new JoinedStandings();
   /** These go through all Applications, and so are kept until their inputs change. */
   private judged?: { inputs: unknown[]; steps: SetWideFindings };
-  private placed?: { inputs: unknown[]; misplaced: ReturnType<Layout['misplaced']> };
+  private placed?: { inputs: unknown[]; misplaced: Misplaced[] };
   private counted?: { inputs: unknown[]; problem: string | undefined };
 
   constructor(
@@ -284,7 +284,7 @@ export class Lanes {
     return this.judged.steps;
   }
 
-  private misplaced(generation: Generation): ReturnType<Layout['misplaced']> {
+  private misplaced(generation: Generation): Misplaced[] {
     const { layout } = this;
     const inputs = [generation, layout, layout.version];
     if (!this.placed || !areSame(inputs, this.placed.inputs))

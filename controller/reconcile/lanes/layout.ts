@@ -26,6 +26,13 @@ export function labelledIn(generation: Generation): ReadonlyMap<string, Labelled
   return labelled;
 }
 
+/** An Application whose labels name another lane than the one that it is in. */
+export interface Misplaced {
+  name: string;
+  from: string;
+  to: string;
+}
+
 export class Layout {
   /** Changes whenever an Application is placed or moved. One that is forgotten was no longer generated, and changes only `size`. */
   version = 0;
@@ -105,8 +112,7 @@ export class Layout {
     this.updated = { inputs: inputs(), children };
   }
 
-  /** The generated Applications whose labels name another lane than the one that they are in. */
-  misplaced(generation: Generation, by = this.by): { name: string; from: string; to: string }[] {
+  misplaced(generation: Generation, by = this.by): Misplaced[] {
     return [...labelledIn(generation).values()].flatMap(({ name, labels }) => {
       const [from, to] = [this.laneByName.get(name), laneOf(labels, by)];
       return from === undefined || from === to ? [] : { name, from, to };

@@ -21,7 +21,7 @@ import { NO_STATE, type RolloutState } from '../../rollout/release/rollout-state
 import type { LaneReconciler } from '../lane/lane-reconciler.ts';
 import type { Subject } from '../lane/problems.ts';
 import type { Lane } from './lane.ts';
-import type { Layout } from './layout.ts';
+import type { Layout, Misplaced } from './layout.ts';
 
 export interface Regrouping {
   /** For the set's own status, and for those of its lanes. */
@@ -90,17 +90,15 @@ export function whyOtherLabelsWait({ lanes, layout }: Regrouping, by: string[]):
 }
 
 /** Moves the Applications whose labels name another lane. Resolves to a warning about those that must wait. */
-export async function move(
-  parts: Regrouping,
-  misplaced: ReturnType<Layout['misplaced']>,
-): Promise<Warning | undefined> {
+export async function move(parts: Regrouping, all: Misplaced[]): Promise<Warning | undefined> {
   const { ofLanes, layout, laneNamed, now } = parts;
+  const misplaced = placeUnseen(parts, all);
   const existing = new Map(parts.lanes.map((lane) => [lane.name, lane]));
   const pairs = new Map(misplaced.map(({ from, to }) => [`${from} ${to}`, [from, to]]));
   const found = new Map(
     [...pairs].map(([pair, names]) => [pair, firstUnsettled(names.flatMap((name) => existing.get(name) ?? []))]),
   );
-  const obstacleTo = ({ from, to }: (typeof misplaced)[number]): string | undefined => found.get(`${from} ${to}`);
+  const obstacleTo = ({ from, to }: Misplaced): string | undefined => found.get(`${from} ${to}`);
   const due = misplaced.filter((one) => obstacleTo(one) === undefined);
   const concerned = [...new Set(due.flatMap(({ from, to }) => [from, to]))].map(laneNamed);
   const before = new Map(concerned.map((lane) => [lane.name, lane.stateIn(ofLanes.set)]));
@@ -130,6 +128,21 @@ export async function move(
   return (
     waiting[0] && waits(`Applications move once both lanes have completed (${names})`, obstacleTo(waiting[0]) ?? '')
   );
+}
+
+/**
+ * Under `Finish`, a lane has yet to see an Application that a newer commit adds. That one is still new, and goes by its labels.
+ * Returns the others.
+ */
+function placeUnseen({ ofLanes, layout, laneNamed }: Regrouping, misplaced: Misplaced[]): Misplaced[] {
+  const others: Misplaced[] = [];
+  for (const one of misplaced) {
+    const lane = laneNamed(one.from);
+    const isUnseen = lane.isFrozen(ofLanes) && !lane.stateIn(ofLanes.set).ledger.has(one.name) && lane.isIdle();
+    if (isUnseen) layout.place(one.name, laneNamed(one.to).name);
+    else others.push(one);
+  }
+  return others;
 }
 
 function firstUnsettled(lanes: Lane[]): string | undefined {

@@ -105,7 +105,8 @@ export class RolloutReader {
       name: rollout?.metadata.name,
       status,
       isUnread,
-      isOutdated: !status || isUnread || status.observedSetGeneration !== generation,
+      isOutdated:
+        !status || isUnread || status.reason === 'LaneStarting' || status.observedSetGeneration !== generation,
       template: spec?.template.spec,
       standings: entriesOf(world, rollout, STANDINGS),
       ledger: entriesOf(world, rollout, LEDGER),

@@ -92,7 +92,8 @@ export interface Arrival {
 /**
  * The state of a lane, or of a set without lanes, once these Applications have joined it. Their lane may be on a newer commit
  * than this one, and they must not go back. So a new release begins, at the newest revision that any of the lanes has. It passes
- * without a sync wherever that revision changes nothing.
+ * without a sync wherever that revision changes nothing. It takes no commits of git generators along: `Finish` would keep the generators
+ * there, and those may be from before the move.
  */
 export function afterArrivals(state: RolloutState, arrivals: Arrival[], spec: RolloutSpec, now: number): RolloutState {
   const all = [state, ...arrivals.map(({ from }) => from)];
@@ -107,8 +108,6 @@ export function afterArrivals(state: RolloutState, arrivals: Arrival[], spec: Ro
     ...nextRelease(state.release, { id, cause: 'Regrouped', revisions, halted: false, now }),
     askedAt: newest.askedAt,
     resolvedAt: timestamp(resolvedAtOf(newest)),
-    generatorSources: newest.generatorSources,
-    generatorsReadAt: newest.generatorsReadAt,
     voidRequests: voidAtStart(spec, id),
   };
   const entries = [...state.ledger, ...arrivals.flatMap(({ from, names }) => [...entriesOf(from.ledger, names)])];

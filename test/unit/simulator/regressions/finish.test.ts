@@ -99,4 +99,42 @@ describe("regression scripts: git generators that stay at a release's commit und
     syncs: 'app-a c001',
     rests: 'Waiting (Approval), app-c Approval, app-b Prerequisite',
   });
+
+  regression('a Regrouped release does not keep the generator at a commit from before the move', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], lanes: 2, finish: true, gitGenerator: true, pipeline: false },
+    moves: [
+      { do: 'leave', app: 0, count: 7 },
+      { do: 'rest' },
+      { do: 'restore' },
+      { do: 'leave', app: 0, count: 1 },
+      { do: 'restore' },
+      { do: 'relabel', app: 1, to: 1 },
+      { do: 'leave', app: 0, count: 1 },
+    ],
+    story: ['the generator gives []', 'gives lane y release 2 (Regrouped)', 'controller deletes app-b'],
+    syncs: '',
+    rests: 'Completed, warning StepsNotOrdered',
+  });
+
+  regression('an Application that its lane has yet to see goes by its labels', {
+    setup: {
+      steps: [{ size: 2, approval: true }, { size: 2 }, { size: 2 }],
+      lanes: 2,
+      finish: true,
+      gitGenerator: true,
+      pipeline: false,
+    },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', steps: 1 },
+      { do: 'run' },
+      { do: 'join', step: 1 },
+      { do: 'rest' },
+      { do: 'relabel', app: 6, to: 1 },
+    ],
+    story: ['app-g gets the label lane="y"', 'the controller is killed'],
+    syncs: '',
+    rests: 'Waiting (Approval), app-a Approval, app-b Approval',
+  });
 });
