@@ -1,4 +1,5 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
+import type { Generation } from '../../api/generation.ts';
 import type { ApplicationSetRollout } from '../../api/rollout.ts';
 import { sameJson } from '../../lib/merge-patch.ts';
 import { runInSlices } from '../../lib/time-slices.ts';
@@ -11,7 +12,7 @@ import type { RolloutState } from '../../rollout/release/rollout-state.ts';
 import { deletionThresholdOf } from '../../rollout/topology/set-config.ts';
 import type { SetDiff } from '../../rollout/topology/set-diff.ts';
 import { DesiredApplications } from '../desired/applications.ts';
-import type { GeneratorOutput, Generators } from '../desired/generator-cache.ts';
+import { GeneratorCache, type GeneratorOutput, type Generators } from '../desired/generator-cache.ts';
 import { generatorSourcesOf, resolveSources, withHeads } from '../desired/revisions.ts';
 import { loadNeighbours, NeighbourLookup, type OwnSet } from '../prerequisites/neighbours.ts';
 import { impossibleOrdersIn, type Placement } from '../prerequisites/orders.ts';
@@ -67,6 +68,11 @@ export class PlanRunner {
   /** The changes since the last plan, other than the changes of the members. */
   private changes: Change[] = [];
   private installation?: Installation;
+  /**
+   * Under `Finish`, a newer commit may add a prerequisite that the release waits for. So while one is missing, the generators also run
+   * at the newest commits. A set with lanes does that anyway.
+   */
+  private lookAhead?: { generators: GeneratorCache; generation?: Generation };
   private readonly stepLog: StepLog;
 
   constructor(
@@ -125,8 +131,10 @@ export class PlanRunner {
       const generated = await generators.atNewest(set);
       const before = await this.diff(request, generated);
       let resolution = await resolveSources(before.members, generated.pins, resolve, result.skip);
-      if (generators.isFrozen && config.policy?.prerequisites?.length)
+      if (generators.isFrozen && config.policy?.prerequisites?.length) {
         resolution = await withHeads(resolution, generated.pins, resolve);
+        if (this.lookAhead) this.lookAhead.generation = (await this.lookAhead.generators.atNewest(set)).generation;
+      }
       // If no source resolved, the plan continues the old release. Resolving took time, so it needs a fresh diff.
       const diff = resolution.newest ? before : await this.diff(request, generated);
       result = await this.plan(request, diff, { is: 'sourcesResolved', resolution: { ...resolution, askedAt } });
@@ -145,7 +153,10 @@ export class PlanRunner {
     const wantedSpecOf = (name: string): string | undefined => this.wantedSpecOf(name);
     const joinsLater = (name: string): boolean =>
       this.generators.isFrozen && !diff.members.has(name) && !lane?.isInOtherLane(name);
-    const own = lane ? { ...lane, joinsLater } : this.latest && { generation: this.latest.generation, wantedSpecOf };
+    const newest = this.generators.isFrozen ? this.lookAhead?.generation : undefined;
+    const own = lane
+      ? { ...lane, joinsLater }
+      : this.latest && { generation: this.latest.generation, wantedSpecOf, newest };
     const neighbours = new NeighbourLookup(world, set, own);
     const orders = own && impossibleOrdersIn(own.generation, config, argocd.clusters, lane?.placement);
     const planning = plan({ ...this.model, stored }, changes, {
@@ -170,6 +181,9 @@ export class PlanRunner {
       throw error;
     });
     neighbours.follow(result.is === 'plan' ? result.waitedFor : []);
+    const looksAhead = !lane && this.generators.isFrozen && neighbours.hasFoundNone;
+    if (result.is === 'plan')
+      this.lookAhead = looksAhead ? (this.lookAhead ?? { generators: new GeneratorCache(world) }) : undefined;
     [this.model, this.installation] = [result.model, argocd];
     return result;
   }

@@ -41,6 +41,8 @@ export interface OwnSet {
   wantedSpecOf?: (application: string) => string | undefined;
   /** Under `Finish`: whether that Application belongs to the plan's own lane, whose generators stay at commits that lack it. */
   joinsLater?: (application: string) => boolean;
+  /** Under `Finish`, in a set without lanes: what the generators give at the newest commits, where `generation` is at the release's. */
+  newest?: Generation;
 }
 
 /** Fills the caches with all that these rules lead to, through the rules of other sets too. */
@@ -70,6 +72,8 @@ interface Groups {
 }
 
 export class NeighbourLookup implements Neighbours {
+  /** Some rule requires an Application that neither exists nor is generated. */
+  hasFoundNone = false;
   private readonly interest: Interest;
   private readonly rollouts: RolloutReader;
   /** A rollout's pieces could not be read, or it has been written since. */
@@ -111,6 +115,7 @@ export class NeighbourLookup implements Neighbours {
     const isGenerated = (name: string): boolean =>
       requiredIn(known.lists.generated, rule, scope, clusters).some((one) => one.name === name);
     group = requiredAmong(known.lists, rule, scope, clusters).map((one) => this.neighbourOf(one, isGenerated));
+    if (group.length === 0) group = this.addedLater(rule, scope);
     known.scopes.set(scope, group);
     return group;
   }
@@ -153,6 +158,13 @@ export class NeighbourLookup implements Neighbours {
     if (this.interest.selectors.size === 0) this.world.follow(keyOf(this.set.metadata), this.interest);
     this.interest.selectors.add(labels);
     return this.world.applications.index.matching(this.interest.namespace, labels);
+  }
+
+  private addedLater(rule: Prerequisite, scope: string): Neighbour[] {
+    this.hasFoundNone = true;
+    const listings = this.own?.newest ? listingsOf(this.own.newest, this.set.metadata.name) : [];
+    const added = requiredIn(listings, rule, scope, this.world.installation().clusters);
+    return added.map(({ name, labels, cluster }) => ({ name, labels, cluster, rules: [], joinsLater: true }));
   }
 
   private groupsFor(rule: Prerequisite): Groups {

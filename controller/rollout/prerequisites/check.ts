@@ -216,7 +216,9 @@ export class PrerequisiteCheck {
     this.searches.set(kind, search);
     const found = search.from(this.neighbourFor(app));
     if (found) this.causes.add(found.why);
-    if (found?.dependsOnHeads) this.relyOnHeads();
+    // A commit that waits for the release to end may add the Application that is missing.
+    const mayBeAdded = found !== undefined && found.cause === undefined && this.own.heldUp === 'all';
+    if (found?.dependsOnHeads || mayBeAdded) this.relyOnHeads();
     return found;
   }
 

@@ -137,4 +137,32 @@ describe("regression scripts: git generators that stay at a release's commit und
     syncs: '',
     rests: 'Waiting (Approval), app-a Approval, app-b Approval',
   });
+
+  regression('without lanes too, a release gives way to the commit that adds the prerequisite it waits for', {
+    setup: {
+      steps: [{ size: 2 }, { size: 2 }],
+      lanes: 2,
+      requires: [[1, 0]],
+      finish: true,
+      gitGenerator: true,
+      pipeline: false,
+    },
+    moves: [
+      { do: 'leave', app: 1, count: 1 },
+      { do: 'rest' },
+      { do: 'run', steps: 1 },
+      { do: 'restore' },
+      { do: 'switchLanes' },
+      { do: 'leave', app: 0, count: 1 },
+    ],
+    story: [
+      'app-a is gone',
+      'everything is fixed',
+      'which joins its step only with a newer release',
+      'controller creates app-a',
+      'controller creates app-b',
+    ],
+    syncs: '',
+    rests: 'Waiting (Prerequisite), app-b Prerequisite',
+  });
 });
