@@ -227,7 +227,7 @@ export const MUTATIONS: Record<string, Mutation> = {
   },
   'spec-of-a-prerequisite': {
     file: 'rollout/prerequisites/changes.ts',
-    from: 'lackedSpec(rollout, from) ?? ',
+    from: 'lackedSpec(live, rollout, from) ?? ',
     to: '',
   },
   'ignoring-a-newer-spec': {
