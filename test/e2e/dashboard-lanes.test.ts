@@ -49,4 +49,18 @@ describe('the dashboard of a set with lanes', () => {
     },
     { environments: ['db', 'web'] },
   );
+
+  scenario('names the release of a step that is still on an older one', async (s) => {
+    await setPolicy(s, { lanes: { by: ['team'] }, onNewRelease: 'Pipeline' });
+    await s.repository.commit(s.files.deployments('v1'));
+    await s.apply({ ...UNDER_POLICY(s), labels: { team: 'shop' } });
+    await s.lane('shop', { phase: 'Completed' });
+    await s.push(s.files.deployments('v2-slow'));
+    await s.happened('Deployment dev deployed v2-slow');
+    await withDashboard([`--selector=rollingsync.dev/shard=${s.id}`], async (url) => {
+      const cells = (await visit(browser, url)).page.locator('tr[data-lane="shop"] .cell');
+      await cells.last().getByText('#1').waitFor();
+      expect((await cells.allInnerTexts()).map((text) => text.includes('#1'))).to.eql([false, true, true]);
+    });
+  });
 });
