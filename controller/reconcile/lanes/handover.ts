@@ -132,6 +132,7 @@ export class Handover {
     const deletion = diff && { diff: { ...diff, isStillGenerated }, states, requests: controls.requests };
     return {
       ...{ generation, placement: layout, deletion },
+      frozen: generation.errors.length > 0 && asking.generators.isFrozen ? asking.generators.whole : undefined,
       isInOtherLane: (name) => (laneWith(name) ?? asking) !== asking,
       wantedSpecOf: (name) => laneWith(name)?.reconciler.planner.wantedSpecOf(name),
       isUnplanned: (name) => laneWith(name) !== asking && laneWith(name)?.isPlannedFor(generation, asking) === false,

@@ -78,6 +78,8 @@ export class LaneGenerators implements Generators {
   frozen?: PinnedSource[];
   /** The share that the lane's plan was last given. */
   given?: Generation;
+  /** What that share was taken from. */
+  whole?: Generation;
   /** The newest share, and the first that was equal to it. */
   private last?: { share: Generation; generation: Generation };
 
@@ -128,6 +130,7 @@ export class LaneGenerators implements Generators {
   }
 
   private narrowed(output: GeneratorOutput): GeneratorOutput {
+    this.whole = output.generation;
     return { ...output, generation: (this.given = this.shareOf(output.generation)) };
   }
 }

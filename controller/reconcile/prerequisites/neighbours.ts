@@ -43,6 +43,8 @@ export interface OwnSet {
   joinsLater?: (application: string) => boolean;
   /** Under `Finish`, in a set without lanes: what the generators give at the newest commits, where `generation` is at the release's. */
   newest?: Generation;
+  /** Under `Finish`, while the generators fail at the newest commits: what they give for all lanes at the commits of the plan's own lane. */
+  frozen?: Generation;
 }
 
 /** Fills the caches with all that these rules lead to, through the rules of other sets too. */
@@ -200,7 +202,8 @@ export class NeighbourLookup implements Neighbours {
       reason: awaitsAPlan ? 'EarlierStep' : stored.standings?.get(name)?.reason,
       isInOtherSet,
       isOutdated: stored.isOutdated || isUnplanned,
-      hasNewestSpec: () => !isInOtherSet && this.hasGeneratedSpec(live),
+      hasNewestSpec: () => !isInOtherSet && hasSpecIn(this.own?.generation, live) === true,
+      lacksFrozenSpec: () => !isInOtherSet && hasSpecIn(this.own?.frozen, live) === false,
       waiting: () => this.waitingIn(set, stored.status),
     };
     // In a pipeline, one that has come back has no state until its step takes the release that adds it again.
@@ -220,11 +223,6 @@ export class NeighbourLookup implements Neighbours {
   /** Our own set, if it was made again, is about to adopt its Applications. */
   private isLeftByDeletedSet({ deletedSet, metadata }: Observed): boolean {
     return deletedSet !== undefined && deletedSet !== this.set.metadata.name && !controllerOf(metadata);
-  }
-
-  private hasGeneratedSpec(live: Observed | undefined): boolean {
-    const spec = live && this.own && specsIn(this.own.generation).get(live.name);
-    return spec !== undefined && fingerprintOf(spec) === live?.fingerprint;
   }
 
   private waitingIn(set: string, status: NeighboursRollout['status']): Waiting[] {
@@ -247,6 +245,12 @@ export class NeighbourLookup implements Neighbours {
     this.rules.set(set, rules);
     return rules;
   }
+}
+
+/** Returns nothing if the Application does not exist, or is not generated. */
+function hasSpecIn(generation: Generation | undefined, live: Observed | undefined): boolean | undefined {
+  const spec = live && generation && specsIn(generation).get(live.name);
+  return spec && fingerprintOf(spec) === live?.fingerprint;
 }
 
 const ALL = {};

@@ -67,7 +67,10 @@ function lackedSpec(live: Observed, rollout: NeighboursRollout | undefined, { re
     return undefined;
   // In a pipeline, an Application that was dropped and is generated again has no state yet. So the age of its new spec is not known.
   const isOfAnyAge = rollout?.reason === 'EarlierStep' && !rollout.state && !rollout.hasNewestSpec?.();
-  const since = isOfAnyAge ? 0 : (pendingSpec?.since ?? Infinity);
+  // Its generators may have failed before its lane could note an edit of the set. It has noted it if they have worked since our release began.
+  const readAt = Date.parse(rollout?.status?.release?.generatorsReadAt ?? '');
+  const isUnnoted = readAt <= Date.parse(release.startedAt) && rollout?.lacksFrozenSpec?.() === true;
+  const since = isOfAnyAge || isUnnoted ? 0 : (pendingSpec?.since ?? Infinity);
   const isOlder = since <= Date.parse(release.startedAt) + (rollout?.isInOtherSet ? SAME_EDIT_MS : 0);
   return isOlder ? { why: 'has yet to get its new spec' } : undefined;
 }

@@ -165,4 +165,25 @@ describe("regression scripts: git generators that stay at a release's commit und
     syncs: '',
     rests: 'Waiting (Prerequisite), app-b Prerequisite',
   });
+
+  regression('a dependant waits for an edit of the set that a broken generator keeps from the required lane', {
+    setup: {
+      gitGenerator: true,
+      steps: [{ size: 2 }, { size: 2 }],
+      lanes: 2,
+      finish: true,
+      requires: [
+        [2, 1],
+        [1, 0],
+      ],
+    },
+    moves: [{ do: 'template' }, { do: 'webhook' }, { do: 'run', until: 'refreshing' }, { do: 'breakGenerator' }],
+    story: [
+      'the generator breaks',
+      'lane y: controller says Halted',
+      'app-c requires app-b, which has yet to get its new spec',
+    ],
+    syncs: 'app-a c000',
+    rests: 'Halted (GenerationFailed), app-c Prerequisite',
+  });
 });
