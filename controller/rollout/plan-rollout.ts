@@ -30,7 +30,7 @@ import { stepOf } from './topology/steps.ts';
 import { advance, type Advanced } from './transitions/advance.ts';
 import { isCurrent } from './transitions/candidate.ts';
 import { withCheckResults } from './transitions/progress.ts';
-import { promotesSomethingNewer, voidRequests } from './transitions/requests.ts';
+import { promotesSomethingNewer, withVoidedPromotions } from './transitions/requests.ts';
 import { Round, type RoundInput } from './transitions/round.ts';
 
 /** A comparison that the repository has contradicted is put to the repository again after this long. */
@@ -116,8 +116,8 @@ function generatorsForPromotion(
   if (pendingRequests(input.spec, release).length === 0) return undefined;
   const round = new Round(input, release);
   if (generatorsAreFrozen) return promotesSomethingNewer(round) ? { model, generators: 'unfreeze' } : undefined;
-  const voided = voidRequests(round);
-  return voided && { model: { ...model, stored: voided.state }, generators: 'freeze' };
+  const stored = withVoidedPromotions(round);
+  return stored && { model: { ...model, stored }, generators: 'freeze' };
 }
 
 function needsHeads({ lane: { prerequisites } }: Advanced, { sources, stored }: Model, now: number): boolean {

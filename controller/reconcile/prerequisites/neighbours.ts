@@ -250,7 +250,7 @@ export class NeighbourLookup implements Neighbours {
 /** Returns nothing if the Application does not exist, or is not generated. */
 function hasSpecIn(generation: Generation | undefined, live: Observed | undefined): boolean | undefined {
   const spec = live && generation && specsIn(generation).get(live.name);
-  return spec && fingerprintOf(spec) === live?.fingerprint;
+  return spec && fingerprintOf(spec) === live.fingerprint;
 }
 
 const ALL = {};

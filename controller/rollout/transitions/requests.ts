@@ -13,12 +13,12 @@ import {
   type RequestContext,
 } from '../release/request-rules.ts';
 import { actionOf, areAmong, asksForNewer, digestOfStep, pendingRequests, withVoided } from '../release/requests.ts';
-import { withRelease } from '../release/rollout-state.ts';
+import { withRelease, type RolloutState } from '../release/rollout-state.ts';
 import { withoutAdvice } from '../status/explain.ts';
 import { countSteps } from '../status/verdict.ts';
 import { sourceKeysIn, type Member, type Members } from '../topology/member.ts';
 import { applyActions } from './actions.ts';
-import type { Round, RoundInput, Transition } from './round.ts';
+import type { Round, Transition } from './round.ts';
 import { approverRefusal } from '../release/approver-rules.ts';
 import { recordedSignature, THE_POLICY } from '../release/signature.ts';
 
@@ -44,21 +44,34 @@ export function requestsForNewer(round: Round): Request[] {
   return requestsOf(release, round).filter((request) => asksForNewer(request, release) || redeploys(request));
 }
 
-export function voidRequests(round: Round): Pick<RoundInput, 'state'> | undefined {
-  const { state, spec, snapshots } = round.input;
+export function voidRequests(round: Round): Transition | undefined {
+  const { state, snapshots } = round.input;
   for (const release of round.releases) {
     const requests = requestsOf(release, round);
     if (requests.length === 0) continue;
     // Someone has deleted its snapshot. Without its entry, the request is refused as for any release that is not stored.
     const lost = requests.map(({ to }) => storedRelease(state, to)).find((one) => one && !snapshots.has(one.snapshot));
     if (lost) return { state: { ...state, storedReleases: state.storedReleases?.filter((one) => one !== lost) } };
-    const context = contextOf(release, round);
-    const voided = requests.filter(
-      (request) => isRefused(request, context, round) || sendsSomethingUnseen(request, release, round),
-    );
-    if (voided.length > 0) return { state: withRelease(state, withVoided(release.stored, voided, spec)) };
+    const next = withVoidedAmong(requests, release, round);
+    if (next) return { state: next };
   }
   return undefined;
+}
+
+/** Returns nothing unless a promotion that asks for something newer than the release is void. */
+export function withVoidedPromotions(round: Round): RolloutState | undefined {
+  const { release } = round;
+  const promotions = requestsOf(release, round).filter((request) => asksForNewer(request, release));
+  return withVoidedAmong(promotions, release, round);
+}
+
+function withVoidedAmong(requests: Request[], release: ActiveRelease, round: Round): RolloutState | undefined {
+  const { state, spec } = round.input;
+  const context = contextOf(release, round);
+  const voided = requests.filter(
+    (request) => isRefused(request, context, round) || sendsSomethingUnseen(request, release, round),
+  );
+  return voided.length > 0 ? withRelease(state, withVoided(release.stored, voided, spec)) : undefined;
 }
 
 function isRefused(request: Request, context: RequestContext, round: Round): boolean {

@@ -186,4 +186,20 @@ describe("regression scripts: git generators that stay at a release's commit und
     syncs: 'app-a c000',
     rests: 'Halted (GenerationFailed), app-c Prerequisite',
   });
+
+  regression('a promotion of the release still counts when a later one names an outdated commit', {
+    setup: { gitGenerator: true, steps: [{ size: 2 }, { size: 2, soak: true }], lanes: 2, finish: true },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'promote', app: 0, revisions: 'release', lane: 1 },
+      { do: 'element', app: 1 },
+      { do: 'promote', app: 0, revisions: 'newest', lane: 1 },
+      { do: 'commit', lanes: [] },
+    ],
+    story: ['Promote app-b at c001', 'Promote app-b at c002', 'Release 2 has passed every step'],
+    syncs: 'app-a c001, app-c c001, app-b c001, app-d c001, app-b c003',
+    rests: 'Completed',
+  });
 });
