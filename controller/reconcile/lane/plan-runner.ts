@@ -125,7 +125,7 @@ export class PlanRunner {
     let result = await this.plan(request, await this.diff(request, await generators.current(set)));
     while (result.is === 'needsRevisions') {
       if (result.generators) generators.freezeAt(result.generators === 'freeze' ? frozen : undefined);
-      // That state records the requests that are void.
+      // The planner has marked a promotion as void. Go on from that state, or it would unfreeze the generators again.
       if (result.generators === 'freeze') request = { ...request, stored: result.model.stored };
       const askedAt = world.now();
       const generated = await generators.atNewest(set);

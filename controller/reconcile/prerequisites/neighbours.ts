@@ -220,7 +220,7 @@ export class NeighbourLookup implements Neighbours {
     return { name, labels, cluster, live, rules: this.rulesOf(set), rollout, isDropped, awaitsSpec, joinsLater };
   }
 
-  /** Our own set, if it was made again, is about to adopt its Applications. */
+  /** False for an Application of our own set: that set has been created again, and is about to adopt it. */
   private isLeftByDeletedSet({ deletedSet, metadata }: Observed): boolean {
     return deletedSet !== undefined && deletedSet !== this.set.metadata.name && !controllerOf(metadata);
   }

@@ -61,13 +61,15 @@ export function lackedChange(
 }
 
 function lackedSpec(live: Observed, rollout: NeighboursRollout | undefined, { release }: Viewpoint): Lack | undefined {
-  // Under `Finish`, its lane may have yet to give it a spec that the newest commit has reverted. It is then ahead as it is.
+  // Under `Finish`, its lane may still be rolling out a spec that the newest commit has reverted. The Application already has the
+  // newest spec then, so there is nothing to wait for.
   const { pendingSpec, wantedSpec } = rollout?.state ?? {};
   if (pendingSpec?.from === live.fingerprint && wantedSpec !== live.fingerprint && rollout?.hasNewestSpec?.())
     return undefined;
   // In a pipeline, an Application that was dropped and is generated again has no state yet. So the age of its new spec is not known.
   const isOfAnyAge = rollout?.reason === 'EarlierStep' && !rollout.state && !rollout.hasNewestSpec?.();
-  // Its generators may have failed before its lane could note an edit of the set. It has noted it if they have worked since our release began.
+  // If the generators broke right after the set was edited, the Application's lane never recorded the new spec. A lane that has read
+  // the generators since our release began has recorded it.
   const readAt = Date.parse(rollout?.status?.release?.generatorsReadAt ?? '');
   const isUnnoted = readAt <= Date.parse(release.startedAt) && rollout?.lacksFrozenSpec?.() === true;
   const since = isOfAnyAge || isUnnoted ? 0 : (pendingSpec?.since ?? Infinity);

@@ -34,7 +34,7 @@ export interface NeighboursRollout {
   isInOtherSet: boolean;
   /** It has the spec that the generators give at the newest commits, whichever commits its own lane is at. */
   hasNewestSpec?: () => boolean;
-  /** Its lane's generators fail, while ours stay at commits where they work, and give it a spec that it lacks. */
+  /** The generators fail at the newest commits. At our release's commits they work, and give it another spec than it has. */
   lacksFrozenSpec?: () => boolean;
   /** The spec in its set's template, if the set is in the cache. */
   template?: ApplicationSpec;
