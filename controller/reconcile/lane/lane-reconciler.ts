@@ -146,7 +146,7 @@ export class LaneReconciler {
       await statuses.writeRollout(set, owner, status(), model.stored);
     }
     store.state = model.stored;
-    this.planner.noteStored();
+    this.planner.changeTimes.noteStored();
     request.onStored?.();
     problems.notePlan(findings.progress !== undefined);
     tasks.run(set, policy?.namespace ?? '', plan.tasks);

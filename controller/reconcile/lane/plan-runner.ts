@@ -1,7 +1,6 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import type { Generation } from '../../api/generation.ts';
 import type { ApplicationSetRollout } from '../../api/rollout.ts';
-import { sameJson } from '../../lib/merge-patch.ts';
 import { runInSlices } from '../../lib/time-slices.ts';
 import type { SetWideDeletion } from '../../rollout/deletion/dropped.ts';
 import { EMPTY_MODEL, type Change, type PlanInput } from '../../rollout/model.ts';
@@ -16,6 +15,7 @@ import { GeneratorCache, type GeneratorOutput, type Generators } from '../desire
 import { generatorSourcesOf, resolveSources, withHeads } from '../desired/revisions.ts';
 import { loadNeighbours, NeighbourLookup, type OwnSet } from '../prerequisites/neighbours.ts';
 import { impossibleOrdersIn, type Placement } from '../prerequisites/orders.ts';
+import { ChangeTimes } from './change-times.ts';
 import { prepareOtherSets, readOtherSets } from './other-sets.ts';
 import { StepLog } from './step-log.ts';
 import { repositoryWait, waitFor } from '../world/waits.ts';
@@ -49,20 +49,12 @@ export interface AmongLanes extends OwnSet {
   isInOtherLane: (application: string) => boolean;
 }
 
-interface Generated extends Pick<GeneratorOutput, 'generation' | 'pins' | 'valid'> {
-  /** Any spec that has changed since the last stored plan was changed after this time. */
-  changedAfter?: number;
-  /** Present while the git generators are frozen. `valid` is then about the release's commits, and this about the newest. */
-  validAtNewest?: Generated['valid'];
-}
-
 /** Gathers what the planner needs for one lane, calls it, and resolves the sources when it asks for that. */
 export class PlanRunner {
+  readonly changeTimes = new ChangeTimes();
   private readonly desired: DesiredApplications;
-  /** What the last diff was made from, and what the last plan that took effect was. */
-  private latest?: Generated;
-  private stored?: Generated;
   /** Those of the last diff. */
+  private generation?: Generation;
   private members?: SetDiff['members'];
   private model = EMPTY_MODEL;
   /** The changes since the last plan, other than the changes of the members. */
@@ -97,21 +89,6 @@ export class PlanRunner {
     if (!this.changes.some(({ is }) => is === 'setRefreshed')) this.changes.push({ is: 'setRefreshed' });
   }
 
-  /** The last plan has taken effect. Until then, its new specs must keep their age, though the generators may run again. */
-  noteStored(): void {
-    this.stored = this.latest;
-  }
-
-  /**
-   * The generators have run at the newest commits. If they gave what the last plan had, the next change is newer than this run, even if
-   * no plan comes between.
-   */
-  noteGenerated({ generation, valid }: Generated): void {
-    for (const known of [this.latest, this.stored])
-      if (known?.generation === generation)
-        Object.assign(known, { valid, validAtNewest: known.validAtNewest && valid });
-  }
-
   async run(given: PlanRequest): Promise<Plan> {
     let request = given;
     const { set, config, stored } = request;
@@ -120,7 +97,7 @@ export class PlanRunner {
       waitFor(world, set, repositoryWait(ref), world.resolve(ref, maxAgeMs));
     const frozen = frozenGeneratorSources(stored.release, config.policy);
     generators.freezeAt(frozen);
-    if (generators.isFrozen && this.stored) this.stored.validAtNewest ??= { ...this.stored.valid };
+    if (generators.isFrozen) this.changeTimes.noteFrozen();
     await prepareOtherSets(config.policy?.dependsOn ?? [], set.metadata.namespace ?? '', world);
     let result = await this.plan(request, await this.diff(request, await generators.current(set)));
     while (result.is === 'needsRevisions') {
@@ -156,7 +133,7 @@ export class PlanRunner {
     const newest = this.generators.isFrozen ? this.lookAhead?.generation : undefined;
     const own = lane
       ? { ...lane, joinsLater }
-      : this.latest && { generation: this.latest.generation, wantedSpecOf, newest };
+      : this.generation && { generation: this.generation, wantedSpecOf, newest };
     const neighbours = new NeighbourLookup(world, set, own);
     const orders = own && impossibleOrdersIn(own.generation, config, argocd.clusters, lane?.placement);
     const planning = plan({ ...this.model, stored }, changes, {
@@ -189,11 +166,9 @@ export class PlanRunner {
   }
 
   private async diff({ set, config }: PlanRequest, output: GeneratorOutput): Promise<SetDiff> {
-    const { generation, pins, readAt, valid } = output;
-    const { stored } = this;
-    const changedAfter = stored && earliestChange(stored, output);
-    const validAtNewest = this.generators.isFrozen ? (stored?.validAtNewest ?? { until: 0 }) : undefined;
-    this.latest = { generation, pins, valid, changedAfter, validAtNewest };
+    const { generation, pins, readAt } = output;
+    const changedAfter = this.changeTimes.noteDiff(output, this.generators.isFrozen);
+    this.generation = generation;
     await loadNeighbours(this.world, set, config.policy?.prerequisites ?? []);
     const diff = await this.desired.diff({ set, config, generation });
     this.members = diff.members;
@@ -202,13 +177,4 @@ export class PlanRunner {
     const times = { generatorsReadAt: readAt, changedAfter };
     return { ...diff, ...times, generatorSources: generatorSourcesOf(pins) };
   }
-}
-
-/** The time after which the generators' output has come to differ from what the stored plan was made from. */
-function earliestChange(stored: Generated, { generation, pins }: GeneratorOutput): number | undefined {
-  // A generator that has failed may have hidden a change, so the time goes back to before the failure.
-  if (stored.generation === generation || stored.generation.errors.length > 0) return stored.changedAfter;
-  // Frozen generators hide the commits that come meanwhile.
-  const hasOtherCommits = !sameJson(generatorSourcesOf(stored.pins), generatorSourcesOf(pins));
-  return ((hasOtherCommits && stored.validAtNewest) || stored.valid).until;
 }

@@ -108,7 +108,7 @@ export class Lane {
   noteGenerated(): void {
     const { newest } = this.owner.generators;
     const generation = newest && this.generators.unchangedShareOf(newest.generation);
-    if (generation) this.reconciler.planner.noteGenerated({ ...newest, generation });
+    if (generation) this.reconciler.planner.changeTimes.noteRunAtNewest({ ...newest, generation });
   }
 
   wake(): void {
