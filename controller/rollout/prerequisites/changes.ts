@@ -61,20 +61,25 @@ export function lackedChange(
 }
 
 function lackedSpec(live: Observed, rollout: NeighboursRollout | undefined, { release }: Viewpoint): Lack | undefined {
+  const startedAt = Date.parse(release.startedAt);
+  const since = rollout && newSpecSince(live, rollout, startedAt);
+  const isOlder = since !== undefined && since <= startedAt + (rollout?.isInOtherSet ? SAME_EDIT_MS : 0);
+  return isOlder ? { why: 'has yet to get its new spec' } : undefined;
+}
+
+/** Since when the Application lacks a spec, if it lacks one. It is 0 where its lane has not recorded that, so the spec may be of any age. */
+function newSpecSince(live: Observed, rollout: NeighboursRollout, ourStart: number): number | undefined {
+  const { state, status, reason } = rollout;
   // Under `Finish`, its lane may still be rolling out a spec that the newest commit has reverted. The Application already has the
   // newest spec then, so there is nothing to wait for.
-  const { pendingSpec, wantedSpec } = rollout?.state ?? {};
-  if (pendingSpec?.from === live.fingerprint && wantedSpec !== live.fingerprint && rollout?.hasNewestSpec?.())
-    return undefined;
-  // In a pipeline, an Application that was dropped and is generated again has no state yet. So the age of its new spec is not known.
-  const isOfAnyAge = rollout?.reason === 'EarlierStep' && !rollout.state && !rollout.hasNewestSpec?.();
+  const isReverted = state?.pendingSpec?.from === live.fingerprint && state.wantedSpec !== live.fingerprint;
+  if (isReverted && rollout.hasNewestSpec?.()) return undefined;
+  // In a pipeline, an Application that was dropped and is generated again has no state yet.
+  if (!state && reason === 'EarlierStep' && !rollout.hasNewestSpec?.()) return 0;
   // If the generators broke right after the set was edited, the Application's lane never recorded the new spec. A lane that has read
   // the generators since our release began has recorded it.
-  const readAt = Date.parse(rollout?.status?.release?.generatorsReadAt ?? '');
-  const isUnnoted = readAt <= Date.parse(release.startedAt) && rollout?.lacksFrozenSpec?.() === true;
-  const since = isOfAnyAge || isUnnoted ? 0 : (pendingSpec?.since ?? Infinity);
-  const isOlder = since <= Date.parse(release.startedAt) + (rollout?.isInOtherSet ? SAME_EDIT_MS : 0);
-  return isOlder ? { why: 'has yet to get its new spec' } : undefined;
+  if (Date.parse(status?.release?.generatorsReadAt ?? '') <= ourStart && rollout.lacksFrozenSpec?.()) return 0;
+  return state?.pendingSpec?.since;
 }
 
 /** Its set may have a new spec for it, and not know that yet. */

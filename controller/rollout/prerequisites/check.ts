@@ -76,6 +76,8 @@ export interface Blocker extends Lack {
   failure?: PrerequisiteFailure;
   /** The Application at the end of the chain, unless the rule finds none there. */
   cause?: string;
+  /** The rule at the end of the chain finds no Application. */
+  isMissing?: true;
   /** The nearest Application in the chain that is not ready itself. It is usually the last to get ready. */
   nearest?: string;
 }
@@ -110,7 +112,7 @@ export class PrerequisiteCheck {
 
   /** This is asked of Applications whose turn has yet to come too, so it renders nothing unless one that they require is stuck. */
   failureFor(app: App, release: ActiveRelease): Blocker | undefined {
-    const found = this.search(`failed ${release.key} ${app.step}`, app, (required, group) => {
+    const found = this.search(`failed ${release.key} ${app.step}`, app, release.stored, (required, group) => {
       const { live, rollout } = required;
       const leftOut = this.leftOut(required, group, app.step, release.stored);
       if (leftOut) return leftOut;
@@ -129,7 +131,7 @@ export class PrerequisiteCheck {
 
   /** `peers` are the Applications that are on the same release, whose own plan says best how far they are. */
   waitFor(app: App, release: ActiveRelease, peers: ReadonlyMap<string, App>): Blocker | undefined {
-    const found = this.search(`waiting ${release.key}`, app, (required) => {
+    const found = this.search(`waiting ${release.key}`, app, release.stored, (required) => {
       const peer = peers.get(required.name);
       // The release does not compare a held or skipped Application, which so would never pass.
       if (!peer || peer.exemption || !required.live) return this.lackOf(required, release.stored);
@@ -211,13 +213,13 @@ export class PrerequisiteCheck {
     return areDropped ? { why, failure: 'needsFix' } : undefined;
   }
 
-  private search(kind: string, app: App, judge: Judge): Blocker | undefined {
+  private search(kind: string, app: App, release: Release, judge: Judge): Blocker | undefined {
     const search = this.searches.get(kind) ?? new Search(this.input.neighbours, judge);
     this.searches.set(kind, search);
     const found = search.from(this.neighbourFor(app));
     if (found) this.causes.add(found.why);
-    // A commit that waits for the release to end may add the Application that is missing.
-    const mayBeAdded = found !== undefined && found.cause === undefined && this.own.heldUp === 'all';
+    // Under `Finish`, a commit that waits for the release to end may have a git generator add the Application that is missing.
+    const mayBeAdded = found?.isMissing && this.own.heldUp === 'all' && Boolean(release.generatorSources?.length);
     if (found?.dependsOnHeads || mayBeAdded) this.relyOnHeads();
     return found;
   }
@@ -310,7 +312,7 @@ class Search {
   from(application: Neighbour): Blocker | undefined {
     const blockers = rulesFor(application.labels, application.rules).map((rule): Blocker | undefined => {
       const group = requiredOf(rule, application, this.neighbours);
-      return group.length > 0 ? this.inGroup(group) : { why: describeMissing(rule, application) };
+      return group.length > 0 ? this.inGroup(group) : { why: describeMissing(rule, application), isMissing: true };
     });
     return gravest(blockers);
   }
