@@ -213,45 +213,4 @@ describe('regression scripts: pauses, holds, approvals and deadlines', () => {
     syncs: 'app-a c001, app-a c001, app-a c002',
     rests: 'Completed',
   });
-
-  regression('under Finish, a promotion that is refused lets no commit of a git generator take over', {
-    setup: { steps: [{ size: 2 }, { size: 2 }], gitGenerator: true, finish: true },
-    moves: [
-      { do: 'template' },
-      { do: 'webhook' },
-      { do: 'run', until: 'refreshing' },
-      { do: 'promote', app: 0, step: 3 },
-      { do: 'element', app: 0 },
-    ],
-    story: ['Promote step 3', 'Release 2 has passed every step', 'begins release 3 (Spec) at c001'],
-    syncs: 'app-a c000, app-b c000, app-c c000, app-d c000, app-a c001',
-    rests: 'Completed',
-  });
-
-  for (const [where, lanes, syncs] of [
-    [
-      'set',
-      undefined,
-      'app-a c000, app-b c000, app-c c000, app-d c000, app-b c003, app-a c003, app-c c003, app-d c003',
-    ],
-    ['lane', 2, 'app-a c000, app-c c000, app-b c003, app-a c003, app-c c003, app-d c003'],
-  ] as const)
-    regression(
-      `under Finish, a promotion of an outdated commit lets no commit of a git generator take over a ${where}`,
-      {
-        setup: { steps: [{ size: 2 }, { size: 2 }], gitGenerator: true, finish: true, lanes },
-        moves: [
-          { do: 'template' },
-          { do: 'webhook' },
-          { do: 'run', until: 'refreshing' },
-          { do: 'commit' },
-          { do: 'promote', app: 0, step: 2, revisions: 'newest' },
-          { do: 'commit' },
-          { do: 'element', app: 0 },
-        ],
-        story: ['Promote step 2 at c001', 'Release 2 has passed every step', 'begins release 3 (Spec) at c003'],
-        syncs,
-        rests: 'Completed',
-      },
-    );
 });

@@ -1,3 +1,4 @@
+import { commit } from './moves.ts';
 import { regression } from './regression.ts';
 
 describe("regression scripts: git generators that stay at a release's commit under Finish", () => {
@@ -202,4 +203,81 @@ describe("regression scripts: git generators that stay at a release's commit und
     syncs: 'app-a c001, app-c c001, app-b c001, app-d c001, app-b c003',
     rests: 'Completed',
   });
+
+  regression("a revert of a prerequisite's change is seen while Finish keeps the git generator at the release", {
+    setup: { gitGenerator: true, steps: [{ size: 1 }], finish: true, requires: [[0, 'platform']] },
+    moves: [{ do: 'commit', platform: true }, { do: 'refresh', app: 0 }, { do: 'run', steps: 4 }, { do: 'revert' }],
+    story: ['begins release 2 (Commit) at c001', 'reverts the last one', 'has yet to take its change up to c001'],
+    syncs: 'app-a c001, app-a c002',
+    rests: 'Completed',
+  });
+
+  regression('under Finish, the git generator reads the commit that fixes an impossible order', {
+    setup: { gitGenerator: true, steps: [{ size: 2 }, { size: 2 }], lanes: 2, finish: true, requires: [[1, 0]] },
+    moves: [{ do: 'restep', app: 0, step: 2 }, { do: 'retry' }, { do: 'template' }, { do: 'switchLanes' }],
+    story: [
+      'begins release 3 (Regrouped)',
+      'goes against the order of the steps',
+      'everything is fixed',
+      'begins release 4 (Spec) at c003',
+    ],
+    syncs: 'app-a c001, app-c c001',
+    rests: 'Halted (InvalidPolicy)',
+  });
+
+  regression('under Finish, a lane takes the commit that adds the Application which it waits for', {
+    setup: { gitGenerator: true, steps: [{ size: 4 }, { size: 2 }], lanes: 2, finish: true, requires: [[4, 0]] },
+    moves: [
+      { do: 'leave', app: 0, count: 7 },
+      { do: 'rest' },
+      { do: 'confirmDeletion' },
+      { do: 'restore' },
+      { do: 'leave', app: 0, count: 1 },
+    ],
+    story: ['but there is none', 'joins its step only with a newer release', 'creates app-a'],
+    syncs: 'app-c c003, app-b c003, app-d c003, app-f c003',
+    rests: 'Waiting (Prerequisite), app-e Prerequisite',
+    syncsAfterFix: 'app-a c005, app-c c005, app-e c005, app-b c005, app-d c005, app-f c005',
+  });
+
+  regression('under Finish, a promotion that is refused lets no commit of a git generator take over', {
+    setup: { steps: [{ size: 2 }, { size: 2 }], gitGenerator: true, finish: true },
+    moves: [
+      { do: 'template' },
+      { do: 'webhook' },
+      { do: 'run', until: 'refreshing' },
+      { do: 'promote', app: 0, step: 3 },
+      { do: 'element', app: 0 },
+    ],
+    story: ['Promote step 3', 'Release 2 has passed every step', 'begins release 3 (Spec) at c001'],
+    syncs: 'app-a c000, app-b c000, app-c c000, app-d c000, app-a c001',
+    rests: 'Completed',
+  });
+
+  for (const [where, lanes, syncs] of [
+    [
+      'set',
+      undefined,
+      'app-a c000, app-b c000, app-c c000, app-d c000, app-b c003, app-a c003, app-c c003, app-d c003',
+    ],
+    ['lane', 2, 'app-a c000, app-c c000, app-b c003, app-a c003, app-c c003, app-d c003'],
+  ] as const)
+    regression(
+      `under Finish, a promotion of an outdated commit lets no commit of a git generator take over a ${where}`,
+      {
+        setup: { steps: [{ size: 2 }, { size: 2 }], gitGenerator: true, finish: true, lanes },
+        moves: [
+          { do: 'template' },
+          { do: 'webhook' },
+          { do: 'run', until: 'refreshing' },
+          { do: 'commit' },
+          { do: 'promote', app: 0, step: 2, revisions: 'newest' },
+          { do: 'commit' },
+          { do: 'element', app: 0 },
+        ],
+        story: ['Promote step 2 at c001', 'Release 2 has passed every step', 'begins release 3 (Spec) at c003'],
+        syncs,
+        rests: 'Completed',
+      },
+    );
 });
