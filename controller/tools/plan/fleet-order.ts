@@ -4,7 +4,7 @@ import { groupBy } from '../../lib/group-by.ts';
 import type { Catalog } from './catalog.ts';
 import { setsInCluster } from './cluster-sets.ts';
 import { cycleFindings } from './cycle-findings.ts';
-import { fleetOf, type Described, type Rollout } from './fleet.ts';
+import { fleetOf, type Described, type Fleet, type Rollout } from './fleet.ts';
 import { keptFindings } from './kept-findings.ts';
 import { laneChangeFindings, laneFindings } from './lane-findings.ts';
 import type { Finding, LaneFinding, PlannedPrerequisite } from './model.ts';
@@ -30,54 +30,70 @@ export async function judgeFleet(
   catalog: Catalog,
   files: FiledObjects,
 ): Promise<Map<Rollout, Judged>> {
-  const { cluster } = catalog.contents;
-  const ofLanes = (one: Rollout): LaneFinding[] => [
-    ...laneFindings(one),
-    ...laneChangeFindings(one, cluster?.lanesOf(one.set)),
-  ];
-  const judged = new Map(rollouts.map((one): [Rollout, Judged] => [one, { findings: ofLanes(one) }]));
-  const policyOf = ({ set }: Rollout): string => JSON.stringify(catalog.policyRefOf(set));
+  const judged = new Map<Rollout, Judged>();
   for (const [namespace, given] of groupBy(rollouts, ({ set }) => set.metadata.namespace ?? '')) {
-    const mayMatter = given.some(({ policy, dropped }) => policy.prerequisites?.length || dropped?.length);
-    const unchanged = mayMatter ? await setsInCluster(namespace, given, catalog) : [];
-    if (![...unchanged, ...given].some(({ policy }) => policy.prerequisites?.length)) continue;
-    const live = (await cluster?.applicationsIn(namespace)) ?? [];
-    const bySet = groupBy(live, ({ set }) => set);
-    const all = [
-      ...unchanged.map((one) => ({ ...one, applications: bySet.get(one.set.metadata.name) ?? [] })),
-      ...given,
-    ];
-    const together = [...new Map(all.map((one) => [one.set.metadata.name, one])).values()];
-    const others = [...live, ...files.applicationsIn(namespace)];
-    const fleet = fleetOf(together, others, cluster?.clusters() ?? (await files.clusters()));
-    const cycles = cycleFindings(fleet);
-    const resolved = new Map(together.map((one) => [one, resolveRules(one, fleet)]));
-    const rolledOut = new Set(together.flatMap(({ set, steps }) => (steps.length > 0 ? set.metadata.name : [])));
-    for (const users of groupBy(together, policyOf).values()) {
-      const underPolicy = users.flatMap((user) => fleet.members.get(user) ?? []);
-      const around = { underPolicy, all: fleet.all, withCluster: cluster !== undefined, rolledOut };
-      for (const rollout of users.filter((one) => judged.has(one) && one.policy.prerequisites?.length)) {
-        const rules = resolved.get(rollout) ?? [];
-        const dependants = new Set(
-          together.flatMap(({ set, policy }) =>
-            policy.dependsOn?.includes(rollout.set.metadata.name) ? set.metadata.name : [],
-          ),
-        );
-        judged.set(rollout, {
-          prerequisites: rules.map(plannedPrerequisite),
-          findings: [
-            ...(judged.get(rollout)?.findings ?? []),
-            ...(cycles.get(rollout) ?? []),
-            ...prerequisiteFindings(rules, { ...around, dependants }),
-          ],
-        });
-      }
-    }
-    const everyRule = [...resolved.values()].flat();
-    for (const [rollout, dropped] of fleet.dropped) {
-      const own = judged.get(rollout);
-      if (own && dropped.length > 0) own.ofSet = keptFindings(dropped, everyRule);
+    const fleet = await fleetWithPrerequisites(namespace, given, catalog, files);
+    const judgePrerequisites = fleet && prerequisiteJudge(fleet, catalog);
+    for (const rollout of given) {
+      const { findings = [], ...rest } = judgePrerequisites?.(rollout) ?? {};
+      const ofChange = laneChangeFindings(rollout, catalog.contents.cluster?.lanesOf(rollout.set));
+      judged.set(rollout, { ...rest, findings: [...laneFindings(rollout), ...ofChange, ...findings] });
     }
   }
   return judged;
+}
+
+/** The namespace as it would be with the given rollouts. Undefined if no prerequisite concerns them. */
+async function fleetWithPrerequisites(
+  namespace: string,
+  given: Rollout[],
+  catalog: Catalog,
+  files: FiledObjects,
+): Promise<Fleet | undefined> {
+  if (!given.some(({ policy, dropped }) => policy.prerequisites?.length || dropped?.length)) return undefined;
+  const unchanged = await setsInCluster(namespace, given, catalog);
+  if (![...unchanged, ...given].some(({ policy }) => policy.prerequisites?.length)) return undefined;
+  const { cluster } = catalog.contents;
+  const live = (await cluster?.applicationsIn(namespace)) ?? [];
+  const bySet = groupBy(live, ({ set }) => set);
+  const all = [...unchanged.map((one) => ({ ...one, applications: bySet.get(one.set.metadata.name) ?? [] })), ...given];
+  return fleetOf(
+    [...new Map(all.map((one) => [one.set.metadata.name, one])).values()],
+    [...live, ...files.applicationsIn(namespace)],
+    cluster?.clusters() ?? (await files.clusters()),
+  );
+}
+
+/** Resolves every rule of the fleet once, and returns what judges one of its rollouts. */
+function prerequisiteJudge(fleet: Fleet, catalog: Catalog): (rollout: Rollout) => Judged {
+  const rollouts = [...fleet.members.keys()];
+  const nameOf = ({ set }: Rollout): string => set.metadata.name;
+  const policyOf = ({ set }: Rollout): string => JSON.stringify(catalog.policyRefOf(set));
+  const cycles = cycleFindings(fleet);
+  const resolved = new Map(rollouts.map((one) => [one, resolveRules(one, fleet)]));
+  const everyRule = [...resolved.values()].flat();
+  const membersByPolicy = new Map(
+    [...groupBy(rollouts, policyOf)].map(([policy, users]) => [
+      policy,
+      users.flatMap((user) => fleet.members.get(user) ?? []),
+    ]),
+  );
+  const rolledOut = new Set(rollouts.filter(({ steps }) => steps.length > 0).map(nameOf));
+  const withCluster = catalog.contents.cluster !== undefined;
+  return (rollout) => {
+    const dropped = fleet.dropped.get(rollout) ?? [];
+    const ofSet = dropped.length > 0 ? keptFindings(dropped, everyRule) : undefined;
+    const rules = resolved.get(rollout);
+    if (!rules?.length) return { ofSet, findings: [] };
+    const underPolicy = membersByPolicy.get(policyOf(rollout)) ?? [];
+    const dependants = new Set(
+      rollouts.filter(({ policy }) => policy.dependsOn?.includes(nameOf(rollout))).map(nameOf),
+    );
+    const around = { underPolicy, all: fleet.all, withCluster, rolledOut, dependants };
+    return {
+      ofSet,
+      prerequisites: rules.map(plannedPrerequisite),
+      findings: [...(cycles.get(rollout) ?? []), ...prerequisiteFindings(rules, around)],
+    };
+  };
 }
