@@ -44,6 +44,37 @@ describe('a fleet', () => {
     { environments: ['dev', 'east', 'north', 'west'] },
   );
 
+  scenario('holds, and syncs nothing all at once, when it loses the steps of its policy', async (s) => {
+    const policy = { rollingSync: { steps: steps('dev', ['qa', 'prod']) } };
+    const options = { strategy: { rollingSync: undefined } };
+    const restartWith = async (...flags) => {
+      await s.controller.stop();
+      await s.controller.start({ flags });
+    };
+    await setPolicy(s, policy);
+    await restartWith(`--default-policy=${s.id}`);
+    await s.settle(s.files.deployments('v1'), options);
+
+    await restartWith();
+    expect(await s.halted('InvalidPolicy'))
+      .to.include('it has no policy now')
+      .and.include('--default-policy');
+    await restartWith(`--default-policy=${s.id}`);
+    await s.completed();
+
+    const stepless = { apiVersion: 'rollingsync.dev/v1alpha1', kind: 'RolloutPolicy', spec: {} };
+    const input = JSON.stringify({ ...stepless, metadata: { name: s.id, namespace: 'argocd' } });
+    const planned = await cli('plan -f -', { input });
+    expect(planned).to.include({ code: 1 });
+    expect(planned.stderr).to.include('it takes its steps from here, so its rollout would hold');
+    await setPolicy(s, { onFailure: 'Halt' });
+    expect(await s.halted('InvalidPolicy')).to.include('has no spec.rollingSync.steps');
+    expect((await s.history()).of('Application', 'automated')).to.eql([]);
+
+    await s.apply({ strategy: { type: 'AllAtOnce', rollingSync: undefined } });
+    await s.happened('Application prod automated');
+  });
+
   scenario("is not handed back without a word on the steps in the controller's default policy", async (s) => {
     await setPolicy(s, { rollingSync: { steps: steps('dev', ['qa', 'prod']) } });
     await s.controller.stop();

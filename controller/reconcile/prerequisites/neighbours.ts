@@ -18,8 +18,8 @@ import { releaseOfStep } from '../../rollout/release/in-flight.ts';
 import { WITHOUT_NEW_STANDINGS } from '../../rollout/status/reasons.ts';
 import { clusterOf, rulesFor, scopeOf } from '../../rollout/topology/prerequisites.ts';
 import { waitFor } from '../world/waits.ts';
-import { keyOf, type Interest, type Listing, type World } from '../world/world.ts';
-import { loadLists, rolloutOfSet, RolloutReader, rulesOfSet } from './rollouts.ts';
+import { keyOf, rolloutOfSet, type Interest, type Listing, type World } from '../world/world.ts';
+import { loadLists, RolloutReader, rulesOfSet } from './rollouts.ts';
 import { listingsOf, located, requiredAmong, requiredIn, type Lists, type LocatedListing } from './scopes.ts';
 
 const READING = { what: 'the API server to read the Applications that are required' };

@@ -14,17 +14,9 @@ import type { NeighboursRollout } from '../../rollout/prerequisites/neighbours.t
 import { laneOf } from '../../rollout/topology/lanes.ts';
 import type { Labelled, Labels } from '../../rollout/topology/steps.ts';
 import { policyOf } from '../world/policy.ts';
-import type { World } from '../world/world.ts';
+import { rolloutOfSet, type World } from '../world/world.ts';
 
 const LANE_NAMES = new WeakMap<Labels, { set: string; by: string[]; name: string }>();
-
-export function rolloutOfSet(
-  { lane, rollouts }: World,
-  namespace: string,
-  set: string,
-): ApplicationSetRollout | undefined {
-  return (lane?.setRollouts ?? rollouts).get(namespace, set);
-}
 
 /** A set that is deleted, or whose policy is missing, keeps the rules that its guard has. */
 export function rulesOfSet(world: World, namespace: string, name: string): Prerequisite[] {

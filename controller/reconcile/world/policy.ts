@@ -6,13 +6,27 @@ import { POLICY_ANNOTATION, policyVersionOf, type RolloutPolicy } from '../../ap
 import type { Warning } from '../../api/rollout.ts';
 import { mistakeIn } from '../../api/set-annotations.ts';
 import type { Policy } from '../../rollout/topology/set-config.ts';
-import type { World } from './world.ts';
+import { usesPolicySteps } from '../../rollout/topology/steps.ts';
+import { rolloutOfSet, type World } from './world.ts';
 
-export type PolicyWorld = Pick<World, 'settings' | 'policies' | 'namespace'>;
+type PolicyWorld = Pick<World, 'settings' | 'policies' | 'namespace' | 'rollouts' | 'lane'>;
 
 const checked = new WeakMap<RolloutPolicy, Policy>();
 
-export function policyOf({ metadata }: ApplicationSet, world: PolicyWorld): Policy | undefined {
+/** A set that loses its policy's steps would be synced all at once, so for that set the policy counts as invalid. */
+export function policyOf(set: ApplicationSet, world: PolicyWorld): Policy | undefined {
+  const policy = namedPolicy(set, world);
+  if (policy?.problem !== undefined || policy?.spec?.rollingSync?.steps?.length) return policy;
+  const { namespace = '', name } = set.metadata;
+  if (!usesPolicySteps(set.spec, rolloutOfSet(world, namespace, name)?.status)) return policy;
+  const [cause, remedy] = policy
+    ? [`RolloutPolicy ${policy.name} has no spec.rollingSync.steps`, 'Put the steps back']
+    : ['it has no policy now', `Restore the annotation ${POLICY_ANNOTATION} or the controller's --default-policy`];
+  const problem = `The set took its steps from a RolloutPolicy, and ${cause}, so the rollout holds. ${remedy}, give the set its own steps, or set its spec.strategy.type to AllAtOnce.`;
+  return { namespace, ...policy, spec: undefined, problem };
+}
+
+function namedPolicy({ metadata }: ApplicationSet, world: PolicyWorld): Policy | undefined {
   const named = metadata.annotations?.[POLICY_ANNOTATION];
   const name = named ?? world.settings.defaultPolicy;
   if (name === undefined) return undefined;

@@ -236,6 +236,15 @@ export function rolloutRefIn(
   return lane?.ref ?? rolloutRefOf({ namespace, name });
 }
 
+/** A set's own ApplicationSetRollout, also in the World of a lane. */
+export function rolloutOfSet(
+  { lane, rollouts }: Pick<World, 'lane' | 'rollouts'>,
+  namespace: string,
+  set: string,
+): ApplicationSetRollout | undefined {
+  return (lane?.setRollouts ?? rollouts).get(namespace, set);
+}
+
 /** A lane has a key of its own in the queue, so it waits for no other lane. */
 export function laneKeyOf(setKey: string, lane: string): string {
   return `${setKey}/${lane}`;

@@ -16,7 +16,8 @@ export interface SetOptions {
 
 /** The RolloutPolicy that a set names. */
 export interface Policy {
-  name: string;
+  /** Absent if the set names none any more, and `problem` says why it needs one. */
+  name?: string;
   /** Where it is, and so where its Secrets are. */
   namespace: string;
   /** Absent when `problem` says why it can't be followed. It is the same object as long as the policy is unchanged. */

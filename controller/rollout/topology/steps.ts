@@ -1,6 +1,6 @@
 import type { ApplicationSet, ApplicationSetSpec, StepSpec } from '../../api/applicationset.ts';
 import type { LabelExpression } from '../../api/kubernetes.ts';
-import type { Warning } from '../../api/rollout.ts';
+import type { RolloutStatus, Warning } from '../../api/rollout.ts';
 import { formatList } from '../../lib/text.ts';
 
 export const UNSELECTED = -1;
@@ -26,6 +26,11 @@ export function stepsOf({ strategy }: ApplicationSetSpec): Step[] {
 /** Whether the set asks for RollingSync, and leaves the steps to its policy. */
 export function takesPolicySteps({ strategy }: ApplicationSetSpec): boolean {
   return strategy?.type === 'RollingSync' && !strategy.rollingSync?.steps?.length;
+}
+
+/** Whether the set has been rolled out in steps from a policy, and still asks for them. It must not lose them. */
+export function usesPolicySteps(spec: ApplicationSetSpec, status: RolloutStatus | undefined): boolean {
+  return takesPolicySteps(spec) && Boolean(status?.policySteps && (status.release ?? status.lanes));
 }
 
 /** The set as if it had its policy's steps, if it has none of its own. */

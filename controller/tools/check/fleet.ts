@@ -10,6 +10,7 @@ import { Examiner } from '../../runtime/takeover/examiner.ts';
 import type { HandbackReport, SetReport } from '../../runtime/takeover/report.ts';
 import { NO_FINDINGS, SourceCheck } from '../../runtime/takeover/sources.ts';
 import { ignored, judgeTakeover } from '../../runtime/takeover/takeover.ts';
+import { defaultPolicyInForce } from '../lookup/default-policy.ts';
 import { listLanes } from '../lookup/lanes.ts';
 import { withPieces } from '../lookup/pieces.ts';
 import { judgeHandback } from './handback.ts';
@@ -48,8 +49,7 @@ export function judgeFleet(
     // Judge a shared set without its create-only policy, since that is removed when the set is handed back.
     const onlyManaged = isOptedIn(set);
     const rollout = await withPieces(options.connection, world.rollouts.get(namespace, name), LIST_FIELDS);
-    // A policy that is in force though the set names none is the controller's default.
-    const defaultPolicy = world.settings.defaultPolicy ?? rollout?.status?.policy;
+    const defaultPolicy = world.settings.defaultPolicy ?? defaultPolicyInForce(set, rollout);
     const settings = { ...world.settings, onlyManaged, defaultPolicy };
     const lanes = rollout ? await listLanes(options.connection, rollout, LIST_FIELDS).catch(unlessForbidden) : [];
     return judgeHandback(await new Examiner({ ...world, settings }).examine(set), rollout, lanes);

@@ -21,6 +21,7 @@ import type { Installation, World } from '../../reconcile/world/world.ts';
 import { Operator } from '../../runtime/operator.ts';
 import type { ControllerOptions } from '../../runtime/options/options.ts';
 import { Metrics } from '../../runtime/telemetry/metrics.ts';
+import { defaultPolicyInForce } from '../lookup/default-policy.ts';
 import { HOW_TO_REACH, type RepoServerCalls } from './repo-server.ts';
 
 export interface SnapshotRequest {
@@ -118,8 +119,8 @@ async function readPolicies(
 ): Promise<void> {
   const naming = sets.filter(({ metadata }) => metadata.annotations?.[POLICY_ANNOTATION] !== undefined);
   const namespaces = new Set(naming.map(({ metadata }) => metadata.namespace));
-  const hasDefault = ({ metadata: { namespace = '', name, annotations } }: ApplicationSet): boolean =>
-    annotations?.[POLICY_ANNOTATION] === undefined && world.rollouts.get(namespace, name)?.status?.policy !== undefined;
+  const hasDefault = (set: ApplicationSet): boolean =>
+    defaultPolicyInForce(set, world.rollouts.get(set.metadata.namespace ?? '', set.metadata.name)) !== undefined;
   if (options.defaultPolicy !== undefined || sets.some(hasDefault)) namespaces.add(connection.namespace);
   for (const namespace of namespaces) {
     const found = await connection.list<RolloutPolicy>({ resource: POLICIES, namespace }).catch(unlessUninstalled);

@@ -4,7 +4,8 @@ import { APPLICATIONS, type Application } from '../../api/application.ts';
 import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.ts';
 import type { Generation } from '../../api/generation.ts';
 import { CONFIG_MAPS, type ConfigMap } from '../../api/kubernetes.ts';
-import { POLICIES, POLICY_ANNOTATION, type RolloutPolicy } from '../../api/policy.ts';
+import { POLICIES, type RolloutPolicy } from '../../api/policy.ts';
+import type { ApplicationSetRollout } from '../../api/rollout.ts';
 import { controllerOf } from '../../argocd/application/observed.ts';
 import { clustersFrom, type Clusters } from '../../argocd/clusters.ts';
 import { PARAMETERS_CONFIG_MAP, PROGRESSIVE_SYNCS_KEY, variablesOf } from '../../argocd/parameters.ts';
@@ -12,11 +13,13 @@ import type { Connection } from '../../kube/connection.ts';
 import { DesiredApplications } from '../../reconcile/desired/applications.ts';
 import { isOptedIn } from '../../reconcile/world/sharing.ts';
 import { setConfigOf } from '../../rollout/topology/set-config.ts';
+import { usesPolicySteps } from '../../rollout/topology/steps.ts';
 import { readControllerOptions } from '../../runtime/options/options.ts';
 import type { Change } from '../../runtime/takeover/report.ts';
 import { judgeTakeover } from '../../runtime/takeover/takeover.ts';
 import { createLog } from '../../runtime/telemetry/logger.ts';
 import { takeSnapshot, unlessForbidden, type Snapshot } from '../check/snapshot.ts';
+import { defaultPolicyInForce } from '../lookup/default-policy.ts';
 import { describe, type Described } from './fleet.ts';
 import { warning, type Finding } from './model.ts';
 
@@ -113,15 +116,17 @@ export class LiveCluster {
     return this.connection.get({ resource: POLICIES, namespace, name });
   }
 
-  /** A policy that is in force though the set names none is the controller's default. */
-  defaultPolicyOf({ metadata: { namespace = '', name } }: ApplicationSet): string | undefined {
-    if (this.live.get(`${namespace}/${name}`)?.metadata.annotations?.[POLICY_ANNOTATION]) return undefined;
-    return this.snapshot.world.rollouts.get(namespace, name)?.status?.policy;
+  defaultPolicyOf(set: ApplicationSet): string | undefined {
+    return defaultPolicyInForce(this.liveSet(set), this.rolloutOf(set));
+  }
+
+  usesPolicySteps(set: ApplicationSet): boolean {
+    return usesPolicySteps(set.spec, this.rolloutOf(set)?.status);
   }
 
   /** The labels by which the set has lanes now. Empty if it has none, and undefined if it has no rollout yet. */
-  lanesOf({ metadata: { namespace = '', name } }: ApplicationSet): string[] | undefined {
-    const { lanes, release } = this.snapshot.world.rollouts.get(namespace, name)?.status ?? {};
+  lanesOf(set: ApplicationSet): string[] | undefined {
+    const { lanes, release } = this.rolloutOf(set)?.status ?? {};
     return lanes?.by ?? (release && []);
   }
 
@@ -144,5 +149,9 @@ export class LiveCluster {
 
   close(): Promise<void> {
     return this.snapshot.close();
+  }
+
+  private rolloutOf({ metadata: { namespace = '', name } }: ApplicationSet): ApplicationSetRollout | undefined {
+    return this.snapshot.world.rollouts.get(namespace, name);
   }
 }

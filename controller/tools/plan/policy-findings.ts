@@ -7,7 +7,7 @@ import { stepsOf } from '../../rollout/topology/steps.ts';
 import type { Catalog } from './catalog.ts';
 import { dependencyFindings } from './dependency-findings.ts';
 import type { Rollout } from './fleet.ts';
-import { warning, type Finding } from './model.ts';
+import { error, warning, type Finding } from './model.ts';
 
 export function settingFindings({ defaults = {}, steps = [], onFailure }: PolicySpec): Finding[] {
   if (onFailure === 'Rollback') return [];
@@ -35,6 +35,9 @@ export async function beyondFiles(
   const findings: Finding[] = [];
   for (const set of users.filter((user) => !filed.includes(user) && checkSet(user).length === 0)) {
     const steps = stepsOf((await catalog.withSteps(set)).spec);
+    const where = `: for the set ${set.metadata.name} in the cluster: `;
+    if (steps.length === 0 && cluster?.usesPolicySteps(set))
+      findings.push(error(`spec.rollingSync.steps${where}it takes its steps from here, so its rollout would hold`));
     if (steps.length === 0) continue;
     const applications = cluster?.applicationsOf(set) ?? [];
     rollouts.push({ set, steps, policy: spec, applications });
@@ -44,7 +47,6 @@ export async function beyondFiles(
       ...typos.map(({ message }) => warning(`spec.steps: ${message}`)),
       ...(await dependencyFindings(spec.dependsOn ?? [], set.metadata, catalog)),
     ];
-    const where = `: for the set ${set.metadata.name} in the cluster: `;
     findings.push(...all.map((finding) => ({ ...finding, message: finding.message.replace(': ', where) })));
   }
   return { rollouts, findings };

@@ -12,7 +12,7 @@ import { gatesOf } from '../../rollout/topology/gates.ts';
 import { laneOf } from '../../rollout/topology/lanes.ts';
 import { notPinnedWarnings } from '../../rollout/topology/not-pinned.ts';
 import { labelValues, stepsOf, takesPolicySteps, type Labelled, type Step } from '../../rollout/topology/steps.ts';
-import type { Catalog } from './catalog.ts';
+import type { Catalog, PolicyRef } from './catalog.ts';
 import { dependencyFindings } from './dependency-findings.ts';
 import { describe, type Rollout } from './fleet.ts';
 import { error, STEPS, warning, type Finding, type LaneFinding, type SetPlan } from './model.ts';
@@ -57,7 +57,10 @@ async function planWithSteps(set: ApplicationSet, sources: GeneratorSources, cat
   const steps = stepsOf(set.spec);
   const policy: PolicyInForce = steps.length > 0 ? await policyOf(set, catalog) : await withoutSteps(set, catalog);
   const isPolicyUnknown = policy.name !== undefined && !policy.spec;
-  const findings = strategyFindings(set.spec.strategy, steps, isPolicyUnknown);
+  const findings =
+    steps.length === 0 && !isPolicyUnknown && cluster?.usesPolicySteps(set)
+      ? [lostStepsFinding(catalog.policyRefOf(set))]
+      : strategyFindings(set.spec.strategy, steps, isPolicyUnknown);
   const generation = await generateApplications(set, sources);
   if (generation.errors.length > 0)
     return { findings: [...findings, ...generation.errors.map(({ message }) => error(message))] };
@@ -136,6 +139,12 @@ async function withoutSteps(set: ApplicationSet, catalog: Catalog): Promise<Poli
   const named = set.metadata.annotations?.[POLICY_ANNOTATION];
   const ignored = warning(`${POLICY_FIELD}: the policy is ignored, since the set has no RollingSync steps`);
   return { findings: named ? [ignored] : [] };
+}
+
+/** Only the status of a set without the annotation tells whether the controller has a default policy. */
+function lostStepsFinding(policy: PolicyRef | undefined): Finding {
+  const lost = `${STEPS}: the set has taken its steps from a policy, and would have none, so the rollout would hold`;
+  return policy ? error(lost) : warning(`${lost}, unless the controller has a --default-policy with steps`);
 }
 
 async function policyOf(set: ApplicationSet, catalog: Catalog): Promise<PolicyInForce> {
