@@ -206,7 +206,10 @@ export class Requests {
     if (step === undefined) return false;
     if (step > setup.steps.length) return true;
     const empty = statuses.some(({ steps }) => !steps[step - 1]?.total);
-    if (action === 'Promote') return empty;
+    // Under Finish, the status may still show Applications that the newest commit, which the promotion is for, has dropped.
+    const asksForNewest = view.release.sources.some((one) => asked.named?.get(one.targetRevision) !== one.revision);
+    const isEmptyAtNewest = setup.finish && this.simulation.targets?.every((one) => one.step !== step);
+    if (action === 'Promote') return empty || (asksForNewest && setup.gitGenerator && isEmptyAtNewest);
     const gated = setup.steps[step - 1].approval || view.design.maxUpdates[step - 1] === 0;
     // An abort or a rollback ends an approval anyway, and its status no longer shows which step was open.
     const isPast = ({ release, step: open }) => open > step || attemptIn(release.actions ?? []).stop;

@@ -1,4 +1,3 @@
-import { commit } from './moves.ts';
 import { regression } from './regression.ts';
 
 describe("regression scripts: git generators that stay at a release's commit under Finish", () => {
@@ -280,4 +279,25 @@ describe("regression scripts: git generators that stay at a release's commit und
         rests: 'Completed',
       },
     );
+
+  regression('a promotion is void if the newest commit has emptied its step', {
+    setup: {
+      gitGenerator: true,
+      steps: [{ size: 2 }, { size: 3 }, { size: 2 }],
+      lanes: 2,
+      finish: true,
+      requires: [[1, 0]],
+    },
+    moves: [
+      { do: 'commit' },
+      { do: 'webhook' },
+      { do: 'run', until: 'refreshing', order: 1 },
+      { do: 'promote', app: 0, step: 3 },
+      { do: 'midReconcile', calls: 0, move: { do: 'leave', app: 5, count: 2 } },
+      { do: 'run', steps: 15 },
+    ],
+    story: ['Promote step 3', 'the generator gives'],
+    syncs: 'app-a c001, app-c c001, app-e c001, app-g c001, app-b c002, app-d c002',
+    rests: 'Completed, warning EmptyStep',
+  });
 });

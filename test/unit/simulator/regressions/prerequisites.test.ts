@@ -1,4 +1,4 @@
-import { commit, run, webhook } from './moves.ts';
+import { run, webhook } from './moves.ts';
 import { regression } from './regression.ts';
 
 describe('regression scripts: prerequisites', () => {
