@@ -91,11 +91,15 @@ function unreadEdit(rollout: NeighboursRollout | undefined): Lack | undefined {
 function unreadCommit(rollout: NeighboursRollout | undefined, { release, heads }: Viewpoint): Lack | undefined {
   const { generatorSources = [], generatorsReadAt = '' } = rollout?.status?.release ?? {};
   if (Date.parse(generatorsReadAt) >= resolvedAtOf(release)) return undefined;
+  const place = rollout?.isInOtherSet ? 'set' : 'lane';
   for (const source of generatorSources) {
     const known = [revisionsIn(release.sources), revisionsIn(release.generatorSources ?? []), heads];
     const ours = known.flatMap((revisions) => revisions?.get(sourceKey(source))?.revision ?? []);
     if (ours[0] !== undefined && !ours.includes(source.revision) && !rollout?.hasNewestSpec?.())
-      return { why: `is in a set whose git generator has yet to read ${shortRevision(ours[0])}`, dependsOnHeads: true };
+      return {
+        why: `is in a ${place} whose git generator has yet to read ${shortRevision(ours[0])}`,
+        dependsOnHeads: true,
+      };
   }
   return undefined;
 }

@@ -3,6 +3,7 @@ import type { PinnedSource } from '../../api/rollout.ts';
 import type { Observed } from '../../argocd/application/observed.ts';
 import { sourceKey, trackedSources } from '../../argocd/application/sources.ts';
 import { revisionsOfVersion } from '../../argocd/application/version.ts';
+import { formatList } from '../../lib/text.ts';
 import { shortRevision } from '../../rollout/release/release.ts';
 import type { ReleaseView, SetView } from '../view/model.ts';
 import { isPipelined, newestFirst, verdictIn } from '../view/releases.ts';
@@ -53,7 +54,9 @@ export function verdictOn(view: SetView, children: Observed[], awaited: Awaited)
   if (view.reportedBy === 'ApplicationSet') return onStock(view, revision);
   const current = view.release ? ` Release ${view.release.id} is ${view.phase}.` : '';
   const why = view.phase === 'Halted' || view.phase === 'Waiting' ? ` ${view.message}` : awaitedText(offline.awaited);
-  return { message: `No release has ${short} yet.${current}${why}` };
+  const held = view.applications.flatMap(({ name, reason }) => (reason === 'Held' && upToStep.has(name) ? name : []));
+  const holds = held.length > 0 ? ` A hold keeps new commits from ${formatList(held)}.` : '';
+  return { message: `No release has ${short} yet.${current}${why}${holds}` };
 }
 
 function onPipeline(view: SetView, awaited: Awaited): WaitOutcome {

@@ -151,7 +151,8 @@ function cautionForLeavingOut(subjects: Standing[], others: Standing[]): string 
   const waiting = others.filter(({ reason }) => ![...PASSED, ...EXEMPT, ...FAILED].includes(reason));
   const failed = having(FAILED, subjects);
   if (failed.length > 0 && waiting.length > 0) {
-    return `The release has failed on ${namesOf(failed)}, and this lets it go on to ${namesOf(waiting)}.`;
+    const lets = having(FAILED, others).length > 0 ? 'may let' : 'lets';
+    return `The release has failed on ${namesOf(failed)}, and this ${lets} it go on to ${namesOf(waiting)}.`;
   }
   // An Application with a failed prerequisite does not get the release, and `maxFailures` may let its step pass without it.
   const covered = new Set(

@@ -28,6 +28,12 @@ describe('what wait concludes', () => {
     expect(endOf(completed(), OLD.slice(0, 7).toUpperCase())).to.equal('done');
   });
 
+  it('names the holds that keep a commit from starting a release', () => {
+    const view = viewWith({ ...completed(), standings: standingsOf('dev 1 Held', 'prod 2 Held') });
+    expect(verdictOn(view, [], { revision: NEW }).message).to.include('A hold keeps new commits from dev, prod.');
+    expect(verdictOn(view, [], { revision: NEW, step: 1 }).message).to.include('from dev.');
+  });
+
   it('is halted by state that the controller cannot read, also while a control is pending', () => {
     const ends = ['StateUnreadable', 'Degraded'].map((reason) => {
       const view = { ...viewWith({ phase: 'Halted', reason }), upToDate: false };

@@ -222,6 +222,11 @@ describe('a control that lets a change through', () => {
     );
   });
 
+  it('does not promise that the release goes on while another Application has failed too', () => {
+    const standings = ['dev 1 Degraded', 'lab 1 Degraded', 'prod 2 EarlierStep'];
+    expect(caution({ action: 'skip', application: 'dev' }, ...standings)).to.include('this may let it go on to prod');
+  });
+
   it("says so for a hold on a cluster, by the cluster's name or server", () => {
     const status = {
       release: release(2, NEW),
