@@ -146,7 +146,7 @@ export const STATUS_FIELDS = {
     "The name of the RolloutPolicy in use: the policy that the ApplicationSet names, or the controller's default policy.",
   ),
   policySteps: list(
-    "The policy's rollingSync.steps, if the ApplicationSet has none of its own. They are kept while the policy is missing or invalid, or has lost them.",
+    "The policy's rollingSync.steps, if the ApplicationSet has none of its own. They are kept while the policy is missing or invalid, or has lost them. The list is empty until the policy has been read.",
     SHARED_STEP,
   ),
   invalidPolicy: fields(

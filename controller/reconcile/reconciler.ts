@@ -14,7 +14,7 @@ import { unreadableState } from './lane/problems.ts';
 import { Lanes, splitWarnings, usesLanes } from './lanes/lanes.ts';
 import { obstacleTo, requireCrds } from './preconditions.ts';
 import { unreadableRecords } from './state/stored-state.ts';
-import { isEditedSince, policyAnnotationWarnings, policyOf } from './world/policy.ts';
+import { isEditedSince, policyAnnotationWarnings, policyOf, unlessStepsAreLost } from './world/policy.ts';
 import { UsedInstallation } from './world/used-installation.ts';
 import { rolloutWriteWait, waitFor, writeWait } from './world/waits.ts';
 import { laneKeyOf, type Wait, type World } from './world/world.ts';
@@ -143,22 +143,24 @@ export class Reconciler {
   private requestFor(set: ApplicationSet): LaneRequest {
     const { world, guard } = this;
     const { namespace = '', name } = set.metadata;
-    const policy = policyOf(set, world);
-    const config = this.configOf(set, policy);
+    // The steps in memory come first, so that they outlast a deletion of the ApplicationSetRollout.
+    const lastSteps = this.cached?.config.policySteps ?? world.rollouts.get(namespace, name)?.status?.policySteps;
+    const named = policyOf(set, world);
+    const policy = unlessStepsAreLost(named, set, lastSteps);
+    const config = this.configOf(set, policy, lastSteps);
     return {
       ...{ set, config, policy, owner: config.owner, controlsOf: specOf },
       awaitedSince: () => awaitedSinceOf(world.rollouts.get(namespace, name)),
-      isOutdated: () => isEditedSince(set, policy, world),
+      isOutdated: () => isEditedSince(set, named, world),
       withGuardOwner: (write) => guard.withGuardOwner(write),
       warnings: () => [...policyAnnotationWarnings(set), ...guard.warnings, ...splitWarnings({ set, config }, world)],
     };
   }
 
-  private configOf(set: ApplicationSet, policy: Policy | undefined): SetConfig {
-    const { namespace = '', name, generation } = set.metadata;
+  private configOf(set: ApplicationSet, policy: Policy | undefined, lastSteps: SetConfig['policySteps']): SetConfig {
+    const { generation } = set.metadata;
     const spec = policy && (policy.spec ?? 'unreadable');
     if (!this.cached || this.cached.generation !== generation || this.cached.policy !== spec) {
-      const lastSteps = this.world.rollouts.get(namespace, name)?.status?.policySteps;
       this.cached = { config: setConfigOf(set, this.world.settings, policy, lastSteps), generation, policy: spec };
       this.whole.lookForCommits();
     }

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { cli } from './cli-process.ts';
-import { scenario, steps } from './harness/index.ts';
+import { scenario, steps, waitFor } from './harness/index.ts';
 import { running, setPolicy, UNDER_POLICY } from './policy/steering.ts';
 
 describe('a fleet', () => {
@@ -45,7 +45,7 @@ describe('a fleet', () => {
   );
 
   scenario('holds, and syncs nothing all at once, when it loses the steps of its policy', async (s) => {
-    const policy = { rollingSync: { steps: steps('dev', ['qa', 'prod']) } };
+    const policy = { rollingSync: { steps: steps('dev', ['qa', 'prod']) }, protectFromDeletion: true };
     const options = { strategy: { rollingSync: undefined } };
     const restartWith = async (...flags) => {
       await s.controller.stop();
@@ -67,8 +67,22 @@ describe('a fleet', () => {
     const planned = await cli('plan -f -', { input });
     expect(planned).to.include({ code: 1 });
     expect(planned.stderr).to.include('it takes its steps from here, so its rollout would hold');
-    await setPolicy(s, { onFailure: 'Halt' });
+    await setPolicy(s, { protectFromDeletion: true });
     expect(await s.halted('InvalidPolicy')).to.include('has no spec.rollingSync.steps');
+    const held = await cli('plan -f -', {
+      input: JSON.stringify({ apiVersion: 'argoproj.io/v1alpha1', ...s.buildSet(options) }),
+    });
+    expect(held.stderr).to.include('and would have none, so the rollout would hold');
+    expect(held.stdout).not.to.include('all at once');
+
+    await s.client.delete('ApplicationSet', 'argocd', s.id);
+    await s.rollout({ reason: 'DeletionHeld' });
+    await waitFor('the set to go', async () => !(await s.set()));
+    await restartWith(`--default-policy=${s.id}`);
+    await s.apply(options);
+    await s.halted('InvalidPolicy');
+    await s.client.delete('ApplicationSetRollout', 'argocd', s.id);
+    await s.rollout({ reason: 'InvalidPolicy' });
     expect((await s.history()).of('Application', 'automated')).to.eql([]);
 
     await s.apply({ strategy: { type: 'AllAtOnce', rollingSync: undefined } });

@@ -91,6 +91,8 @@ describe('prerequisites', () => {
       const failed = await s.rollout({ reason: 'PrerequisiteFailed', revision });
       expect(failed.message).to.include(`${s.nameOf('certs')}, which belongs to the deleted set ${name}`);
       expect((await json(`status ${name}`)).applications[0]).to.include({ reason: 'NoLongerGenerated' });
+      const dependant = await plan({ apiVersion: 'argoproj.io/v1alpha1', ...s.buildSet(only('web')) });
+      expect(dependant.stderr).to.include(`${s.nameOf('certs')} belongs to the deleted set ${name}`);
 
       await s.client.apply(baseWith(only('certs')));
       await s.rollout({ phase: 'Completed', revision });

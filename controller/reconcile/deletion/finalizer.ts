@@ -168,7 +168,8 @@ export class Finalizer {
 
     store.state = stateOfDeletedSet(store.load(set), spec, this.world.now());
     const publishAt = await statuses.publish(set, config.owner, {
-      policySteps: config.policySteps,
+      // A set that is created again in its place must not lose them.
+      policySteps: config.policySteps ?? rollout?.status?.policySteps,
       verdict: { ...verdict, message: writer.failure?.message ?? verdict.message },
       ...{ heldDeletion, warnings: [], unselected: [], size: children.length },
       observedGeneration: rollout?.metadata.generation,

@@ -2,31 +2,18 @@
 import type { ApplicationSet } from '../../api/applicationset.ts';
 import { placeholderProblems } from '../../api/placeholders.ts';
 import { checkPolicy } from '../../api/policy-schema.ts';
-import { POLICY_ANNOTATION, policyVersionOf, type RolloutPolicy } from '../../api/policy.ts';
+import { POLICY_ANNOTATION, policyVersionOf, type RolloutPolicy, type SharedStep } from '../../api/policy.ts';
 import type { Warning } from '../../api/rollout.ts';
 import { mistakeIn } from '../../api/set-annotations.ts';
 import type { Policy } from '../../rollout/topology/set-config.ts';
 import { usesPolicySteps } from '../../rollout/topology/steps.ts';
-import { rolloutOfSet, type World } from './world.ts';
+import type { World } from './world.ts';
 
-type PolicyWorld = Pick<World, 'settings' | 'policies' | 'namespace' | 'rollouts' | 'lane'>;
+type PolicyWorld = Pick<World, 'settings' | 'policies' | 'namespace'>;
 
 const checked = new WeakMap<RolloutPolicy, Policy>();
 
-/** A set that loses its policy's steps would be synced all at once, so for that set the policy counts as invalid. */
-export function policyOf(set: ApplicationSet, world: PolicyWorld): Policy | undefined {
-  const policy = namedPolicy(set, world);
-  if (policy?.problem !== undefined || policy?.spec?.rollingSync?.steps?.length) return policy;
-  const { namespace = '', name } = set.metadata;
-  if (!usesPolicySteps(set.spec, rolloutOfSet(world, namespace, name)?.status)) return policy;
-  const [cause, remedy] = policy
-    ? [`RolloutPolicy ${policy.name} has no spec.rollingSync.steps`, 'Put the steps back']
-    : ['it has no policy now', `Restore the annotation ${POLICY_ANNOTATION} or the controller's --default-policy`];
-  const problem = `The set took its steps from a RolloutPolicy, and ${cause}, so the rollout holds. ${remedy}, give the set its own steps, or set its spec.strategy.type to AllAtOnce.`;
-  return { namespace, ...policy, spec: undefined, problem };
-}
-
-function namedPolicy({ metadata }: ApplicationSet, world: PolicyWorld): Policy | undefined {
+export function policyOf({ metadata }: ApplicationSet, world: PolicyWorld): Policy | undefined {
   const named = metadata.annotations?.[POLICY_ANNOTATION];
   const name = named ?? world.settings.defaultPolicy;
   if (name === undefined) return undefined;
@@ -40,6 +27,20 @@ function namedPolicy({ metadata }: ApplicationSet, world: PolicyWorld): Policy |
   const policy = checked.get(found) ?? { name, namespace, version: policyVersionOf(found), ...validated(found) };
   checked.set(found, policy);
   return policy;
+}
+
+/** A set that loses the steps which it last had from a policy would be synced all at once. So for that set, the policy counts as invalid. */
+export function unlessStepsAreLost(
+  policy: Policy | undefined,
+  { metadata, spec }: ApplicationSet,
+  lastSteps: SharedStep[] | undefined,
+): Policy | undefined {
+  if (policy?.problem !== undefined || policy?.spec?.rollingSync || !usesPolicySteps(spec, lastSteps)) return policy;
+  const [cause, remedy] = policy
+    ? [`RolloutPolicy ${policy.name} has no spec.rollingSync.steps`, 'Put the steps back']
+    : ['it has no policy now', `Restore the annotation ${POLICY_ANNOTATION} or the controller's --default-policy`];
+  const problem = `The set took its steps from a RolloutPolicy, and ${cause}, so the rollout holds. ${remedy}, give the set its own steps, or set its spec.strategy.type to AllAtOnce.`;
+  return { namespace: metadata.namespace ?? '', ...policy, spec: undefined, problem };
 }
 
 /** Whether a person has changed the set or its policy since they were read. */

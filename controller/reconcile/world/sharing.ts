@@ -14,6 +14,15 @@ const RESTART =
   `in the ConfigMap ${PARAMETERS_CONFIG_MAP}, and restart it. With Argo CD's operator, add the flag to the ArgoCD's ` +
   'spec.applicationSet.extraCommandArgs instead.';
 
+export const AUTOMATED_WITH_POLICY_STEPS =
+  "The stock controller doesn't know the policy's steps, so it would create Applications that sync by themselves, out of order. " +
+  'Take syncPolicy.automated out of the template, or give the set steps of its own.';
+
+/** It may be in the template, in a generator's template or in `templatePatch`. */
+export function hasAutomatedSync({ spec }: ApplicationSet): boolean {
+  return /\bautomated\\?"?:/.test(JSON.stringify(spec));
+}
+
 export function isOptedIn({ metadata }: ApplicationSet): boolean {
   return metadata.annotations?.[MANAGED_ANNOTATION] === 'true';
 }
@@ -35,12 +44,7 @@ export function missingPreconditions(
       `The stock controller ignores create-only without --enable-policy-override: set ${POLICY_OVERRIDE_KEY} to "true" ${RESTART}`,
     );
   }
-  if (policySteps && /\bautomated\\?"?:/.test(JSON.stringify(set.spec))) {
-    missing.push(
-      "The stock controller doesn't know the policy's steps, so it would create Applications that sync by themselves, out of order. " +
-        'Take syncPolicy.automated out of the template, or give the set steps of its own.',
-    );
-  }
+  if (policySteps && hasAutomatedSync(set)) missing.push(AUTOMATED_WITH_POLICY_STEPS);
   if (
     wantsRollout &&
     !policySteps &&

@@ -37,7 +37,7 @@ export interface SetConfig {
   misspelling?: string;
   /** Empty unless we roll it out. */
   steps: Step[];
-  /** What `steps` were read from, if the set has none of its own. */
+  /** What `steps` were read from, if the set has none of its own. Empty until its policy has been read. */
   policySteps?: SharedStep[];
   /** Its RolloutPolicy, which counts only if we roll it out. */
   policy?: PolicySpec;
@@ -46,9 +46,6 @@ export interface SetConfig {
   mayDelete: boolean;
   owner: OwnerReference;
 }
-
-/** One step that takes every Application. It keeps a set from syncing all at once while nothing says what its steps are. */
-const UNKNOWN_STEPS: SharedStep[] = [{}];
 
 /** `lastSteps` are those that the set last had from a policy, for as long as its policy can't be read. */
 export function setConfigOf(
@@ -62,7 +59,7 @@ export function setConfigOf(
   const { strategy, syncPolicy } = set.spec;
   const problems = checkSet(set);
   const readable = !problems.some((problem) => problem.startsWith('spec.strategy'));
-  const offered = named && !rolloutPolicy ? (lastSteps ?? UNKNOWN_STEPS) : rolloutPolicy?.rollingSync?.steps;
+  const offered = named && !rolloutPolicy ? (lastSteps ?? []) : rolloutPolicy?.rollingSync?.steps;
   const policySteps = readable && takesPolicySteps(set.spec) ? offered : undefined;
   const asked = readable ? stepsOf(withPolicySteps(set, policySteps).spec) : [];
   const steps = settings.progressiveSyncs ? asked : [];

@@ -1,6 +1,6 @@
 import type { ApplicationSet, ApplicationSetSpec, StepSpec } from '../../api/applicationset.ts';
 import type { LabelExpression } from '../../api/kubernetes.ts';
-import type { RolloutStatus, Warning } from '../../api/rollout.ts';
+import type { Warning } from '../../api/rollout.ts';
 import { formatList } from '../../lib/text.ts';
 
 export const UNSELECTED = -1;
@@ -28,14 +28,18 @@ export function takesPolicySteps({ strategy }: ApplicationSetSpec): boolean {
   return strategy?.type === 'RollingSync' && !strategy.rollingSync?.steps?.length;
 }
 
-/** Whether the set has been rolled out in steps from a policy, and still asks for them. It must not lose them. */
-export function usesPolicySteps(spec: ApplicationSetSpec, status: RolloutStatus | undefined): boolean {
-  return takesPolicySteps(spec) && Boolean(status?.policySteps && (status.release ?? status.lanes));
+/** Whether the set has had steps from a policy, and still asks for them. It must not lose them. */
+export function usesPolicySteps(spec: ApplicationSetSpec, lastSteps: StepSpec[] = []): boolean {
+  return takesPolicySteps(spec) && lastSteps.length > 0;
 }
 
-/** The set as if it had its policy's steps, if it has none of its own. */
-export function withPolicySteps(set: ApplicationSet, steps: StepSpec[] | undefined): ApplicationSet {
-  if (!steps || !takesPolicySteps(set.spec)) return set;
+/**
+ * The set as if it had its policy's steps, if it has none of its own. An empty list says that the steps are not known yet. One step then
+ * takes every Application, which keeps the set from syncing all at once.
+ */
+export function withPolicySteps(set: ApplicationSet, policySteps: StepSpec[] | undefined): ApplicationSet {
+  if (!policySteps || !takesPolicySteps(set.spec)) return set;
+  const steps = policySteps.length > 0 ? policySteps : [{}];
   return { ...set, spec: { ...set.spec, strategy: { ...set.spec.strategy, rollingSync: { steps } } } };
 }
 

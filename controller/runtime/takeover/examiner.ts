@@ -5,7 +5,7 @@ import { ApiError } from '../../kube/api.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { DesiredApplications } from '../../reconcile/desired/applications.ts';
 import { GeneratorCache } from '../../reconcile/desired/generator-cache.ts';
-import { policyOf } from '../../reconcile/world/policy.ts';
+import { policyOf, unlessStepsAreLost } from '../../reconcile/world/policy.ts';
 import { obstacleTo } from '../../reconcile/preconditions.ts';
 import type { World } from '../../reconcile/world/world.ts';
 import { setConfigOf, type Policy, type SetConfig } from '../../rollout/topology/set-config.ts';
@@ -60,8 +60,9 @@ export class Examiner {
 
   async examine(set: ApplicationSet): Promise<Examination> {
     const { world } = this;
-    const named = policyOf(set, world);
-    const config = setConfigOf(set, world.settings, named);
+    const lastSteps = world.rollouts.get(set.metadata.namespace ?? '', set.metadata.name)?.status?.policySteps;
+    const named = unlessStepsAreLost(policyOf(set, world), set, lastSteps);
+    const config = setConfigOf(set, world.settings, named, lastSteps);
     if (config.problems.length > 0) return { set, config, world, obstacles: config.problems, unreached: [] };
     const obstacle = obstacleTo(set, config, world);
     const generated = await this.generate(set, config);

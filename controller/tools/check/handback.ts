@@ -29,7 +29,7 @@ const NO_ROLLOUT =
   'This controller has written the Applications, but there is no ApplicationSetRollout, so a pause, a hold or an unfinished release would not show here. Check that its CRD is installed.';
 
 const STEPS_IN_POLICY =
-  "The set's steps are in its RolloutPolicy, which the stock controller doesn't read, so every change would go to all Applications at once. Copy them into the set.";
+  "The set's steps are in its RolloutPolicy, which the stock controller doesn't read, so every change would go to all Applications at once. Copy them into the set, from the policy or from status.policySteps of its ApplicationSetRollout.";
 
 const LANES =
   'The stock controller knows no lanes. All Applications would share one line of steps, so a failure in one lane would stop the others.';

@@ -12,11 +12,11 @@ export interface Described extends Labelled {
   destination?: Destination;
   /** Absent for a plain Application. */
   set?: string;
+  /** The set that it has outlasted. */
+  deletedSet?: string;
 }
 
-export interface FleetApplication extends InLane {
-  set?: string;
-}
+export type FleetApplication = InLane & Pick<Described, 'set' | 'deletedSet'>;
 
 /** A set whose order is judged: one in the files, or one in the cluster whose policy is in the files. */
 export interface Rollout {

@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { APPLICATIONS, type Application } from '../../api/application.ts';
 import { APPLICATION_SETS, type ApplicationSet } from '../../api/applicationset.ts';
+import { DELETED_SET_ANNOTATION } from '../../api/deletion-guard.ts';
 import type { Generation } from '../../api/generation.ts';
 import { CONFIG_MAPS, type ConfigMap } from '../../api/kubernetes.ts';
 import { POLICIES, type RolloutPolicy } from '../../api/policy.ts';
@@ -85,7 +86,8 @@ export class LiveCluster {
   applicationsIn(namespace: string): Promise<Described[]> {
     return this.connection.select<Application, Described>({ resource: APPLICATIONS, namespace }, (application) => {
       const owner = controllerOf(application.metadata);
-      return describe(application, owner?.kind === APPLICATION_SETS.kind ? owner.name : undefined);
+      const deletedSet = owner ? undefined : application.metadata.annotations?.[DELETED_SET_ANNOTATION];
+      return { ...describe(application, owner?.kind === APPLICATION_SETS.kind ? owner.name : undefined), deletedSet };
     });
   }
 
@@ -121,7 +123,7 @@ export class LiveCluster {
   }
 
   usesPolicySteps(set: ApplicationSet): boolean {
-    return usesPolicySteps(set.spec, this.rolloutOf(set)?.status);
+    return usesPolicySteps(set.spec, this.rolloutOf(set)?.status?.policySteps);
   }
 
   /** The labels by which the set has lanes now. Empty if it has none, and undefined if it has no rollout yet. */

@@ -32,6 +32,7 @@ export function prerequisiteFindings(rules: ResolvedRule[], around: Surroundings
       impossibleLabel(resolved.rule) ??
       unmatched(resolved, around) ??
       missing(resolved, around) ??
+      leftByDeletedSet(resolved) ??
       neverSynced(resolved, around) ??
       inDependantSet(resolved, around);
     return finding ? { ...finding, message: `spec.prerequisites[${index}]${finding.message}` } : [];
@@ -101,6 +102,20 @@ function remedy({ withCluster }: Surroundings): string {
   return withCluster
     ? ''
     : ". If it exists, give its own file or its set's too with -f, or plan against the cluster that has it";
+}
+
+function leftByDeletedSet({ requirements }: ResolvedRule): LaneFinding | undefined {
+  const stuck = requirements.filter(({ required }) => required.every(({ deletedSet }) => deletedSet !== undefined));
+  const [first] = stuck.flatMap(({ required }) => required);
+  if (!first) return undefined;
+  const waiting = stuck.flatMap((one) => one.waiting);
+  const names = formatList(waiting.map(({ name }) => name));
+  return {
+    ...warning(
+      `.requires: ${first.name} belongs to the deleted set ${first.deletedSet}, so ${names} would take no change`,
+    ),
+    about: { lanes: lanesOf(waiting), summary: "a prerequisite's set is deleted" },
+  };
 }
 
 function neverSynced({ requirements }: ResolvedRule, { rolledOut }: Surroundings): LaneFinding | undefined {

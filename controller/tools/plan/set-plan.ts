@@ -8,11 +8,12 @@ import { validateApplications } from '../../argocd/application/validate.ts';
 import { IN_CLUSTER } from '../../argocd/clusters.ts';
 import { generateApplications } from '../../generate/generators/generate.ts';
 import type { GeneratorSources } from '../../generate/sources/sources.ts';
+import { AUTOMATED_WITH_POLICY_STEPS, hasAutomatedSync, isOptedIn } from '../../reconcile/world/sharing.ts';
 import { gatesOf } from '../../rollout/topology/gates.ts';
 import { laneOf } from '../../rollout/topology/lanes.ts';
 import { notPinnedWarnings } from '../../rollout/topology/not-pinned.ts';
 import { labelValues, stepsOf, takesPolicySteps, type Labelled, type Step } from '../../rollout/topology/steps.ts';
-import type { Catalog, PolicyRef } from './catalog.ts';
+import type { Catalog } from './catalog.ts';
 import { dependencyFindings } from './dependency-findings.ts';
 import { describe, type Rollout } from './fleet.ts';
 import { error, STEPS, warning, type Finding, type LaneFinding, type SetPlan } from './model.ts';
@@ -24,6 +25,7 @@ import { selectionFindings, strategyFindings } from './step-findings.ts';
 
 const MOST_INVALID = 10;
 export const POLICY_FIELD = `metadata.annotations[${JSON.stringify(POLICY_ANNOTATION)}]`;
+const UNSHAREABLE = `spec.template: with --only-managed, the set would halt with SharingPrecondition. ${AUTOMATED_WITH_POLICY_STEPS}`;
 
 interface PolicyInForce {
   name?: string;
@@ -32,7 +34,7 @@ interface PolicyInForce {
 }
 
 export interface Planned {
-  /** Absent if the set's generators fail. */
+  /** Absent if the set's generators fail, or if it would be held for lack of steps. */
   plan?: SetPlan;
   generation?: Generation;
   rollout?: Rollout;
@@ -42,12 +44,18 @@ export interface Planned {
 /** `set` is as the cluster would hold it. */
 export async function planSet(given: ApplicationSet, sources: GeneratorSources, catalog: Catalog): Promise<Planned> {
   const set = await catalog.withSteps(given);
+  const held = set === given ? await heldWithoutSteps(set, catalog) : [];
+  if (held.length > 0) return { findings: held };
   const planned = await planWithSteps(set, sources, catalog);
   if (set === given) return planned;
+  const unshareable = isOptedIn(set) && hasAutomatedSync(set) ? [warning(UNSHAREABLE)] : [];
   const inPolicy = `${POLICY_FIELD}: the policy's spec.rollingSync.steps`;
   return {
     ...planned,
-    findings: planned.findings.map((one) => ({ ...one, message: one.message.replace(STEPS, inPolicy) })),
+    findings: [
+      ...planned.findings.map((one) => ({ ...one, message: one.message.replace(STEPS, inPolicy) })),
+      ...unshareable,
+    ],
   };
 }
 
@@ -57,10 +65,7 @@ async function planWithSteps(set: ApplicationSet, sources: GeneratorSources, cat
   const steps = stepsOf(set.spec);
   const policy: PolicyInForce = steps.length > 0 ? await policyOf(set, catalog) : await withoutSteps(set, catalog);
   const isPolicyUnknown = policy.name !== undefined && !policy.spec;
-  const findings =
-    steps.length === 0 && !isPolicyUnknown && cluster?.usesPolicySteps(set)
-      ? [lostStepsFinding(catalog.policyRefOf(set))]
-      : strategyFindings(set.spec.strategy, steps, isPolicyUnknown);
+  const findings = strategyFindings(set.spec.strategy, steps, isPolicyUnknown);
   const generation = await generateApplications(set, sources);
   if (generation.errors.length > 0)
     return { findings: [...findings, ...generation.errors.map(({ message }) => error(message))] };
@@ -141,10 +146,15 @@ async function withoutSteps(set: ApplicationSet, catalog: Catalog): Promise<Poli
   return { findings: named ? [ignored] : [] };
 }
 
-/** Only the status of a set without the annotation tells whether the controller has a default policy. */
-function lostStepsFinding(policy: PolicyRef | undefined): Finding {
+/** Why the cluster's controller would hold a set that gets no steps from its policy. There is then no order to show. */
+async function heldWithoutSteps(set: ApplicationSet, catalog: Catalog): Promise<Finding[]> {
+  const { cluster } = catalog.contents;
+  if (!cluster || !takesPolicySteps(set.spec)) return [];
+  const { name, spec, findings } = await policyOf(set, catalog);
+  if (name !== undefined && !spec) return findings;
+  if (!cluster.usesPolicySteps(set)) return [];
   const lost = `${STEPS}: the set has taken its steps from a policy, and would have none, so the rollout would hold`;
-  return policy ? error(lost) : warning(`${lost}, unless the controller has a --default-policy with steps`);
+  return [spec ? error(lost) : warning(`${lost}, unless the controller has a --default-policy with steps`)];
 }
 
 async function policyOf(set: ApplicationSet, catalog: Catalog): Promise<PolicyInForce> {

@@ -1400,7 +1400,7 @@ spec:
                   description: "The name of the RolloutPolicy in use: the policy that the ApplicationSet names, or the controller's default policy."
                 policySteps:
                   type: array
-                  description: The policy's rollingSync.steps, if the ApplicationSet has none of its own. They are kept while the policy is missing or invalid, or has lost them.
+                  description: The policy's rollingSync.steps, if the ApplicationSet has none of its own. They are kept while the policy is missing or invalid, or has lost them. The list is empty until the policy has been read.
                   items:
                     type: object
                     description: A step, as in an ApplicationSet's strategy.

@@ -46,6 +46,16 @@ describe("plan, on a set's policy", () => {
       .and.not.include('at once');
   });
 
+  it("warns of automated sync in a shared set that takes its policy's steps", async () => {
+    const shared = (text: string) => text.replace('annotations: {', "annotations: {rollingsync.dev/managed: 'true', ");
+    const automated = WITH_POLICY.replace(/^( +)project: .*$/m, '$&\n$1syncPolicy: {automated: {}}');
+    const withPolicySteps = (text: string) =>
+      text.replace(/ {4}rollingSync:[^]*70%\n/, '').replace('  defaults:', '  rollingSync: {steps: [{}]}\n  defaults:');
+    expect(await only(shared(withPolicySteps(automated)))).to.match(/warning .*would halt with SharingPrecondition/);
+    for (const text of [shared(automated), withPolicySteps(automated), shared(withPolicySteps(WITH_POLICY))])
+      expect(await findingsIn(text)).to.eql([]);
+  });
+
   it('says that a set that cannot be pinned is not pipelined', async () => {
     const pipelined = WITH_POLICY.replace('  defaults:', '  onNewRelease: Pipeline\n  defaults:');
     expect(await findingsIn(pipelined)).to.eql([]);
