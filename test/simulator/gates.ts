@@ -113,6 +113,9 @@ export class Gates {
     if (!completion || completion.version >= this.began.version || completion.exempt.includes(name)) return false;
     // Under `maxFailures`, a release completes without an Application that has missed its deadline.
     if (completion.snapshots.get(name).at(-1)?.sound === false) return false;
+    // Or without one whose prerequisite failed between its new spec and its sync.
+    const last = deliveries.findLast((one) => one.name === name);
+    if (last && !last.synced && this.guarantees.prerequisites.hasHadTrouble(name)) return false;
     // If its rollback was aborted halfway, the next release continues it, and a rollback undoes both.
     const { stated } = this.guarantees.catalog.all.find((one) => one.stated.startedAt === completion.startedAt) ?? {};
     if (

@@ -102,7 +102,7 @@ export class Prerequisites {
   }
 
   /** Whether something has gone wrong at any time with an Application that this one requires, or with its rollout. */
-  private hasHadTrouble(name: string) {
+  hasHadTrouble(name: string) {
     const { whole, setup, git } = this.simulation;
     const { knowledge, manualSyncs } = this.guarantees;
     const all = this.requiredBy(name);

@@ -463,4 +463,32 @@ describe('regression scripts: rollbacks', () => {
     syncs: 'app-a c001, app-b c001',
     rests: 'Halted (Aborted)',
   });
+
+  regression(
+    'a rollback takes back a spec that a failed prerequisite kept from being synced, and syncs nothing for it',
+    {
+      setup: {
+        steps: [{ size: 2 }, { size: 2, maxFailures: 1 }, { size: 4 }],
+        rollback: true,
+        pinned: true,
+        requires: [[2, 'platform']],
+      },
+      moves: [
+        { do: 'template' },
+        { do: 'refresh', app: 0 },
+        { do: 'run', until: 'refreshing', app: 6 },
+        { do: 'commit', flaw: 'degraded' },
+        { do: 'platform', sicken: true },
+        { do: 'run', steps: 1 },
+      ],
+      story: [
+        'gives app-c the spec "t1',
+        'Release 2 has passed every step',
+        'begins release 3',
+        'gives app-c the spec "t0',
+      ],
+      syncs: 'app-a c000, app-b c000, app-d c000, app-e c000, app-f c000, app-g c000, app-a c001, app-a c000',
+      rests: 'Halted (RolledBack)',
+    },
+  );
 });
