@@ -168,7 +168,7 @@ export class Finalizer {
 
     store.state = stateOfDeletedSet(store.load(set), spec, this.world.now());
     const publishAt = await statuses.publish(set, config.owner, {
-      // A set that is created again in its place must not lose them.
+      // Keep the policy's last steps in the status, so that a new set of the same name is not synced all at once.
       policySteps: config.policySteps ?? rollout?.status?.policySteps,
       verdict: { ...verdict, message: writer.failure?.message ?? verdict.message },
       ...{ heldDeletion, warnings: [], unselected: [], size: children.length },

@@ -28,7 +28,7 @@ export function takesPolicySteps({ strategy }: ApplicationSetSpec): boolean {
   return strategy?.type === 'RollingSync' && !strategy.rollingSync?.steps?.length;
 }
 
-/** Whether the set has had steps from a policy, and still asks for them. It must not lose them. */
+/** Whether the set last ran with steps from a policy, and still asks for RollingSync without steps of its own. */
 export function usesPolicySteps(spec: ApplicationSetSpec, lastSteps: StepSpec[] = []): boolean {
   return takesPolicySteps(spec) && lastSteps.length > 0;
 }

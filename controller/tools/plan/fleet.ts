@@ -12,7 +12,7 @@ export interface Described extends Labelled {
   destination?: Destination;
   /** Absent for a plain Application. */
   set?: string;
-  /** The set that it has outlasted. */
+  /** The name of the deleted set that left this Application behind. */
   deletedSet?: string;
 }
 
